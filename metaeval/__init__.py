@@ -1,0 +1,1 @@
+"""Which automatic metric matches human judgment, and where does it fail?"""

@@ -1,0 +1,1 @@
+"""A dataset and its scores to tidy tables."""

@@ -1,0 +1,31 @@
+"""One dimension's ratings beside every metric's scores, all turned so that higher is better."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from metaeval.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """The n rows that have a rating and a score from every usable metric.
+
+    kind: `binary` where every rating is one of two values. For `preference`, a row is a
+        candidate that was voted on, and its rating is the share of votes that it won.
+    metrics: the labels of the metrics, in the order of `scores`.
+    candidates: (n,) positions in `Dataset.candidates`. They repeat under `pool=each`.
+    scores: (metrics, n).
+    ratings: (n,), pooled over raters.
+    items, systems: (n,) codes from 0 without gaps. `systems` is None where the data has none.
+    """
+
+    dimension: str
+    kind: Literal["scale", "binary", "preference"]
+    metrics: tuple[str, ...]
+    candidates: Ints
+    scores: Floats
+    ratings: Floats
+    items: Ints
+    systems: Ints | None
+    system_names: tuple[str, ...]
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Flags in, messages out: the only package that prints or exits."""

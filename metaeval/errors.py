@@ -1,0 +1,33 @@
+"""Error types, and the phrases that messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message is one line that names the place and the remedy."""
+
+
+class MetaevalWarning(UserWarning):
+    """A result was produced, and there is something that its user should know."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest known name or, failing that, lists them."""
+    by_folded = {choice.casefold(): choice for choice in known}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    if nearest:
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Choose from: {some(by_folded.values(), most=30)}."
+
+
+def some(values: Iterable[object], most: int = 5) -> str:
+    """List the first few values, and count the rest."""
+    texts = [str(value) for value in values]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Return "1 row" or "1,200 rows"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,23 @@
+"""The one way in which a kernel is compiled."""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar, cast
+
+import numba
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+def kernel(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Compile on first use, release the GIL, and keep the machine code for later runs.
+
+    Division follows NumPy (x / 0 is inf or NaN), which also lets loops vectorise. Kernels that
+    call each other belong in one file: numba's cache misses edits across files.
+    """
+    options = {"nogil": True, "error_model": "numpy"}
+    try:
+        compiled = numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # Neither the package folder nor the user's cache folder is writable.
+        compiled = numba.njit(**options)(function)
+    return cast(Callable[_P, _R], compiled)

@@ -1,0 +1,1 @@
+"""Findings to HTML, Markdown, LaTeX and figures. Computes no statistic."""

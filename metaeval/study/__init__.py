@@ -1,0 +1,1 @@
+"""The configuration of a study, and one run from start to end."""

@@ -1,0 +1,1 @@
+"""Tokenizers, stemmers, synonyms and the n-gram index."""

@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """The public data sets, laid out as docs/datasets.md says."""
+    if not os.environ.get("METAEVAL_DATA"):
+        pytest.skip("needs the public data: set METAEVAL_DATA")
+    return Path(os.environ["METAEVAL_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def expected_folder(data_folder):
+    """The peers' per-row scores for the public data sets."""
+    folder = data_folder.parent / "expected"
+    if not folder.is_dir():
+        pytest.skip("needs the peers' scores in a folder `expected` beside METAEVAL_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_downloads_or_user_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("METAEVAL_MIRROR", "http://127.0.0.1:9")
+        patch.setenv("METAEVAL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With METAEVAL_NO_SKIPS set, a skipped test is a failed test."""
+    report = yield
+    if report.skipped and os.environ.get("METAEVAL_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped although METAEVAL_NO_SKIPS is set: {report.longrepr}"
+    return report
