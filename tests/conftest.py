@@ -1,4 +1,5 @@
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -23,8 +24,10 @@ def expected_folder(data_folder):
 
 @pytest.fixture(scope="session", autouse=True)
 def no_real_downloads_or_user_cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("METAEVAL_MIRROR", "http://127.0.0.1:9")
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as closed:
+        # Bound and never listening: a download that a test did not plan is refused at once.
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("METAEVAL_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
         patch.setenv("METAEVAL_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 
