@@ -1,0 +1,46 @@
+"""Which metrics a study tries when none is named."""
+
+import numpy as np
+
+from metaeval.data.dataset import Dataset
+
+BASELINE = "length"
+_OVERLAP = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "meteor")
+_SHORT_ANSWER_WORDS = 4
+_SHORT_ANSWER_CHARACTERS = 30  # Tells a sentence without spaces from a one-word answer.
+_CONSENSUS_REFERENCES = 4  # With fewer, no answer can earn VQA's full credit.
+_SAMPLE = 2000
+
+
+def default_metrics(dataset: Dataset) -> list[str]:
+    """The specs that suit the data. No model metric is among them: those download weights."""
+    if not dataset.has("candidate"):
+        return []
+    references = _sample_references(dataset)
+    if not references:
+        return [BASELINE]
+    specs = list(_OVERLAP)
+    if dataset.candidates["item"].nunique() > 1:  # IDF over one item is zero everywhere.
+        specs.append("cider")
+    if _are_short_answers([text for texts in references for text in texts]):
+        specs.remove("rouge2")  # A one-word answer has no bigram.
+        if np.median([len(texts) for texts in references]) >= _CONSENSUS_REFERENCES:
+            specs.append("vqa")
+        specs += ["exact_match", "token_f1"]
+    return [*specs, BASELINE]
+
+
+def _sample_references(dataset: Dataset) -> list[list[str]]:
+    """The references that are not blank, of evenly spaced items that have any."""
+    if not dataset.has("references"):
+        return []
+    by_item = dataset.candidates.drop_duplicates("item")["references"]
+    usable = [texts for texts in by_item if any(map(str.strip, texts))]
+    return [list(filter(str.strip, texts)) for texts in usable[:: len(usable) // _SAMPLE + 1]]
+
+
+def _are_short_answers(texts: list[str]) -> bool:
+    return bool(
+        np.median([len(text.split()) for text in texts]) <= _SHORT_ANSWER_WORDS
+        and np.median([len(text) for text in texts]) <= _SHORT_ANSWER_CHARACTERS
+    )
