@@ -1,0 +1,1 @@
+"""Public sets of human judgments, each with its published protocol."""

@@ -1,0 +1,42 @@
+"""What the readers of the sets share. Their files are checked, so nothing is guessed."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metaeval.data.dataset import RATING_COLUMNS
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def read_json_lines(path: Path) -> list[Any]:
+    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+
+
+def candidate_frame(**columns: Iterable[object]) -> pd.DataFrame:
+    """Number the candidates, given a column for each role."""
+    frame = pd.DataFrame({role: list(values) for role, values in columns.items()})
+    frame.insert(0, "row", np.arange(len(frame), dtype=np.int64))
+    return frame
+
+
+def rating_frame(ratings: Iterable[tuple[int, str, str, float]]) -> pd.DataFrame:
+    """Take (candidate's position, dimension, rater, value) for each rating."""
+    frame = pd.DataFrame(list(ratings), columns=RATING_COLUMNS)
+    return frame.astype({"candidate": np.int64, "value": np.float64})
+
+
+def unsigned_ratings(by_dimension: Mapping[str, Iterable[Sequence[float]]]) -> pd.DataFrame:
+    """Take each candidate's list of ratings, from raters who have no ids."""
+    return rating_frame(
+        (position, dimension, "", value)
+        for dimension, by_candidate in by_dimension.items()
+        for position, values in enumerate(by_candidate)
+        for value in values
+    )

@@ -1,0 +1,40 @@
+"""The catalogue's entries by name."""
+
+import dataclasses
+
+from metaeval.data.catalogue.downloads import locate_files
+from metaeval.data.catalogue.entry import Entry
+from metaeval.data.catalogue.sets import flickr8k
+from metaeval.data.dataset import Dataset, Origin
+from metaeval.errors import InputError, suggest
+from metaeval.progress import SILENT, Progress
+
+_ENTRIES = (flickr8k.EXPERT, flickr8k.CROWDFLOWER)
+
+
+def entries() -> dict[str, Entry]:
+    return {entry.name: entry for entry in _ENTRIES}
+
+
+def find_entry(name: str) -> Entry:
+    known = entries()
+    if name not in known:
+        raise InputError(f"The catalogue has no set {name!r}. {suggest(name, known)}")
+    return known[name]
+
+
+def load_entry(name: str, progress: Progress = SILENT) -> Dataset:
+    """Read a public set, downloading the files that have no local copy."""
+    entry = find_entry(name)
+    paths, hashes = locate_files(entry, progress)
+    origin = Origin(
+        hashes=hashes,
+        task=entry.task,
+        citation=entry.citation,
+        credit=entry.credit,
+        licence=entry.licence,
+        protocol=entry.protocol,
+    )
+    return dataclasses.replace(
+        entry.read(paths), name=name, defaults=dict(entry.defaults), origin=origin
+    )

@@ -1,0 +1,1 @@
+"""One declaration and one reader for each public set."""

@@ -1,0 +1,169 @@
+"""Flickr8k: experts and a crowd judged whether a caption describes an image."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import pandas as pd
+
+from metaeval.data.catalogue.entry import Entry, Paths, RemoteFile, pinned
+from metaeval.data.catalogue.frames import candidate_frame, unsigned_ratings
+from metaeval.data.dataset import Dataset
+from metaeval.errors import counted
+
+_CAPTIONS = "Flickr8k.token.txt"
+_EXPERT = "ExpertAnnotations.txt"
+_CROWD = "CrowdFlowerAnnotations.txt"
+_HASHES = {
+    _CAPTIONS: "1e1f3a371ba1a1bf742e6930521c037e046b2bf3fcc2390ba8405e0301ed7689",
+    _EXPERT: "56c2b1a9e1a46ba73b8b151abd7c3c8b1676fbacadb559d0c2eb6524b166cf4f",
+    _CROWD: "72a74aef443df4848fb1f3c23654ee9e0ca5b528198f68e2efedf11b6ca61260",
+}
+
+
+def _files(*names: str) -> tuple[RemoteFile, ...]:
+    return pinned(
+        "siddhantagwl/Image-Caption-Generation",
+        "e54a5e83a9bb19cfe10cde932d0207cd79355f8a",
+        "Flickr8k_text",
+        {name: _HASHES[name] for name in names},
+    )
+
+
+def _fields(path: Path) -> list[list[str]]:
+    return [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def _captions(path: Path) -> dict[str, str]:
+    """Captions by id. An id is `<image>#<0 to 4>`."""
+    return {key: caption for key, caption in _fields(path)}  # noqa: C416
+
+
+def _references(captions: dict[str, str], rows: list[list[str]]) -> dict[str, tuple[str, ...]]:
+    images = {row[0] for row in rows}
+    return {image: tuple(captions[f"{image}#{n}"] for n in range(5)) for image in images}
+
+
+def _candidates(
+    rows: list[list[str]], captions: dict[str, str], references: dict[str, tuple[str, ...]]
+) -> pd.DataFrame:
+    return candidate_frame(
+        item=(row[0] for row in rows),
+        candidate=(captions[row[1]] for row in rows),
+        references=(references[row[0]] for row in rows),
+    )
+
+
+def _read_expert(paths: Paths) -> Dataset:
+    captions, rated = _captions(paths[_CAPTIONS]), _fields(paths[_EXPERT])
+    references = _references(captions, rated)
+    rows = [row for row in rated if captions[row[1]] not in references[row[0]]]
+    return Dataset(
+        name="",
+        candidates=_candidates(rows, captions, references),
+        ratings=unsigned_ratings({"rating": ([float(v) for v in row[2:]] for row in rows)}),
+        extra=pd.DataFrame({"caption_id": [row[1] for row in rows]}),
+        notes=(
+            f"The protocol leaves out {counted(len(rated) - len(rows), 'rated caption')} "
+            "that are among their own image's references.",
+        ),
+    )
+
+
+def _read_crowd(paths: Paths) -> Dataset:
+    captions, rows = _captions(paths[_CAPTIONS]), _fields(paths[_CROWD])
+    judged = defaultdict(set)
+    for image, key, *_ in rows:
+        judged[image].add(captions[key])
+    written = _references(captions, rows)
+    references = {
+        image: tuple(text for text in texts if text not in judged[image])
+        for image, texts in written.items()
+    }
+    shortened = sum(references[image] != written[image] for image in written)
+    own = ["yes" if captions[key] in written[image] else "no" for image, key, *_ in rows]
+    votes = ([1.0] * int(yes) + [0.0] * int(no) for *_, yes, no in rows)
+    return Dataset(
+        name="",
+        candidates=_candidates(rows, captions, references),
+        ratings=unsigned_ratings({"rating": votes}),
+        extra=pd.DataFrame({"caption_id": [row[1] for row in rows], "own_caption": own}),
+        notes=(
+            "The protocol removes a rated caption from its own image's references, which "
+            f"shortens the references of {counted(shortened, 'image')}.",
+        ),
+    )
+
+
+_CITATION = (
+    'Hodosh, Young and Hockenmaier, "Framing Image Description as a Ranking Task", JAIR 47, 2013.'
+)
+_LICENCE = "None stated. The authors ask for a citation. The files are a third party's copy."
+_METRICS = (
+    "bleu(variant=coco,order=1)",
+    "bleu(variant=coco)",
+    "rougeL(variant=coco)",
+    "cider(variant=coco)",
+    "meteor",
+)
+_SHARED_TRAPS = (
+    "People wrote every candidate, for this image or another, so there is no system level.",
+    "Rows share images and captions, so they are not independent.",
+    "COCO's CIDEr takes each row as a document, so an image counts once for every candidate.",
+)
+
+EXPERT = Entry(
+    name="flickr8k-expert",
+    task="captioning",
+    summary="5,664 captions for 1,000 images, each rated 1 to 4 by three experts",
+    citation=_CITATION,
+    credit="Rated by the expert judges of Hodosh, Young and Hockenmaier.",
+    licence=_LICENCE,
+    protocol=(
+        "Hessel et al. (CLIPScore, 2021): Kendall's tau-c over all rows, with a row for each "
+        "rating, five references, and no caption that is one of its own image's references."
+    ),
+    traps=(
+        "158 rated captions are references of their own image. Keeping them adds about 0.05 "
+        "to every tau-c.",
+        "A row's three ratings are sorted, so their columns are not raters.",
+        "97% of COCO's BLEU-4 values are below 0.001, and its guards against zero decide their "
+        "order. Rounding them changes the correlation.",
+        *_SHARED_TRAPS,
+    ),
+    defaults={
+        "metrics": _METRICS,
+        "coefficients": ("kendall_c", "spearman"),
+        "levels": ("pooled",),
+        "pool": "each",
+    },
+    folder="flickr8k",
+    files=_files(_EXPERT, _CAPTIONS),
+    read=_read_expert,
+)
+
+CROWDFLOWER = Entry(
+    name="flickr8k-cf",
+    task="captioning",
+    summary="47,830 captions for 1,000 images, each with three to six yes or no votes",
+    citation=_CITATION,
+    credit="Judged by CrowdFlower workers for Hodosh, Young and Hockenmaier.",
+    licence=_LICENCE,
+    protocol=(
+        "Hessel et al. (CLIPScore, 2021): Kendall's tau-b over all rows against the share of yes "
+        "votes. A rated caption is removed from its own image's references."
+    ),
+    traps=(
+        "88% of the captions have no yes vote, so ties keep every rank correlation low.",
+        "Images are left with three, four or five references.",
+        *_SHARED_TRAPS,
+    ),
+    defaults={
+        "metrics": _METRICS,
+        "coefficients": ("kendall", "spearman"),
+        "levels": ("pooled",),
+        "pool": "mean",
+    },
+    folder="flickr8k",
+    files=_files(_CROWD, _CAPTIONS),
+    read=_read_crowd,
+)
