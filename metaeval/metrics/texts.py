@@ -1,0 +1,120 @@
+"""The preparation that text metrics share: distinct texts, usable references and token ids."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from metaeval.arrays import Bools, Floats, Ints
+from metaeval.errors import counted, some
+from metaeval.metrics.batch import Batch
+from metaeval.text.tokenizers import Tokenizer
+from metaeval.text.tokens import Tokens, encode, gather, number, starts_of
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Each candidate beside each of its references, as indices into `texts`.
+
+    texts: the batch's distinct texts.
+    candidates: shape (rows,).
+    references: shape (pairs,). Row r has the pairs `starts[r]` to `starts[r + 1]`.
+    starts: shape (rows + 1,).
+    positions: shape (pairs,), where the reference stands in its row's tuple.
+    """
+
+    texts: list[str]
+    candidates: Ints
+    references: Ints
+    starts: Ints
+    positions: Ints
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The row of each pair, shape (pairs,)."""
+        return np.repeat(np.arange(len(self.candidates)), np.diff(self.starts))
+
+    @cached_property
+    def defined(self) -> Bools:
+        """Whether each row has a reference, shape (rows,)."""
+        return np.diff(self.starts) > 0
+
+    def keep(self, usable: Bools) -> "Pairs":
+        """Drop the references whose text is not `usable`, of shape (texts,)."""
+        kept = usable[self.references]
+        if kept.all():
+            return self
+        starts = starts_of(kept.astype(np.int64))[self.starts]
+        return Pairs(
+            self.texts, self.candidates, self.references[kept], starts, self.positions[kept]
+        )
+
+    def best(self, values: Floats) -> Ints:
+        """The first pair with the highest of `values` (pairs,), for each defined row."""
+        firsts = self.starts[:-1][self.defined]
+        highest = self.spread(np.maximum.reduceat(values, firsts))
+        places = np.where(values == highest[self.rows], np.arange(len(values)), len(values))
+        return np.minimum.reduceat(places, firsts)
+
+    def mean(self, values: Floats) -> Floats:
+        """Each row's mean of `values` (pairs,), NaN where it has no reference."""
+        sums = np.bincount(self.rows, values, len(self.candidates))
+        return self.spread(sums[self.defined] / np.diff(self.starts)[self.defined])
+
+    def spread(self, values: Floats, fill: float = np.nan) -> Floats:
+        """Turn a line for each defined row into a line for each row."""
+        lines = np.full((len(self.candidates), *values.shape[1:]), fill)
+        lines[self.defined] = values
+        return lines
+
+
+def all_pairs(batch: Batch) -> Pairs:
+    """The pairs as they were read, blank references included."""
+
+    def prepare() -> Pairs:
+        set_of_row, sets = number(batch.references)
+        codes, texts = number(chain(batch.candidates, chain.from_iterable(sets)))
+        set_starts = starts_of(np.fromiter(map(len, sets), np.int64, len(sets)))
+        places, starts = gather(set_starts, set_of_row)
+        positions = np.arange(len(places)) - np.repeat(starts[:-1], np.diff(starts))
+        return Pairs(texts, codes[: len(batch)], codes[len(batch) :][places], starts, positions)
+
+    return batch.shared("pairs", prepare)
+
+
+def nonblank_pairs(batch: Batch) -> Pairs:
+    """The pairs without blank references, for metrics that use no tokenizer."""
+
+    def prepare() -> Pairs:
+        pairs = all_pairs(batch)
+        return pairs.keep(np.array([bool(text.strip()) for text in pairs.texts], dtype=np.bool_))
+
+    return batch.shared("nonblank pairs", prepare)
+
+
+def tokenized(batch: Batch, tokenizer: Tokenizer) -> tuple[Pairs, Tokens]:
+    """The usable pairs, and the tokens of `pairs.texts`.
+
+    A reference without tokens is dropped, unless the tokenizer follows a peer's quirks.
+    """
+
+    def prepare() -> tuple[Pairs, Tokens]:
+        pairs = all_pairs(batch)
+        tokens = encode(pairs.texts, tokenizer)
+        return pairs if tokenizer.quirks else pairs.keep(tokens.lengths > 0), tokens
+
+    return batch.shared(("tokens", tokenizer), prepare)
+
+
+def name_rows(batch: Batch, chosen: Bools) -> str:
+    """Return "2 rows (4, 17)" for a mask of shape (rows,)."""
+    rows = batch.rows[chosen]
+    return f"{counted(len(rows), 'row')} ({some(rows.tolist())})"
+
+
+def no_reference_notes(batch: Batch, undefined: Bools) -> list[str]:
+    """The note on rows without a usable reference, if `undefined` (rows,) marks any."""
+    if not undefined.any():
+        return []
+    return [f"The score is undefined for {name_rows(batch, undefined)} with no usable reference."]

@@ -1,0 +1,97 @@
+"""Splits texts into tokens.
+
+Every tokenizer cuts a text at whitespace into chunks, and then splits each chunk by itself.
+That is what makes `encode` fast: it splits each distinct chunk once.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+import regex
+
+from metaeval.text import ptb
+
+TokenizerName = Literal["13a", "ptb", "whitespace", "char", "alphanumeric"]
+
+_UNSPACED = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Bopomofo}\p{Yi}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+    r"\p{Tibetan}\p{Tai_Tham}\p{New_Tai_Lue}\p{Tai_Le}\p{Javanese}\p{Balinese}]"
+)
+# Punctuation of those scripts has no space around it either.
+_UNSPACED_CHARACTER = regex.compile(rf"((?:{_UNSPACED}|[、-〃〈-】〔-〟・！（），：；？])\p{{M}}*)")
+_ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
+_ASCII_ALPHANUMERIC = re.compile(r"[A-Za-z0-9]+")
+
+ENTITIES = {"&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
+_13A_SYMBOLS = {ord(symbol): f" {symbol} " for symbol in '!"#$%&()*+/:;<=>?@[\\]^_`{|}~'}
+_13A_STOP_AFTER_NON_DIGIT = re.compile(r"([^0-9])([.,])")
+_13A_STOP_BEFORE_NON_DIGIT = re.compile(r"([.,])([^0-9])")
+_13A_DASH_AFTER_DIGIT = re.compile(r"(?<=[0-9])-")
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """One way to split text.
+
+    name: `ptb` always lower-cases and drops punctuation, as the COCO caption scorers do.
+    quirks: do as the peer does. Without it a text is put in NFC, letters of every script are
+        kept, scripts written without spaces are split by character, and `ptb` drops brackets.
+    """
+
+    name: TokenizerName
+    lowercase: bool = False
+    quirks: bool = False
+
+    def clean(self, text: str) -> str:
+        """Apply the rules that look beyond one chunk."""
+        if self.name == "13a" and ("\n" in text or "<" in text):
+            text = self._fold(text).rstrip().replace("<skipped>", "").replace("-\n", "")
+        elif self.name == "ptb":
+            text = ptb.apply_context(text)
+        return text
+
+    def split(self, chunk: str) -> list[str]:
+        """Split one chunk of a cleaned text."""
+        if chunk.isascii():
+            return self._split_spaced(chunk)
+        if self.quirks:
+            return self._split_spaced(chunk)
+        chunk = unicodedata.normalize("NFC", chunk)
+        if self.name == "char":
+            return self._split_spaced(chunk)
+        pieces = _UNSPACED_CHARACTER.split(chunk)
+        return [token for piece in pieces if piece for token in self._split_spaced(piece)]
+
+    def _fold(self, text: str) -> str:
+        return text.lower() if self.lowercase else text
+
+    def _split_spaced(self, chunk: str) -> list[str]:
+        if self.name == "ptb":
+            return ptb.split(chunk, self.quirks)
+        chunk = self._fold(chunk)
+        if self.name == "char":
+            return list(chunk)
+        if self.name == "whitespace" or (chunk.isascii() and chunk.isalnum()):
+            return [chunk]
+        if self.name == "13a":
+            return _split_13a(chunk)
+        ascii_only = self.quirks or chunk.isascii()
+        return (_ASCII_ALPHANUMERIC if ascii_only else _ALPHANUMERIC).findall(chunk)
+
+
+def tokenize(text: str, tokenizer: Tokenizer) -> list[str]:
+    """The tokens of one text. For many texts, `tokens.encode` is faster."""
+    return [token for chunk in tokenizer.clean(text).split() for token in tokenizer.split(chunk)]
+
+
+def _split_13a(chunk: str) -> list[str]:
+    """The rules of WMT's mteval-v13a: symbols stand alone, and so do stops outside numbers."""
+    if "&" in chunk:
+        for entity, symbol in ENTITIES.items():
+            chunk = chunk.replace(entity, symbol)
+    chunk = f" {chunk.translate(_13A_SYMBOLS)} "
+    chunk = _13A_STOP_AFTER_NON_DIGIT.sub(r"\1 \2 ", chunk)
+    chunk = _13A_STOP_BEFORE_NON_DIGIT.sub(r" \1 \2", chunk)
+    return _13A_DASH_AFTER_DIGIT.sub(" - ", chunk).split()
