@@ -26,15 +26,14 @@ def locate_files(entry: Entry, progress: Progress) -> tuple[dict[str, Path], dic
                 advance(1)
     return (
         {file.name: paths[file] for file in entry.files},
-        {_name_read(file, paths[file]): hashes[file] for file in entry.files},
+        {_identity(file, paths[file])[0]: hashes[file] for file in entry.files},
     )
 
 
 def local_copy(entry: Entry, file: RemoteFile) -> Path | None:
     """Where the file already lies, unchecked."""
-    places = (
-        folder / name for folder in _folders(entry) for name in (file.name, file.stand_in) if name
-    )
+    names = [file.name, file.stand_in[0]] if file.stand_in else [file.name]
+    places = (folder / name for folder in _folders(entry) for name in names)
     return next((place for place in places if os.path.isfile(place)), None)  # noqa: PTH113
 
 
@@ -49,8 +48,11 @@ def _folders(entry: Entry) -> list[Path]:
     return [root / entry.folder for root in (*roots, cache_folder() / "datasets")]
 
 
-def _name_read(file: RemoteFile, path: Path) -> str:
-    return path.name if path.name == file.stand_in else file.name
+def _identity(file: RemoteFile, path: Path) -> tuple[str, str | None]:
+    """The name and the due SHA-256 of what lies at `path`: the file, or its stand-in."""
+    if file.stand_in and path.name == file.stand_in[0]:
+        return file.stand_in
+    return file.name, file.sha256
 
 
 def _sha256(path: Path) -> str:
@@ -59,10 +61,11 @@ def _sha256(path: Path) -> str:
 
 
 def _verify(file: RemoteFile, path: Path) -> str:
+    _, due = _identity(file, path)
     try:
         sha256 = _sha256(path)
-        if file.sha256 and sha256 != file.sha256:
-            raise ValueError(f"its SHA-256 is {sha256}, not {file.sha256}")
+        if due and sha256 != due:
+            raise ValueError(f"its SHA-256 is {sha256}, not {due}")
         if file.check:
             file.check(path)
     except OSError as error:
@@ -70,7 +73,7 @@ def _verify(file: RemoteFile, path: Path) -> str:
     except ValueError as error:
         raise InputError(
             f"{path} is not the published file: {error}. "
-            f"Delete it to have it downloaded, or replace it with {address(file)}"
+            f"Move it away to have {address(file)} downloaded."
         ) from None
     return sha256
 

@@ -27,7 +27,7 @@ class RemoteFile:
 
     sha256: None where the publisher's checksum is unknown. `check` then raises ValueError for a
         file that is not the expected one.
-    stand_in: another file that is read instead, where a local folder holds only that one.
+    stand_in: the name and SHA-256 of a file that is read instead, where a folder holds only that.
     """
 
     name: str
@@ -35,7 +35,7 @@ class RemoteFile:
     sha256: str | None
     host: str = "https://raw.githubusercontent.com"
     check: Callable[[Path], None] | None = None
-    stand_in: str | None = None
+    stand_in: tuple[str, str] | None = None
 
 
 def pinned(

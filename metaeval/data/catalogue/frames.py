@@ -1,5 +1,6 @@
 """What the readers of the sets share. Their files are checked, so nothing is guessed."""
 
+import csv
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -17,6 +18,16 @@ def read_json(path: Path) -> Any:
 
 def read_json_lines(path: Path) -> list[Any]:
     return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+
+
+def read_csv(path: Path) -> list[list[str]]:
+    with path.open(encoding="utf-8", newline="") as stream:
+        return list(csv.reader(stream))
+
+
+def read_tabs(path: Path) -> list[list[str]]:
+    """Split lines at tabs. A quotation mark is text."""
+    return [line.decode().split("\t") for line in path.read_bytes().splitlines()]
 
 
 def candidate_frame(**columns: Iterable[object]) -> pd.DataFrame:

@@ -4,12 +4,36 @@ import dataclasses
 
 from metaeval.data.catalogue.downloads import locate_files
 from metaeval.data.catalogue.entry import Entry
-from metaeval.data.catalogue.sets import flickr8k
+from metaeval.data.catalogue.sets import (
+    flickr8k,
+    kpqa,
+    nq301,
+    pascal50s,
+    stsb,
+    summeval,
+    thumb,
+    usr,
+    webnlg,
+)
 from metaeval.data.dataset import Dataset, Origin
 from metaeval.errors import InputError, suggest
 from metaeval.progress import SILENT, Progress
 
-_ENTRIES = (flickr8k.EXPERT, flickr8k.CROWDFLOWER)
+_ENTRIES = (
+    flickr8k.EXPERT,
+    flickr8k.CROWDFLOWER,
+    thumb.THUMB,
+    pascal50s.PASCAL50S,
+    summeval.SUMMEVAL,
+    webnlg.ENGLISH,
+    webnlg.RUSSIAN,
+    usr.TOPICAL_CHAT,
+    usr.PERSONA_CHAT,
+    nq301.NQ301,
+    kpqa.AVSD,
+    kpqa.MARCO,
+    stsb.STSB,
+)
 
 
 def entries() -> dict[str, Entry]:

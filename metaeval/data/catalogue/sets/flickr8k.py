@@ -1,12 +1,11 @@
 """Flickr8k: experts and a crowd judged whether a caption describes an image."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 
 from metaeval.data.catalogue.entry import Entry, Paths, RemoteFile, pinned
-from metaeval.data.catalogue.frames import candidate_frame, unsigned_ratings
+from metaeval.data.catalogue.frames import candidate_frame, read_tabs, unsigned_ratings
 from metaeval.data.dataset import Dataset
 from metaeval.errors import counted
 
@@ -29,13 +28,9 @@ def _files(*names: str) -> tuple[RemoteFile, ...]:
     )
 
 
-def _fields(path: Path) -> list[list[str]]:
-    return [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()]
-
-
 def _captions(path: Path) -> dict[str, str]:
     """Captions by id. An id is `<image>#<0 to 4>`."""
-    return {key: caption for key, caption in _fields(path)}  # noqa: C416
+    return {row[0]: row[1] for row in read_tabs(path)}
 
 
 def _references(captions: dict[str, str], rows: list[list[str]]) -> dict[str, tuple[str, ...]]:
@@ -54,7 +49,7 @@ def _candidates(
 
 
 def _read_expert(paths: Paths) -> Dataset:
-    captions, rated = _captions(paths[_CAPTIONS]), _fields(paths[_EXPERT])
+    captions, rated = _captions(paths[_CAPTIONS]), read_tabs(paths[_EXPERT])
     references = _references(captions, rated)
     rows = [row for row in rated if captions[row[1]] not in references[row[0]]]
     return Dataset(
@@ -70,15 +65,15 @@ def _read_expert(paths: Paths) -> Dataset:
 
 
 def _read_crowd(paths: Paths) -> Dataset:
-    captions, rows = _captions(paths[_CAPTIONS]), _fields(paths[_CROWD])
-    judged = defaultdict(set)
-    for image, key, *_ in rows:
-        judged[image].add(captions[key])
+    captions, rows = _captions(paths[_CAPTIONS]), read_tabs(paths[_CROWD])
     written = _references(captions, rows)
-    references = {
-        image: tuple(text for text in texts if text not in judged[image])
-        for image, texts in written.items()
-    }
+    references = dict(written)
+    for image, key, *_ in rows:
+        left = references[image]
+        if captions[key] in left:
+            # One copy goes. An image that has the same caption twice keeps the other.
+            position = left.index(captions[key])
+            references[image] = left[:position] + left[position + 1 :]
     shortened = sum(references[image] != written[image] for image in written)
     own = ["yes" if captions[key] in written[image] else "no" for image, key, *_ in rows]
     votes = ([1.0] * int(yes) + [0.0] * int(no) for *_, yes, no in rows)

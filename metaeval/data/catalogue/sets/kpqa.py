@@ -1,0 +1,99 @@
+"""KPQA: how correct is a generated answer of a sentence or so?"""
+
+import dataclasses
+from functools import partial
+
+import pandas as pd
+
+from metaeval.data.catalogue.entry import Entry, Paths, pinned
+from metaeval.data.catalogue.frames import candidate_frame, read_csv, unsigned_ratings
+from metaeval.data.dataset import Dataset
+
+_AVSD = "avsd_all.csv"
+_MARCO = "marco_all.csv"
+_HASHES = {
+    _AVSD: "a51372d6315979912652862908a86d7f2dd28bc802b2d84b8b7089549e9e691c",
+    _MARCO: "d59dd4e5bcda2050186693fbd84e0d7de2ad7c0becdb1d84330f3a4beadd9812",
+}
+_UNILM_ROWS = 500
+
+
+def _read(file: str, paths: Paths) -> Dataset:
+    """A line is the question, the answer, the references and the mean rating."""
+    _, *rows = read_csv(paths[file])
+    # The same words are asked of different videos, so the references tell questions apart.
+    items: dict[tuple[str, ...], int] = {}
+    return Dataset(
+        name="",
+        candidates=candidate_frame(
+            item=(str(items.setdefault((row[0], *row[2:-1]), len(items))) for row in rows),
+            candidate=(row[1] for row in rows),
+            references=(tuple(row[2:-1]) for row in rows),
+            source=(row[0] for row in rows),
+        ),
+        ratings=unsigned_ratings({"correctness": ([float(row[-1])] for row in rows)}),
+    )
+
+
+def _read_marco(paths: Paths) -> Dataset:
+    dataset = _read(_MARCO, paths)
+    models = ["unilm" if row < _UNILM_ROWS else "other" for row in range(len(dataset))]
+    return dataclasses.replace(dataset, extra=pd.DataFrame({"model": models}))
+
+
+def _entry(name: str, summary: str, file: str, trap: str) -> Entry:
+    return Entry(
+        name=name,
+        task="question answering",
+        summary=summary,
+        citation=(
+            'Lee, Yoon, Dernoncourt, Kim, Bui, Shin and Jung, "KPQA: A Metric for Generative '
+            'Question Answering Using Keyphrase Weights", NAACL 2021.'
+        ),
+        credit="Rated by the annotators of Lee and colleagues.",
+        licence="None stated.",
+        protocol=(
+            "Pearson's r and Spearman's rho over all answers against the mean rating of "
+            "correctness, with COCO's metrics."
+        ),
+        traps=(
+            trap,
+            "The file names neither questions nor systems. Rows with the same question and "
+            "references form an item, and there is no system level.",
+            "Only the mean rating is given, so agreement between raters cannot be measured.",
+        ),
+        defaults={
+            "metrics": (
+                "bleu(variant=coco,order=1)",
+                "bleu(variant=coco)",
+                "rougeL(variant=coco)",
+                "cider(variant=coco)",
+                "meteor",
+            ),
+            "coefficients": ("pearson", "spearman"),
+            "levels": ("pooled",),
+        },
+        folder="kpqa",
+        files=pinned(
+            "hwanheelee1993/KPQA",
+            "bb4b0a5bf0f2a970f92e23219bbcd773709244c3",
+            "data/human_eval",
+            {file: _HASHES[file]},
+        ),
+        read=_read_marco if file == _MARCO else partial(_read, file),
+    )
+
+
+AVSD = _entry(
+    "kpqa-avsd",
+    "500 questions about videos, two answers each, rated 1 to 5 for correctness",
+    _AVSD,
+    "All six references are used together here. The authors' script takes the best of the first "
+    "five, one at a time, which gives lower correlations.",
+)
+MARCO = _entry(
+    "kpqa-marco",
+    "500 web queries, two answers each, rated 1 to 5 for correctness",
+    _MARCO,
+    "The authors' table covers only the first 500 rows, which are UniLM's (column `model`).",
+)
