@@ -1,0 +1,1 @@
+"""Where each metric parts from the ratings, and why."""

@@ -1,0 +1,231 @@
+"""Does a metric reward length, or favour a system, beyond what the ratings explain?
+
+A metric's percentile is regressed on the rating, log length and the system, within items where
+items have several candidates, with errors clustered by item.
+
+Noise in the ratings flattens their slope, and whatever tracks true quality then takes up the
+rest: a fair metric seems to favour good systems. With several raters, one half of them is the
+instrument for the other (two-stage least squares), which removes that. With one rating each the
+noise is unknown, so an effect must also hold if the ratings are as noisy as they could be.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metaeval.analysis.faults.groupings import OTHER, largest_groups
+from metaeval.analysis.rated import FEWEST_ITEMS, Rated, centre_within
+from metaeval.arrays import Bools, Floats, Ints
+
+COLUMNS = [
+    *("dimension", "metric", "factor", "term", "n", "effect", "low", "high"),
+    *("p", "p_adjusted", "flagged", "corrected", "note"),
+]
+# Percentile points: per standard deviation of log length, and against the other systems.
+SMALLEST_EFFECT = {"length": 4.0, "system": 8.0}
+# Where noise cannot be measured, at least this share of the ratings' variance is taken as real.
+_LOWEST_RELIABILITY = 0.25
+# The t statistic below which two halves of the raters agree too little to correct each other.
+_WEAK_INSTRUMENT = 5.0
+
+_COULD_BE_NOISE = (
+    "Noise in the ratings could not be measured, and it alone could explain this effect."
+)
+_UNCORRECTED = (
+    "Noise in the ratings could not be measured. The effect is not corrected for it, and p holds "
+    "even if three quarters of the ratings' variance is noise."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Design:
+    """The regressors other than the rating, and the terms that are reported.
+
+    columns: (k, n), centred within `groups`. contrasts: (terms, k).
+    """
+
+    kept: Bools
+    groups: Ints
+    columns: Floats
+    contrasts: Floats
+    terms: list[tuple[str, str, int]]  # Factor, term and number of candidates.
+
+    def centre(self, values: Floats) -> Floats:
+        return centre_within(self.groups, values[:, self.kept])
+
+    def residuals(self, values: Floats) -> Floats:
+        """What the columns leave unexplained of centred `values`, shape (lines, n)."""
+        slopes = np.linalg.solve(self.columns @ self.columns.T, self.columns @ values.T)
+        return values - slopes.T @ self.columns
+
+
+def find_biases(rated: Rated, confidence: float) -> pd.DataFrame:
+    """One line per metric and term. `flagged` is true where the effect is large enough to matter.
+
+    The caller adjusts `p` over all tests, and clears the flags that do not survive.
+    """
+    lines: list[dict[str, Any]] = []
+    if rated.noise_is_measured and (design := _design(rated, np.isfinite(rated.spread))):
+        lines = list(_corrected(rated, design, confidence))
+    if not lines and (design := _design(rated, np.ones(len(rated), dtype=bool))):
+        lines = list(_bounded(rated, design, confidence))
+    return pd.DataFrame(lines, columns=COLUMNS)
+
+
+def _design(rated: Rated, kept: Bools) -> _Design | None:
+    """The fullest model that the data can tell apart, or None."""
+    items = rated.items[kept]
+    if np.count_nonzero(np.bincount(items)) < FEWEST_ITEMS or np.ptp(rated.ratings[kept]) == 0:
+        return None
+    length, systems = _length_terms(rated, kept), _system_terms(rated, kept)
+    one_group = np.zeros_like(items)
+    for blocks in ([length, systems], [systems], [length]):
+        present = [block for block in blocks if block is not None]
+        if not present:
+            continue
+        for groups in (items, one_group) if rated.shares_items else (one_group,):
+            columns = centre_within(groups, np.vstack([block[0] for block in present]))
+            if np.linalg.eigvalsh(columns @ columns.T)[0] > 1e-6:
+                from scipy.linalg import block_diag
+
+                contrasts = block_diag(*(block[1] for block in present))
+                terms = [term for block in present for term in block[2]]
+                return _Design(kept, groups, columns, contrasts, terms)
+    return None
+
+
+_Terms = tuple[Floats, Floats, list[tuple[str, str, int]]]
+
+
+def _length_terms(rated: Rated, kept: Bools) -> _Terms | None:
+    if rated.words is None or np.ptp(rated.words[kept]) == 0:
+        return None
+    logs = np.log1p(rated.words[kept])
+    return (logs / logs.std())[None], np.ones((1, 1)), [("length", "length", len(logs))]
+
+
+def _system_terms(rated: Rated, kept: Bools) -> _Terms | None:
+    """Each system against the mean of the others."""
+    if rated.systems is None:
+        return None
+    codes, names = largest_groups(rated.systems[kept], rated.aligned.system_names)
+    members = codes == np.arange(len(names))[:, None]
+    tested = [
+        code
+        for code, name in enumerate(names)
+        if name != OTHER and len(np.unique(rated.items[kept][members[code]])) >= FEWEST_ITEMS
+    ]
+    if len(names) < 2 or not tested:
+        return None
+    # A system that was rated only a few times would make the mean of the others unsteady.
+    rivals = np.isin(np.arange(len(names)), tested) if len(tested) > 1 else np.ones(len(names))
+    own = np.eye(len(names))[tested]
+    contrasts = own - (rivals - own) / (rivals.sum() - 1)
+    terms = [("system", names[code], int(members[code].sum())) for code in tested]
+    return members[1:].astype(float), contrasts[:, 1:], terms
+
+
+def _corrected(rated: Rated, design: _Design, confidence: float) -> Iterator[dict[str, Any]]:
+    halves = design.centre(rated.halves)
+    unexplained = design.residuals(halves)
+    # Each candidate stands twice, so that each half is once the instrument.
+    rating, instrument = halves.ravel(), halves[::-1].ravel()
+    covariance = unexplained[0] @ unexplained[1]
+    if covariance <= _WEAK_INSTRUMENT * np.linalg.norm(unexplained[0] * unexplained[1]):
+        return
+    columns, items = np.tile(design.columns, 2), np.tile(rated.items[design.kept], 2)
+    first_stage = np.vstack([columns, instrument])
+    predicted = np.linalg.solve(first_stage @ first_stage.T, first_stage @ rating) @ first_stage
+    regressors = np.vstack([columns, predicted])
+    for metric, score in _varying_scores(rated, design):
+        slope = score @ unexplained.mean(axis=0) / covariance
+        # Least squares on this outcome has the slopes and the residuals of the two-stage fit,
+        # and so its clustered errors too.
+        outcome = np.tile(score, 2) - slope * (rating - predicted)
+        effects = _regress(outcome, regressors, items, design.contrasts, confidence)
+        large = _matters(design, effects[0])
+        for term, (effect, low, high, p) in enumerate(effects.T):
+            yield _line(rated, metric, design.terms[term], effect, low, high) | {
+                "p": p,
+                "flagged": large[term],
+                "corrected": True,
+                "note": "",
+            }
+
+
+def _bounded(rated: Rated, design: _Design, confidence: float) -> Iterator[dict[str, Any]]:
+    rating = design.centre(rated.ratings[None])
+    unexplained = design.residuals(rating)[0]
+    if unexplained @ unexplained <= 1e-9 * rated.ratings.var():
+        return
+    items, regressors = rated.items[design.kept], np.vstack([design.columns, rating])
+    for metric, score in _varying_scores(rated, design):
+        plain = _regress(score, regressors, items, design.contrasts, confidence)
+        slope = score @ unexplained / (unexplained @ unexplained)
+        # The ratings cannot be less reliable than the share of them that a metric explains.
+        left = design.residuals(score[None])[0]
+        explained = slope * (score @ unexplained) / max(left @ left, 1e-12)
+        steepest = slope / max(explained, _LOWEST_RELIABILITY)
+        outcome = score - steepest * rating[0]
+        noisiest = _regress(outcome, design.columns, items, design.contrasts, confidence)
+        same_sign = plain[0] * noisiest[0] > 0
+        p = np.where(same_sign, np.maximum(plain[3], noisiest[3]), 1.0)
+        large = same_sign & _matters(design, plain[0]) & _matters(design, noisiest[0])
+        for term, (effect, low, high, plain_p) in enumerate(plain.T):
+            doubtful = plain_p < 1 - confidence <= p[term]
+            yield _line(rated, metric, design.terms[term], effect, low, high) | {
+                "p": p[term],
+                "flagged": large[term],
+                "corrected": False,
+                "note": _COULD_BE_NOISE if doubtful else _UNCORRECTED,
+            }
+
+
+def _varying_scores(rated: Rated, design: _Design) -> Iterator[tuple[int, Floats]]:
+    for metric in rated.contenders:
+        score = design.centre(rated.score_percentiles[[metric]])[0]
+        if np.abs(score).max() > 1e-9:
+            yield metric, score
+
+
+def _regress(
+    outcome: Floats, regressors: Floats, items: Ints, contrasts: Floats, confidence: float
+) -> Floats:
+    """Effect, low, high and p of each contrast of the first regressors, shape (4, terms)."""
+    from statsmodels.regression.linear_model import OLS
+
+    fit = OLS(outcome, regressors.T, hasconst=False).fit(
+        method="qr", cov_type="cluster", cov_kwds={"groups": items}, use_t=True
+    )
+    with np.errstate(invalid="ignore", divide="ignore"):
+        test = fit.t_test(np.pad(contrasts, ((0, 0), (0, len(regressors) - contrasts.shape[1]))))
+    low, high = test.conf_int(1 - confidence).T
+    return np.array([np.ravel(values) for values in (test.effect, low, high, test.pvalue)])
+
+
+def _matters(design: _Design, effects: Floats) -> Bools:
+    factors = np.array([factor for factor, _, _ in design.terms])
+    smallest = np.array([SMALLEST_EFFECT[factor] for factor in factors])
+    large: Bools = np.abs(effects) >= smallest
+    systems = factors == "system"
+    if systems.sum() > 2:
+        # Favouring one system lowers all the others against the mean, but not against the median.
+        apart = (effects - np.median(effects[systems])) * np.sign(effects)
+        large &= ~systems | (apart >= smallest)
+    return large
+
+
+def _line(
+    rated: Rated, metric: int, term: tuple[str, str, int], effect: float, low: float, high: float
+) -> dict[str, Any]:
+    return {
+        "dimension": rated.dimension,
+        "metric": rated.metrics[metric],
+        **dict(zip(("factor", "term", "n"), term, strict=True)),
+        "effect": effect,
+        "low": low,
+        "high": high,
+    }

@@ -1,0 +1,97 @@
+"""Whether a metric does worse in a slice than the slice's ratings would explain.
+
+Narrow or noisy ratings lower any correlation. So a slice is not compared with the rest of the
+data, but with what the rest predicts for ratings as narrow and as noisy as its own: the rest's
+correlation is corrected for noise (Spearman), narrowed (Thorndike's case 2) and made noisy again.
+The standard error is a jackknife over blocks of items, taken from sums, so it needs no draws.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from metaeval.analysis.rated import FEWEST_ITEMS
+from metaeval.arrays import Bools, Floats, Ints
+
+_MOST_BLOCKS = 400
+# Where noise cannot be measured, this share of the ratings' variance is taken as real.
+_ASSUMED_RELIABILITY = 0.5
+_FLAT = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Shortfall:
+    """Each of shape (metrics, slices), and NaN where a slice is too small or flat to test.
+
+    size: the expected correlation less the one that was found.
+    p: one-sided, for a size above zero.
+    narrow: whether the slice's ratings alone lower the correlation by a tenth or more.
+    """
+
+    size: Floats
+    p: Floats
+    narrow: Bools
+
+
+def measure_shortfall(
+    scores: Floats, ratings: Floats, noise: Floats | None, items: Ints, codes: Ints, slices: int
+) -> Shortfall:
+    """scores: (metrics, n). `noise`, shape (n,), has the variance of the noise in `ratings`."""
+    from scipy.special import stdtr
+
+    blocks = np.unique(items, return_inverse=True)[1] % _MOST_BLOCKS
+    count = int(blocks.max()) + 1
+    scale = ratings.std() or 1.0
+    y = (ratings - ratings.mean()) / scale
+    e = np.zeros_like(y) if noise is None else noise / scale
+
+    def by_block(values: Floats) -> Floats:
+        return np.bincount(blocks * slices + codes, values, count * slices).reshape(count, slices)
+
+    shared = [by_block(values) for values in (np.ones_like(y), y, y * y, e, e * e)]
+    size, error = np.empty((2, len(scores), slices))
+    narrow = np.empty(size.shape, dtype=bool)
+    for metric, score in enumerate(scores):
+        x = (score - score.mean()) / (score.std() or 1.0)
+        sums = np.array([*shared, by_block(x), by_block(x * x), by_block(x * y)])
+        total = sums.sum(axis=1, keepdims=True)
+        # Line 0 holds all the data, and each later line leaves one block out.
+        inside = np.concatenate([total, total - sums], axis=1)
+        outside = inside.sum(axis=2, keepdims=True) - inside
+        found, expected, rest = _correlations(inside, outside, noise is not None)
+        gaps = expected - found
+        size[metric], error[metric] = gaps[0], np.sqrt((count - 1) * gaps[1:].var(axis=0))
+        narrow[metric] = expected[0] < 0.9 * rest[0]
+    present = shared[0] > 0
+    elsewhere = shared[0].sum(axis=1, keepdims=True) > shared[0]
+    support = np.minimum(present.sum(axis=0), elsewhere.sum(axis=0))
+    size[:, support < FEWEST_ITEMS] = np.nan
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return Shortfall(size, stdtr(support - 1, -size / error), narrow)
+
+
+def _correlations(inside: Floats, outside: Floats, measured: bool) -> tuple[Floats, Floats, Floats]:
+    """The slice's correlation, the one expected of it, and the rest's."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        found, variance, noise = _moments(inside)
+        rest, rest_variance, rest_noise = _moments(outside)
+        if not measured:
+            noise = rest_noise = rest_variance * (1 - np.maximum(rest**2, _ASSUMED_RELIABILITY))
+        real = np.maximum(variance - noise, 0)
+        # What a metric explains of the ratings is real, whatever the raters' agreement says.
+        rest_real = np.maximum(rest_variance - rest_noise, rest**2 * rest_variance)
+        explained = rest**2 * rest_variance / rest_real
+        narrowed = explained * real / rest_real
+        expected = np.sqrt(narrowed / (narrowed + 1 - explained + _FLAT) * real / variance)
+    # A wide slice is not held to more than the rest, nor any slice to less than nothing.
+    return found, np.minimum(expected, np.maximum(rest, 0)), rest
+
+
+def _moments(sums: Floats) -> tuple[Floats, Floats, Floats]:
+    """The correlation, the variance of the ratings and the variance of their noise."""
+    y, yy, e, ee, x, xx, xy = sums[1:] / sums[0]
+    variance = np.where(yy - y * y > _FLAT, yy - y * y, np.nan)
+    # A metric that is constant where the ratings vary has failed there.
+    flat = xx - x * x <= _FLAT
+    correlation = np.where(flat, 0, xy - x * y) / np.sqrt(np.where(flat, 1, xx - x * x) * variance)
+    return correlation, variance, ee - e * e
