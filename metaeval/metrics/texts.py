@@ -9,6 +9,7 @@ import numpy as np
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.errors import counted, some
 from metaeval.metrics.batch import Batch
+from metaeval.text.ngrams import NgramIndex
 from metaeval.text.tokenizers import Tokenizer
 from metaeval.text.tokens import Tokens, encode, gather, number, starts_of
 
@@ -39,6 +40,11 @@ class Pairs:
     def defined(self) -> Bools:
         """Whether each row has a reference, shape (rows,)."""
         return np.diff(self.starts) > 0
+
+    @property
+    def layout(self) -> tuple[Ints, Ints, Ints]:
+        """The arguments that the methods of `Ngrams` take."""
+        return self.candidates, self.references, self.starts
 
     def keep(self, usable: Bools) -> "Pairs":
         """Drop the references whose text is not `usable`, of shape (texts,)."""
@@ -107,6 +113,12 @@ def tokenized(batch: Batch, tokenizer: Tokenizer) -> tuple[Pairs, Tokens]:
     return batch.shared(("tokens", tokenizer), prepare)
 
 
+def ngram_index(batch: Batch, tokenizer: Tokenizer) -> tuple[Pairs, NgramIndex]:
+    """The usable pairs, and the n-grams of `pairs.texts`."""
+    pairs, tokens = tokenized(batch, tokenizer)
+    return pairs, batch.shared(("n-grams", tokenizer), lambda: NgramIndex(tokens))
+
+
 def name_rows(batch: Batch, chosen: Bools) -> str:
     """Return "2 rows (4, 17)" for a mask of shape (rows,)."""
     rows = batch.rows[chosen]
@@ -118,3 +130,15 @@ def no_reference_notes(batch: Batch, undefined: Bools) -> list[str]:
     if not undefined.any():
         return []
     return [f"The score is undefined for {name_rows(batch, undefined)} with no usable reference."]
+
+
+def kept_blank_notes(batch: Batch, variant: str) -> list[str]:
+    """The note for a variant that, like its peer, scores against blank references."""
+    with_blanks = {texts for texts in set(batch.references) if not all(map(str.strip, texts))}
+    if not with_blanks:
+        return []
+    affected = np.array([texts in with_blanks for texts in batch.references])
+    return [
+        f"variant={variant} scores against blank references, as its peer does, which distorts "
+        f"{name_rows(batch, affected)}. Leave out the variant to drop them."
+    ]

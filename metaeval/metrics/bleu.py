@@ -1,0 +1,180 @@
+"""BLEU (Papineni et al. 2002): brevity penalty x geometric mean of clipped n-gram precisions.
+
+A row follows sacrebleu's `sentence_bleu` and a system its `corpus_bleu`, on 0-1. `variant=coco`
+follows pycocoevalcap, whose tiny guard terms order the many rows that match no 4-gram.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from metaeval.arrays import Floats, Ints
+from metaeval.errors import counted
+from metaeval.metrics.base import About, Explanation, Metric
+from metaeval.metrics.batch import Batch
+from metaeval.metrics.matches import NO_REFERENCE, explain_pair, matched_positions
+from metaeval.metrics.parameters import check_between, fill_unset, fix
+from metaeval.metrics.texts import Pairs, kept_blank_notes, ngram_index, no_reference_notes
+from metaeval.text.tokenizers import Tokenizer, TokenizerName
+
+# The columns of the counts. Then come the matches of each order, and the n-grams of each order.
+_DEFINED, _REFERENCE_LENGTH, _MATCHES = range(3)
+
+_FLOOR = 0.1
+_COCO_NUMERATOR_GUARD, _COCO_DENOMINATOR_GUARD = 1e-15, 1e-9
+
+
+@dataclass(frozen=True)
+class Bleu(Metric):
+    name = "bleu"
+
+    order: int = 4
+    smooth: Literal["exp", "floor", "add-k", "none"] | None = None
+    tokenizer: TokenizerName | None = None
+    lowercase: bool | None = None
+    aggregate: Literal["corpus", "mean"] = "corpus"
+    variant: Literal["sacrebleu", "coco"] | None = None
+
+    def __post_init__(self) -> None:
+        check_between(self, "order", 1, 10)
+        if self.variant == "coco":
+            fix(self, "variant=coco", smooth="none")
+            fill_unset(self, tokenizer="ptb")
+        if self.tokenizer == "ptb":
+            fix(self, "tokenizer=ptb", lowercase=True)
+        fill_unset(self, smooth="exp", tokenizer="13a", lowercase=False)
+
+    @property
+    def about(self) -> About:
+        return About(
+            summary="Word n-gram precision, with a penalty for being short.",
+            formula="min(1, exp(1 - r / c)) x the geometric mean of the 1- to n-gram precisions, "
+            "where c is the candidate's length and r the closest reference length. An n-gram "
+            "counts at most as often as one reference has it. A row is smoothed, and leaves out "
+            "orders that it is too short for; a system is scored on summed counts.",
+            range="0 to 1",
+            rewards="Runs of the references' exact words, at about a reference's length.",
+            blind_spots="Synonyms, inflections and paraphrases earn nothing, every word weighs "
+            "the same, and case counts. It was made for corpora: on one sentence it is noisy, and "
+            "a system whose answers are all shorter than n words scores 0.",
+            citation="Papineni, Roukos, Ward and Zhu (2002). BLEU: a method for automatic "
+            "evaluation of machine translation. ACL.",
+        )
+
+    @property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenizer or "13a", bool(self.lowercase), self.variant is not None)
+
+    def count(self, batch: Batch, fitted: Any) -> Floats:
+        pairs, index = ngram_index(batch, self._tokenizer)
+        orders = [index.order(order) for order in range(1, self.order + 1)]
+        columns = [
+            pairs.defined,
+            _closest_lengths(pairs, index.tokens.lengths),
+            *(ngrams.shared_with_any(*pairs.layout) for ngrams in orders),
+            *(ngrams.totals[pairs.candidates] * pairs.defined for ngrams in orders),
+        ]
+        return np.column_stack(columns)
+
+    def score(self, counts: Floats) -> Floats:
+        return self._bleu(counts, effective_order=True)
+
+    @property
+    def has_corpus_score(self) -> bool:
+        return self.aggregate == "corpus"
+
+    def corpus_score(self, counts: Floats) -> Floats:
+        return self._bleu(counts, effective_order=False)
+
+    def _split(self, counts: Floats) -> tuple[Floats, Floats]:
+        """Matches and n-grams, each of shape (lines, orders)."""
+        return counts[:, _MATCHES : -self.order], counts[:, -self.order :]
+
+    def _brevity_penalty(self, counts: Floats) -> Floats:
+        length, reference_length = counts[:, -self.order], counts[:, _REFERENCE_LENGTH]
+        if self.variant == "coco":
+            length = length + _COCO_NUMERATOR_GUARD
+            reference_length = reference_length + _COCO_DENOMINATOR_GUARD
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(length < reference_length, np.exp(1 - reference_length / length), 1.0)
+
+    def _bleu(self, counts: Floats, effective_order: bool) -> Floats:
+        matches, totals = self._split(counts)
+        if self.variant == "coco":
+            precisions = (matches + _COCO_NUMERATOR_GUARD) / (totals + _COCO_DENOMINATOR_GUARD)
+            mean = precisions.prod(axis=1) ** (1 / self.order)
+        else:
+            mean = self._smoothed_mean(matches, totals, effective_order)
+        return np.where(counts[:, _DEFINED] > 0, mean * self._brevity_penalty(counts), np.nan)
+
+    def _smoothed_mean(self, matches: Floats, totals: Floats, effective_order: bool) -> Floats:
+        """The geometric mean of the precisions, smoothed as in Chen and Cherry (2014)."""
+        missed = matches == 0
+        if self.smooth == "add-k":
+            added = np.arange(self.order) > 0
+            matches, totals = matches + added, totals + added
+        elif self.smooth == "exp":
+            matches = np.where(missed, 0.5 ** missed.cumsum(axis=1), matches)
+        elif self.smooth == "floor":
+            matches = np.where(missed, _FLOOR, matches)
+        present = totals > 0
+        precisions = np.full(totals.shape, float(effective_order))
+        np.divide(matches, totals, out=precisions, where=present)
+        orders = np.maximum(present.sum(axis=1), 1) if effective_order else self.order
+        return np.where(missed[:, 0], 0.0, precisions.prod(axis=1) ** (1 / orders))
+
+    def notes(self, batch: Batch, counts: Floats) -> list[str]:
+        defined = counts[:, _DEFINED] > 0
+        notes = no_reference_notes(batch, ~defined)
+        if self.variant:
+            notes += kept_blank_notes(batch, self.variant)
+        if not self.lowercase and any(text != text.lower() for text in batch.candidates):
+            notes.append(
+                "BLEU is case-sensitive, unlike ROUGE and METEOR. To ignore case, set "
+                "lowercase=true."
+            )
+        short = int((counts[defined, -1] == 0).sum())
+        if self.has_corpus_score and self.order > 1 and short > defined.sum() / 2:
+            notes.append(
+                f"{short:,} of {counted(int(defined.sum()), 'candidate')} have fewer than "
+                f"{self.order} tokens, so a system's corpus BLEU rests on few {self.order}-grams, "
+                "and is 0 if it has none. Lower the order, or set aggregate=mean."
+            )
+        return notes
+
+    def explain(self, batch: Batch, fitted: Any) -> list[Explanation]:
+        pairs, index = ngram_index(batch, self._tokenizer)
+        counts = self.count(batch, fitted)
+        penalties = self._brevity_penalty(counts)
+        matches, totals = (part.astype(np.int64) for part in self._split(counts))
+        explanations = [NO_REFERENCE] * len(batch)
+        for pair in pairs.best(index.order(1).shared_with_each(*pairs.layout)):
+            row = pairs.rows[pair]
+            precisions = ", ".join(
+                f"{order + 1}-grams {matches[row, order]}/{totals[row, order]}"
+                for order in range(self.order)
+            )
+            text = (
+                f"Precisions: {precisions}. Brevity penalty {penalties[row]:.2f}, for "
+                f"{counted(totals[row, 0], 'token')} against {counts[row, _REFERENCE_LENGTH]:.0f}."
+            )
+            candidate = index.tokens.words(pairs.candidates[row])
+            references = pairs.references[pairs.starts[row] : pairs.starts[row + 1]]
+            explanations[row] = explain_pair(
+                text,
+                pairs,
+                pair,
+                self._tokenizer,
+                matched_positions(candidate, map(index.tokens.words, references), 1),
+                matched_positions(index.tokens.words(pairs.references[pair]), [candidate], 1),
+            )
+        return explanations
+
+
+def _closest_lengths(pairs: Pairs, lengths: Ints) -> Floats:
+    """Each row's reference length nearest to the candidate's, the shorter on a tie, or 0."""
+    of_references = lengths[pairs.references]
+    excess = of_references - lengths[pairs.candidates][pairs.rows]
+    closest = pairs.best(-np.abs(excess + 0.25))
+    return pairs.spread(of_references[closest].astype(np.float64), 0)

@@ -1,0 +1,167 @@
+"""CIDEr-D (Vedantam et al. 2015): the cosine of TF-IDF weighted n-grams, clipped and penalised.
+
+A document is an item's references. pycocoevalcap, and so `variant=coco`, makes a document of each
+row, so that a score changes with the number of candidates that other items have. `variant=plain`
+is the paper's cosine on the same scale, with no clipping and no length penalty. None stems.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from metaeval.arrays import Floats
+from metaeval.metrics.base import About, Explanation, Metric
+from metaeval.metrics.batch import Batch
+from metaeval.metrics.cider_idf import Idf, fit_idf
+from metaeval.metrics.matches import (
+    NO_REFERENCE,
+    Ngram,
+    explain_pair,
+    matched_positions,
+    ngrams_of,
+)
+from metaeval.metrics.texts import Pairs, kept_blank_notes, ngram_index, no_reference_notes
+from metaeval.text.ngrams import NgramIndex
+from metaeval.text.tokenizers import Tokenizer, TokenizerName
+
+# The columns of the counts.
+_SCORE, _HAS_REFERENCE, _HAS_IDF = range(3)
+
+_ORDERS = range(1, 5)
+_SIGMA = 6
+_SCALE = 10
+_HEAVIEST = 5
+_NO_IDF = "CIDEr needs at least two items with different references, or every n-gram weighs 0."
+
+
+@dataclass(frozen=True)
+class Cider(Metric):
+    name = "cider"
+
+    tokenizer: TokenizerName = "ptb"
+    variant: Literal["coco", "plain"] | None = None
+
+    @property
+    def about(self) -> About:
+        return About(
+            summary="Consensus with the references, on n-grams weighted by their rarity.",
+            formula="10 x the mean, over references and over 1- to 4-grams, of the cosine of "
+            "TF-IDF vectors. The candidate's counts are clipped to the reference's, and a "
+            "difference of d words in length multiplies by exp(-d^2 / 72). IDF is log(items / "
+            "items whose references have the n-gram).",
+            range="0 to 10",
+            rewards="Phrases that many of this item's references use and few other items' do.",
+            blind_spots="Synonyms and inflections earn nothing. The weights come from the data at "
+            "hand, so scores from different data cannot be compared. A perfect one-word answer "
+            "scores 2.5, and on long texts the length penalty decides.",
+            citation="Vedantam, Zitnick and Parikh (2015). CIDEr: consensus-based image "
+            "description evaluation. CVPR.",
+        )
+
+    @property
+    def _tokenizer(self) -> Tokenizer:
+        quirks = self.variant == "coco"  # That peer leaves case to its tokenizer.
+        return Tokenizer(self.tokenizer, not quirks or self.tokenizer == "ptb", quirks)
+
+    def fit(self, batch: Batch) -> Idf:
+        return fit_idf(batch, self._tokenizer, _ORDERS, over_rows=self.variant == "coco")
+
+    def _length_penalties(self, pairs: Pairs, index: NgramIndex) -> Floats:
+        if self.variant == "plain":
+            return np.ones(len(pairs.references))
+        lengths = index.tokens.lengths
+        excess = lengths[pairs.candidates][pairs.rows] - lengths[pairs.references]
+        return np.exp(-(excess**2) / (2 * _SIGMA**2))
+
+    def _similarities(self, pairs: Pairs, index: NgramIndex, idf: Idf) -> Floats:
+        """The score of each pair, shape (pairs,)."""
+        cosines = np.zeros(len(pairs.references))
+        for order in _ORDERS:
+            ngrams = index.order(order)
+            weights = idf.weights(order, index.fingerprints(order)) ** 2
+            products = ngrams.products(*pairs.layout, weights, self.variant != "plain")
+            squares = ngrams.squares(weights)
+            norms = np.sqrt(squares[pairs.candidates][pairs.rows] * squares[pairs.references])
+            cosines += np.minimum(products / np.where(norms > 0, norms, 1), 1)
+        return _SCALE * cosines / len(_ORDERS) * self._length_penalties(pairs, index)
+
+    def count(self, batch: Batch, fitted: Idf) -> Floats:
+        pairs, index = ngram_index(batch, self._tokenizer)
+        scores = pairs.mean(self._similarities(pairs, index, fitted))
+        if not fitted.informative and self.variant != "coco":
+            scores[:] = np.nan
+        return np.column_stack([scores, pairs.defined, np.full(len(batch), fitted.informative)])
+
+    def notes(self, batch: Batch, counts: Floats) -> list[str]:
+        notes = no_reference_notes(batch, counts[:, _HAS_REFERENCE] == 0)
+        if self.variant == "coco":
+            notes += kept_blank_notes(batch, self.variant)
+        if counts[:, _HAS_REFERENCE].any() and not counts[:, _HAS_IDF].any():
+            outcome = "0, as its peer's is" if self.variant == "coco" else "undefined"
+            notes.append(f"{_NO_IDF} Every score is {outcome}. Score all the items together.")
+        return notes
+
+    def explain(self, batch: Batch, fitted: Idf) -> list[Explanation]:
+        if not fitted.informative:
+            return [Explanation(_NO_IDF)] * len(batch)
+        pairs, index = ngram_index(batch, self._tokenizer)
+        penalties = self._length_penalties(pairs, index)
+        weights = [fitted.weights(order, index.fingerprints(order)) for order in _ORDERS]
+        explanations = [NO_REFERENCE] * len(batch)
+        for pair in pairs.best(self._similarities(pairs, index, fitted)):
+            row = pairs.rows[pair]
+            own = slice(pairs.starts[row], pairs.starts[row + 1])
+            gains: dict[Ngram, float] = defaultdict(float)
+            for reference, penalty in zip(pairs.references[own], penalties[own], strict=True):
+                share = _SCALE * penalty / len(_ORDERS) / len(penalties[own])
+                for order, weight in zip(_ORDERS, weights, strict=True):
+                    ours = _unit_vector(index, pairs.candidates[row], order, weight)
+                    theirs = _unit_vector(index, reference, order, weight)
+                    for ngram in ours.keys() & theirs.keys():
+                        (count, value), (other_count, other_value) = ours[ngram], theirs[ngram]
+                        clipped = count if self.variant == "plain" else min(count, other_count)
+                        gains[ngram] += share * clipped * value * other_count * other_value
+            text = _describe(gains)
+            if self.variant != "plain":
+                text += f" The mean length penalty is {penalties[own].mean():.2f}."
+            candidate = index.tokens.words(pairs.candidates[row])
+            closest = index.tokens.words(pairs.references[pair])
+            heaviest = _heaviest(gains)
+            explanations[row] = explain_pair(
+                text,
+                pairs,
+                pair,
+                self._tokenizer,
+                _positions(candidate, heaviest),
+                _positions(closest, heaviest),
+            )
+        return explanations
+
+
+def _unit_vector(
+    index: NgramIndex, text: int, order: int, weights: Floats
+) -> dict[Ngram, tuple[int, float]]:
+    """Each n-gram of a text that weighs anything: its count, and its IDF over the text's norm."""
+    ngrams = index.order(order)
+    own = weights[ngrams.ids[ngrams.starts[text] : ngrams.starts[text + 1]]]
+    counts = Counter(ngrams_of(index.tokens.words(text), order))  # In the order of the entries.
+    norm = np.linalg.norm(own * list(counts.values()))
+    entries = zip(counts.items(), own, strict=True)
+    return {ngram: (count, weight / norm) for (ngram, count), weight in entries if weight}
+
+
+def _heaviest(gains: dict[Ngram, float]) -> list[Ngram]:
+    return sorted(gains, key=lambda ngram: (-gains[ngram], ngram))[:_HEAVIEST]
+
+
+def _describe(gains: dict[Ngram, float]) -> str:
+    if not gains:
+        return "No n-gram with any weight is shared with a reference."
+    listed = ", ".join(f'"{" ".join(ngram)}" {gains[ngram]:.2f}' for ngram in _heaviest(gains))
+    return f"The heaviest n-grams, with what each adds to the score: {listed}."
+
+
+def _positions(words: list[str], ngrams: list[Ngram]) -> set[int]:
+    return {place for ngram in ngrams for place in matched_positions(words, [ngram], len(ngram))}
