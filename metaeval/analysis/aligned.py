@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from metaeval.arrays import Floats, Ints
+from metaeval.stats.sample import Sample, Votes
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,8 @@ class Aligned:
     scores: (metrics, n).
     ratings: (n,), pooled over raters.
     items, systems: (n,) codes from 0 without gaps. `systems` is None where the data has none.
+    accepted: for `binary`, (n,): 1 where most raters accept, 0 where most reject, else NaN.
+    votes: for `preference`, the votes between these rows.
     """
 
     dimension: str
@@ -29,3 +32,9 @@ class Aligned:
     systems: Ints | None
     system_names: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    accepted: Floats | None = None
+    votes: Votes | None = None
+
+    @property
+    def sample(self) -> Sample:
+        return Sample(self.scores, self.ratings, self.items, self.systems)

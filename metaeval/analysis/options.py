@@ -2,10 +2,17 @@
 
 from typing import Literal
 
-from metaeval.options import Many, SeedOptions, WorkerOptions, option
+from pydantic import model_validator
 
-Level = Literal["pooled", "within_item", "within_system", "system"]
-Coefficient = Literal["pearson", "spearman", "kendall", "kendall_c"]
+from metaeval.options import Many, SeedOptions, WorkerOptions, option
+from metaeval.stats.names import Coefficient, Correction, Level, Resample
+
+__all__ = ["AgreementOptions", "Coefficient", "Level", "Pool", "Test"]
+
+Pool = Literal["mean", "median", "z", "each"]
+Test = Literal[
+    "t", "item_permutation", "system_permutation", "crossed_permutation", "williams", "fisher"
+]
 
 
 class AgreementOptions(SeedOptions, WorkerOptions):
@@ -13,13 +20,42 @@ class AgreementOptions(SeedOptions, WorkerOptions):
         (), "Where to correlate. Default: all that the data allows.", flags="--level"
     )
     coefficients: Many[Coefficient] = option(
-        (), "Default: pearson, spearman and kendall.", flags="--coefficient"
+        (),
+        "Default: pearson, spearman and kendall, or what suits accept-or-reject ratings and votes.",
+        flags="--coefficient",
     )
-    pool: Literal["mean", "median", "z", "each"] = option(
+    pool: Pool = option(
         "mean", "How a candidate's ratings are combined: z standardises per rater, each keeps all."
     )
-    resample: Literal["items", "systems", "both", "rows"] | None = option(
+    resample: Resample | None = option(
         None, "What the bootstrap draws. Default: items, and both at system level."
     )
-    draws: int = option(1000, "Bootstrap draws.", ge=0)
+    draws: int = option(1000, "Bootstrap draws. 0 gives estimates alone.", ge=0)
+    max_draws: int = option(1_000_000, "The most draws that a study may ask for.", ge=1)
     confidence: float = option(0.95, "Confidence level of the intervals.", gt=0, lt=1)
+    interval: Literal["bootstrap", "percentile", "fisher"] = option(
+        "bootstrap", "How intervals are made. percentile and fisher reproduce papers."
+    )
+    test: Test = option("t", "How two metrics are compared. t uses the shared bootstrap draws.")
+    correction: Correction = option("holm", "Correction of p-values over the pairs of metrics.")
+    tau_threshold: float | None = option(
+        None,
+        "Least difference in rating that tau_like counts. Default: a quarter of their range.",
+        gt=0,
+        allow_inf_nan=False,
+    )
+    beta: float = option(
+        1.0,
+        "Weight of recall in the F-beta that picks an accept-or-reject threshold.",
+        gt=0,
+        allow_inf_nan=False,
+    )
+
+    @model_validator(mode="after")
+    def _refuse_too_many_draws(self) -> "AgreementOptions":
+        if self.draws > self.max_draws:
+            raise ValueError(
+                f"{self.draws:,} draws are more than the limit of {self.max_draws:,}. "
+                "Ask for fewer, or raise the limit with --max-draws."
+            )
+        return self

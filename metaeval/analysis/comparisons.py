@@ -1,0 +1,141 @@
+"""The rows of the table of comparisons: every pair of metrics, tested and corrected."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from metaeval.analysis.caveats import Caveats
+from metaeval.analysis.correlations import classical_n
+from metaeval.analysis.options import AgreementOptions, Test
+from metaeval.analysis.rows import Row
+from metaeval.analysis.trials import Trial
+from metaeval.arrays import Floats
+from metaeval.stats.bootstrap import estimate
+from metaeval.stats.classical import fisher_p, williams_p
+from metaeval.stats.coefficients import FORMULAS
+from metaeval.stats.estimates import Estimates
+from metaeval.stats.levels import SystemLevel
+from metaeval.stats.names import CORRELATIONS, Coefficient
+from metaeval.stats.permutation import Swap, permutation_p
+from metaeval.stats.ranking import adjust_p, rank_clusters
+from metaeval.stats.sample import Sample
+
+COLUMNS = [
+    *("dimension", "level", "coefficient", "metric_a", "metric_b", "difference", "low", "high"),
+    *("p", "p_adjusted", "test", "note", "se", "n"),
+]
+
+_SWAPS: dict[Test, Swap] = {
+    "item_permutation": "items",
+    "system_permutation": "systems",
+    "crossed_permutation": "crossed",
+}
+
+
+def compare(
+    trial: Trial, found: Estimates, options: AgreementOptions
+) -> tuple[list[Row], dict[str, float]]:
+    """Return a row for each pair of the trial's metrics, and each metric's rank cluster."""
+    pairs, caveats, metrics = found.differences, Caveats(trial), len(trial.metrics)
+    first, second = np.triu_indices(metrics, 1)
+    defined = np.array([not caveats.undefined(found, at) for at in range(metrics)])
+    gaps = np.where(defined[first] & defined[second], pairs.estimates, np.nan)
+    low, high = pairs.interval(options.confidence)
+    t_test, asked = pairs.p_values(), _asked_test(trial, found, options)
+    rows: list[Row] = []
+    for pair, (a, b) in enumerate(zip(first.tolist(), second.tolist(), strict=True)):
+        n, test, notes = int(pairs.n[pair]), options.test, []
+        withheld = caveats.no_interval(n, pairs.se[pair])
+        if not withheld and pairs.se[pair] == 0 and gaps[pair] != 0:
+            withheld = "Every draw gave the same difference, so the draws give no test."
+        if np.isnan(gaps[pair]):
+            withheld = "The two metrics are nowhere both defined."
+        elif n < max(found.n[a], found.n[b]):
+            notes.append(f"Taken over the {n:,} groups on which both metrics are defined.")
+        if pair not in asked and test != "t":
+            notes.append(f"The test {test} does not apply here, so the t test stands in.")
+            test = "t"
+        p = asked.get(pair, np.nan if withheld else t_test[pair])
+        rows.append(
+            {
+                "dimension": trial.dimension,
+                "level": trial.level,
+                "coefficient": found.coefficient,
+                "metric_a": trial.metrics[a],
+                "metric_b": trial.metrics[b],
+                "difference": gaps[pair],
+                "low": np.nan if withheld else low[pair],
+                "high": np.nan if withheld else high[pair],
+                "p": np.nan if np.isnan(gaps[pair]) else p,
+                "test": test,
+                "note": " ".join([*notes, withheld]).strip(),
+                "se": np.nan if withheld else pairs.se[pair],
+                "n": n,
+            }
+        )
+    adjusted = adjust_p(np.array([row["p"] for row in rows], dtype=float), options.correction)
+    for row, value in zip(rows, adjusted, strict=True):
+        row["p_adjusted"] = value
+    if defined.sum() > 1 and np.isnan(adjusted).all():
+        return rows, {}
+    beats, significant = (
+        np.zeros((metrics, metrics), dtype=bool),
+        adjusted <= 1 - options.confidence,
+    )
+    beats[first, second], beats[second, first] = significant & (gaps > 0), significant & (gaps < 0)
+    ranks = rank_clusters(np.where(defined, found.estimates, np.nan), beats)
+    return rows, dict(zip(trial.metrics, ranks.tolist(), strict=True))
+
+
+def _asked_test(trial: Trial, found: Estimates, options: AgreementOptions) -> dict[int, float]:
+    """The p-values of a test other than t, for the pairs to which it applies."""
+    name = found.coefficient
+    if options.test in _SWAPS:
+        return _permute(trial, name, _SWAPS[options.test], options.tau_threshold)
+    if options.test == "t" or name not in CORRELATIONS:
+        return {}
+    first, second = np.triu_indices(len(trial.metrics), 1)
+    r, n = found.estimates, classical_n(trial, found)[first]
+    if options.test == "fisher":
+        return dict(enumerate(fisher_p(name, r[first], r[second], n).tolist()))
+    between = _between_metrics(trial, name)[first, second]
+    return dict(enumerate(williams_p(r[first], r[second], between, n).tolist()))
+
+
+def _system_sample(sample: Sample) -> Sample:
+    """A row for each system, with its scores and its mean rating."""
+    level = SystemLevel(sample, {}, None)
+    systems = np.arange(level.used.sum())
+    return Sample(level.scores[:, level.used], level.ratings[level.used], systems, systems)
+
+
+def _between_metrics(trial: Trial, name: Coefficient) -> Floats:
+    """The coefficient between every two metrics, shape (metrics, metrics)."""
+    sample = _system_sample(trial.sample) if trial.level == "system" else trial.sample
+    between = np.full((len(trial.metrics),) * 2, np.nan)
+    plan = replace(trial.plan, draws=0)
+    for at, scores in enumerate(sample.scores):
+        if len(scores) and np.isfinite(scores).all():
+            between[at] = estimate(
+                replace(sample, ratings=scores), trial.level, name, plan
+            ).estimates
+    return between
+
+
+def _permute(
+    trial: Trial, name: Coefficient, swap: Swap, threshold: float | None
+) -> dict[int, float]:
+    if trial.on_votes or name not in FORMULAS or name == "calibrated_accuracy":
+        return {}
+    sample = trial.sample
+    if trial.level == "system" and swap == "systems":
+        sample = _system_sample(sample)
+    # One metric's counts mean nothing to another, so corpus scores cannot swap single items.
+    swappable = np.isfinite(sample.scores).all(axis=1) & (len(sample) > 0)
+    swappable[list(sample.corpora)] = False
+    p = {}
+    for pair, both in enumerate(np.transpose(np.triu_indices(len(swappable), 1))):
+        if swappable[both].all():
+            two = Sample(sample.scores[both], sample.ratings, sample.items, sample.systems)
+            p[pair] = permutation_p(two, trial.level, [name], swap, trial.plan, threshold)[name]
+    return p

@@ -1,0 +1,123 @@
+"""From the ratings that were given to one rating a row."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from metaeval.analysis.options import Pool
+from metaeval.arrays import Floats, Ints
+from metaeval.data.dataset import Dataset
+from metaeval.errors import InputError, counted
+from metaeval.stats.coefficients import ratio
+from metaeval.stats.sample import Votes, code_count
+from metaeval.stats.ties import clear_residue, rank_ties, snap_ties
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """One dimension's ratings, turned so that higher is better. All (ratings,).
+
+    raters: a code for each, or None where the raters have no ids.
+    """
+
+    candidates: Ints
+    raters: Ints | None
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Rated:
+    """The rated rows of one dimension, with the meanings that `Aligned` gives these fields.
+
+    votes: between positions in `Dataset.candidates`.
+    """
+
+    kind: Literal["scale", "binary", "preference"]
+    candidates: Ints
+    ratings: Floats
+    accepted: Floats | None = None
+    votes: Votes | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def rating_sign(dataset: Dataset, dimension: str) -> float:
+    return -1.0 if dimension in dataset.lower_is_better else 1.0
+
+
+def given_ratings(dataset: Dataset, dimension: str) -> Given:
+    ratings = dataset.ratings[dataset.ratings["dimension"] == dimension]
+    raters, names = pd.factorize(ratings["rater"])
+    return Given(
+        ratings["candidate"].to_numpy(dtype=np.int64),
+        raters.astype(np.int64) if any(names) else None,
+        ratings["value"].to_numpy(dtype=float) * rating_sign(dataset, dimension),
+    )
+
+
+def given_votes(dataset: Dataset, dimension: str) -> Votes:
+    votes = dataset.preferences[dataset.preferences["dimension"] == dimension]
+    return Votes(
+        votes["a"].to_numpy(dtype=np.int64),
+        votes["b"].to_numpy(dtype=np.int64),
+        votes["value"].to_numpy(dtype=float) * rating_sign(dataset, dimension),
+    )
+
+
+def pool_ratings(dataset: Dataset, dimension: str, pool: Pool) -> Rated:
+    given = given_ratings(dataset, dimension)
+    if not len(given.values):
+        return win_shares(given_votes(dataset, dimension))
+    distinct, grades = rank_ties(given.values)
+    notes = []
+    if pool == "z":
+        given, notes = standardise(given, dimension)
+    if pool == "each":
+        order = np.argsort(given.candidates, kind="stable")
+        candidates, ratings = given.candidates[order], given.values[order]
+        accepting = grades[order].astype(float)
+    else:
+        candidates, rows = np.unique(given.candidates, return_inverse=True)
+        accepting = group_means(grades.astype(float), rows)
+        if pool == "median":
+            ratings = pd.Series(given.values).groupby(rows).median().to_numpy(dtype=float)
+        else:
+            ratings = group_means(given.values, rows)
+    if len(distinct) != 2:
+        return Rated("scale", candidates, snap_ties(ratings), notes=notes)
+    accepted = np.where(accepting == 0.5, np.nan, np.round(accepting))
+    return Rated("binary", candidates, snap_ties(ratings), accepted, notes=notes)
+
+
+def win_shares(votes: Votes) -> Rated:
+    """Rate each candidate by the share of its votes that it won, a tie being half a win."""
+    candidates, rows = np.unique(np.concatenate([votes.a, votes.b]), return_inverse=True)
+    wins = (1 + np.concatenate([votes.values, -votes.values])) / 2
+    return Rated("preference", candidates, group_means(wins, rows), votes=votes)
+
+
+def group_means(values: Floats, groups: Ints) -> Floats:
+    """The mean of `values` (n,) for each group code, NaN for a code that does not occur."""
+    sums, sizes = (np.bincount(groups, terms).astype(float) for terms in (values, np.abs(values)))
+    return ratio(clear_residue(sums, sizes), np.bincount(groups).astype(float))
+
+
+def standardise(given: Given, dimension: str) -> tuple[Given, list[str]]:
+    """Give each rater's ratings a mean of 0 and a standard deviation of 1."""
+    raters = given.raters
+    if raters is None:
+        raise InputError(
+            f"--pool z standardises each rater, and the ratings of {dimension!r} name no rater. "
+            "Name the column with --rater, or use --pool mean."
+        )
+    means = group_means(given.values, raters)[raters]
+    centred = clear_residue(given.values - means, np.abs(given.values) + np.abs(means))
+    spreads = np.sqrt(group_means(centred**2, raters))
+    notes = []
+    if flat := int((spreads == 0).sum()):
+        notes.append(
+            f"In {dimension}, {flat:,} of {counted(code_count(raters), 'rater')} never varied "
+            "their rating. Once standardised, those ratings count as average."
+        )
+    return replace(given, values=centred / np.where(spreads > 0, spreads, 1)[raters]), notes

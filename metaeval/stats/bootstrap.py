@@ -1,0 +1,94 @@
+"""Estimates and shared bootstrap draws, for any coefficients at one level."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from metaeval.arrays import Floats, Ints
+from metaeval.stats.averages import GroupValues
+from metaeval.stats.estimates import Differences, Estimates, moments, standard_errors
+from metaeval.stats.levels import Measured
+from metaeval.stats.measures import Measure
+from metaeval.stats.names import Coefficient, Level
+from metaeval.stats.sample import Sample
+from metaeval.stats.ties import TOLERANCE
+from metaeval.stats.weights import Block, Design, Plan, Weights, map_blocks
+
+Advance = Callable[[int], object]
+
+
+def estimate(sample: Sample, level: Level, coefficient: Coefficient, plan: Plan) -> Estimates:
+    """Measure one coefficient for every metric of a sample that has rows and metrics."""
+    return estimate_all(sample, level, [coefficient], plan)[coefficient]
+
+
+def estimate_all(
+    sample: Sample,
+    level: Level,
+    coefficients: Sequence[Coefficient],
+    plan: Plan,
+    threshold: float | None = None,
+    advance: Advance = lambda draws: None,
+) -> dict[Coefficient, Estimates]:
+    """Measure several coefficients on one sort of the rows and one set of draws.
+
+    threshold: the least difference in rating that `tau_like` counts.
+    advance: called with the number of draws just done.
+    """
+    measure = Measure(sample, level, coefficients, plan, threshold)
+    found = resample(measure, measure.design, plan, len(sample), advance)
+    return {
+        name: replace(
+            found[name] if measure.n is None else with_n(found[name], measure.n),
+            chance=measure.chance(name),
+            settings=measure.settings.get(name, {}),
+        )
+        for name in coefficients
+    }
+
+
+def with_n(found: Estimates, n: int) -> Estimates:
+    pairs = replace(found.differences, n=np.full_like(found.differences.n, n))
+    return replace(found, n=np.full_like(found.n, n), differences=pairs)
+
+
+def resample(
+    measure: Callable[[Weights], Measured], design: Design, plan: Plan, rows: int, advance: Advance
+) -> dict[Coefficient, Estimates]:
+    """Apply `measure` to weights of one, and then to each block of draws."""
+    observed = measure(design.ones())
+    centres = {name: groups.averages() for name, groups in observed.items()}
+
+    def work(block: Block) -> tuple[int, dict[Coefficient, tuple[Floats, Floats]]]:
+        reduced = {}
+        for name, groups in measure(design.draw(plan.seed, block)).items():
+            means, differences = groups.averages()
+            # Pairs far outnumber metrics, so only their moments are kept.
+            reduced[name] = means, moments(differences - centres[name][1])
+        return block.width, reduced
+
+    draws = {name: np.empty((len(means), plan.draws)) for name, (means, _) in centres.items()}
+    summed = {name: np.zeros((3, len(pairs))) for name, (_, pairs) in centres.items()}
+    done = 0
+    for width, reduced in map_blocks(work, plan, rows):
+        for name, (means, pair_moments) in reduced.items():
+            draws[name][:, done : done + width] = means
+            summed[name] += pair_moments
+        done += width
+        advance(width)
+
+    found = {}
+    for name, (means, differences) in centres.items():
+        n, pair_n = observed[name].counts()
+        units, pair_units = (_units(design, observed[name], count) for count in (n, pair_n))
+        gaps = np.where(np.abs(differences[:, 0]) < TOLERANCE, 0.0, differences[:, 0])
+        pairs = Differences(gaps, standard_errors(summed[name], pair_units), pair_n, pair_units)
+        found[name] = Estimates(name, means[:, 0], draws[name], n, units, pairs)
+    return found
+
+
+def _units(design: Design, groups: GroupValues, defined: Ints) -> Ints:
+    """The size of the smallest factor drawn. Where groups are drawn, only defined ones count."""
+    fewest = min(design.sizes.values())
+    return np.minimum(defined, fewest) if groups.drawn else np.full_like(defined, fewest)

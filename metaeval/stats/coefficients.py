@@ -1,0 +1,194 @@
+"""Each coefficient, written once as a function of weighted rows.
+
+A weight of k gives the value that k copies of the row would, so ones give the estimate and counts
+give a bootstrap draw. Every function returns shape (groups, draws), with NaN where undefined.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from metaeval.arrays import Floats, Ints
+from metaeval.stats import kernels
+from metaeval.stats.names import Coefficient
+from metaeval.stats.sorted_rows import SortedRows
+from metaeval.stats.ties import TOLERANCE
+from metaeval.stats.weights import Counts
+
+
+class PairCounts(NamedTuple):
+    """Weighted counts, each of shape (groups, draws).
+
+    `both_equal` and `score_equal` count ordered pairs, each row paired with itself too.
+    `rated_apart` counts the pairs whose ratings differ, and `concordant` those among them that
+    the scores order the same way.
+    """
+
+    concordant: Floats
+    both_equal: Floats
+    score_equal: Floats
+    distinct_scores: Floats
+    rated_apart: Floats
+    distinct_ratings: Floats
+    total: Floats
+
+    @property
+    def tied_in_score_only(self) -> Floats:
+        return (self.score_equal - self.both_equal) / 2
+
+    @property
+    def surplus(self) -> Floats:
+        """Concordant less discordant pairs."""
+        return 2 * self.concordant + self.tied_in_score_only - self.rated_apart
+
+
+class Weighted:
+    """Sorted rows under `weights` (units, draws), with the counts that coefficients share.
+
+    threshold: the least difference in rating that `tau_like` counts.
+    epsilons: for each group, or for all, the greatest difference in score that is a tie for
+        `calibrated_accuracy`.
+    """
+
+    def __init__(
+        self,
+        rows: SortedRows,
+        weights: Counts,
+        threshold: float = 0.0,
+        epsilons: Floats | float = 0.0,
+    ) -> None:
+        self.rows, self.weights = rows, weights
+        self.threshold, self.epsilons = threshold, epsilons
+        self._pairs: dict[float, PairCounts] = {}
+
+    def sums(self, lines: int) -> Floats:
+        return np.zeros((lines, len(self.rows.starts) - 1, self.weights.shape[1]))
+
+    def table(self, lines: int | None = None) -> Counts:
+        """Working space: by default a line for each grade of the largest group, and one more."""
+        lines = lines or int(np.diff(self.rows.grade_starts).max()) + 1
+        return np.zeros((lines, self.weights.shape[1]), np.int32)
+
+    def pairs(self, gap: float = 0.0) -> PairCounts:
+        """Count pairs. Ratings are apart if they differ, and by at least `gap`."""
+        if gap not in self._pairs:
+            rows, out = self.rows, self.sums(len(PairCounts._fields))
+            beaten = np.empty(len(rows.grade_values), np.int32)
+            kernels.count_beaten(rows.grade_starts, rows.grade_values, gap, beaten)
+            kernels.count_pairs(
+                *rows.layout, beaten, self.weights, self.table(), self.table(3), out
+            )
+            self._pairs[gap] = PairCounts(*out)
+        return self._pairs[gap]
+
+    def clear_pairs(self) -> PairCounts:
+        return self.pairs(self.threshold * (1 - TOLERANCE))
+
+    def pairs_of_different_rows(self) -> Floats:
+        """All pairs but those of a row with its own copies, which would always agree."""
+        rows = self.rows
+        groups = np.repeat(np.arange(len(rows.starts) - 1), np.diff(rows.starts))
+        copies, units = rows.copies[:, None].astype(float), rows.units.astype(np.int64)
+        own = weighted_sums(copies, groups, units, self.weights**2)[:, 0]
+        return (self.pairs().total ** 2 - own) / 2
+
+    def distant_pairs(self, epsilons: Floats | float) -> tuple[Floats, Floats]:
+        """Of the pairs more than epsilon apart in score: the concordant, and the tied in rating."""
+        out = self.sums(2)
+        by_group = np.full(out.shape[1], epsilons, dtype=float)
+        kernels.count_distant_pairs(
+            *self.rows.layout, by_group, self.weights, self.table(), self.table(1)[0], out
+        )
+        return out[0], out[1] - out[0]
+
+
+def weighted_sums(values: Floats, groups: Ints, units: Ints, weights: Counts) -> Floats:
+    """Sum `values` (n, k) by group, each row under `weights[unit]`. Returns (groups, k, draws)."""
+    out = np.zeros((int(groups.max(initial=0)) + 1, values.shape[1], weights.shape[1]))
+    kernels.add_weighted(np.ascontiguousarray(values), groups, units, weights, out)
+    return out
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """Divide, with NaN where the divisor is not positive."""
+    return top / np.where(bottom > 0, bottom, np.nan)
+
+
+def _correlation(xy: Floats, xx: Floats, yy: Floats) -> Floats:
+    return np.clip(ratio(xy, np.sqrt(np.maximum(xx, 0) * np.maximum(yy, 0))), -1, 1)
+
+
+def pearson(data: Weighted) -> Floats:
+    out = data.sums(8)
+    kernels.add_moments(*data.rows.layout, data.rows.grade_values, data.weights, out)
+    total, x, y, xx, yy, xy = out[2:]
+    return _correlation(total * xy - x * y, total * xx - x * x, total * yy - y * y)
+
+
+def spearman(data: Weighted) -> Floats:
+    out, work = data.sums(3), np.zeros((3, data.weights.shape[1]))
+    kernels.add_rank_moments(*data.rows.layout, data.weights, data.table(), work, out)
+    xx, yy, xy = out
+    return _correlation(xy, xx, yy)
+
+
+def kendall(data: Weighted) -> Floats:
+    """Tau-b."""
+    pairs = data.pairs()
+    return _correlation(pairs.surplus, (pairs.total**2 - pairs.score_equal) / 2, pairs.rated_apart)
+
+
+def kendall_c(data: Weighted) -> Floats:
+    """Stuart's tau-c."""
+    pairs = data.pairs()
+    classes = np.minimum(pairs.distinct_scores, pairs.distinct_ratings)
+    return ratio(2 * pairs.surplus * classes, pairs.total**2 * (classes - 1))
+
+
+def tau_like(data: Weighted) -> Floats:
+    """WMT's tau over the pairs rated clearly apart. A tie in score counts against the metric."""
+    pairs = data.clear_pairs()
+    return 2 * ratio(pairs.concordant, pairs.rated_apart) - 1
+
+
+def pairwise_accuracy(data: Weighted) -> Floats:
+    """The share of pairs that both sides order the same way, or both tie."""
+    pairs, different = data.pairs(), data.pairs_of_different_rows()
+    wrong = pairs.rated_apart - pairs.concordant
+    tied_in_rating_only = (pairs.total**2 - pairs.both_equal) / 2 - pairs.rated_apart
+    return ratio(different - wrong - tied_in_rating_only, different)
+
+
+def calibrated_accuracy(data: Weighted) -> Floats:
+    """Pairwise accuracy when scores within epsilon of each other are a tie."""
+    different = data.pairs_of_different_rows()
+    concordant, missed_ties = data.distant_pairs(data.epsilons)
+    return ratio(concordant + different - data.pairs().rated_apart - missed_ties, different)
+
+
+def auc(data: Weighted) -> Floats:
+    """The area under the ROC curve, for ratings of two values."""
+    pairs = data.pairs()
+    return ratio(pairs.concordant + pairs.tied_in_score_only / 2, pairs.rated_apart)
+
+
+def average_precision(data: Weighted) -> Floats:
+    """The mean precision at the accepted rows, for ratings of two values that both occur."""
+    out = data.sums(4)
+    kernels.add_precisions(*data.rows.layout, data.weights, out)
+    total, accepted, _, precisions = out
+    return ratio(precisions, np.where(accepted < total, accepted, 0))
+
+
+FORMULAS: dict[Coefficient, Callable[[Weighted], Floats]] = {
+    "pearson": pearson,
+    "spearman": spearman,
+    "kendall": kendall,
+    "kendall_c": kendall_c,
+    "tau_like": tau_like,
+    "pairwise_accuracy": pairwise_accuracy,
+    "calibrated_accuracy": calibrated_accuracy,
+    "auc": auc,
+    "average_precision": average_precision,
+}

@@ -1,0 +1,193 @@
+"""A level decides which rows form a group, and where the weights apply."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from metaeval.arrays import Floats, Ints
+from metaeval.stats.averages import GroupValues
+from metaeval.stats.coefficients import FORMULAS, Weighted, ratio, weighted_sums
+from metaeval.stats.names import Coefficient, Level
+from metaeval.stats.sample import Sample, code_count, without_gaps
+from metaeval.stats.sorted_rows import SortedRows, sort_rows
+from metaeval.stats.ties import clear_residue
+from metaeval.stats.weights import Counts, Factor, Weights
+
+Codes = Mapping[Factor, Ints]
+Measured = dict[Coefficient, GroupValues]
+
+_GROUPED_BY: dict[Level, Factor] = {
+    "within_item": "items",
+    "within_system": "systems",
+    "system": "systems",
+}
+
+
+class Grouping:
+    """Each row's group, and the split of a draw into weights on groups and weights inside them."""
+
+    def __init__(self, sample: Sample, level: Level, codes: Codes) -> None:
+        self._factor = _GROUPED_BY.get(level)
+        labels = sample.items if self._factor == "items" else sample.systems
+        if self._factor is None:
+            labels = np.zeros_like(sample.items)
+        if labels is None:
+            raise ValueError(f"The {level} level needs systems.")
+        self.groups = without_gaps(labels)
+        self.count = code_count(self.groups)
+        self.labels = np.flatnonzero(np.bincount(labels))
+        self._group_codes = np.zeros(self.count, np.int64)
+        self.draws_groups = self._factor in codes
+        if self._factor in codes:
+            self._group_codes[self.groups] = codes[self._factor]
+        self._inside = {factor: codes[factor] for factor in codes if factor != self._factor}
+        if len(self._inside) > 1:
+            self.units = np.arange(len(sample))
+        else:
+            self.units = next(iter(self._inside.values()), np.zeros_like(self.groups))
+
+    @property
+    def draws_inside(self) -> bool:
+        return bool(self._inside)
+
+    def inside(self, weights: Weights) -> Counts:
+        """The table that `units` point into, shape (units, draws), or (1, 1) if none is drawn."""
+        if len(self._inside) > 1:
+            table: Counts = weights["items"][self._inside["items"]]
+            table *= weights["systems"][self._inside["systems"]]
+            return table
+        return next((weights[factor] for factor in self._inside), np.ones((1, 1), np.int32))
+
+    def outside(self, weights: Weights) -> Counts:
+        """How often each group was drawn, shape (groups, draws)."""
+        if self._factor in weights:
+            return weights[self._factor][self._group_codes]
+        return np.ones((self.count, next(iter(weights.values())).shape[1]), np.int32)
+
+
+class RowLevel:
+    """A coefficient over the rows of each group: of all rows as one, of items, or of systems."""
+
+    def __init__(self, sample: Sample, level: Level, codes: Codes, threshold: float | None) -> None:
+        self.grouping = grouping = Grouping(sample, level, codes)
+        self.rows = sort_rows(sample.scores, sample.ratings, grouping.groups, grouping.units)
+        self.threshold = threshold or default_threshold(sample.ratings)
+        self.epsilons = np.zeros(len(sample.scores))
+        self._undrawn: dict[Coefficient, tuple[Floats, Floats | None]] = {}
+
+    def measure(self, coefficients: Sequence[Coefficient], weights: Weights) -> Measured:
+        found = self._undrawn
+        if self.grouping.draws_inside or not set(coefficients) <= found.keys():
+            table = self.grouping.inside(weights)
+            metrics = (
+                Weighted(rows, table, self.threshold, epsilon)
+                for rows, epsilon in zip(self.rows, self.epsilons, strict=True)
+            )
+            found = _evaluate(coefficients, metrics)
+            # Drawing whole groups changes no group's value, so one pass serves every draw.
+            if not self.grouping.draws_inside:
+                self._undrawn = found
+        outside, drawn = self.grouping.outside(weights), self.grouping.draws_groups
+        return {
+            name: GroupValues(found[name][0], outside, found[name][1], drawn=drawn)
+            for name in coefficients
+        }
+
+
+class SystemLevel:
+    """A coefficient over the systems, whose scores and mean ratings each draw computes anew."""
+
+    def __init__(self, sample: Sample, codes: Codes, threshold: float | None) -> None:
+        self.grouping = Grouping(sample, "system", codes)
+        self._corpora = sample.corpora
+        plain = [at for at in range(len(sample.scores)) if at not in sample.corpora]
+        self._plain = plain
+        self._averaged = np.column_stack(
+            [np.ones(len(sample)), sample.ratings, *sample.scores[plain]]
+        )
+        self._sizes = np.stack(
+            [np.bincount(self.grouping.groups, np.abs(column)) for column in self._averaged.T], 1
+        )
+        self.epsilons = np.zeros(len(sample.scores))
+        ones = np.ones((code_count(self.grouping.units), 1), np.int32)
+        scores, ratings = self._aggregate(ones)
+        self.scores, self.ratings = scores[:, :, 0], ratings[:, 0]
+        # A metric that scores no system at all must not empty the level for the others.
+        self._scoring = np.isfinite(self.scores).any(axis=1)
+        self.used = np.isfinite(self.scores[self._scoring]).all(axis=0)
+        self.threshold = threshold or default_threshold(self.ratings)
+
+    @property
+    def rows(self) -> list[SortedRows]:
+        """The systems as they were observed, as one group."""
+        zeros = np.zeros(max(1, self.used.sum()), np.int64)
+        used = np.argsort(~self.used, kind="stable")[: len(zeros)]
+        return sort_rows(_finite(self.scores[:, used]), self.ratings[used], zeros, zeros)
+
+    def _aggregate(self, table: Counts) -> tuple[Floats, Floats]:
+        """Scores (metrics, systems, draws) and ratings (systems, draws); NaN with no row drawn."""
+        groups, units = self.grouping.groups, self.grouping.units
+        sums = weighted_sums(self._averaged, groups, units, table)
+        means = ratio(clear_residue(sums, self._sizes[:, :, None])[:, 1:], sums[:, :1])
+        present = sums[:, 0] > 0
+        scores = np.full((len(self.epsilons), *present.shape), np.nan)
+        scores[self._plain] = means[:, 1:].transpose(1, 0, 2)
+        for at, corpus in self._corpora.items():
+            counts = weighted_sums(corpus.counts, groups, units, table).transpose(0, 2, 1)
+            scores[at][present] = corpus.score(counts[present])
+        return scores, means[:, 0]
+
+    def measure(self, coefficients: Sequence[Coefficient], weights: Weights) -> Measured:
+        scores, ratings = self._aggregate(self.grouping.inside(weights))
+        usable = np.isfinite(ratings) & np.isfinite(scores[self._scoring]).all(axis=0)
+        drawn = self.grouping.outside(weights) * (usable & self.used[:, None])
+        systems, draws = drawn.shape
+        # Each draw orders the systems in its own way, so each draw is a group of its own.
+        rows = sort_rows(
+            (np.broadcast_to(values, drawn.shape).ravel() for values in _finite(scores)),
+            np.broadcast_to(_finite(ratings), drawn.shape).ravel(),
+            np.tile(np.arange(draws), systems),
+            np.arange(drawn.size),
+        )
+        table = drawn.astype(np.int32).reshape(-1, 1)
+        metrics = (
+            Weighted(each, table, self.threshold, epsilon)
+            for each, epsilon in zip(rows, self.epsilons, strict=True)
+        )
+        once, measured = np.ones((1, draws), np.int32), {}
+        for name, (values, _) in _evaluate(coefficients, metrics).items():
+            values[~self._scoring] = np.nan
+            measured[name] = GroupValues(values.transpose(0, 2, 1), once)
+        return measured
+
+
+def make_level(
+    sample: Sample, level: Level, codes: Codes, threshold: float | None = None
+) -> RowLevel | SystemLevel:
+    if level == "system":
+        return SystemLevel(sample, codes, threshold)
+    return RowLevel(sample, level, codes, threshold)
+
+
+def default_threshold(ratings: Floats) -> float:
+    """A quarter of the ratings' range: WMT's 25 points of 100, and one step from 1 to 5."""
+    return float(np.ptp(ratings)) / 4
+
+
+def _finite(values: Floats) -> Floats:
+    """Give undefined values a place in the sort. They have no weight."""
+    return np.where(np.isfinite(values), values, 0.0)
+
+
+def _evaluate(
+    coefficients: Sequence[Coefficient], metrics: Iterable[Weighted]
+) -> dict[Coefficient, tuple[Floats, Floats | None]]:
+    """Return each coefficient's values (metrics, groups, draws), and the groups' mass if any."""
+    values: dict[Coefficient, list[Floats]] = {name: [] for name in coefficients}
+    mass: dict[Coefficient, Floats] = {}
+    for data in metrics:
+        for name in values:
+            values[name].append(FORMULAS[name](data))
+        if "tau_like" in values:  # WMT pools its pairs over groups.
+            mass["tau_like"] = data.clear_pairs().rated_apart
+    return {name: (np.stack(found), mass.get(name)) for name, found in values.items()}

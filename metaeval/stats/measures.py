@@ -1,0 +1,104 @@
+"""From a coefficient's name to the function that measures it under any weights."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from metaeval.arrays import Floats, Ints
+from metaeval.stats.averages import GroupValues
+from metaeval.stats.coefficients import FORMULAS
+from metaeval.stats.levels import Measured, RowLevel, SystemLevel, make_level
+from metaeval.stats.names import ACCURACIES, Coefficient, Level
+from metaeval.stats.sample import Sample
+from metaeval.stats.soft_accuracy import SoftAccuracy
+from metaeval.stats.tie_calibration import REACH, fit_epsilon
+from metaeval.stats.weights import Design, Plan, Weights, item_folds
+
+
+class Measure:
+    """Several coefficients at one level. What they fit, such as epsilon, is fitted once."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        level: Level,
+        coefficients: Sequence[Coefficient],
+        plan: Plan,
+        threshold: float | None,
+    ) -> None:
+        self.design = Design(sample, plan.resample_at(level))
+        self._sample, self._level = sample, level
+        self._formulas = [name for name in coefficients if name in FORMULAS]
+        self._plain = make_level(sample, level, self.design.codes, threshold)
+        self.settings: dict[Coefficient, dict[str, Floats]] = {
+            "tau_like": {"threshold": np.full(len(sample.scores), self._plain.threshold)}
+        }
+        if "calibrated_accuracy" in coefficients:
+            epsilons = _fit_epsilons(self._plain)
+            self._plain.epsilons = epsilons * REACH
+            self.settings["calibrated_accuracy"] = {"epsilon": epsilons}
+        self._halves = self._cross_fit(plan.seed) if "held_out_accuracy" in coefficients else []
+        self._soft = None
+        if "soft_pairwise_accuracy" in coefficients:
+            if level != "system" or "rows" in self.design.codes:
+                raise ValueError("soft_pairwise_accuracy compares systems over whole items.")
+            self._soft = SoftAccuracy(sample, plan.seed)
+
+    def __call__(self, weights: Weights) -> Measured:
+        measured = self._plain.measure(self._formulas, weights) if self._formulas else {}
+        if self._halves:
+            measured["held_out_accuracy"] = self._held_out(weights)
+        if self._soft:
+            measured["soft_pairwise_accuracy"] = self._soft.measure(weights)
+        return measured
+
+    @property
+    def n(self) -> int | None:
+        """The rows or systems used, or None where it is the groups that count."""
+        if isinstance(self._plain, SystemLevel):
+            return int(self._plain.used.sum())
+        return len(self._sample) if self._level == "pooled" else None
+
+    def chance(self, coefficient: Coefficient) -> float:
+        """What the better of a constant and a random score would get."""
+        if coefficient == "auc":
+            return 0.5
+        if coefficient == "soft_pairwise_accuracy" and self._soft:
+            return self._soft.chance
+        if coefficient not in (*ACCURACIES, "average_precision"):
+            return np.nan
+        sample = self._sample
+        constant = Sample(np.zeros((1, len(sample))), sample.ratings, sample.items, sample.systems)
+        name: Coefficient = "pairwise_accuracy" if coefficient in ACCURACIES else coefficient
+        level = make_level(constant, self._level, self.design.codes)
+        share = float(level.measure([name], self.design.ones())[name].averages()[0][0, 0])
+        return max(share, (1 - share) / 2) if coefficient in ACCURACIES else share
+
+    def _part(self, rows: Ints) -> RowLevel | SystemLevel:
+        codes = {factor: codes[rows] for factor, codes in self.design.codes.items()}
+        return make_level(self._sample.take(rows), self._level, codes)
+
+    def _cross_fit(self, seed: int) -> list[RowLevel | SystemLevel]:
+        """Halve the items, and give each half the epsilons that suit the other."""
+        folds = item_folds(self._sample.items, 2, seed)
+        if not folds.any():
+            raise ValueError("held_out_accuracy needs at least two items.")
+        halves = [self._part(np.flatnonzero(folds == fold)) for fold in range(2)]
+        for judged, fitted in (halves, halves[::-1]):
+            judged.epsilons = _fit_epsilons(fitted) * REACH
+        return halves
+
+    def _held_out(self, weights: Weights) -> GroupValues:
+        name: Coefficient = "calibrated_accuracy"
+        parts = [half.measure([name], weights)[name] for half in self._halves]
+        labels = [half.grouping.labels for half in self._halves]
+        return GroupValues(
+            np.concatenate([part.values for part in parts], axis=1),
+            np.concatenate([part.weights for part in parts]),
+            labels=None if self._level == "system" else np.concatenate(labels),
+            drawn=parts[0].drawn,
+        )
+
+
+def _fit_epsilons(level: RowLevel | SystemLevel) -> Floats:
+    return np.array([fit_epsilon(rows) for rows in level.rows])

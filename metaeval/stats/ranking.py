@@ -1,0 +1,42 @@
+"""From pairwise tests and shared draws to a ranking."""
+
+import numpy as np
+
+from metaeval.arrays import Bools, Floats
+from metaeval.stats.names import Correction
+from metaeval.stats.ties import TOLERANCE
+
+
+def adjust_p(p: Floats, correction: Correction) -> Floats:
+    """Correct p-values for their number. Those that are NaN stay so, and do not count."""
+    adjusted, defined = p.copy(), np.flatnonzero(~np.isnan(p))
+    if len(defined) < 2:
+        return adjusted
+    from statsmodels.stats.multitest import multipletests
+
+    method = "holm" if correction == "holm" else "fdr_bh"
+    adjusted[defined] = multipletests(p[defined], method=method)[1]
+    return adjusted
+
+
+def rank_clusters(estimates: Floats, beats: Bools) -> Floats:
+    """Rank from 1, NaN where undefined. `beats[a, b]` says that a is significantly above b.
+
+    Going down the estimates, a metric opens the next rank if any of the current rank beats it.
+    """
+    ranks = np.full(len(estimates), np.nan)
+    rank = 1
+    for metric in np.argsort(-estimates, kind="stable")[: np.isfinite(estimates).sum()]:
+        rank += beats[ranks == rank, metric].any()
+        ranks[metric] = rank
+    return ranks
+
+
+def first_place(draws: Floats) -> Floats:
+    """Each metric's share of the draws (metrics, draws) that it leads. Equals share a draw."""
+    leads = draws >= np.fmax.reduce(draws, axis=0) - TOLERANCE
+    leaders = leads.sum(axis=0)
+    if not leaders.any():
+        return np.full(len(draws), np.nan)
+    shares: Floats = (leads[:, leaders > 0] / leaders[leaders > 0]).mean(axis=1)
+    return shares

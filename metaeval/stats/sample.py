@@ -1,0 +1,64 @@
+"""The rows on which agreement is measured."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from metaeval.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """How a metric scores a system: `score` maps summed `counts` (groups, k) to (groups,)."""
+
+    counts: Floats
+    score: Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Scores and ratings, all turned so that higher is better.
+
+    scores: (metrics, n), finite, except that the system level ignores those in `corpora`.
+    ratings: (n,), finite.
+    items, systems: (n,) codes from 0. A resample draws among the codes that occur.
+    corpora: by position in `scores`, the metrics whose system score is not a mean.
+    """
+
+    scores: Floats
+    ratings: Floats
+    items: Ints
+    systems: Ints | None = None
+    corpora: Mapping[int, Corpus] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.ratings)
+
+    def take(self, rows: Ints) -> "Sample":
+        return Sample(
+            self.scores[:, rows],
+            self.ratings[rows],
+            self.items[rows],
+            None if self.systems is None else self.systems[rows],
+            {at: Corpus(corpus.counts[rows], corpus.score) for at, corpus in self.corpora.items()},
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """Preferences between the rows `a` and `b`: 1 for a, -1 for b, 0 for a tie. All (votes,)."""
+
+    a: Ints
+    b: Ints
+    values: Floats
+
+
+def without_gaps(codes: Ints) -> Ints:
+    """Renumber codes from 0, keeping their order."""
+    renumbered: Ints = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+    return renumbered
+
+
+def code_count(codes: Ints) -> int:
+    return int(codes.max(initial=-1)) + 1

@@ -1,0 +1,91 @@
+"""Soft pairwise accuracy (Thompson et al. 2024): do scores and ratings give like p-values?
+
+Each pair of systems is tested on the items that both have, so missing cells do no harm.
+"""
+
+import numpy as np
+from scipy import special
+
+from metaeval.arrays import Floats
+from metaeval.stats.averages import GroupValues
+from metaeval.stats.coefficients import ratio, weighted_sums
+from metaeval.stats.sample import Sample, code_count, without_gaps
+from metaeval.stats.ties import clear_residue
+from metaeval.stats.weights import Counts, Weights, generator
+
+PERMUTATIONS = 1000
+_SIGNS_AT_ONCE = 1 << 22
+
+
+class SoftAccuracy:
+    """One less the mean gap, over pairs of systems, between the two one-sided p-values.
+
+    The estimate flips signs at random, the same for scores and ratings. A bootstrap draw moves
+    each p-value as far as its normal approximation moves, which spares a test inside each draw.
+    """
+
+    def __init__(self, sample: Sample, seed: int, permutations: int = PERMUTATIONS) -> None:
+        assert sample.systems is not None
+        items, systems = without_gaps(sample.items), without_gaps(sample.systems)
+        shape = code_count(systems), code_count(items)
+        cells, size = systems * shape[1] + items, shape[0] * shape[1]
+        # (systems, items, 1 + metrics). Several candidates in one cell stand as their mean.
+        lines = [sample.ratings, *np.nan_to_num(sample.scores, posinf=0, neginf=0)]
+        sums = np.stack([np.bincount(cells, line, size) for line in lines], axis=1)
+        sizes = np.bincount(cells, minlength=size).astype(float)
+        self._means = ratio(sums, sizes[:, None]).reshape(*shape, -1)
+        self._scored = np.isfinite(sample.scores).all(axis=1)
+        present = (sizes > 0).reshape(shape).astype(float)
+        self._first, self._second = np.nonzero(np.triu(present @ present.T, 1))
+        self.p_values = self._permute(seed, permutations)
+        self._offsets = self.p_values - self._approximate(np.ones((shape[1], 1), np.int32))
+
+    @property
+    def chance(self) -> float:
+        """What a metric scores that has no opinion on any pair."""
+        human = self.p_values[0]
+        return float(1 - np.abs(human - 0.5).mean()) if human.size else np.nan
+
+    def measure(self, weights: Weights) -> GroupValues:
+        draws = next(iter(weights.values())).shape[1]
+        p = self.p_values
+        if "items" in weights:
+            p = np.clip(self._approximate(weights["items"]) + self._offsets, 0, 1)
+        drawn = np.ones((len(self._first), draws), np.int32)
+        if "systems" in weights:
+            drawn = weights["systems"][self._first] * weights["systems"][self._second]
+        values = np.where(self._scored[:, None, None], 1 - np.abs(p[1:] - p[0]), np.nan)
+        return GroupValues(values, drawn)
+
+    def _differences(self, pair: int) -> Floats:
+        """Shape (items, 1 + metrics), and 0 where either system lacks the item."""
+        first, second = self._means[self._first[pair]], self._means[self._second[pair]]
+        return np.nan_to_num(clear_residue(first - second, np.abs(first) + np.abs(second)))
+
+    def _permute(self, seed: int, permutations: int) -> Floats:
+        """Shape (1 + metrics, pairs, 1): the share of sign flips that reach the observed sum."""
+        _, items, lines = self._means.shape
+        reached = np.zeros((lines, len(self._first), 1))
+        rng, step = generator(seed, "signs"), max(1, _SIGNS_AT_ONCE // items)
+        everyone, each = np.zeros(items, np.int64), np.arange(items)
+        for start in range(0, permutations, step):
+            flips = rng.integers(2, size=(items, min(step, permutations - start)), dtype=np.int32)
+            for pair in range(len(self._first)):
+                differences = self._differences(pair)
+                flipped = weighted_sums(differences, everyone, each, flips)[0]
+                sizes = np.abs(differences).sum(axis=0)[:, None]
+                reached[:, pair, 0] += (clear_residue(flipped, sizes) <= 0).sum(axis=1)
+        return reached / permutations
+
+    def _approximate(self, weights: Counts) -> Floats:
+        """Normal p-values under item weights, shape (1 + metrics, pairs, draws)."""
+        _, items, lines = self._means.shape
+        p = np.empty((lines, len(self._first), weights.shape[1]))
+        everyone, each = np.zeros(items, np.int64), np.arange(items)
+        for pair in range(len(self._first)):
+            differences = self._differences(pair)
+            terms = np.hstack([differences, differences**2])
+            sums = weighted_sums(terms, everyone, each, weights)[0]
+            z = ratio(sums[:lines], np.sqrt(sums[lines:]))
+            p[:, pair] = np.where(np.isnan(z), 1.0, special.ndtr(-z))
+        return p

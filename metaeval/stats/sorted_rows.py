@@ -1,0 +1,72 @@
+"""Rows in the order that the kernels walk, sorted once for all draws."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from metaeval.arrays import Floats, Ints
+from metaeval.stats.sample import code_count
+from metaeval.stats.ties import rank_ties
+from metaeval.stats.weights import Counts
+
+
+@dataclass(frozen=True, eq=False)
+class SortedRows:
+    """One metric's rows by group, then rising score, then falling rating.
+
+    Rows that are alike in all three and share a weight are merged.
+
+    starts: (groups + 1,) where each group's rows begin.
+    scores: (rows,), with ties exactly equal.
+    grades: (rows,) the place of the row's rating among the distinct ratings of its group.
+    units: (rows,) the line of the weight table that the row reads.
+    copies: (rows,) how many rows were merged into this one.
+    grade_starts: (groups + 1,) where each group's distinct ratings begin in `grade_values`.
+    """
+
+    starts: Ints
+    scores: Floats
+    grades: Counts
+    units: Counts
+    copies: Counts
+    grade_starts: Ints
+    grade_values: Floats
+
+    @property
+    def layout(self) -> tuple[Ints, Floats, Counts, Counts, Counts, Ints]:
+        """The leading arguments of every kernel."""
+        return self.starts, self.scores, self.grades, self.units, self.copies, self.grade_starts
+
+
+def sort_rows(
+    scores: Iterable[Floats], ratings: Floats, groups: Ints, units: Ints
+) -> list[SortedRows]:
+    """Sort each metric's rows. All arrays have shape (n,), and group codes have no gaps."""
+    bounds = np.arange(code_count(groups) + 1)
+    distinct, codes = rank_ties(ratings)
+    keys, places = np.unique(groups * len(distinct) + codes, return_inverse=True)
+    grade_starts = np.searchsorted(keys, bounds * len(distinct))
+    grade_values = distinct[keys % len(distinct)]
+    by_rating = np.argsort(units - places * code_count(units))
+    groups, units = groups[by_rating], units[by_rating].astype(np.int32)
+    grades = (places[by_rating] - grade_starts[groups]).astype(np.int32)
+
+    def sort(values: Floats) -> SortedRows:
+        distinct, codes = rank_ties(values[by_rating])
+        keys = groups * len(distinct) + codes
+        order = np.argsort(keys, kind="stable")
+        changes = np.diff(keys[order]) | np.diff(grades[order]) | np.diff(units[order])
+        firsts = np.flatnonzero(np.concatenate([[1], changes]))
+        kept = order[firsts]
+        return SortedRows(
+            starts=np.searchsorted(groups[kept], bounds),
+            scores=distinct[codes[kept]],
+            grades=grades[kept],
+            units=units[kept],
+            copies=np.diff(firsts, append=len(order)).astype(np.int32),
+            grade_starts=grade_starts,
+            grade_values=grade_values,
+        )
+
+    return [sort(values) for values in scores]

@@ -1,0 +1,114 @@
+"""A resample is a weight vector: how often each item, system or row was drawn."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metaeval.arrays import Ints
+from metaeval.stats.names import Level, Resample
+from metaeval.stats.sample import Sample, code_count, without_gaps
+
+_T = TypeVar("_T")
+
+Counts = NDArray[np.int32]
+Factor = Literal["items", "systems", "rows"]
+# For each factor that is drawn, a table of shape (its units, draws).
+Weights = Mapping[Factor, Counts]
+
+# Each use of the seed has a stream of its own, so that asking for one changes no other.
+_STREAMS = ("items", "systems", "rows", "folds", "signs", "raters")
+_WORKING_BYTES = 1 << 29
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to resample. With `resample` None: items, and both at system level."""
+
+    draws: int = 1000
+    seed: int = 0
+    resample: Resample | None = None
+    workers: int = 1
+
+    def resample_at(self, level: Level) -> Resample:
+        return self.resample or ("both" if level == "system" else "items")
+
+
+@dataclass(frozen=True)
+class Block:
+    """Draws that are computed side by side. Each block has its own random stream."""
+
+    index: int
+    width: int
+
+
+def generator(seed: int, stream: str, block: int = 0) -> np.random.Generator:
+    return np.random.default_rng([seed, _STREAMS.index(stream), block])
+
+
+def item_folds(items: Ints, folds: int, seed: int) -> Ints:
+    """Deal whole items at random into folds of equal size. Returns each row's fold."""
+    codes = without_gaps(items)
+    dealt: Ints = generator(seed, "folds").permutation(code_count(codes))[codes] % folds
+    return dealt
+
+
+class Design:
+    """The factors that a bootstrap draws, with each row's code in each."""
+
+    def __init__(self, sample: Sample, resample: Resample) -> None:
+        self.codes: dict[Factor, Ints] = {}
+        if resample in ("items", "both"):
+            self.codes["items"] = without_gaps(sample.items)
+        if resample in ("systems", "both"):
+            if sample.systems is None:
+                raise ValueError("Systems cannot be resampled in a sample that has none.")
+            self.codes["systems"] = without_gaps(sample.systems)
+        if resample == "rows":
+            self.codes["rows"] = np.arange(len(sample))
+        self.sizes = {factor: code_count(codes) for factor, codes in self.codes.items()}
+
+    def ones(self) -> Weights:
+        """The weights that give the estimate."""
+        return {factor: np.ones((size, 1), np.int32) for factor, size in self.sizes.items()}
+
+    def draw(self, seed: int, block: Block) -> Weights:
+        return {
+            factor: _draw_counts(generator(seed, factor, block.index), size, block.width)
+            for factor, size in self.sizes.items()
+        }
+
+
+def _draw_counts(rng: np.random.Generator, size: int, width: int) -> Counts:
+    counts = np.empty((size, width), np.int32)
+    step = max(1, (1 << 16) // size)
+    for start in range(0, width, step):
+        columns = min(step, width - start)
+        picks = rng.integers(size, size=(columns, size)) * columns + np.arange(columns)[:, None]
+        drawn = np.bincount(picks.ravel(), minlength=size * columns)
+        counts[:, start : start + columns] = drawn.reshape(size, columns)
+    return counts
+
+
+def map_blocks(work: Callable[[Block], _T], plan: Plan, rows: int) -> Iterator[_T]:
+    """Do `work` for each block of the plan's draws, on threads, and yield results in order.
+
+    The blocks depend on the number of rows alone, so one seed gives one result whatever the
+    number of workers. A worker may hold a table of rows by draws, which bounds both.
+    """
+    width = 256 if rows <= 4_000 else 128 if rows <= 300_000 else 64
+    starts = range(0, plan.draws, width)
+    blocks = [Block(index, min(width, plan.draws - start)) for index, start in enumerate(starts)]
+    affordable = max(2, _WORKING_BYTES // (4 * width * max(1, rows)))
+    workers = min(plan.workers, len(blocks), affordable)
+    if workers <= 1:
+        yield from map(work, blocks)
+        return
+    pool = ThreadPoolExecutor(workers)
+    try:
+        yield from pool.map(work, blocks)
+    finally:
+        pool.shutdown(cancel_futures=True)
