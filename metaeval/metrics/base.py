@@ -1,11 +1,13 @@
 """The protocol that every metric follows."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from metaeval.arrays import Floats
 from metaeval.metrics.batch import Batch
+from metaeval.metrics.spec_syntax import spell_call
 
 Need = Literal["references", "source", "image", "model"]
 Span = tuple[int, int]
@@ -82,12 +84,45 @@ class Metric(ABC):
         """Explain each candidate of a small batch, if this metric can."""
         return None
 
+    def anchored(self, folder: Path) -> "Metric":
+        """This metric, with its relative paths taken from `folder`."""
+        return self
+
+    def pinned(self) -> "Metric":
+        """This metric, with what its spec left open filled in, such as a model's revision."""
+        return self
+
+    def rows_per_step(self, batch: Batch) -> int | None:
+        """For a slow metric, how many rows to count between two reports of progress."""
+        return None
+
+    @property
+    def cache_key(self) -> str | None:
+        """All that decides the counts besides a row and `fitted`. None keeps them uncached."""
+        return None
+
+    @property
+    def reads(self) -> tuple[Need, ...]:
+        """What it reads besides the candidate, which may be more than it needs."""
+        return self.about.needs
+
+    @classmethod
+    def parameters(cls) -> "list[Field[Any]]":
+        """The fields that a spec can set. One declared with `repr=False` is private."""
+        return [field for field in fields(cls) if field.repr]
+
     @property
     def signature(self) -> str:
         """The name with every parameter: all that a reader needs to get the same scores."""
-        parameters = ",".join(f"{f.name}={_spell(getattr(self, f.name))}" for f in fields(self))
-        return f"{self.name}({parameters})" if parameters else self.name
+        return spell_call(self.name, {f.name: getattr(self, f.name) for f in self.parameters()})
 
-
-def _spell(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) or value is None else str(value)
+    @property
+    def label(self) -> str:
+        """The name with the parameters that differ from their defaults."""
+        values = {field.name: getattr(self, field.name) for field in self.parameters()}
+        try:
+            plain: Metric | None = type(self)()  # Some defaults are filled in only once it is made.
+        except TypeError:
+            plain = None
+        changed = {k: v for k, v in values.items() if plain is None or v != getattr(plain, k)}
+        return spell_call(self.name, changed)

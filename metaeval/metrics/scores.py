@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from metaeval.arrays import Floats
 from metaeval.metrics.base import Metric
+from metaeval.metrics.batch import Batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,3 +28,17 @@ class Scores:
     counts: Floats | None = None
     fitted: Any = None
     notes: tuple[str, ...] = ()
+
+
+def scores_from_counts(
+    label: str, metric: Metric, batch: Batch, counts: Floats, fitted: Any
+) -> Scores:
+    return Scores(
+        label=label,
+        values=np.array(metric.score(counts), dtype=float),  # A view would keep all the counts.
+        higher_is_better=metric.about.higher_is_better,
+        metric=metric,
+        counts=counts if metric.has_corpus_score else None,
+        fitted=fitted,
+        notes=tuple(metric.notes(batch, counts)),
+    )

@@ -1,35 +1,117 @@
-"""Reads a spec such as `rougeL(refs=mean)` into a metric."""
+"""Reads a spec such as `rougeL(refs=mean)` or `judge.py:score` into a metric."""
 
 import dataclasses
-import re
-from typing import get_type_hints
+import math
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
 from metaeval.errors import InputError, suggest
 from metaeval.metrics.base import Metric
+from metaeval.metrics.composite import Column, Part
+from metaeval.metrics.plugin_loading import installed_metrics, load_target
+from metaeval.metrics.plugins import plug_in
 from metaeval.metrics.registry import built_in_metrics
+from metaeval.metrics.spec_syntax import is_quoted, read_call, read_list, read_literal, read_text
 
-_SPEC = re.compile(r"\s*([^\s()]+)\s*(?:\((.*)\))?\s*", re.DOTALL)
+
+class _AnchoredSpec(str):
+    folder: Path
+
+
+def anchor_spec(spec: str, folder: Path) -> str:
+    """The same text, whose relative plug-in and model paths will be taken from `folder`."""
+    anchored = _AnchoredSpec(spec)
+    anchored.folder = folder.absolute()
+    return anchored
+
+
+def as_metric(choice: object) -> Metric:
+    """The metric that a spec, a function, a metric class or a metric stands for."""
+    if isinstance(choice, str):
+        return parse_spec(choice)
+    return _build(choice, None, {}, Path.cwd())
 
 
 def parse_spec(spec: str) -> Metric:
-    match = _SPEC.fullmatch(spec)
-    if not match:
-        raise InputError(f"Cannot read the metric {spec!r}. Write name or name(option=value,...).")
-    name, known = match[1], built_in_metrics()
-    if name not in known:
-        raise InputError(f"Unknown metric {name!r}. {suggest(name, known)}")
-    kind = known[name]
-    types = get_type_hints(kind)
-    allowed = [field.name for field in dataclasses.fields(kind)]
-    parameters = {}
-    for pair in filter(str.strip, (match[2] or "").split(",")):
-        key, _, value = (part.strip() for part in pair.partition("="))
+    try:
+        return _parse(spec, spec.folder if isinstance(spec, _AnchoredSpec) else Path.cwd())
+    except InputError as error:
+        message = " ".join(f"Metric {spec[:200]!r}: {error}".splitlines())
+        raise InputError(message) from error.__cause__
+
+
+def _parse(spec: str, folder: Path) -> Metric:
+    name, options = read_call(spec)
+    target = built_in_metrics().get(name) or load_target(name, folder)
+    if target is None:
+        hint = suggest(name, [*built_in_metrics(), *installed_metrics()])
+        if name.endswith(".py"):
+            hint = f"Name a function in that file, as in {name}:score."
+        elif "," in name:
+            hint = "Name one metric at a time, as in -m bleu -m cider."
+        raise InputError(f"Unknown metric {name[:200]!r}. {hint}")
+    return _build(target, name, options, folder)
+
+
+def _build(target: object, name: str | None, options: dict[str, str], folder: Path) -> Metric:
+    if isinstance(target, Metric):
+        values = _read_options(type(target), options, folder)
+        return dataclasses.replace(target, **values) if values else target
+    if isinstance(target, type) and issubclass(target, Metric):
+        values = _read_options(target, options, folder)
+        for field in target.parameters():
+            is_required = field.default is field.default_factory is dataclasses.MISSING
+            if is_required and field.name not in values:
+                raise InputError(f"{target.name} needs the option {field.name}. Add it.")
+        return target(**values).anchored(folder)
+    return plug_in(target, name, {key: read_literal(value) for key, value in options.items()})
+
+
+def _read_options(kind: type[Metric], options: dict[str, str], folder: Path) -> dict[str, Any]:
+    allowed = [field.name for field in kind.parameters()]
+    types = get_type_hints(kind, include_extras=True)
+    values = {}
+    for key, text in options.items():
         if key not in allowed:
-            raise InputError(f"{spec}: {name} has no option {key!r}. {suggest(key, allowed)}")
+            hint = suggest(key, allowed) if allowed else "It takes none."
+            raise InputError(f"{kind.name} has no option {key!r}. {hint}")
         try:
-            parameters[key] = TypeAdapter(types[key]).validate_python(value)
+            values[key] = _read_value(text, types[key], folder)
         except ValidationError as error:
-            raise InputError(f"{spec}: {key}: {error.errors()[0]['msg']}.") from None
-    return kind(**parameters)
+            raise InputError(f"{key}={text}: {error.errors()[0]['msg']}.") from None
+    return values
+
+
+def _read_value(text: str, annotation: Any, folder: Path) -> Any:
+    if annotation == Part:
+        return _read_part(text, folder)
+    if get_origin(annotation) is tuple:
+        return tuple(_read_value(part, get_args(annotation)[0], folder) for part in read_list(text))
+    adapter = TypeAdapter(annotation)
+    try:
+        is_none = text.lower() == "none" and type(None) in get_args(annotation)
+        # `smooth=none` may be a choice of its own beside "not given".
+        value = adapter.validate_python(
+            None if is_none and not _is_choice(text, annotation) else read_text(text)
+        )
+    except ValidationError as error:
+        if error.errors()[0]["type"] != "literal_error" or not text.isdecimal():
+            raise
+        value = adapter.validate_python(read_literal(text))  # A choice among numbers.
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"Write a finite number in place of {text}.")
+    return value
+
+
+def _is_choice(text: str, annotation: Any) -> bool:
+    if get_origin(annotation) is Literal:
+        return text in get_args(annotation)
+    return any(_is_choice(text, member) for member in get_args(annotation))
+
+
+def _read_part(text: str, folder: Path) -> Part:
+    """A composite's part is a column if it is quoted, or if it can be no metric."""
+    is_metric = "(" in text or ":" in text or text in built_in_metrics() | installed_metrics()
+    return _parse(text, folder) if is_metric and not is_quoted(text) else Column(read_text(text))
