@@ -1,0 +1,197 @@
+"""BERTScore (Zhang et al. 2020): every token is matched to the most similar one of the other text.
+
+Precision is the mean, over the candidate's tokens, of the highest cosine between contextual
+embeddings. Recall is the same over the reference's tokens, and F is their harmonic mean. With
+several references each of the three takes its own maximum, as in the bert-score package.
+
+Departures from that package: blank references are dropped, weights that sum to 0 give NaN and
+not 0, and scores are never rescaled (a linear map, which changes no correlation).
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from metaeval.arrays import Floats
+from metaeval.errors import InputError
+from metaeval.metrics.base import About
+from metaeval.metrics.batch import Batch
+from metaeval.metrics.neural.loading import load_part
+from metaeval.metrics.neural.model_metric import (
+    ModelMetric,
+    over_references,
+    rows_with,
+    truncation_notes,
+)
+from metaeval.metrics.neural.running import (
+    Ids,
+    Runner,
+    context_length,
+    tokenize_within,
+    unit_vectors,
+)
+from metaeval.metrics.texts import name_rows, no_reference_notes, nonblank_pairs
+
+# The layers that the authors chose on WMT16, by the last part of the model's name.
+_TUNED_LAYERS = {
+    "albert-base-v2": 9,
+    "bart-base": 6,
+    "bart-large": 10,
+    "bart-large-cnn": 10,
+    "bart-large-mnli": 11,
+    "bert-base-chinese": 8,
+    "bert-base-multilingual-cased": 9,
+    "bert-base-uncased": 9,
+    "bert-large-uncased": 18,
+    "deberta-base-mnli": 9,
+    "deberta-large-mnli": 18,
+    "deberta-v3-base": 9,
+    "deberta-v3-large": 12,
+    "deberta-xlarge-mnli": 40,
+    "distilbert-base-multilingual-cased": 5,
+    "distilbert-base-uncased": 5,
+    "distilroberta-base": 5,
+    "mdeberta-v3-base": 10,
+    "roberta-base": 10,
+    "roberta-large": 17,
+    "roberta-large-mnli": 19,
+    "scibert_scivocab_uncased": 8,
+    "t5-base": 11,
+    "t5-small": 6,
+    "xlm-roberta-base": 9,
+    "xlm-roberta-large": 17,
+}
+_BYTE_LEVEL_MODELS = {"bart", "deberta", "gpt2", "longformer", "roberta"}
+_MEASURES = ("p", "r", "f")
+_TRUNCATED, _DEFINED = 3, 4
+_TEXTS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class BertScore(ModelMetric):
+    """Counts are precision, recall, F, whether a text was truncated, and whether it is defined."""
+
+    name = "bertscore"
+    model: str = "FacebookAI/roberta-large"
+    layer: int | None = None
+    measure: Literal["f", "p", "r"] = "f"
+    idf: bool = False
+    refs: Literal["max", "mean"] = "max"
+    prefix_space: bool = True
+
+    @property
+    def about(self) -> About:
+        return About(
+            summary="Similarity of tokens in context, by a pretrained encoder.",
+            formula="Each token takes its highest cosine in the other text. Precision is the mean "
+            "over the candidate, recall over the reference, F their harmonic mean.",
+            range="-1 to 1, in practice a narrow band below 1",
+            rewards="Saying what a reference says, in any words.",
+            blind_spots="Antonyms, numbers and names of one kind look alike. Long texts are cut.",
+            citation="Zhang, Kishore, Wu, Weinberger and Artzi 2020, BERTScore: Evaluating Text "
+            "Generation with BERT. ICLR.",
+            needs=("references", "model"),
+        )
+
+    @property
+    def cache_key(self) -> str:
+        return replace(self, measure="f").signature  # The counts hold all three.
+
+    def _completed(self) -> Self:
+        depth = self._config().num_hidden_layers
+        layer = self._tuned_layer if self.layer is None else self.layer
+        if layer is not None and not 0 <= layer <= depth:
+            raise InputError(f"{self.model} has no layer {layer}. Give layer= from 0 to {depth}.")
+        return replace(self, layer=depth if layer is None else layer)
+
+    @property
+    def _tuned_layer(self) -> int | None:
+        return _TUNED_LAYERS.get(self.model.rstrip("/").rpartition("/")[2])
+
+    def fit(self, batch: Batch) -> Floats | None:
+        """IDF by token id. Every reference of every row is a document, as in bert-score."""
+        if not self.idf:
+            return None
+        tokenizer, config = load_part("AutoTokenizer", self.model, self.revision), self._config()
+        pairs = nonblank_pairs(batch)
+        used, repeats = np.unique(pairs.references, return_counts=True)
+        frequencies = np.zeros(len(tokenizer))
+        for start in range(0, len(used), _TEXTS_AT_ONCE):
+            texts = [pairs.texts[text] for text in used[start : start + _TEXTS_AT_ONCE]]
+            found, _ = self._tokenize(tokenizer, config, texts)
+            for ids, times in zip(found, repeats[start:], strict=False):
+                frequencies[list(set(ids))] += times
+        return np.log((len(pairs.references) + 1) / (frequencies + 1))
+
+    def _tokenize(self, tokenizer: Any, config: Any, texts: list[str]) -> tuple[list[Ids], Any]:
+        # RoBERTa's tokens carry the space before them, which a first word would otherwise lack.
+        space = " " if self.prefix_space and config.model_type in _BYTE_LEVEL_MODELS else ""
+        texts = [space + text.strip() if text.strip() else "" for text in texts]
+        return tokenize_within(tokenizer, texts, context_length(config, tokenizer))
+
+    def _load(self) -> Runner:
+        config = self._config()
+        config.num_hidden_layers = self.layer  # The layers above it are never built.
+        tokenizer = load_part("AutoTokenizer", self.model, self.revision)
+        return Runner(self._load_encoder(config), tokenizer)
+
+    def _count(self, runner: Runner, batch: Batch, fitted: Floats | None) -> Floats:
+        tokenizer = runner.tokenizer
+        pairs = nonblank_pairs(batch)
+        ids, is_cut = self._tokenize(tokenizer, runner.network.config, pairs.texts)
+        has_words = np.array([len(own) > tokenizer.num_special_tokens_to_add() for own in ids])
+        pairs = pairs.keep(has_words)
+        token_weights = np.ones(len(tokenizer)) if fitted is None else fitted
+        if fitted is None:
+            frame = (tokenizer.cls_token_id, tokenizer.sep_token_id)
+            token_weights[[token for token in frame if token is not None]] = 0
+
+        def embed(new: list[Ids]) -> list[Any]:
+            return runner.run(new, lambda ids, mask: runner.network(ids, attention_mask=mask)[0])
+
+        texts = np.flatnonzero(has_words).tolist()
+        states = runner.remember([ids[text] for text in texts], embed)
+        tokens = {
+            text: (unit_vectors(state), _shares(token_weights[list(ids[text])]))
+            for text, state in zip(texts, states, strict=True)
+        }
+        values = np.zeros((len(pairs.references), 3))  # An empty candidate keeps these.
+        sides = zip(pairs.candidates[pairs.rows].tolist(), pairs.references.tolist(), strict=True)
+        for pair, (candidate, reference) in enumerate(sides):
+            if candidate in tokens:
+                values[pair] = _match(*tokens[candidate], *tokens[reference])
+        measures = [over_references(pairs, column, self.refs) for column in values.T]
+        return np.column_stack([*measures, rows_with(pairs, is_cut), pairs.defined])
+
+    def score(self, counts: Floats) -> Floats:
+        return counts[:, _MEASURES.index(self.measure)]
+
+    def notes(self, batch: Batch, counts: Floats) -> list[str]:
+        notes = no_reference_notes(batch, counts[:, _DEFINED] == 0)
+        weightless = np.isnan(self.score(counts)) & (counts[:, _DEFINED] == 1)
+        if weightless.any():
+            notes.append(
+                f"The score is undefined for {name_rows(batch, weightless)} where no token has "
+                "any weight. Under IDF, a token that is in every reference has none."
+            )
+        if self._tuned_layer is None:
+            notes.append(
+                f"No tuned layer is known for {self.model}. Without layer= the last one is used, "
+                "although an earlier one often agrees better with people."
+            )
+        return notes + truncation_notes(batch, counts[:, _TRUNCATED])
+
+
+def _shares(weights: Floats) -> Floats:
+    return weights / (weights.sum() or np.nan)
+
+
+def _match(
+    candidate: Floats, candidate_shares: Floats, reference: Floats, reference_shares: Floats
+) -> tuple[float, float, float]:
+    """Precision, recall and F from unit vectors (tokens, width) and their shares (tokens,)."""
+    cosines = candidate @ reference.T
+    precision = float(cosines.max(axis=1) @ candidate_shares)
+    recall = float(cosines.max(axis=0) @ reference_shares)
+    return precision, recall, 2 * precision * recall / ((precision + recall) or 1)
