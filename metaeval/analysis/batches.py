@@ -19,10 +19,7 @@ def to_batch(dataset: Dataset) -> Batch:
 
     candidates = column("candidate")
     if candidates is None:
-        raise InputError(
-            f"{dataset.name} has no text to score. Name its column with --candidate, "
-            "or name columns that are already scored with --score."
-        )
+        raise no_text(dataset)
     return Batch(
         candidates=candidates,
         references=column("references") or [()] * len(frame),
@@ -30,4 +27,11 @@ def to_batch(dataset: Dataset) -> Batch:
         items=pd.factorize(frame["item"])[0].astype(np.int64),
         sources=column("source"),
         images=column("image"),
+    )
+
+
+def no_text(dataset: Dataset) -> InputError:
+    return InputError(
+        f"{dataset.name} has no text to score. Name its column with --candidate, "
+        "or name columns that are already scored with --score."
     )

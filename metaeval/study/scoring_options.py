@@ -38,3 +38,5 @@ class ScoringOptions(WorkerOptions):
         (), "Column that is already scored, such as an LLM judge.", flags="--score"
     )
     max_tokens: int = option(20_000, "Refuse a text with more tokens than this.", ge=1)
+    cache: bool = option(True, "Keep and reuse the scores of models, and of plug-ins that ask.")
+    scheduler: str | None = option(None, "Address of a Dask scheduler that is to do the scoring.")

@@ -1,0 +1,139 @@
+"""Runs metrics over a batch: quick ones together by shard, slow ones singly in steps."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from metaeval.arrays import Floats, Ints
+from metaeval.errors import InputError
+from metaeval.metrics.base import Metric
+from metaeval.metrics.batch import Batch
+from metaeval.metrics.neural.model_metric import ModelMetric, release_model
+from metaeval.metrics.neural.running import using_cores
+from metaeval.metrics.scores import Scores, scores_from_counts
+from metaeval.progress import Progress
+from metaeval.study.cache import ScoreCache, input_keys
+from metaeval.study.scoring_options import ScoringOptions
+from metaeval.study.shards import ShardCounter, count_here, count_on_cores, cut_into_shards
+from metaeval.text.tokens import number
+
+_ROWS_A_STEP = 256
+_FEWEST_ROWS_A_TASK = 8
+
+
+@dataclass(frozen=True)
+class Engine:
+    batch: Batch
+    options: ScoringOptions
+    progress: Progress
+    cluster: ShardCounter | None
+
+    def score(self, metrics: dict[str, Metric]) -> dict[str, Scores]:
+        slow = {
+            label: metric
+            for label, metric in metrics.items()
+            if metric.rows_per_step(self.batch) or metric.cache_key or not _is_built_in(metric)
+        }
+        quick = {label: metric for label, metric in metrics.items() if label not in slow}
+        scores = self._score_together(quick) if quick else {}
+        return scores | {label: self._score_alone(label, slow[label]) for label in slow}
+
+    def _score_together(self, metrics: dict[str, Metric]) -> dict[str, Scores]:
+        batch = replace(self.batch)  # What is prepared on this copy is freed with it.
+        shards = cut_into_shards(batch)
+        cores = min(self.options.workers, len(shards))
+        counter = self.cluster or (partial(count_on_cores, cores) if cores > 1 else count_here)
+        with self.progress.stage("Scoring", len(batch)) as advance:
+            fitted = [(metric, metric.fit(batch)) for metric in metrics.values()]
+            is_whole = len(shards) == 1
+            batch = batch if is_whole else replace(batch)
+            pieces = [batch] if is_whole and not self.cluster else map(batch.take, shards)
+            tables = [_Counts(label, len(batch)) for label in metrics]
+            with closing(counter(fitted, pieces)) as finished:
+                for shard, found in finished:
+                    for table, counts in zip(tables, found, strict=True):
+                        table.put(shards[shard], counts)
+                    advance(len(shards[shard]))
+        return {
+            table.label: scores_from_counts(table.label, metric, batch, table.lines, state)
+            for table, (metric, state) in zip(tables, fitted, strict=True)
+        }
+
+    def _score_alone(self, label: str, metric: Metric) -> Scores:
+        """A model uses every core by itself, and the user's code stays in the user's process."""
+        batch = self.batch
+        fitted = metric.fit(replace(batch))
+        cache = ScoreCache(metric, fitted) if metric.cache_key and self.options.cache else None
+        # Rows with one input are counted once, so they tie exactly and are paid for once.
+        input_of, keys = np.arange(len(batch)), list[bytes]()
+        if metric.cache_key:
+            input_of, keys = number(input_keys(metric, batch))
+        first_rows = np.unique(input_of, return_index=True)[1]
+        table = _Counts(label, len(first_rows))
+        known = cache.read(set(keys)) if cache else {}
+        is_known = np.zeros(len(first_rows), dtype=np.bool_)
+        if known:
+            is_known[:] = [key in known for key in keys]
+            table.put(np.flatnonzero(is_known), np.array([known[k] for k in keys if k in known]))
+        left = first_rows[~is_known]
+        steps = self._cut_into_steps(metric, left[np.argsort(batch.items[left], kind="stable")])
+
+        with ExitStack() as stack:
+            advance = stack.enter_context(self.progress.stage(f"Scoring {label}", len(first_rows)))
+            advance(len(known))
+            if isinstance(metric, ModelMetric) and steps and not self.cluster:
+                stack.enter_context(using_cores(self.options.jobs))
+                stack.callback(release_model)
+            finished = (self.cluster or count_here)([(metric, fitted)], map(batch.take, steps))
+            for step, (counts,) in stack.enter_context(closing(finished)):
+                inputs = input_of[steps[step]]
+                stored = table.put(inputs, counts)
+                if cache:
+                    # An undefined score may be a passing failure, such as a judge's timeout.
+                    keep = ~np.isnan(metric.score(stored))
+                    cache.write([keys[place] for place in inputs[keep]], stored[keep])
+                advance(len(inputs))
+        scores = scores_from_counts(label, metric, replace(batch), table.lines[input_of], fitted)
+        return replace(scores, notes=(*scores.notes, *_cache_notes(cache)))
+
+    def _cut_into_steps(self, metric: Metric, positions: Ints) -> Sequence[Ints]:
+        size = metric.rows_per_step(self.batch) or _ROWS_A_STEP
+        if self.cluster:
+            size = max(size, _FEWEST_ROWS_A_TASK)
+        return [positions[start : start + size] for start in range(0, len(positions), size)]
+
+
+class _Counts:
+    """Lines of counts that arrive in any order."""
+
+    def __init__(self, label: str, rows: int) -> None:
+        self.label = label
+        self.lines = np.empty((rows, 0))
+
+    def put(self, positions: Ints, counts: Floats) -> Floats:
+        counts = np.asarray(counts, dtype=np.float64)
+        width = self.lines.shape[1] or (counts.shape[1] if counts.ndim == 2 else 1)
+        if counts.shape != (len(positions), width):
+            raise InputError(
+                f"{self.label} gave counts of shape {counts.shape}. "
+                f"Its `count` must return a line for each candidate: {(len(positions), width)}."
+            )
+        if not self.lines.shape[1]:
+            self.lines = np.empty((len(self.lines), width))
+        self.lines[positions] = counts
+        return counts
+
+
+def _is_built_in(metric: Metric) -> bool:
+    return type(metric).__module__.startswith("metaeval.")
+
+
+def _cache_notes(cache: ScoreCache | None) -> Iterator[str]:
+    if cache and cache.failure:
+        yield (
+            f"The score cache in {cache.path.parent} cannot be used ({cache.failure.strerror}), "
+            "so these scores will be computed again. Set METAEVAL_CACHE to another folder."
+        )
