@@ -51,7 +51,10 @@ class RougeL(Rouge):
     @property
     def _tokenizer(self) -> Tokenizer:
         if self.variant == "coco":  # The peer leaves case to its tokenizer.
-            return Tokenizer(self.tokenizer or "ptb", self.tokenizer == "ptb", quirks=True)
+            name = self.tokenizer or "ptb"
+            return Tokenizer(
+                name, name == "ptb", quirks=True, no_break=name in ("ptb", "whitespace")
+            )
         return super()._tokenizer
 
     def _overlap(self, batch: Batch) -> Overlap:

@@ -70,7 +70,7 @@ class Pairs:
 
     def spread(self, values: Floats, fill: float = np.nan) -> Floats:
         """Turn a line for each defined row into a line for each row."""
-        lines = np.full((len(self.candidates), *values.shape[1:]), fill)
+        lines = np.full((len(self.candidates), *values.shape[1:]), fill, np.float64)
         lines[self.defined] = values
         return lines
 

@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+from metaeval.text import ptb
 from metaeval.text.tokenizers import Tokenizer, tokenize
 
 Span = tuple[int, int]
 
 _CHUNK = re.compile(r"\S+")
 # 13a deletes a hyphen at the end of a line, which joins two chunks.
-_13A_CHUNK = re.compile(r"(?:-\n(?=\s*\S)|\S)+")
+_13A_CHUNK = re.compile(r"(?:-(?:<skipped>)*\n(?=\s*\S)|\S)+")
 
 
 def token_spans(text: str, tokenizer: Tokenizer) -> list[Span]:
@@ -18,12 +19,12 @@ def token_spans(text: str, tokenizer: Tokenizer) -> list[Span]:
 
     A token that the tokenizer rewrote, such as `-lrb-`, gets the rest of its chunk.
     """
-    tokens = tokenize(text, tokenizer)
-    spans: list[Span] = []
-    for chunk in (_13A_CHUNK if tokenizer.name == "13a" else _CHUNK).finditer(text):
-        own = tokens[len(spans) : len(spans) + len(tokenize(chunk[0], tokenizer))]
-        spans.extend(_find_in_chunk(own, chunk[0], chunk.start()))
-    return spans + [(len(text), len(text))] * (len(tokens) - len(spans))
+    if tokenizer.name == "13a":  # The one tokenizer whose cleaning moves characters.
+        chunks = ((tokenize(chunk[0], tokenizer), chunk) for chunk in _13A_CHUNK.finditer(text))
+    else:
+        cleaned = tokenizer.clean(text)
+        chunks = ((tokenizer.split(chunk[0]), chunk) for chunk in _CHUNK.finditer(cleaned))
+    return [span for tokens, chunk in chunks for span in _locate(tokens, chunk[0], chunk.start())]
 
 
 def spans_of(text: str, tokenizer: Tokenizer, positions: Iterable[int]) -> tuple[Span, ...]:
@@ -39,10 +40,10 @@ def spans_of(text: str, tokenizer: Tokenizer, positions: Iterable[int]) -> tuple
 
 
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFD", text.casefold()).replace("’", "'")
+    return unicodedata.normalize("NFD", ptb.restore(text).casefold()).replace("’", "'")
 
 
-def _find_in_chunk(tokens: list[str], chunk: str, offset: int) -> Iterator[Span]:
+def _locate(tokens: list[str], chunk: str, offset: int) -> Iterator[Span]:
     folded = [_fold(character) for character in chunk]
     origins = [offset + place for place, letters in enumerate(folded) for _ in letters]
     haystack, cursor = "".join(folded), 0

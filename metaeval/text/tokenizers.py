@@ -21,10 +21,10 @@ _UNSPACED = (
 )
 # Punctuation of those scripts has no space around it either.
 _UNSPACED_CHARACTER = regex.compile(rf"((?:{_UNSPACED}|[、-〃〈-】〔-〟・！（），：；？])\p{{M}}*)")
-_ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
+_ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c\u200d]*(?<![\u200c\u200d])")
 _ASCII_ALPHANUMERIC = re.compile(r"[A-Za-z0-9]+")
 
-ENTITIES = {"&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
+_13A_ENTITIES = {"&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _13A_SYMBOLS = {ord(symbol): f" {symbol} " for symbol in '!"#$%&()*+/:;<=>?@[\\]^_`{|}~'}
 _13A_STOP_AFTER_NON_DIGIT = re.compile(r"([^0-9])([.,])")
 _13A_STOP_BEFORE_NON_DIGIT = re.compile(r"([.,])([^0-9])")
@@ -38,26 +38,33 @@ class Tokenizer:
     name: `ptb` always lower-cases and drops punctuation, as the COCO caption scorers do.
     quirks: do as the peer does. Without it a text is put in NFC, letters of every script are
         kept, scripts written without spaces are split by character, and `ptb` drops brackets.
+    no_break: a no-break space stays inside its token. The peer of `ptb` writes one in "1 1/2",
+        and of the COCO scorers only ROUGE-L keeps it.
     """
 
     name: TokenizerName
     lowercase: bool = False
     quirks: bool = False
+    no_break: bool = False
 
     def clean(self, text: str) -> str:
         """Apply the rules that look beyond one chunk."""
+        if self.name == "ptb":
+            return ptb.apply_context(text, self.quirks)
         if self.name == "13a" and ("\n" in text or "<" in text):
-            text = self._fold(text).rstrip().replace("<skipped>", "").replace("-\n", "")
-        elif self.name == "ptb":
-            text = ptb.apply_context(text)
-        return text
+            return self._fold(text).rstrip().replace("<skipped>", "").replace("-\n", "")
+        return text.replace("\xa0", ptb.JOINER) if self.no_break else text
 
     def split(self, chunk: str) -> list[str]:
         """Split one chunk of a cleaned text."""
         if chunk.isascii():
             return self._split_spaced(chunk)
         if self.quirks:
-            return self._split_spaced(chunk)
+            tokens = self._split_spaced(chunk)
+            if ptb.JOINER not in chunk or not (self.name == "ptb" or self.no_break):
+                return tokens
+            tokens = [ptb.restore(token) for token in tokens]
+            return tokens if self.no_break else " ".join(tokens).split()
         chunk = unicodedata.normalize("NFC", chunk)
         if self.name == "char":
             return self._split_spaced(chunk)
@@ -89,7 +96,7 @@ def tokenize(text: str, tokenizer: Tokenizer) -> list[str]:
 def _split_13a(chunk: str) -> list[str]:
     """The rules of WMT's mteval-v13a: symbols stand alone, and so do stops outside numbers."""
     if "&" in chunk:
-        for entity, symbol in ENTITIES.items():
+        for entity, symbol in _13A_ENTITIES.items():
             chunk = chunk.replace(entity, symbol)
     chunk = f" {chunk.translate(_13A_SYMBOLS)} "
     chunk = _13A_STOP_AFTER_NON_DIGIT.sub(r"\1 \2 ", chunk)
