@@ -1,20 +1,40 @@
 """Says where each metric agrees with the ratings, why it fails, and which to choose."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from metaeval.analysis.aligned import Aligned
 from metaeval.analysis.diagnosis_options import DiagnosisOptions
-from metaeval.analysis.faults.biases import find_biases
-from metaeval.analysis.faults.disagreements import find_disagreements
-from metaeval.analysis.faults.overview import distributions, similarities
-from metaeval.analysis.rated import to_rated
+from metaeval.analysis.faults import biases, disagreements, overview, reversals, slices, winners
+from metaeval.analysis.judged import Judged, is_baseline, to_judged
+from metaeval.analysis.measuring import MOST_DRAWS
+from metaeval.analysis.planning import combinations, gaps, plans
+from metaeval.analysis.rows import Row
+from metaeval.analysis.standing import find_standing
 from metaeval.analysis.tables import Tables
+from metaeval.analysis.verdict.summary import summarise
+from metaeval.analysis.verdict.wording import verdict_frame
 from metaeval.data.dataset import Dataset
+from metaeval.errors import counted
 from metaeval.metrics.scores import Scores
 from metaeval.progress import SILENT, Progress
+from metaeval.stats.ranking import adjust_p
+from metaeval.stats.sample import code_count
+
+_COLUMNS = {
+    "slices": slices.COLUMNS,
+    "biases": biases.COLUMNS,
+    "reversals": reversals.COLUMNS,
+    "winners": winners.COLUMNS,
+    "disagreements": disagreements.COLUMNS,
+    "distributions": overview.DISTRIBUTION_COLUMNS,
+    "similarities": overview.SIMILARITY_COLUMNS,
+    "plans": plans.COLUMNS,
+    "gaps": gaps.COLUMNS,
+    "combinations": combinations.COLUMNS,
+}
 
 
 def diagnose(
@@ -25,14 +45,95 @@ def diagnose(
     options: DiagnosisOptions,
     progress: Progress = SILENT,
 ) -> Tables:
+    """Return the tables that docs/diagnosis.md describes. Any may be empty; none is missing."""
     if not options.diagnose:
         return Tables()
-    by_label = {each.label: each for each in scores}
-    parts = defaultdict(list)
-    for dimension in aligned:
-        rated = to_rated(dataset, scores, dimension, options.seed)
-        parts["biases"].append(find_biases(rated, options.confidence))
-        parts["disagreements"].append(find_disagreements(dataset, by_label, rated, options.seed))
-        parts["distributions"].append(distributions(dataset, by_label, rated))
-        parts["similarities"].append(similarities(rated))
-    return Tables({name: pd.concat(frames, ignore_index=True) for name, frames in parts.items()})
+    baselines = {each.label for each in scores if is_baseline(each)}
+    alpha = 1 - options.confidence
+    rows: dict[str, list[Row]] = {name: [] for name in _COLUMNS}
+    notes: list[str] = []
+    with progress.stage("Diagnosing", len(aligned)) as advance:
+        for each in aligned:
+            if len(each.ratings) and each.metrics:
+                judged = to_judged(dataset, each, baselines, options.seed)
+                for name, found in _inspect(dataset, scores, each, judged, agreement, options):
+                    rows[name] += found
+                notes += _sample_notes(each, judged)
+            advance(1)
+    notes += _flag_survivors(rows["slices"] + rows["biases"], alpha)
+    frames = {name: pd.DataFrame(rows[name], columns=_COLUMNS[name]) for name in _COLUMNS}
+
+    verdict: list[Row] = []
+    for each in aligned:
+        tables = {
+            name: frame[frame["dimension"] == each.dimension]
+            for name, frame in (agreement.frames | frames).items()
+        }
+        sentences = summarise(
+            tables,
+            find_standing(agreement, each.dimension, baselines, alpha, systems=False),
+            find_standing(agreement, each.dimension, baselines, alpha, systems=True),
+            code_count(each.items),
+            model_labelled=dataset.origin.model_labelled,
+        )
+        verdict += [{"dimension": each.dimension, **sentence._asdict()} for sentence in sentences]
+    return Tables({"verdict": verdict_frame(verdict), **frames}, tuple(notes))
+
+
+def _inspect(
+    dataset: Dataset,
+    scores: Sequence[Scores],
+    aligned: Aligned,
+    judged: Judged,
+    agreement: Tables,
+    options: DiagnosisOptions,
+) -> Iterator[tuple[str, Iterable[Row]]]:
+    """One dimension's lines of each table."""
+    by_label, alpha = {each.label: each for each in scores}, 1 - options.confidence
+    baselines = {each.label for each in scores if is_baseline(each)}
+    standing = find_standing(agreement, aligned.dimension, baselines, alpha, systems=False)
+    correlations, systems = (
+        frame[frame["dimension"] == aligned.dimension]
+        for frame in (agreement.frames["correlations"], agreement.frames["systems"])
+    )
+    yield "slices", slices.find_slices(dataset, judged, standing, options)
+    yield "biases", biases.find_biases(judged, options.confidence)
+    yield "reversals", reversals.find_reversals(aligned, systems, baselines, alpha)
+    yield (
+        "winners",
+        winners.find_winners(dataset, judged, correlations, standing, baselines, options),
+    )
+    yield "disagreements", disagreements.find_disagreements(dataset, by_label, judged, options.seed)
+    yield "distributions", overview.distributions(dataset, by_label, judged)
+    yield "similarities", overview.similarities(judged)
+    yield "gaps", gaps.find_gaps(judged, options.seed)
+    if standing is not None and len(standing.ranking) > 1:
+        yield "plans", [plans.plan_items(aligned.dimension, standing, code_count(aligned.items))]
+        yield "combinations", combinations.try_combination(judged, standing, options)
+
+
+def _flag_survivors(tests: list[Row], alpha: float) -> Iterator[str]:
+    """Correct the slices and biases of all dimensions as one family, and say so."""
+    adjusted = adjust_p(np.array([test["p"] for test in tests], dtype=float), "holm")
+    for test, p in zip(tests, adjusted.tolist(), strict=True):
+        test["p_adjusted"], test["flagged"] = p, bool(test["flagged"] and p < alpha)
+    if tested := int(np.isfinite(adjusted).sum()):
+        yield (
+            "A slice or a bias is flagged if it is large enough to matter and survives Holm's "
+            f"correction over {counted(tested, 'test')}. Slices pool their rows, and their "
+            f"intervals take at most {MOST_DRAWS} draws."
+        )
+
+
+def _sample_notes(aligned: Aligned, judged: Judged) -> Iterator[str]:
+    if judged.aligned is not aligned:
+        yield (
+            f"In {aligned.dimension}, slices, biases, examples, gaps, combinations and other "
+            f"poolings use a seeded sample of {code_count(judged.items):,} of "
+            f"{counted(code_count(aligned.items), 'item')}."
+        )
+    if judged.noise_is_measured and (once := int(np.isnan(judged.spread).sum())):
+        yield (
+            f"In {aligned.dimension}, the tests of slices and the corrected biases leave out "
+            f"{counted(once, 'candidate')} with a single rating."
+        )

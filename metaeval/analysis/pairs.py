@@ -2,41 +2,34 @@
 
 import numpy as np
 
-from metaeval.analysis.rated import Rated
+from metaeval.analysis.judged import Judged
+from metaeval.analysis.pooling import group_means
 from metaeval.arrays import Floats, Ints
-from metaeval.data.dataset import Dataset
+from metaeval.stats.sample import Votes
 
 _MOST_PAIRS = 100_000
 
 
-def sample_pairs(dataset: Dataset, rated: Rated, seed: int, *, across_items: bool) -> Ints:
-    """Lines of `rated`, shape (2, pairs), the better rated first. No pair comes twice.
+def sample_pairs(judged: Judged, seed: int, *, across_items: bool) -> Ints:
+    """Lines of `judged`, shape (2, pairs), the better rated first. No pair comes twice.
 
     These are the pairs that were voted on, or else pairs on one item, or of any two candidates.
     """
-    if rated.aligned.kind == "preference":
-        pairs, margins = voted_pairs(dataset, rated)
+    if judged.aligned.votes is not None:
+        pairs, margins = _voted_pairs(judged.aligned.votes, len(judged))
     else:
-        groups = np.zeros_like(rated.items) if across_items else rated.items
+        groups = np.zeros_like(judged.items) if across_items else judged.items
         pairs = _pairs_within(groups, np.random.default_rng(seed))
-        margins = rated.ratings[pairs[0]] - rated.ratings[pairs[1]]
-    # Means of the same ratings in another order may differ in their last digits.
-    ordered = np.abs(margins) > 1e-12 * np.abs(rated.ratings).max()
-    return np.where(margins > 0, pairs, pairs[::-1])[:, ordered]
+        margins = judged.ratings[pairs[0]] - judged.ratings[pairs[1]]
+    return np.where(margins > 0, pairs, pairs[::-1])[:, margins != 0]
 
 
-def voted_pairs(dataset: Dataset, rated: Rated) -> tuple[Ints, Floats]:
-    """Lines of `rated`, shape (2, pairs), and each pair's mean vote for its first, from -1 to 1."""
-    votes = dataset.preferences[dataset.preferences["dimension"] == rated.dimension]
-    line_of = np.full(len(dataset), -1)
-    line_of[rated.candidates] = np.arange(len(rated))
-    a, b = line_of[votes[["a", "b"]].to_numpy(dtype=np.int64).T]
-    turned = -1 if rated.dimension in dataset.lower_is_better else 1
-    values = turned * np.sign(b - a) * votes["value"].to_numpy(dtype=float)
-    kept = (a >= 0) & (b >= 0)
-    keys = np.minimum(a, b) * len(rated) + np.maximum(a, b)
-    keys, pair = np.unique(keys[kept], return_inverse=True)
-    return np.array(divmod(keys, len(rated))), np.bincount(pair, values[kept]) / np.bincount(pair)
+def _voted_pairs(votes: Votes, lines: int) -> tuple[Ints, Floats]:
+    """The distinct pairs, shape (2, pairs), and each one's mean vote for its first candidate."""
+    keys = np.minimum(votes.a, votes.b) * lines + np.maximum(votes.a, votes.b)
+    keys, pair = np.unique(keys, return_inverse=True)
+    margins = group_means(np.sign(votes.b - votes.a) * votes.values, pair)
+    return np.array(divmod(keys, lines)), margins
 
 
 def _pairs_within(groups: Ints, generator: np.random.Generator) -> Ints:

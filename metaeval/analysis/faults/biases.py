@@ -11,13 +11,12 @@ noise is unknown, so an effect must also hold if the ratings are as noisy as the
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from metaeval.analysis.faults.groupings import OTHER, largest_groups
-from metaeval.analysis.rated import FEWEST_ITEMS, Rated, centre_within
+from metaeval.analysis.judged import FEWEST_ITEMS, Judged, centre_within
+from metaeval.analysis.rows import Row
 from metaeval.arrays import Bools, Floats, Ints
 
 COLUMNS = [
@@ -62,31 +61,31 @@ class _Design:
         return values - slopes.T @ self.columns
 
 
-def find_biases(rated: Rated, confidence: float) -> pd.DataFrame:
+def find_biases(judged: Judged, confidence: float) -> list[Row]:
     """One line per metric and term. `flagged` is true where the effect is large enough to matter.
 
     The caller adjusts `p` over all tests, and clears the flags that do not survive.
     """
-    lines: list[dict[str, Any]] = []
-    if rated.noise_is_measured and (design := _design(rated, np.isfinite(rated.spread))):
-        lines = list(_corrected(rated, design, confidence))
-    if not lines and (design := _design(rated, np.ones(len(rated), dtype=bool))):
-        lines = list(_bounded(rated, design, confidence))
-    return pd.DataFrame(lines, columns=COLUMNS)
+    lines: list[Row] = []
+    if judged.noise_is_measured and (design := _design(judged, np.isfinite(judged.spread))):
+        lines = list(_corrected(judged, design, confidence))
+    if not lines and (design := _design(judged, np.ones(len(judged), dtype=bool))):
+        lines = list(_bounded(judged, design, confidence))
+    return lines
 
 
-def _design(rated: Rated, kept: Bools) -> _Design | None:
+def _design(judged: Judged, kept: Bools) -> _Design | None:
     """The fullest model that the data can tell apart, or None."""
-    items = rated.items[kept]
-    if np.count_nonzero(np.bincount(items)) < FEWEST_ITEMS or np.ptp(rated.ratings[kept]) == 0:
+    items = judged.items[kept]
+    if np.count_nonzero(np.bincount(items)) < FEWEST_ITEMS or np.ptp(judged.ratings[kept]) == 0:
         return None
-    length, systems = _length_terms(rated, kept), _system_terms(rated, kept)
+    length, systems = _length_terms(judged, kept), _system_terms(judged, kept)
     one_group = np.zeros_like(items)
     for blocks in ([length, systems], [systems], [length]):
         present = [block for block in blocks if block is not None]
         if not present:
             continue
-        for groups in (items, one_group) if rated.shares_items else (one_group,):
+        for groups in (items, one_group) if judged.shares_items else (one_group,):
             columns = centre_within(groups, np.vstack([block[0] for block in present]))
             if np.linalg.eigvalsh(columns @ columns.T)[0] > 1e-6:
                 from scipy.linalg import block_diag
@@ -100,23 +99,23 @@ def _design(rated: Rated, kept: Bools) -> _Design | None:
 _Terms = tuple[Floats, Floats, list[tuple[str, str, int]]]
 
 
-def _length_terms(rated: Rated, kept: Bools) -> _Terms | None:
-    if rated.words is None or np.ptp(rated.words[kept]) == 0:
+def _length_terms(judged: Judged, kept: Bools) -> _Terms | None:
+    if judged.words is None or np.ptp(judged.words[kept]) == 0:
         return None
-    logs = np.log1p(rated.words[kept])
+    logs = np.log1p(judged.words[kept])
     return (logs / logs.std())[None], np.ones((1, 1)), [("length", "length", len(logs))]
 
 
-def _system_terms(rated: Rated, kept: Bools) -> _Terms | None:
+def _system_terms(judged: Judged, kept: Bools) -> _Terms | None:
     """Each system against the mean of the others."""
-    if rated.systems is None:
+    if judged.systems is None:
         return None
-    codes, names = largest_groups(rated.systems[kept], rated.aligned.system_names)
+    codes, names = largest_groups(judged.systems[kept], judged.aligned.system_names)
     members = codes == np.arange(len(names))[:, None]
     tested = [
         code
         for code, name in enumerate(names)
-        if name != OTHER and len(np.unique(rated.items[kept][members[code]])) >= FEWEST_ITEMS
+        if name != OTHER and len(np.unique(judged.items[kept][members[code]])) >= FEWEST_ITEMS
     ]
     if len(names) < 2 or not tested:
         return None
@@ -128,19 +127,19 @@ def _system_terms(rated: Rated, kept: Bools) -> _Terms | None:
     return members[1:].astype(float), contrasts[:, 1:], terms
 
 
-def _corrected(rated: Rated, design: _Design, confidence: float) -> Iterator[dict[str, Any]]:
-    halves = design.centre(rated.halves)
+def _corrected(judged: Judged, design: _Design, confidence: float) -> Iterator[Row]:
+    halves = design.centre(judged.halves)
     unexplained = design.residuals(halves)
     # Each candidate stands twice, so that each half is once the instrument.
     rating, instrument = halves.ravel(), halves[::-1].ravel()
     covariance = unexplained[0] @ unexplained[1]
     if covariance <= _WEAK_INSTRUMENT * np.linalg.norm(unexplained[0] * unexplained[1]):
         return
-    columns, items = np.tile(design.columns, 2), np.tile(rated.items[design.kept], 2)
+    columns, items = np.tile(design.columns, 2), np.tile(judged.items[design.kept], 2)
     first_stage = np.vstack([columns, instrument])
     predicted = np.linalg.solve(first_stage @ first_stage.T, first_stage @ rating) @ first_stage
     regressors = np.vstack([columns, predicted])
-    for metric, score in _varying_scores(rated, design):
+    for metric, score in _varying_scores(judged, design):
         slope = score @ unexplained.mean(axis=0) / covariance
         # Least squares on this outcome has the slopes and the residuals of the two-stage fit,
         # and so its clustered errors too.
@@ -148,7 +147,7 @@ def _corrected(rated: Rated, design: _Design, confidence: float) -> Iterator[dic
         effects = _regress(outcome, regressors, items, design.contrasts, confidence)
         large = _matters(design, effects[0])
         for term, (effect, low, high, p) in enumerate(effects.T):
-            yield _line(rated, metric, design.terms[term], effect, low, high) | {
+            yield _line(judged, metric, design.terms[term], effect, low, high) | {
                 "p": p,
                 "flagged": large[term],
                 "corrected": True,
@@ -156,13 +155,13 @@ def _corrected(rated: Rated, design: _Design, confidence: float) -> Iterator[dic
             }
 
 
-def _bounded(rated: Rated, design: _Design, confidence: float) -> Iterator[dict[str, Any]]:
-    rating = design.centre(rated.ratings[None])
+def _bounded(judged: Judged, design: _Design, confidence: float) -> Iterator[Row]:
+    rating = design.centre(judged.ratings[None])
     unexplained = design.residuals(rating)[0]
-    if unexplained @ unexplained <= 1e-9 * rated.ratings.var():
+    if unexplained @ unexplained <= 1e-9 * judged.ratings.var():
         return
-    items, regressors = rated.items[design.kept], np.vstack([design.columns, rating])
-    for metric, score in _varying_scores(rated, design):
+    items, regressors = judged.items[design.kept], np.vstack([design.columns, rating])
+    for metric, score in _varying_scores(judged, design):
         plain = _regress(score, regressors, items, design.contrasts, confidence)
         slope = score @ unexplained / (unexplained @ unexplained)
         # The ratings cannot be less reliable than the share of them that a metric explains.
@@ -176,7 +175,7 @@ def _bounded(rated: Rated, design: _Design, confidence: float) -> Iterator[dict[
         large = same_sign & _matters(design, plain[0]) & _matters(design, noisiest[0])
         for term, (effect, low, high, plain_p) in enumerate(plain.T):
             doubtful = plain_p < 1 - confidence <= p[term]
-            yield _line(rated, metric, design.terms[term], effect, low, high) | {
+            yield _line(judged, metric, design.terms[term], effect, low, high) | {
                 "p": p[term],
                 "flagged": large[term],
                 "corrected": False,
@@ -184,9 +183,9 @@ def _bounded(rated: Rated, design: _Design, confidence: float) -> Iterator[dict[
             }
 
 
-def _varying_scores(rated: Rated, design: _Design) -> Iterator[tuple[int, Floats]]:
-    for metric in rated.contenders:
-        score = design.centre(rated.score_percentiles[[metric]])[0]
+def _varying_scores(judged: Judged, design: _Design) -> Iterator[tuple[int, Floats]]:
+    for metric in judged.contenders:
+        score = design.centre(judged.score_percentiles[[metric]])[0]
         if np.abs(score).max() > 1e-9:
             yield metric, score
 
@@ -219,11 +218,11 @@ def _matters(design: _Design, effects: Floats) -> Bools:
 
 
 def _line(
-    rated: Rated, metric: int, term: tuple[str, str, int], effect: float, low: float, high: float
-) -> dict[str, Any]:
+    judged: Judged, metric: int, term: tuple[str, str, int], effect: float, low: float, high: float
+) -> Row:
     return {
-        "dimension": rated.dimension,
-        "metric": rated.metrics[metric],
+        "dimension": judged.dimension,
+        "metric": judged.metrics[metric],
         **dict(zip(("factor", "term", "n"), term, strict=True)),
         "effect": effect,
         "low": low,

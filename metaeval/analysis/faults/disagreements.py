@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metaeval.analysis.batches import to_batch
+from metaeval.analysis.judged import Judged, percentiles, shown_sign
 from metaeval.analysis.pairs import sample_pairs
-from metaeval.analysis.rated import Rated, percentiles
+from metaeval.analysis.rows import Row
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.base import Explanation, Span
@@ -38,64 +38,64 @@ class _Example:
 
 
 def find_disagreements(
-    dataset: Dataset, scores: Mapping[str, Scores], rated: Rated, seed: int
-) -> pd.DataFrame:
+    dataset: Dataset, scores: Mapping[str, Scores], judged: Judged, seed: int
+) -> list[Row]:
     """A line per example. A pair is two lines of one rank, the better rated first."""
-    if np.ptp(rated.ratings) == 0:
-        return pd.DataFrame(columns=COLUMNS)
-    rating_percentiles = percentiles(rated.ratings)
-    pairs = sample_pairs(dataset, rated, seed, across_items=False)
-    texts = _text_codes(dataset, rated)
-    turned = -1 if rated.dimension in dataset.lower_is_better else 1
-    lines = []
-    for metric in rated.contenders:
-        if np.ptp(rated.scores[metric]) == 0:
+    if np.ptp(judged.ratings) == 0:
+        return []
+    rating_percentiles = percentiles(judged.ratings)
+    pairs = sample_pairs(judged, seed, across_items=False)
+    texts = _text_codes(dataset, judged)
+    turned = shown_sign(dataset, judged)
+    lines: list[Row] = []
+    for metric in judged.contenders:
+        if np.ptp(judged.scores[metric]) == 0:
             continue
-        scored, score_percentiles = scores[rated.metrics[metric]], rated.score_percentiles[metric]
+        scored, score_percentiles = scores[judged.metrics[metric]], judged.score_percentiles[metric]
         gaps = score_percentiles - rating_percentiles
         # A tie has one midrank, which is no sign that a score at its floor is too high.
-        values = rated.scores[metric]
-        over = (values > values.min()) & (rated.ratings < rated.ratings.max())
-        under = (values < values.max()) & (rated.ratings > rated.ratings.min())
+        values = judged.scores[metric]
+        over = (values > values.min()) & (judged.ratings < judged.ratings.max())
+        under = (values < values.max()) & (judged.ratings > judged.ratings.min())
         examples = [
-            *_singles("overrated", np.where(over, gaps, 0), rated, texts),
-            *_singles("underrated", np.where(under, -gaps, 0), rated, texts),
-            *_pairs(pairs, score_percentiles, rating_percentiles, rated.items),
+            *_singles("overrated", np.where(over, gaps, 0), judged, texts),
+            *_singles("underrated", np.where(under, -gaps, 0), judged, texts),
+            *_pairs(pairs, score_percentiles, rating_percentiles, judged.items),
         ]
-        positions = rated.candidates[[example.line for example in examples]]
+        positions = judged.candidates[[example.line for example in examples]]
         described = _describe(dataset, scored, positions)
         for example, position, description in zip(examples, positions, described, strict=True):
             lines.append(
                 {
-                    "dimension": rated.dimension,
+                    "dimension": judged.dimension,
                     "metric": scored.label,
                     "kind": example.kind,
                     "rank": example.rank,
                     "score": scored.values[position],
-                    "rating": turned * rated.ratings[example.line] + 0.0,
+                    "rating": turned * judged.ratings[example.line] + 0.0,
                     "score_percentile": score_percentiles[example.line],
                     "rating_percentile": rating_percentiles[example.line],
                     **description,
                 }
             )
-    return pd.DataFrame(lines, columns=COLUMNS)
+    return lines
 
 
-def _text_codes(dataset: Dataset, rated: Rated) -> Ints:
+def _text_codes(dataset: Dataset, judged: Judged) -> Ints:
     if not dataset.has("candidate"):
-        return np.arange(len(rated))
-    return pd.factorize(dataset.candidates["candidate"].iloc[rated.candidates])[0]
+        return np.arange(len(judged))
+    return pd.factorize(dataset.candidates["candidate"].iloc[judged.candidates])[0]
 
 
-def _singles(kind: str, gaps: Floats, rated: Rated, texts: Ints) -> Iterator[_Example]:
+def _singles(kind: str, gaps: Floats, judged: Judged, texts: Ints) -> Iterator[_Example]:
     """The widest gaps, no item or text twice, and then the widest of each other system."""
     lines = np.flatnonzero(gaps >= _SMALLEST_GAP)
     lines = lines[np.argsort(-gaps[lines], kind="stable")]
     distinct = lines[_firsts(texts[lines])]
-    chosen = distinct[_firsts(rated.items[distinct])][:_WORST]
-    if rated.systems is not None:
-        worst = lines[_firsts(rated.systems[lines])]
-        others = worst[~np.isin(rated.systems[worst], rated.systems[chosen])]
+    chosen = distinct[_firsts(judged.items[distinct])][:_WORST]
+    if judged.systems is not None:
+        worst = lines[_firsts(judged.systems[lines])]
+        others = worst[~np.isin(judged.systems[worst], judged.systems[chosen])]
         chosen = np.concatenate([chosen, others])[:_MOST_EXAMPLES]
     chosen = chosen[np.argsort(-gaps[chosen], kind="stable")]
     return (_Example(kind, rank, line) for rank, line in enumerate(chosen.tolist(), 1))
@@ -118,7 +118,7 @@ def _firsts(codes: Ints) -> Ints:
     return np.flatnonzero(~pd.Index(codes).duplicated())
 
 
-def _describe(dataset: Dataset, scored: Scores, positions: Ints) -> Iterator[dict[str, Any]]:
+def _describe(dataset: Dataset, scored: Scores, positions: Ints) -> Iterator[Row]:
     frame = dataset.candidates.iloc[positions]
     explanations = None
     if scored.metric is not None and len(frame):

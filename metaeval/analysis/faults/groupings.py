@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from metaeval.analysis.rated import Rated
+from metaeval.analysis.judged import Judged, shown_sign
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 
@@ -46,11 +46,11 @@ class Grouping:
     names: tuple[str, ...]
 
 
-def groupings(dataset: Dataset, rated: Rated, by: Sequence[str]) -> list[Grouping]:
+def groupings(dataset: Dataset, judged: Judged, by: Sequence[str]) -> list[Grouping]:
     """The columns that were asked for, then every other cut that makes two slices or more."""
-    asked = [_by_column(dataset, rated, column) for column in dict.fromkeys(by)]
+    asked = [_by_column(dataset, judged, column) for column in dict.fromkeys(by)]
     taken = {_folded(column) for column in by}
-    unasked = (g for g in _unasked(dataset, rated) if _folded(g.by) not in taken)
+    unasked = (g for g in _unasked(dataset, judged) if _folded(g.by) not in taken)
     return asked + [grouping for grouping in unasked if len(grouping.names) > 1]
 
 
@@ -127,8 +127,8 @@ def _labelled(by: str, labels: "pd.Series[str]") -> Grouping:
     return Grouping(by, *largest_groups(codes, names.tolist()))
 
 
-def _by_column(dataset: Dataset, rated: Rated, column: str) -> Grouping:
-    labels = labels_of(dataset, column).iloc[rated.candidates]
+def _by_column(dataset: Dataset, judged: Judged, column: str) -> Grouping:
+    labels = labels_of(dataset, column).iloc[judged.candidates]
     numbers = pd.to_numeric(labels, errors="coerce").to_numpy(dtype=float)
     known_numbers = np.isfinite(numbers)
     is_quantity = column not in _ROLES and (known_numbers | (labels == "").to_numpy()).all()
@@ -141,28 +141,27 @@ def _by_column(dataset: Dataset, rated: Rated, column: str) -> Grouping:
     return Grouping(column, codes, (*banded.names, BLANK))
 
 
-def _unasked(dataset: Dataset, rated: Rated) -> Iterator[Grouping]:
-    if rated.systems is not None:
-        yield Grouping(SYSTEM, *largest_groups(rated.systems, rated.aligned.system_names))
-    if rated.words is not None:
-        yield _banded(LENGTH, rated.words, 3, "word")
+def _unasked(dataset: Dataset, judged: Judged) -> Iterator[Grouping]:
+    if judged.systems is not None:
+        yield Grouping(SYSTEM, *largest_groups(judged.systems, judged.aligned.system_names))
+    if judged.words is not None:
+        yield _banded(LENGTH, judged.words, 3, "word")
     if dataset.has("references"):
-        codes, references = pd.factorize(dataset.candidates["references"].iloc[rated.candidates])
+        codes, references = pd.factorize(dataset.candidates["references"].iloc[judged.candidates])
         usable = [[text for text in texts if text.strip()] for texts in references]
         yield _banded(REFERENCES, np.array(list(map(len, usable)), dtype=float)[codes], 4)
-        if _asks_questions(dataset):
+        if asks_questions(dataset):
             yield _labelled(ANSWER_TYPE, pd.Series(list(map(_answer_type, usable))).iloc[codes])
-    # Two values make no bands: within either, nothing is left to correlate.
-    if len(np.unique(rated.ratings)) > 2:
-        turned = -1 if rated.dimension in dataset.lower_is_better else 1
-        yield _banded(RATING, turned * rated.ratings, 3)
-    if rated.noise_is_measured:
-        codes, ranges = bands(np.round(rated.spread, 10), 2)
+    # Within a band of accept-or-reject ratings or of votes, nothing is left to agree with.
+    if judged.aligned.kind == "scale":
+        yield _banded(RATING, shown_sign(dataset, judged) * judged.ratings, 3)
+    if judged.noise_is_measured:
+        codes, ranges = bands(np.round(judged.spread, 10), 2)
         names = ("none", "some") if ranges[0, 1] == 0 else ("low", "high")
         yield Grouping(DISAGREEMENT, codes, names[: len(ranges)])
 
 
-def _asks_questions(dataset: Dataset) -> bool:
+def asks_questions(dataset: Dataset) -> bool:
     if not dataset.has("source"):
         return False
     sources = dataset.candidates["source"].iloc[:: len(dataset) // 500 + 1]

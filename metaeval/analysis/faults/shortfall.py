@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metaeval.analysis.rated import FEWEST_ITEMS
+from metaeval.analysis.judged import FEWEST_ITEMS
 from metaeval.arrays import Bools, Floats, Ints
 
 _MOST_BLOCKS = 400

@@ -1,6 +1,6 @@
 """One dimension as the diagnosis sees it: a line per candidate, with its raters split in two."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,12 +8,16 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analysis.aligned import Aligned
-from metaeval.arrays import Floats, Ints
+from metaeval.analysis.pooling import given_ratings, group_means, rating_sign
+from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
+from metaeval.stats.sample import Votes, code_count, without_gaps
+from metaeval.stats.ties import snap_ties
 from metaeval.text.tokenizers import Tokenizer
 from metaeval.text.tokens import encode
 
+BASELINE = "length"
 MOST_ROWS = 100_000
 # With fewer items, errors that are clustered by item are too unsteady to test with.
 FEWEST_ITEMS = 20
@@ -21,7 +25,7 @@ _FEWEST_SAMPLED_ITEMS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Rated:
+class Judged:
     """The n distinct candidates of `aligned`, which on large data is a sample of the items.
 
     lines: (rows of `aligned`,) each row's line here. They differ only under `pool=each`.
@@ -44,7 +48,6 @@ class Rated:
     spread: Floats
     words: Floats | None
     contenders: tuple[int, ...]
-    sampled: bool
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -74,29 +77,32 @@ class Rated:
 
 
 def is_baseline(scores: Scores) -> bool:
-    return getattr(scores.metric, "name", scores.label) == "length"
+    return getattr(scores.metric, "name", scores.label) == BASELINE
 
 
-def to_rated(dataset: Dataset, scores: Sequence[Scores], aligned: Aligned, seed: int) -> Rated:
+def to_judged(dataset: Dataset, aligned: Aligned, baselines: Collection[str], seed: int) -> Judged:
     generator = np.random.default_rng(seed)
     sample = _sample_items(aligned, generator)
     candidates, first, lines = np.unique(sample.candidates, return_index=True, return_inverse=True)
     halves, spread = _split_raters(dataset, sample.dimension, candidates, generator)
-    baselines = {s.label for s in scores if is_baseline(s)}
-    return Rated(
+    return Judged(
         aligned=sample,
         lines=lines,
         candidates=candidates,
         scores=sample.scores[:, first],
-        ratings=means_by(lines, sample.ratings),
+        ratings=snap_ties(group_means(sample.ratings, lines)),
         items=sample.items[first],
         systems=None if sample.systems is None else sample.systems[first],
         halves=halves,
         spread=spread,
         words=_count_words(dataset, candidates),
         contenders=tuple(m for m, label in enumerate(sample.metrics) if label not in baselines),
-        sampled=sample is not aligned,
     )
+
+
+def shown_sign(dataset: Dataset, judged: Judged) -> float:
+    """What turns ratings back to their own scale. A share of votes won is shown as it is."""
+    return 1.0 if judged.aligned.votes else rating_sign(dataset, judged.dimension)
 
 
 def percentiles(values: Floats) -> Floats:
@@ -105,38 +111,41 @@ def percentiles(values: Floats) -> Floats:
     return (100 * (np.cumsum(counts) - counts / 2) / len(values))[codes]
 
 
-def means_by(groups: Ints, values: Floats) -> Floats:
-    """The mean of each group, NaN for a code that does not occur."""
-    with np.errstate(invalid="ignore"):
-        return np.bincount(groups, values) / np.bincount(groups)
-
-
 def centre_within(groups: Ints, values: Floats) -> Floats:
     """Subtract each group's mean from every line of `values`, shape (k, n)."""
-    return np.array([line - means_by(groups, line)[groups] for line in values])
+    return np.array([line - group_means(line, groups)[groups] for line in values])
 
 
-def _sample_items(aligned: Aligned, generator: np.random.Generator) -> Aligned:
-    if len(aligned.items) <= MOST_ROWS:
-        return aligned
-    total = int(aligned.items.max()) + 1
-    wanted = max(total * MOST_ROWS // len(aligned.items), _FEWEST_SAMPLED_ITEMS)
-    if wanted >= total:
-        return aligned
-    kept = (generator.permutation(total) < wanted)[aligned.items]
-    systems, names = None, aligned.system_names
-    if aligned.systems is not None:
-        present, systems = np.unique(aligned.systems[kept], return_inverse=True)
-        names = tuple(names[code] for code in present)
+def take_rows(aligned: Aligned, kept: Bools) -> Aligned:
+    """The rows that are `kept`, and the votes between them."""
+    systems, names, votes = aligned.systems, aligned.system_names, aligned.votes
+    if systems is not None:
+        names = tuple(names[code] for code in np.flatnonzero(np.bincount(systems[kept])))
+        systems = without_gaps(systems[kept])
+    if votes is not None:
+        both, renumbered = kept[votes.a] & kept[votes.b], np.cumsum(kept) - 1
+        votes = Votes(renumbered[votes.a[both]], renumbered[votes.b[both]], votes.values[both])
     return replace(
         aligned,
         candidates=aligned.candidates[kept],
         scores=aligned.scores[:, kept],
         ratings=aligned.ratings[kept],
-        items=np.unique(aligned.items[kept], return_inverse=True)[1],
+        items=without_gaps(aligned.items[kept]),
         systems=systems,
         system_names=names,
+        accepted=None if aligned.accepted is None else aligned.accepted[kept],
+        votes=votes,
     )
+
+
+def _sample_items(aligned: Aligned, generator: np.random.Generator) -> Aligned:
+    if len(aligned.items) <= MOST_ROWS:
+        return aligned
+    total = code_count(aligned.items)
+    wanted = max(total * MOST_ROWS // len(aligned.items), _FEWEST_SAMPLED_ITEMS)
+    if wanted >= total:
+        return aligned
+    return take_rows(aligned, (generator.permutation(total) < wanted)[aligned.items])
 
 
 def _split_raters(
@@ -146,15 +155,12 @@ def _split_raters(
     size = len(candidates)
     line_of = np.full(len(dataset), -1)
     line_of[candidates] = np.arange(size)
-    lines = line_of[dataset.ratings["candidate"].to_numpy(dtype=np.int64)]
-    wanted = (lines >= 0) & (dataset.ratings["dimension"] == dimension).to_numpy(dtype=bool)
-    given, lines = dataset.ratings[wanted], lines[wanted]
-    values = given["value"].to_numpy(dtype=float)
-    if dimension in dataset.lower_is_better:
-        values = -values
+    given = given_ratings(dataset, dimension)
+    wanted = line_of[given.candidates] >= 0
+    lines, values = line_of[given.candidates[wanted]], given.values[wanted]
     # A named rater keeps to one half, so that harshness is no noise between that rater's
     # candidates. Unnamed ratings are shuffled, since files may store them sorted.
-    raters = pd.factorize(given["rater"], sort=True)[0]
+    raters = np.zeros_like(lines) if given.raters is None else given.raters[wanted]
     order = np.lexsort((generator.random(len(lines)), raters, lines))
     lines, values = lines[order], values[order]
     counts = np.bincount(lines, minlength=size)

@@ -1,0 +1,71 @@
+"""How the leading metric changes with the level, the coefficient and the pooling of raters."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from metaeval.analysis.aligned import Aligned
+from metaeval.analysis.judged import Judged
+from metaeval.analysis.measuring import measure
+from metaeval.analysis.options import AgreementOptions, Pool
+from metaeval.analysis.pooling import given_ratings, pool_ratings
+from metaeval.analysis.rows import Row
+from metaeval.analysis.standing import Standing
+from metaeval.data.dataset import Dataset
+
+COLUMNS = ["dimension", "level", "coefficient", "pool", "metric", "estimate", "runner_up", "margin"]
+
+
+def find_winners(
+    dataset: Dataset,
+    judged: Judged,
+    correlations: pd.DataFrame,
+    standing: Standing | None,
+    baselines: Collection[str],
+    options: AgreementOptions,
+) -> Iterator[Row]:
+    """Every level and coefficient of the study, then its headline under each other pooling."""
+    contests: list[tuple[tuple[Any, ...], pd.Series[float]]] = [
+        (key, lines.set_index("metric")["estimate"])
+        for key, lines in correlations.groupby(["level", "coefficient", "pool"], sort=False)
+    ]
+    if standing is not None:
+        for pool, aligned in _other_pools(dataset, judged, options.pool):
+            found = measure(aligned, standing.level, standing.coefficient, options, intervals=False)
+            key = (standing.level, standing.coefficient, pool)
+            if found:
+                contests.append((key, pd.Series(found.estimates, aligned.metrics)))
+    for key, estimates in contests:
+        contenders = estimates.drop(list(baselines), errors="ignore").dropna()
+        ranked = list(contenders.sort_values(ascending=False, kind="stable").items())
+        if ranked:
+            (first, best), (second, next_best) = [*ranked, ("", np.nan)][:2]
+            line = (judged.dimension, *key, first, best, second, best - next_best)
+            yield dict(zip(COLUMNS, line, strict=True))
+
+
+def _other_pools(dataset: Dataset, judged: Judged, used: Pool) -> Iterator[tuple[Pool, Aligned]]:
+    if judged.aligned.votes is not None or not np.isfinite(judged.spread).any():
+        return
+    named = given_ratings(dataset, judged.dimension).raters is not None
+    line_of = np.full(len(dataset), -1)
+    line_of[judged.candidates] = np.arange(len(judged))
+    for pool in get_args(Pool):
+        if pool == used or (pool == "z" and not named):
+            continue
+        pooled = pool_ratings(dataset, judged.dimension, pool)
+        kept = line_of[pooled.candidates] >= 0
+        lines = line_of[pooled.candidates[kept]]
+        aligned = replace(
+            judged.aligned,
+            candidates=pooled.candidates[kept],
+            scores=judged.scores[:, lines],
+            ratings=pooled.ratings[kept],
+            items=judged.items[lines],
+            systems=None if judged.systems is None else judged.systems[lines],
+            accepted=None if pooled.accepted is None else pooled.accepted[kept],
+        )
+        yield pool, aligned

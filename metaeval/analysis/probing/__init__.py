@@ -1,0 +1,1 @@
+"""Synthetic checks of metrics, made from references alone."""

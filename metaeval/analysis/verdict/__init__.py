@@ -1,0 +1,1 @@
+"""The results, said in a few plain sentences."""

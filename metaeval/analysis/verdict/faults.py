@@ -1,0 +1,114 @@
+"""The flagged slices, biases and reversals, the gravest first."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metaeval.analysis.faults import groupings
+from metaeval.analysis.verdict.wording import (
+    Sentence,
+    coefficient_name,
+    decimal,
+    listed,
+    spelt,
+    verb,
+)
+
+_MOST_SENTENCES = 2  # Of each kind.
+_PLACES = {
+    groupings.SYSTEM: "on the outputs of {}",
+    groupings.LENGTH: "on outputs of {}",
+    groupings.REFERENCES: "where the number of references is {}",
+    groupings.RATING: "among outputs rated {}",
+    groupings.DISAGREEMENT: "where disagreement between raters is “{}”",
+    groupings.ANSWER_TYPE: "on questions of answer type “{}”",
+}
+
+
+def misplaced_systems(
+    systems: pd.DataFrame, reversals: pd.DataFrame, raters: str
+) -> Iterator[Sentence]:
+    """Where the best rated system lands in a metric's lower half, or the worst in its upper."""
+    flagged = reversals[reversals["flagged"].astype(bool)]
+    count = systems["system"].nunique()
+    said = False
+    for side, place, opposite in (("better", "first", "last"), ("worse", "last", "first")):
+        from_end = systems[["rating_rank", "score_rank"]]
+        from_end = from_end if side == "better" else count + 1 - from_end
+        sure = pd.MultiIndex.from_frame(systems[["metric", "system"]]).isin(
+            list(zip(flagged["metric"], flagged[side], strict=True))
+        )
+        wrong = sure & (from_end["rating_rank"] == 1) & (from_end["score_rank"] > (count + 1) / 2)
+        if not wrong.any() or (said and count == 2):
+            continue
+        system = systems.loc[wrong, "system"].iloc[0]
+        wrong &= systems["system"] == system
+        at_end = systems.loc[wrong & (from_end["score_rank"] == count), "metric"].tolist()
+        metrics = at_end or systems.loc[wrong, "metric"].tolist()
+        where = opposite if at_end else f"in the {'lower' if side == 'better' else 'upper'} half"
+        said = True
+        yield Sentence(
+            "fault",
+            f"{raters.capitalize()} rank {system} {place} of {spelt(count)} systems, while "
+            f"{listed(metrics, most=12)} {verb(metrics, 'rank')} it {where}.",
+            metrics[0],
+        )
+
+
+def failing_slices(slices: pd.DataFrame, leader: str, raters: str) -> Iterator[Sentence]:
+    for lines in _gravest(slices, ["by", "slice"], "shortfall", leader):
+        metrics, line = _names(lines, leader)
+        place = _PLACES.get(line["by"], "where {1} is “{0}”").format(line["slice"], line["by"])
+        name = coefficient_name(line["coefficient"])
+        found = (
+            f"{name} {decimal(line['estimate'])}" if np.isfinite(line["estimate"]) else "constant"
+        )
+        yield Sentence(
+            "fault",
+            f"{listed(metrics)} {verb(metrics, 'agree')} with {raters} much less {place} "
+            f"({_for(metrics, line)}{found}, against {decimal(line['rest'])} elsewhere).",
+            line["metric"],
+        )
+
+
+def biased_metrics(biases: pd.DataFrame, leader: str) -> Iterator[Sentence]:
+    biases = biases.assign(size=biases["effect"].abs(), upward=biases["effect"] > 0)
+    for factor in ("length", "system"):
+        own = biases[biases["factor"] == factor]
+        for lines in _gravest(own, ["term", "upward"], "size", leader):
+            metrics, line = _names(lines, leader)
+            if factor == "length":
+                habit = "reward length" if line["upward"] else "reward brevity"
+                unit = " for each standard deviation of length"
+            else:
+                habit, unit = f"{'favour' if line['upward'] else 'undervalue'} {line['term']}", ""
+            # Without several raters, part of the effect may be noise in the ratings.
+            claim = verb(metrics, habit if line["corrected"] else f"appear to {habit}")
+            size = f"{_for(metrics, line)}{line['size']:.0f} percentile points{unit}"
+            yield Sentence(
+                "fault",
+                f"{listed(metrics)} {claim} beyond what the ratings explain ({size}).",
+                line["metric"],
+            )
+
+
+def _gravest(table: pd.DataFrame, keys: list[str], size: str, leader: str) -> list[pd.DataFrame]:
+    """The flagged lines by finding: the largest few, and the largest of the leader."""
+    flagged = table[table["flagged"].astype(bool)].sort_values(size, ascending=False, kind="stable")
+    findings = [lines for _, lines in flagged.groupby(keys, sort=False)]
+    of_leader = [at for at, lines in enumerate(findings) if leader in set(lines["metric"])]
+    return [
+        lines for at, lines in enumerate(findings) if at < _MOST_SENTENCES or [at] == of_leader[:1]
+    ]
+
+
+def _names(lines: pd.DataFrame, leader: str) -> tuple[list[str], dict[Any, Any]]:
+    """The metrics of a finding and the line that is quoted: the leader's, or else the worst."""
+    records = sorted(lines.to_dict("records"), key=lambda line: line["metric"] != leader)
+    return [line["metric"] for line in records], records[0]
+
+
+def _for(metrics: list[str], line: dict[Any, Any]) -> str:
+    return f"{line['metric']}: " if len(metrics) > 1 else ""
