@@ -1,10 +1,11 @@
 """How well each metric agrees with the ratings, and whether one really beats another."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import pandas as pd
 
-from metaeval.analysis import comparisons, correlations, systems
+from metaeval.analysis import classifier, comparisons, correlations, raters, systems
 from metaeval.analysis.aligned import Aligned
 from metaeval.analysis.caveats import claim
 from metaeval.analysis.options import AgreementOptions
@@ -15,13 +16,21 @@ from metaeval.data.dataset import Dataset
 from metaeval.errors import counted
 from metaeval.metrics.scores import Scores
 from metaeval.progress import SILENT, Progress
+from metaeval.stats.bootstrap import Advance
 from metaeval.stats.names import Coefficient, Level, Resample
 
 _COLUMNS = {
     "correlations": correlations.COLUMNS,
     "comparisons": comparisons.COLUMNS,
     "systems": systems.COLUMNS,
+    "raters": raters.RATER_COLUMNS,
+    "ceilings": raters.CEILING_COLUMNS,
+    "thresholds": classifier.THRESHOLD_COLUMNS,
+    "curves": classifier.CURVE_COLUMNS,
 }
+
+# Rows that have still to be put in the order of the options.
+_ByCell = defaultdict[tuple[str, Level, Coefficient], list[Row]]
 
 
 def measure_agreement(
@@ -38,39 +47,59 @@ def measure_agreement(
     rows: dict[str, list[Row]] = {name: [] for name in _COLUMNS}
     notes: list[str] = []
     for dimension in aligned:
-        cells = chosen_cells(dimension, options)
-        by_system = None
-        if dimension.systems is not None:
-            by_system = systems.system_rows(dataset, scores, dimension, options.pool)
-            rows["systems"] += systems.system_table(dataset, dimension, by_system)
-        trials = plan_trials(dimension, by_system, cells, options)
-        results = _run(trials, [each.label for each in scores], options, progress)
-        for cell in cells:
-            rows["correlations"] += results[cell][0]
-            rows["comparisons"] += results[cell][1]
+        for name, found in _measure(dataset, scores, dimension, options, progress).items():
+            rows[name] += found
         notes += [*dimension.notes, *_vote_notes(dimension)]
     frames = {name: pd.DataFrame(rows[name], columns=_COLUMNS[name]) for name in _COLUMNS}
     notes += _claims(frames["correlations"], options)
     return Tables(frames, tuple(dict.fromkeys(notes)))
 
 
-def _run(
-    trials: Sequence[Trial], labels: Sequence[str], options: AgreementOptions, progress: Progress
-) -> dict[tuple[Level, Coefficient], tuple[list[Row], list[Row]]]:
-    """Each cell's correlations and comparisons."""
-    results = {}
-    total = options.draws * sum(trial.passes for trial in trials)
-    with progress.stage(f"Resampling {trials[0].dimension}", total) as advance:
+def _measure(
+    dataset: Dataset,
+    scores: Sequence[Scores],
+    aligned: Aligned,
+    options: AgreementOptions,
+    progress: Progress,
+) -> dict[str, list[Row]]:
+    cells = chosen_cells(aligned, options)
+    rows = {"raters": [raters.rater_row(dataset, aligned)]}
+    rows["thresholds"], rows["curves"] = classifier.classifier_rows(aligned, scores, options)
+    by_system = None
+    if aligned.systems is not None:
+        by_system = systems.system_rows(dataset, scores, aligned, options.pool)
+        rows["systems"] = systems.system_table(dataset, aligned, by_system)
+    trials = plan_trials(aligned, by_system, cells, options)
+    ceilings = [each for trial in trials if (each := raters.ceiling_trial(dataset, aligned, trial))]
+
+    found: _ByCell = defaultdict(list)
+    total = options.draws * sum(trial.passes for trial in trials + ceilings)
+    with progress.stage(f"Resampling {aligned.dimension}", total) as advance:
         for trial in trials:
-            found = trial.run(options.tau_threshold, advance)
+            _add_trial(found, trial, [each.label for each in scores], options, advance)
+        for trial in ceilings:
+            estimates = trial.run(options.tau_threshold, advance)
             for name in trial.coefficients:
-                each = found.get(name)
-                rows = correlations.correlation_rows(trial, name, each, labels, options)
-                pairs, ranks = comparisons.compare(trial, each, options) if each else ([], {})
-                for row, label in zip(rows, labels, strict=True):
-                    row["rank"] = ranks.get(label, row["rank"])
-                results[trial.level, name] = rows, pairs
-    return results
+                found["ceilings", trial.level, name] = correlations.correlation_rows(
+                    trial, name, estimates.get(name), trial.metrics, options
+                )
+    for table in ("correlations", "comparisons", "ceilings"):
+        rows[table] = [row for level, name in cells for row in found[table, level, name]]
+    return rows
+
+
+def _add_trial(
+    found: _ByCell, trial: Trial, labels: Sequence[str], options: AgreementOptions, advance: Advance
+) -> None:
+    estimates = trial.run(options.tau_threshold, advance)
+    for name in trial.coefficients:
+        each = estimates.get(name)
+        rows = correlations.correlation_rows(trial, name, each, labels, options)
+        pairs, ranks = comparisons.compare(trial, each, options) if each else ([], {})
+        for row, label in zip(rows, labels, strict=True):
+            row["rank"] = ranks.get(label, row["rank"])
+        found["correlations", trial.level, name] = rows
+        found["comparisons", trial.level, name] = pairs
 
 
 def _vote_notes(aligned: Aligned) -> list[str]:

@@ -80,10 +80,7 @@ def pool_ratings(dataset: Dataset, dimension: str, pool: Pool) -> Rated:
     else:
         candidates, rows = np.unique(given.candidates, return_inverse=True)
         accepting = group_means(grades.astype(float), rows)
-        if pool == "median":
-            ratings = pd.Series(given.values).groupby(rows).median().to_numpy(dtype=float)
-        else:
-            ratings = group_means(given.values, rows)
+        ratings = combine(given.values, rows, pool)
     if len(distinct) != 2:
         return Rated("scale", candidates, snap_ties(ratings), notes=notes)
     accepted = np.where(accepting == 0.5, np.nan, np.round(accepting))
@@ -95,6 +92,13 @@ def win_shares(votes: Votes) -> Rated:
     candidates, rows = np.unique(np.concatenate([votes.a, votes.b]), return_inverse=True)
     wins = (1 + np.concatenate([votes.values, -votes.values])) / 2
     return Rated("preference", candidates, group_means(wins, rows), votes=votes)
+
+
+def combine(values: Floats, rows: Ints, pool: Pool) -> Floats:
+    """Each row's median under `pool=median`, and otherwise its mean."""
+    if pool == "median":
+        return pd.Series(values).groupby(rows).median().to_numpy(dtype=float)
+    return group_means(values, rows)
 
 
 def group_means(values: Floats, groups: Ints) -> Floats:

@@ -9,8 +9,9 @@ import numpy as np
 from metaeval.analysis.aligned import Aligned
 from metaeval.analysis.options import AgreementOptions, Pool
 from metaeval.analysis.systems import SystemRows
+from metaeval.arrays import Ints
 from metaeval.errors import InputError, counted, some
-from metaeval.stats.bootstrap import Advance, estimate_all
+from metaeval.stats.bootstrap import Advance, estimate_rounds
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import ACCURACIES, CLASSIFIER_COEFFICIENTS, Coefficient, Level
 from metaeval.stats.sample import Sample, code_count
@@ -25,6 +26,8 @@ FEWEST_POINTS = 3
 class Trial:
     """Coefficients that are measured at one level on one sample, and so share their draws.
 
+    candidates: (n,) each row's position in `Dataset.candidates`, where its rating is pooled.
+    further_rounds: samples of the same rows. The coefficient is the mean over all rounds.
     on_votes: whether the sample's rows are votes, as `vote_sample` makes them.
     remarks: what every row of results should say.
     refusal: why nothing is measured, or "".
@@ -37,6 +40,8 @@ class Trial:
     sample: Sample
     pool: Pool
     plan: Plan
+    candidates: Ints
+    further_rounds: tuple[Sample, ...] = ()
     on_votes: bool = False
     remarks: tuple[str, ...] = ()
     refusal: str = ""
@@ -52,7 +57,9 @@ class Trial:
             return {}
         if self.on_votes:
             return {name: estimate_votes(sample, level, name, self.plan, advance) for name in names}
-        return estimate_all(sample, level, names, self.plan, threshold, advance)
+        return estimate_rounds(
+            [sample, *self.further_rounds], level, names, self.plan, threshold, advance
+        )
 
 
 def resampling_plan(options: AgreementOptions) -> Plan:
@@ -95,10 +102,11 @@ def plan_trials(
             aligned.sample,
             options.pool,
             plan,
+            aligned.candidates,
         )
         if not misfit:
             trial = _with_rows(trial, rows, aligned, systems)
-        trials.append(replace(trial, refusal=misfit or _too_little(trial)))
+        trials.append(replace(trial, refusal=misfit or too_little(trial)))
     return trials
 
 
@@ -180,7 +188,14 @@ def _with_rows(trial: Trial, rows: str, aligned: Aligned, systems: SystemRows | 
     if once := [systems.names[at] for at in np.flatnonzero(np.bincount(sample.systems) == 1)]:
         remarks += (f"A single rated candidate stands for {some(once)}.",)
     labels = tuple(each.label for each in systems.scores)
-    return replace(trial, metrics=labels, sample=sample, pool=systems.pool, remarks=remarks)
+    return replace(
+        trial,
+        metrics=labels,
+        sample=sample,
+        pool=systems.pool,
+        candidates=systems.candidates,
+        remarks=remarks,
+    )
 
 
 def verdict_sample(aligned: Aligned) -> tuple[Sample, tuple[str, ...]]:
@@ -193,7 +208,7 @@ def verdict_sample(aligned: Aligned) -> tuple[Sample, tuple[str, ...]]:
     return sample, ()
 
 
-def _too_little(trial: Trial) -> str:
+def too_little(trial: Trial) -> str:
     sample = trial.sample
     if not trial.metrics or not len(sample):
         return "No rated candidate has a score from every metric."

@@ -1,5 +1,6 @@
 """Averages over groups, for each metric and for each pair of metrics."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ class GroupValues:
     values: (metrics, groups, draws), NaN where undefined.
     weights: (groups, draws), how often the group was drawn.
     mass: (groups, draws), where groups do not count equally.
-    labels: (groups,) the item or system that each group lies in, where several lie in one.
+    labels: (groups,) the item or system that each group lies in. Joined groups may share one.
     drawn: whether the groups themselves are what the bootstrap draws.
     The last axis of `values` and `mass` has length 1 if no draw changes them.
     """
@@ -63,3 +64,18 @@ class GroupValues:
             groups = np.arange(terms.shape[1])
             sums = weighted_sums(terms[:, :, 0].T, np.zeros_like(groups), groups, self.weights)[0]
         return sums
+
+
+def join(parts: Sequence[GroupValues]) -> GroupValues:
+    """Set the groups of several measurements side by side, to be averaged together."""
+    if len(parts) == 1:
+        return parts[0]
+    masses = [part.mass for part in parts if part.mass is not None]
+    labels = [part.labels for part in parts if part.labels is not None]
+    return GroupValues(
+        np.concatenate([part.values for part in parts], axis=1),
+        np.concatenate([part.weights for part in parts]),
+        np.concatenate(masses) if masses else None,
+        np.concatenate(labels) if labels else None,
+        parts[0].drawn,
+    )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.stats.averages import GroupValues
+from metaeval.stats.averages import GroupValues, join
 from metaeval.stats.estimates import Differences, Estimates, moments, standard_errors
 from metaeval.stats.levels import Measured
 from metaeval.stats.measures import Measure
@@ -29,20 +29,39 @@ def estimate_all(
     coefficients: Sequence[Coefficient],
     plan: Plan,
     threshold: float | None = None,
-    advance: Advance = lambda draws: None,
 ) -> dict[Coefficient, Estimates]:
     """Measure several coefficients on one sort of the rows and one set of draws.
 
     threshold: the least difference in rating that `tau_like` counts.
+    """
+    return estimate_rounds([sample], level, coefficients, plan, threshold, lambda draws: None)
+
+
+def estimate_rounds(
+    rounds: Sequence[Sample],
+    level: Level,
+    coefficients: Sequence[Coefficient],
+    plan: Plan,
+    threshold: float | None,
+    advance: Advance,
+) -> dict[Coefficient, Estimates]:
+    """Average over samples whose rows have the same items and systems, and so the same draws.
+
     advance: called with the number of draws just done.
     """
-    measure = Measure(sample, level, coefficients, plan, threshold)
-    found = resample(measure, measure.design, plan, len(sample), advance)
+    measures = [Measure(sample, level, coefficients, plan, threshold) for sample in rounds]
+
+    def measure(weights: Weights) -> Measured:
+        parts = [each(weights) for each in measures]
+        return {name: join([part[name] for part in parts]) for name in coefficients}
+
+    first = measures[0]
+    found = resample(measure, first.design, plan, len(rounds[0]), advance)
     return {
         name: replace(
-            found[name] if measure.n is None else with_n(found[name], measure.n),
-            chance=measure.chance(name),
-            settings=measure.settings.get(name, {}),
+            found[name] if first.n is None else with_n(found[name], first.n),
+            chance=float(np.mean([each.chance(name) for each in measures])),
+            settings=first.settings.get(name, {}) if len(rounds) == 1 else {},
         )
         for name in coefficients
     }

@@ -35,9 +35,8 @@ class Grouping:
             raise ValueError(f"The {level} level needs systems.")
         self.groups = without_gaps(labels)
         self.count = code_count(self.groups)
-        self.labels = np.flatnonzero(np.bincount(labels))
+        self._labels = np.flatnonzero(np.bincount(labels))
         self._group_codes = np.zeros(self.count, np.int64)
-        self.draws_groups = self._factor in codes
         if self._factor in codes:
             self._group_codes[self.groups] = codes[self._factor]
         self._inside = {factor: codes[factor] for factor in codes if factor != self._factor}
@@ -64,6 +63,10 @@ class Grouping:
             return weights[self._factor][self._group_codes]
         return np.ones((self.count, next(iter(weights.values())).shape[1]), np.int32)
 
+    def collect(self, values: Floats, mass: Floats | None, weights: Weights) -> GroupValues:
+        drawn = self._factor in weights
+        return GroupValues(values, self.outside(weights), mass, self._labels, drawn)
+
 
 class RowLevel:
     """A coefficient over the rows of each group: of all rows as one, of items, or of systems."""
@@ -87,11 +90,7 @@ class RowLevel:
             # Drawing whole groups changes no group's value, so one pass serves every draw.
             if not self.grouping.draws_inside:
                 self._undrawn = found
-        outside, drawn = self.grouping.outside(weights), self.grouping.draws_groups
-        return {
-            name: GroupValues(found[name][0], outside, found[name][1], drawn=drawn)
-            for name in coefficients
-        }
+        return {name: self.grouping.collect(*found[name], weights) for name in coefficients}
 
 
 class SystemLevel:

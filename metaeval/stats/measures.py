@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.stats.averages import GroupValues
+from metaeval.stats.averages import GroupValues, join
 from metaeval.stats.coefficients import FORMULAS
 from metaeval.stats.levels import Measured, RowLevel, SystemLevel, make_level
 from metaeval.stats.names import ACCURACIES, Coefficient, Level
@@ -90,14 +90,7 @@ class Measure:
 
     def _held_out(self, weights: Weights) -> GroupValues:
         name: Coefficient = "calibrated_accuracy"
-        parts = [half.measure([name], weights)[name] for half in self._halves]
-        labels = [half.grouping.labels for half in self._halves]
-        return GroupValues(
-            np.concatenate([part.values for part in parts], axis=1),
-            np.concatenate([part.weights for part in parts]),
-            labels=None if self._level == "system" else np.concatenate(labels),
-            drawn=parts[0].drawn,
-        )
+        return join([half.measure([name], weights)[name] for half in self._halves])
 
 
 def _fit_epsilons(level: RowLevel | SystemLevel) -> Floats:

@@ -1,5 +1,9 @@
 """From pairwise tests and shared draws to a ranking."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from metaeval.arrays import Bools, Floats
@@ -15,8 +19,22 @@ def adjust_p(p: Floats, correction: Correction) -> Floats:
     from statsmodels.stats.multitest import multipletests
 
     method = "holm" if correction == "holm" else "fdr_bh"
-    adjusted[defined] = multipletests(p[defined], method=method)[1]
+    with _cheap_collection():
+        adjusted[defined] = multipletests(p[defined], method=method)[1]
     return adjusted
+
+
+@contextmanager
+def _cheap_collection() -> Iterator[None]:
+    """Hide living objects from the slow `gc.collect()` that statsmodels calls for Holm."""
+    if gc.get_freeze_count():  # The program manages this itself.
+        yield
+        return
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def rank_clusters(estimates: Floats, beats: Bools) -> Floats:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from metaeval.arrays import Floats
-from metaeval.stats.averages import GroupValues
 from metaeval.stats.bootstrap import Advance, resample, with_n
 from metaeval.stats.coefficients import ratio, weighted_sums
 from metaeval.stats.estimates import Estimates
@@ -59,8 +58,7 @@ def estimate_votes(
     def measure(weights: Weights) -> Measured:
         sums = weighted_sums(terms, grouping.groups, grouping.units, grouping.inside(weights))
         values = ratio(sums[:, 1:], sums[:, :1]).transpose(1, 0, 2)
-        drawn = grouping.draws_groups
-        return {coefficient: GroupValues(values, grouping.outside(weights), drawn=drawn)}
+        return {coefficient: grouping.collect(values, None, weights)}
 
     found = resample(measure, design, plan, len(votes), advance)[coefficient]
     if level == "pooled":

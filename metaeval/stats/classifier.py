@@ -1,0 +1,75 @@
+"""A metric as a classifier that accepts every score at or above a threshold."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from metaeval.arrays import Bools, Floats, Ints
+from metaeval.stats.ties import TOLERANCE, rank_ties
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """What each distinct score would accept as the threshold, from the highest down."""
+
+    thresholds: Floats
+    true_positives: Floats
+    false_positives: Floats
+
+    @classmethod
+    def of(cls, scores: Floats, accepted: Bools) -> "Curve":
+        distinct, codes = rank_ties(scores)
+        right, wrong = (np.bincount(codes, side)[::-1].cumsum() for side in (accepted, ~accepted))
+        return cls(distinct[::-1], right, wrong)
+
+    @property
+    def recall(self) -> Floats:
+        shares: Floats = self.true_positives / self.true_positives[-1]
+        return shares
+
+    @property
+    def false_positive_rate(self) -> Floats:
+        shares: Floats = self.false_positives / self.false_positives[-1]
+        return shares
+
+    @property
+    def precision(self) -> Floats:
+        return self.true_positives / (self.true_positives + self.false_positives)
+
+    def best_threshold(self, beta: float) -> float:
+        """The highest threshold among those with the best F-beta."""
+        missed = self.true_positives[-1] - self.true_positives
+        f = f_beta(self.true_positives, self.false_positives, missed, beta)
+        return float(self.thresholds[np.argmax(f >= f.max() - TOLERANCE)])
+
+    def spread(self, most: int) -> Ints:
+        """The positions of at most `most` points, evenly along the ROC curve, with both ends."""
+        travelled = self.recall + self.false_positive_rate
+        if len(travelled) <= most:
+            return np.arange(len(travelled))
+        return np.unique(np.searchsorted(travelled, np.linspace(0, travelled[-1], most)))
+
+
+class Confusion(NamedTuple):
+    true_positives: int
+    false_positives: int
+    false_negatives: int
+    true_negatives: int
+
+
+def f_beta(right: Floats, wrong: Floats, missed: Floats, beta: float) -> Floats:
+    """F-beta from true positives, false positives and false negatives."""
+    recall_weight = float(np.sin(np.arctan(beta))) ** 2  # beta² / (1 + beta²), without overflow.
+    divisor = right + recall_weight * missed + (1 - recall_weight) * wrong
+    return right / np.where(divisor > 0, divisor, 1)
+
+
+def held_out_confusion(scores: Floats, accepted: Bools, folds: Ints, beta: float) -> Confusion:
+    """Judge each of two or more folds by the threshold that is best on the others."""
+    passed = np.empty(len(scores), dtype=bool)
+    for fold in np.unique(folds):
+        judged = folds == fold
+        threshold = Curve.of(scores[~judged], accepted[~judged]).best_threshold(beta)
+        passed[judged] = scores[judged] >= threshold
+    return Confusion(*np.bincount(2 * ~passed + ~accepted, minlength=4).tolist())
