@@ -1,0 +1,79 @@
+"""Translation edit rate (Snover et al. 2006): like WER, but moving a phrase is one edit.
+
+The search for moves is sacrebleu's version of Tercom's, with its limits and its order of
+preference, and the score is on 0-1. `variant=sacrebleu` also keeps its handling of text.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from metaeval.arrays import Floats
+from metaeval.metrics.base import About
+from metaeval.metrics.batch import Batch
+from metaeval.metrics.edit_rates import EditRate
+from metaeval.metrics.ter_search import MOST_TRIALS, count_edits
+from metaeval.metrics.texts import kept_blank_notes, name_rows, tokenized
+from metaeval.text.tokenizers import Tokenizer, TokenizerName
+
+_EDITS, _REFERENCE_LENGTH, _CUT_SHORT, _DEFINED = range(4)
+
+
+@dataclass(frozen=True)
+class Ter(EditRate):
+    name = "ter"
+
+    lowercase: bool = True
+    tokenizer: TokenizerName = "whitespace"
+    variant: Literal["sacrebleu"] | None = None
+
+    @property
+    def about(self) -> About:
+        return About(
+            summary="Translation edit rate: as wer, but moving a phrase is one edit.",
+            formula="The fewest edits to any reference / the references' mean length. An edit "
+            "inserts, deletes or replaces a word, or moves up to 10 words by up to 50 places. "
+            "Moves are chosen greedily. A system's score is its total edits over its total length.",
+            range="0 or more; it can pass 1",
+            rewards="The reference's exact words, in phrases that may come in another order.",
+            blind_spots="A synonym costs as much as a wrong word, and short outputs are favoured. "
+            "Punctuation sticks to its word unless tokenizer=13a. It is made for sentences: on "
+            "long texts the search gives up on moves.",
+            citation="Snover, Dorr, Schwartz, Micciulla and Makhoul (2006). A study of translation "
+            "edit rate with targeted human annotation. AMTA.",
+            higher_is_better=False,
+        )
+
+    def count(self, batch: Batch, fitted: Any) -> Floats:
+        tokenizer = Tokenizer(self.tokenizer, self.lowercase, quirks=self.variant is not None)
+        pairs, tokens = tokenized(batch, tokenizer)
+        edits, cut_short = np.zeros((2, len(pairs.references)))
+        candidates = pairs.candidates[pairs.rows]
+        count_edits(tokens.ids, tokens.starts, candidates, pairs.references, edits, cut_short)
+        fewest = pairs.spread(edits[pairs.best(-edits)])
+        lengths = tokens.lengths.astype(np.float64)
+        return np.column_stack(
+            [
+                np.where(pairs.defined, fewest, lengths[pairs.candidates]),
+                np.nan_to_num(pairs.mean(lengths[pairs.references])),
+                np.bincount(pairs.rows, cut_short, len(batch)) > 0,
+                pairs.defined,
+            ]
+        )
+
+    def score(self, counts: Floats) -> Floats:
+        # Only the variant keeps blank references. Against them, any text scores 1.
+        against_blanks = (counts[:, _DEFINED] > 0) & (counts[:, _REFERENCE_LENGTH] == 0)
+        return np.where(against_blanks, counts[:, _EDITS] > 0, super().score(counts))
+
+    def notes(self, batch: Batch, counts: Floats) -> list[str]:
+        notes = super().notes(batch, counts)
+        if self.variant:
+            notes += kept_blank_notes(batch, self.variant)
+        if (cut_short := counts[:, _CUT_SHORT] > 0).any():
+            notes.append(
+                f"The search for moves stopped after {MOST_TRIALS:,} trials, as in sacrebleu, on "
+                f"{name_rows(batch, cut_short)}. Their edits may be too many."
+            )
+        return notes

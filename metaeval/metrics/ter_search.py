@@ -1,0 +1,141 @@
+"""TER's greedy search: make the move that lowers the edit distance most, until none does.
+
+Distances are taken in a band around the diagonal. Line i of a table holds the distances from the
+candidate's first i words to the reference's first j words, for j from `lows[i]` to `highs[i]`.
+"""
+
+import math
+
+import numpy as np
+
+from metaeval.arrays import Floats, Ints
+from metaeval.jit import kernel
+
+MOST_TRIALS = 1000
+_LONGEST_PHRASE = 10
+_FARTHEST_MOVE = 50
+_BEAM = 25
+_OUTSIDE = 1 << 40
+
+
+@kernel
+def _cell(table: Ints, lows: Ints, highs: Ints, line: int, column: int) -> int:
+    if line == 0:
+        return column
+    return table[line, column - lows[line]] if lows[line] <= column < highs[line] else _OUTSIDE
+
+
+@kernel
+def _distance(words: Ints, reference: Ints, table: Ints, lows: Ints, highs: Ints, done: int) -> int:
+    """Fill the lines of the table after line `done`, and return its last cell."""
+    for line in range(done + 1, len(words) + 1):
+        low, word, left = lows[line], words[line - 1], _OUTSIDE
+        diagonal = _cell(table, lows, highs, line - 1, low - 1) if low > 0 else _OUTSIDE
+        for column in range(low, highs[line]):
+            above = _cell(table, lows, highs, line - 1, column)
+            left = min(diagonal + (word != reference[column - 1]), min(above, left) + 1)
+            table[line, column - low], diagonal = left, above
+    return _cell(table, lows, highs, len(words), len(reference))
+
+
+@kernel
+def _trace(
+    words: Ints, reference: Ints, table: Ints, lows: Ints, highs: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """Walk back through the table. Return which words of each text are wrong, and for each j
+    how many of the candidate's words are used up with the reference's first j.
+    """
+    line, column = len(words), len(reference)
+    wrong, missed = np.ones(line, np.int64), np.ones(column, np.int64)
+    used = np.zeros(column + 1, np.int64)
+    while line > 0 and column > 0:
+        here = _cell(table, lows, highs, line, column)
+        differs = words[line - 1] != reference[column - 1]
+        if here == _cell(table, lows, highs, line - 1, column - 1) + differs:
+            used[column] = line
+            line, column = line - 1, column - 1
+            wrong[line] = missed[column] = differs
+        elif here == _cell(table, lows, highs, line - 1, column) + 1:
+            line -= 1
+        else:
+            used[column] = line
+            column -= 1
+    return wrong, missed, used
+
+
+@kernel
+def _move(words: Ints, start: int, length: int, target: int, moved: Ints) -> int:
+    """Write `words` with a phrase moved into `moved`. Return the first place that may differ."""
+    # Tercom reads a target inside the phrase as the place where the phrase is to start.
+    landing = target - length if target > start + length else min(target, len(words) - length)
+    for place in range(len(words)):
+        if landing <= place < landing + length:
+            moved[place] = words[start + place - landing]
+        else:
+            rest = place if place < landing else place - length
+            moved[place] = words[rest if rest < start else rest + length]
+    return min(start, landing)
+
+
+@kernel
+def _edits(candidate: Ints, reference: Ints) -> tuple[int, bool]:
+    """The moves and other edits together, and whether the search ran out of trials."""
+    size = len(candidate)
+    if size == 0 or len(reference) == 0:
+        return size + len(reference), False
+    slope = len(reference) / size
+    beam = math.ceil(slope / 2 + _BEAM) if slope / 2 > _BEAM else _BEAM
+    lows, highs = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
+    for line in range(size + 1):
+        lows[line] = max(0, math.floor(line * slope) - beam)
+        highs[line] = min(len(reference) + 1, math.floor(line * slope) + beam)
+    width = min(2 * beam, len(reference) + 1)
+    table, trial = np.empty((size + 1, width), np.int64), np.empty((size + 1, width), np.int64)
+
+    words, moved = candidate.copy(), candidate.copy()
+    moves = trials = unchanged = 0
+    while True:
+        distance = _distance(words, reference, table, lows, highs, unchanged)
+        wrong, missed, used = _trace(words, reference, table, lows, highs)
+        best = (0, _LONGEST_PHRASE + 1, 0, 0)
+        for start in range(size):
+            farthest = min(len(reference), start + _FARTHEST_MOVE + 1)
+            for source in range(max(0, start - _FARTHEST_MOVE), farthest):
+                any_wrong = any_missed = 0
+                for last in range(min(_LONGEST_PHRASE, size - start, len(reference) - source)):
+                    if words[start + last] != reference[source + last]:
+                        break
+                    any_wrong |= wrong[start + last]
+                    any_missed |= missed[source + last]
+                    in_place = start < used[source + 1] <= start + last + 1
+                    if in_place or not (any_wrong and any_missed):
+                        continue
+                    for column in range(source, source + last + 2):
+                        if column > source and used[column] == used[column - 1]:
+                            continue
+                        trials += 1
+                        if trials >= MOST_TRIALS:
+                            return moves + distance, True
+                        same = _move(words, start, last + 1, used[column], moved)
+                        for cell in range(width):
+                            trial[same, cell] = table[same, cell]
+                        gain = distance - _distance(moved, reference, trial, lows, highs, same)
+                        # The greatest gain wins, then the longest phrase, then the earliest.
+                        if (gain, last + 1, -start, -used[column]) > best:
+                            best = (gain, last + 1, -start, -used[column])
+        if best[0] == 0:
+            return moves + distance, False
+        unchanged = _move(words, -best[2], best[1], -best[3], moved)
+        words, moved, moves = moved, words, moves + 1
+
+
+@kernel
+def count_edits(
+    ids: Ints, starts: Ints, candidates: Ints, references: Ints, edits: Floats, cut_short: Floats
+) -> None:
+    """Fill `edits` and `cut_short`, of shape (pairs,), for these pairs of texts."""
+    for pair in range(len(candidates)):
+        edits[pair], cut_short[pair] = _edits(
+            ids[starts[candidates[pair]] : starts[candidates[pair] + 1]],
+            ids[starts[references[pair]] : starts[references[pair] + 1]],
+        )
