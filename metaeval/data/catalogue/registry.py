@@ -11,8 +11,10 @@ from metaeval.data.catalogue.sets import (
     pascal50s,
     stsb,
     summeval,
+    ted,
     thumb,
     usr,
+    vizwiz,
     webnlg,
 )
 from metaeval.data.dataset import Dataset, Origin
@@ -25,6 +27,8 @@ _ENTRIES = (
     thumb.THUMB,
     pascal50s.PASCAL50S,
     summeval.SUMMEVAL,
+    ted.ENGLISH_GERMAN,
+    ted.CHINESE_ENGLISH,
     webnlg.ENGLISH,
     webnlg.RUSSIAN,
     usr.TOPICAL_CHAT,
@@ -33,6 +37,7 @@ _ENTRIES = (
     kpqa.AVSD,
     kpqa.MARCO,
     stsb.STSB,
+    vizwiz.VIZWIZ,
 )
 
 

@@ -1,0 +1,127 @@
+"""Each public set is read whole, and as its protocol says."""
+
+import csv
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from metaeval.data.catalogue.describe import describe_catalogue, describe_entry
+from metaeval.data.catalogue.registry import entries, load_entry
+from metaeval.errors import InputError
+
+# Candidates, items, systems, ratings on the first dimension, and raters with an id.
+COUNTS = {
+    "flickr8k-expert": (5664, 1000, 0, 16992, 0),
+    "flickr8k-cf": (47830, 1000, 0, 144860, 0),
+    "thumb": (2500, 500, 5, 2500, 0),
+    "pascal50s": (8000, 1000, 0, 0, 0),
+    "summeval": (1600, 100, 16, 4800, 0),
+    "wmt21-ted-ende": (6877, 529, 13, 6877, 4),
+    "wmt21-ted-zhen": (6877, 529, 13, 6877, 8),  # A ninth rater saw only human translations.
+    "webnlg2020-en": (2848, 178, 16, 2292 * 3 + 511 * 2 + 44, 88),
+    "webnlg2020-ru": (770, 110, 7, 2310, 36),
+    "usr-topicalchat": (300, 60, 5, 900, 5),
+    "usr-personachat": (240, 60, 4, 720, 4),
+    "nq301": (1490, 301, 0, 1490 + 1483 + 223, 3),
+    "kpqa-avsd": (1000, 500, 0, 1000, 0),
+    "kpqa-marco": (1000, 500, 0, 1000, 0),
+    "stsb": (2879, 2879, 0, 2879, 0),
+    "vizwiz-val": (8638, 4319, 2, 0, 0),
+}
+
+
+def pooled(dataset, dimension, how="mean"):
+    ratings = dataset.ratings[dataset.ratings["dimension"] == dimension]
+    return ratings.groupby("candidate")["value"].agg(how).reindex(range(len(dataset))).to_numpy()
+
+
+def test_the_catalogue_lists_every_set():
+    assert list(entries()) == list(COUNTS)
+    assert all(name in describe_catalogue() for name in COUNTS)
+
+
+def test_an_unknown_name_gets_the_nearest_one():
+    with pytest.raises(InputError, match="Did you mean 'summeval'"):
+        describe_entry("sumeval")
+
+
+@pytest.mark.parametrize("name", COUNTS)
+def test_a_card_gives_credit_and_pins_every_file(name):
+    entry, card = entries()[name], " ".join(describe_entry(name).split())
+    for text in (entry.citation, entry.credit, entry.licence, entry.protocol, *entry.traps):
+        assert text
+        assert text in card
+    for file in entry.files:
+        assert file.name in card
+        assert file.check or re.fullmatch(r"[^/]+/[^/]+/[0-9a-f]{40}/.+", file.path)
+        assert file.check or re.fullmatch(r"[0-9a-f]{64}", file.sha256)
+
+
+@pytest.mark.parametrize("name", COUNTS)
+def test_a_set_is_read_whole(name, data_folder):
+    dataset = load_entry(name)
+    candidates, ratings = dataset.candidates, dataset.ratings
+    first = ratings[ratings["dimension"].isin(dataset.dimensions[:1])]
+    assert COUNTS[name] == (
+        len(dataset),
+        candidates["item"].nunique(),
+        candidates["system"].nunique() if dataset.has("system") else 0,
+        len(first),
+        len(set(ratings["rater"]) - {""}),
+    )
+    assert candidates["row"].tolist() == candidates.index.tolist() == list(range(len(dataset)))
+    assert all(isinstance(each, tuple) and each for each in candidates["references"])
+    assert np.isfinite(ratings["value"].to_numpy(dtype=float)).all()
+    assert len(dataset.extra) in (0, len(dataset))
+    assert dataset.name == name
+    assert len(dataset.origin.hashes) == len(entries()[name].files)
+
+
+def test_flickr8k_cf_keeps_the_references_that_the_protocol_keeps(expected_folder):
+    expected = pd.read_csv(expected_folder / "flickr8k-cf.csv.gz")
+    dataset = load_entry("flickr8k-cf")
+    assert dataset.labels("caption_id") == expected["caption_id"].tolist()
+    assert dataset.candidates["references"].map(len).tolist() == expected["n_refs"].tolist()
+
+
+def test_flickr8k_cf_votes_average_to_the_published_share(data_folder):
+    path = data_folder / "flickr8k" / "CrowdFlowerAnnotations.txt"
+    shares = pd.read_csv(path, sep="\t", header=None)[2]
+    np.testing.assert_allclose(pooled(load_entry("flickr8k-cf"), "rating"), shares, atol=1e-12)
+
+
+def test_the_median_vote_of_nq301_is_its_final_verdict(data_folder):
+    rows = pd.read_csv(data_folder / "nq301" / "NQ301_human.tsv", sep="\t", quoting=csv.QUOTE_NONE)
+    dataset = load_entry("nq301")
+    assert (pooled(dataset, "acceptable", "median") == (rows["Acceptable?"] == "Yes")).all()
+    assert dataset.candidates["candidate"].str.startswith('"').sum() == 7
+
+
+@pytest.mark.parametrize("language", ["en", "ru"])
+def test_webnlg_workers_average_to_the_ratings_of_an_independent_copy(language, data_folder):
+    lines = (data_folder / "webnlg2020" / f"webnlg2020.{language}.metrics.jsonl").read_bytes()
+    rows = map(json.loads, lines.splitlines())
+    copy = {(row["instance_id"], row["summarizer_id"]): row["metrics"]["human"] for row in rows}
+    dataset = load_entry(f"webnlg2020-{language}")
+    keys = list(zip(dataset.candidates["item"], dataset.candidates["system"], strict=True))
+    for dimension in dataset.dimensions:
+        expected = [np.mean(copy[key].get(dimension, np.nan)) for key in keys]
+        np.testing.assert_allclose(pooled(dataset, dimension), expected, atol=1e-9)
+
+
+def test_the_unilm_half_of_marco_is_the_file_behind_the_published_table(data_folder):
+    published = pd.read_csv(data_folder / "kpqa" / "marco_unilm.csv")
+    dataset = load_entry("kpqa-marco")
+    unilm = (dataset.extra["model"] == "unilm").to_numpy()
+    assert dataset.candidates["candidate"][unilm].tolist() == published["hyps"].tolist()
+    assert dataset.candidates["references"][unilm].str[0].tolist() == published["refs1"].tolist()
+    np.testing.assert_allclose(pooled(dataset, "correctness")[unilm], published["scores"])
+
+
+def test_summeval_says_when_it_reads_the_assembled_copy(data_folder):
+    dataset = load_entry("summeval")
+    assembled = "summeval_16_systems.jsonl" in dataset.origin.hashes
+    assert any("assembled" in note for note in dataset.notes) == assembled
