@@ -3,28 +3,27 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from metaeval.text import ptb
-from metaeval.text.tokenizers import Tokenizer, tokenize
+from metaeval.text.tokenizers import Tokenizer
 
 Span = tuple[int, int]
 
 _CHUNK = re.compile(r"\S+")
-# 13a deletes a hyphen at the end of a line, which joins two chunks.
-_13A_CHUNK = re.compile(r"(?:-(?:<skipped>)*\n(?=\s*\S)|\S)+")
 
 
 def token_spans(text: str, tokenizer: Tokenizer) -> list[Span]:
-    """The (start, end) in `text` of each token of `tokenize(text, tokenizer)`.
-
-    A token that the tokenizer rewrote, such as `-lrb-`, gets the rest of its chunk.
-    """
-    if tokenizer.name == "13a":  # The one tokenizer whose cleaning moves characters.
-        chunks = ((tokenize(chunk[0], tokenizer), chunk) for chunk in _13A_CHUNK.finditer(text))
-    else:
-        cleaned = tokenizer.clean(text)
-        chunks = ((tokenizer.split(chunk[0]), chunk) for chunk in _CHUNK.finditer(cleaned))
-    return [span for tokens, chunk in chunks for span in _locate(tokens, chunk[0], chunk.start())]
+    """The (start, end) in `text` of each token of `tokenize(text, tokenizer)`."""
+    origins = list(range(len(text)))
+    if tokenizer.name == "13a":
+        for deleted in reversed(list(tokenizer.deleted.finditer(text))):
+            del origins[deleted.start() : deleted.end()]
+    return [
+        (origins[chunk.start() + first], origins[chunk.start() + last] + 1)
+        for chunk in _CHUNK.finditer(tokenizer.clean(text))
+        for first, last in _locate(tokenizer.split(chunk[0]), chunk[0])
+    ]
 
 
 def spans_of(text: str, tokenizer: Tokenizer, positions: Iterable[int]) -> tuple[Span, ...]:
@@ -34,7 +33,7 @@ def spans_of(text: str, tokenizer: Tokenizer, positions: Iterable[int]) -> tuple
     for start, end in sorted(spans[position] for position in positions):
         if merged and start <= merged[-1][1]:
             merged[-1] = merged[-1][0], max(end, merged[-1][1])
-        elif start < end:
+        else:
             merged.append((start, end))
     return tuple(merged)
 
@@ -43,14 +42,20 @@ def _fold(text: str) -> str:
     return unicodedata.normalize("NFD", ptb.restore(text).casefold()).replace("’", "'")
 
 
-def _locate(tokens: list[str], chunk: str, offset: int) -> Iterator[Span]:
+def _locate(tokens: list[str], chunk: str) -> Iterator[tuple[int, int]]:
+    """The first and last character of each token in its chunk.
+
+    A token that was rewritten, such as `-lrb-`, gets what lies between its neighbours.
+    """
     folded = [_fold(character) for character in chunk]
-    origins = [offset + place for place, letters in enumerate(folded) for _ in letters]
+    origins = [place for place, letters in enumerate(folded) for _ in letters]
     haystack, cursor = "".join(folded), 0
-    for token in map(_fold, tokens):
-        found = haystack.find(token, cursor)
-        if found < 0:
-            yield origins[min(cursor, len(origins) - 1)], offset + len(chunk)
-        else:
-            cursor = found + len(token)
-            yield origins[found], origins[cursor - 1] + 1
+    needles = [_fold(token) for token in tokens]
+    for needle, following in pairwise([*needles, " "]):
+        start = haystack.find(needle, cursor)
+        end = start + len(needle)
+        if start < 0:
+            start = min(cursor, len(haystack) - 1)
+            end = len(haystack) if following == " " else haystack.find(following, start + 1)
+        cursor = max(end, start + 1)
+        yield origins[start], origins[cursor - 1]

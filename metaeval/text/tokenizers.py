@@ -47,12 +47,18 @@ class Tokenizer:
     quirks: bool = False
     no_break: bool = False
 
+    @property
+    def deleted(self) -> re.Pattern[str]:
+        """What `13a` deletes: a tag, and a hyphen that breaks a word across lines."""
+        deleted = r"<skipped>|-(?:<skipped>)*\n(?=\s*\S)"
+        return re.compile(deleted, re.IGNORECASE if self.lowercase else 0)
+
     def clean(self, text: str) -> str:
-        """Apply the rules that look beyond one chunk."""
+        """Apply the rules that look beyond one chunk. Only `13a` changes the text's length."""
         if self.name == "ptb":
             return ptb.apply_context(text, self.quirks)
         if self.name == "13a" and ("\n" in text or "<" in text):
-            return self._fold(text).rstrip().replace("<skipped>", "").replace("-\n", "")
+            return self.deleted.sub("", text)
         return text.replace("\xa0", ptb.JOINER) if self.no_break else text
 
     def split(self, chunk: str) -> list[str]:
@@ -71,13 +77,10 @@ class Tokenizer:
         pieces = _UNSPACED_CHARACTER.split(chunk)
         return [token for piece in pieces if piece for token in self._split_spaced(piece)]
 
-    def _fold(self, text: str) -> str:
-        return text.lower() if self.lowercase else text
-
     def _split_spaced(self, chunk: str) -> list[str]:
         if self.name == "ptb":
             return ptb.split(chunk, self.quirks)
-        chunk = self._fold(chunk)
+        chunk = chunk.lower() if self.lowercase else chunk
         if self.name == "char":
             return list(chunk)
         if self.name == "whitespace" or (chunk.isascii() and chunk.isalnum()):

@@ -1,0 +1,187 @@
+"""BLEU, chrF and ROUGE: their options, their corpus forms, and what all overlap metrics promise."""
+
+import numpy as np
+import pytest
+from rouge_score.rouge_scorer import RougeScorer
+from sacrebleu.metrics import BLEU, CHRF
+
+from metaeval.errors import InputError
+from metaeval.metrics.spec import parse_spec
+from tests.metrics.batches import (
+    batch_of,
+    corpus_score_of,
+    counts_of,
+    notes_of,
+    random_batch,
+    score_one,
+    scores_of,
+)
+
+WORDS = ["a", "A", "cats", "cat", "running", "(ran)", "it's", "3.5,", "end.", "\n", "ox!"]
+SPECS = [
+    *["bleu", "chrf", "chrf(word_order=2)", "rouge1", "rouge2", "rougeL", "rougeLsum", "rougeS"],
+    *["rougeSU(skip=4)", "cider", "cider(variant=plain)", "rouge1(refs=mean,measure=r)"],
+    *["bleu(smooth=none)", "bleu(variant=coco)", "rougeL(variant=coco)", "cider(variant=coco)"],
+]
+
+
+def assert_equals_sacrebleu(spec, batch, for_rows, for_corpus):
+    rows = zip(batch.candidates, batch.references, strict=True)
+    expected = [for_rows.sentence_score(*row).score / 100 for row in rows]
+    np.testing.assert_allclose(scores_of(spec, batch), expected, rtol=0, atol=1e-12)
+    streams = [[(*texts, None, None)[n] for texts in batch.references] for n in range(3)]
+    corpus = for_corpus.corpus_score(batch.candidates, streams).score / 100
+    assert corpus_score_of(spec, batch) == pytest.approx(corpus, abs=1e-12)
+
+
+@pytest.mark.parametrize("smooth", ["exp", "floor", "add-k", "none"])
+@pytest.mark.parametrize(
+    ("order", "tokenizer", "lowercase", "longest"),
+    [(4, "13a", False, 12), (4, "whitespace", True, 3), (1, "13a", True, 4), (6, "char", False, 5)],
+)
+def test_bleu_equals_sacrebleu(smooth, order, tokenizer, lowercase, longest):
+    peer = {"tokenize": tokenizer.replace("whitespace", "none"), "lowercase": lowercase}
+    peer |= {"smooth_method": smooth, "max_ngram_order": order}
+    options = f"order={order},smooth={smooth},tokenizer={tokenizer},lowercase={lowercase}"
+    assert_equals_sacrebleu(
+        f"bleu(variant=sacrebleu,{options})",
+        random_batch(order, WORDS, longest=longest),
+        BLEU(**peer, effective_order=True),
+        BLEU(**peer),
+    )
+
+
+@pytest.mark.parametrize("word_order", [0, 1, 2])
+@pytest.mark.parametrize("longest", [2, 12])
+def test_chrf_equals_sacrebleu(word_order, longest):
+    spec, peer = f"chrf(variant=sacrebleu,word_order={word_order})", CHRF(word_order=word_order)
+    assert_equals_sacrebleu(spec, random_batch(0, WORDS, 150, longest), peer, peer)
+
+
+def test_coco_corpus_bleu_is_the_unsmoothed_one_up_to_its_guards():
+    batch = random_batch(0, ["a", "b", "c"], shortest=1)
+    streams = [[(*texts, None, None)[n] for texts in batch.references] for n in range(3)]
+    expected = BLEU(smooth_method="none").corpus_score(batch.candidates, streams).score / 100
+    assert corpus_score_of("bleu(variant=coco)", batch) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", ["rouge1", "rouge2", "rougeL", "rougeLsum"])
+@pytest.mark.parametrize("stem", [False, True])
+def test_rouge_equals_rouge_score(name, stem):
+    batch, peer = random_batch(0, WORDS, longest=25), RougeScorer([name], use_stemmer=stem)
+    expected = [
+        peer.score_multi(*row)[name] for row in zip(batch.references, batch.candidates, strict=True)
+    ]
+    ours = [scores_of(f"{name}(variant=rouge_score,stem={stem},measure={m})", batch) for m in "prf"]
+    np.testing.assert_allclose(np.transpose(ours), expected, rtol=0, atol=1e-12)
+
+
+def test_coco_rouge_takes_precision_and_recall_from_different_references():
+    assert score_one("rougeL(variant=coco)", "a b c", "a", "a b c d e") == pytest.approx(1)
+    assert score_one("rougeL(variant=coco)", "a", "a b") == pytest.approx(2.44 * 0.5 / (0.5 + 1.44))
+
+
+def test_a_repeated_word_is_clipped_to_two_sevenths():
+    references = "the cat is on the mat", "there is a cat on the mat"
+    assert score_one("bleu(order=1)", "the " * 7, *references) == pytest.approx(2 / 7)
+
+
+@pytest.mark.parametrize(
+    ("spec", "candidate", "expected"),
+    [
+        # Each text has six skip-bigrams. The first three candidates are those of Lin (2004).
+        ("rougeS(stem=false)", "police kill the gunman", 3 / 6),
+        ("rougeS(stem=false)", "the gunman kill police", 1 / 6),
+        ("rougeS(stem=false)", "the gunman police killed", 2 / 6),
+        ("rougeS", "police kill the gunman", 1),
+        # Reversed: no skip-bigram, but four words out of 6 + 4 units.
+        ("rougeS", "gunman the killed police", 0),
+        ("rougeSU", "gunman the killed police", 4 / 10),
+        # One skip-bigram, which the reference has across a gap of two words.
+        ("rougeS(measure=r)", "police gunman", 1 / 6),
+        ("rougeS(measure=p,skip=2)", "police gunman", 1),
+        ("rougeS(measure=p,skip=1)", "police gunman", 0),
+        # Two of the candidate's 1 + 2 units, and of the reference's 5 + 4.
+        ("rougeSU(skip=1)", "police gunman", 2 * 2 / (3 + 9)),
+    ],
+)
+def test_skip_bigram_examples(spec, candidate, expected):
+    assert score_one(spec, candidate, "police killed the gunman") == pytest.approx(expected)
+
+
+def test_skip_bigrams_without_a_gap_are_bigrams():
+    batch = random_batch(0, WORDS)
+    np.testing.assert_array_equal(scores_of("rougeS(skip=0)", batch), scores_of("rouge2", batch))
+
+
+@pytest.mark.parametrize("name", ["bleu", "chrf"])
+def test_a_row_without_a_reference_adds_nothing_to_a_corpus_score(name):
+    alone = batch_of(["a b c d e"], [["a b c d f"]])
+    padded = batch_of(["a b c d e", "g h i j k"], [["a b c d f"], [" "]])
+    assert corpus_score_of(name, padded) == corpus_score_of(name, alone)
+    assert np.isnan(corpus_score_of(name, batch_of(["a"], [[]])))
+    assert parse_spec(name).has_corpus_score
+    assert not parse_spec(f"{name}(aggregate=mean)").has_corpus_score
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_counts_do_not_depend_on_how_rows_are_sharded(spec):
+    metric, batch = parse_spec(spec), random_batch(0, WORDS)
+    fitted, whole = metric.fit(batch), counts_of(spec, batch)
+    for positions in np.split(np.random.default_rng(0).permutation(len(batch)), [0, 1, 20]):
+        np.testing.assert_array_equal(metric.count(batch.take(positions), fitted), whole[positions])
+
+
+@pytest.mark.parametrize("spec", SPECS)
+@pytest.mark.parametrize("candidates", [["", " "], ["a b", "c"]])
+def test_a_batch_without_references_is_undefined(spec, candidates):
+    metric, batch = parse_spec(spec), batch_of(candidates, [[], []])
+    assert np.isnan(scores_of(spec, batch)).all()
+    assert "2 rows (0, 1) with no usable reference" in notes_of(spec, batch)
+    assert len(metric.explain(batch, metric.fit(batch))) == 2
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_a_signature_reads_back_as_the_same_metric(spec):
+    metric = parse_spec(spec)
+    assert parse_spec(metric.signature) == metric
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("bleu(order=0)", "order must be from 1"),
+        ("bleu(variant=coco,smooth=exp)", "variant=coco implies smooth=none"),
+        ("bleu(tokenizer=ptb,lowercase=false)", "tokenizer=ptb implies lowercase=true"),
+        ("chrf(word_order=-1)", "word_order must be from 0"),
+        ("rougeL(variant=coco,stem=true)", "implies stem=false"),
+        ("rougeL(variant=coco,refs=mean)", "implies refs=max"),
+        ("rougeL(variant=coco,measure=r)", "implies measure=f"),
+        ("rouge1(variant=coco)", "rouge_score"),
+        ("rougeS(skip=-1)", "skip must be 0 or more"),
+        ("cider(aggregate=corpus)", "no option 'aggregate'"),
+    ],
+)
+def test_a_contradictory_option_is_refused(spec, message):
+    with pytest.raises(InputError, match=message):
+        parse_spec(spec)
+
+
+@pytest.mark.parametrize(
+    ("spec", "candidate", "references", "note"),
+    [
+        ("bleu", "yes", ["yes"], "fewer than 4 tokens"),
+        ("bleu(variant=sacrebleu)", "a b c d", ["a b c d", ""], "blank references"),
+        ("chrf(variant=sacrebleu)", "a", ["a", " "], "blank references"),
+        ("rouge1(variant=rouge_score)", "кот", ["кот"], "finds no word"),
+        ("rougeLsum(variant=rouge_score)", "One. Two.", ["Two. One."], "equals rougeL"),
+    ],
+)
+def test_a_trap_gets_a_note(spec, candidate, references, note):
+    assert note in notes_of(spec, batch_of([candidate], [references]))
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_ordinary_data_gets_no_note(spec):
+    texts = ["the tide turns at six", "gulls follow the old ferry"]
+    assert notes_of(spec, batch_of(texts, [[text] for text in texts])) == ""
