@@ -12,7 +12,7 @@ from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 from metaeval.text.tokens import encode
 
 PIECES = [
-    *".,-'\"&;()/_$éßİΣ猫😀’\xad\uffff\ud800",
+    *".,-'\"&;()/_$éßİЖ猫😀’\xad\uffff\ud800",
     *["ab", "AB", "1", "23", "e\u0301", "ก้"],
     *["&amp;", "&quot;", "&lt;", "<skipped>", "n't", "No.", "1/2", "The", "<a b>"],
     *[" ", " ", " ", "\n", "\t", "\xa0", "\x1c", "-\n"],
