@@ -1,5 +1,6 @@
 """Writing files safely: whole or not at all, and with text that no spreadsheet will run."""
 
+import errno
 import os
 import re
 from collections.abc import Iterator
@@ -39,10 +40,12 @@ def replacing(path: Path) -> Iterator[Path]:
         raise unwritable(path, error) from error
 
 
-def unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(
-        f"Cannot write {path}: {error.strerror or error}. Choose another place with --out."
-    )
+def unwritable(path: Path, error: OSError) -> Exception:
+    """A full or failing disk stays an OSError. Anything else is a bad choice of place."""
+    problem = f"Cannot write {path}: {error.strerror or error}."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):
+        return OSError(error.errno, f"{problem} Free some space, or choose another --out.")
+    return InputError(f"{problem} Choose another place with --out.")
 
 
 def cache_folder() -> Path:

@@ -1,0 +1,78 @@
+"""All that a run found: enough to render its report without the input."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import pandas as pd
+from pydantic import BaseModel
+
+from metaeval.data.dataset import Dataset
+
+# The columns, in any table, that quote the data.
+_TEXT_COLUMNS = ("source", "candidate", "reference", "explanation", "original", "changed")
+
+
+class DataSummary(BaseModel):
+    name: str
+    candidates: int
+    items: int
+    systems: int
+    ratings: int
+    lower_is_better: list[str] = []
+    task: str = ""
+    citation: str = ""
+    credit: str = ""
+    licence: str = ""
+    protocol: str = ""
+    model_labelled: bool = False
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        origin = dataset.origin
+        return cls(
+            name=dataset.name,
+            candidates=len(dataset),
+            items=dataset.candidates["item"].nunique(),
+            systems=dataset.candidates["system"].nunique() if dataset.has("system") else 0,
+            ratings=len(dataset.ratings) + len(dataset.preferences),
+            lower_is_better=sorted(dataset.lower_is_better),
+            task=origin.task,
+            citation=origin.citation,
+            credit=origin.credit,
+            licence=origin.licence,
+            protocol=origin.protocol,
+            model_labelled=origin.model_labelled,
+        )
+
+
+class Record(BaseModel):
+    """How the tables were made. Signatures and citations are by the metric's label."""
+
+    data: DataSummary
+    options: dict[str, Any]
+    signatures: dict[str, str]
+    citations: dict[str, str]
+    input_hashes: dict[str, str]
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings:
+    tables: dict[str, pd.DataFrame]
+    notes: tuple[str, ...]
+    record: Record
+
+    def without_text(self) -> Self:
+        """The same findings with ids and numbers alone."""
+        items = pd.Index(self.tables["scores"]["item"].unique() if "scores" in self.tables else [])
+        # Where a question or a sentence serves as the item's id, the id is text too.
+        items_are_text = any(" " in item for item in items)
+
+        def strip(name: str, table: pd.DataFrame) -> pd.DataFrame:
+            quoting = [] if name == "scores" else [c for c in _TEXT_COLUMNS if c in table]
+            table = table.assign(**dict.fromkeys(quoting, ""))
+            if items_are_text and "item" in table:
+                table = table.assign(item=items.get_indexer(pd.Index(table["item"])).astype(str))
+            return table
+
+        return replace(self, tables={n: strip(n, table) for n, table in self.tables.items()})

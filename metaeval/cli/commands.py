@@ -1,0 +1,158 @@
+"""The commands. Each imports its work when it runs, which keeps `--help` instant."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from metaeval.analysis.diagnosis_options import DiagnosisOptions, ProbeOptions
+from metaeval.cli.flags import given, study_flags
+from metaeval.cli.terminal import progress_shown, show, show_notes, wrapped
+from metaeval.data.options import ReadOptions
+from metaeval.report.options import ReportOptions
+from metaeval.study.model import RunOptions, SampleOptions
+from metaeval.study.scoring_options import ScoringOptions
+from metaeval.version import __version__
+
+if TYPE_CHECKING:
+    from metaeval.study.results import Results
+
+_DEMO = Path(__file__).parents[1] / "demo" / "study.toml"
+_inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+
+
+def _out(description: str, metavar: str) -> Any:
+    return click.option("--out", type=click.Path(path_type=Path), metavar=metavar, help=description)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="metaeval %(version)s")
+def commands() -> None:
+    """Which automatic metric matches human judgment, and where does it fail?
+
+    Start with `metaeval demo`. An INPUT is a data file, several files to be joined, a study
+    .toml, a name from `metaeval datasets`, or - for standard input.
+    """
+
+
+@commands.command()
+@_out("Default: results/demo.", "DIR")
+def demo(out: Path | None) -> None:
+    """Run the bundled example, offline."""
+    _run([str(_DEMO)], {"out": out or Path("results", "demo")})
+    show("\nFor a study on ratings by people, run: metaeval run flickr8k-expert")
+
+
+@commands.command()
+@_inputs
+@study_flags(
+    "metrics", "out", DiagnosisOptions, ReadOptions, ScoringOptions, RunOptions, ReportOptions
+)
+def run(inputs: list[str], **flags: Any) -> None:
+    """Correlate metrics with ratings, and write a report."""
+    _run(inputs, given(flags))
+
+
+@commands.command()
+@_inputs
+@_out("Per-row scores; - for standard output. Default: results/<name>-scores.csv.", "CSV")
+@study_flags(ScoringOptions, "by", ReadOptions)
+def score(inputs: list[str], out: Path | None, **flags: Any) -> None:
+    """Score each system and each row. No ratings are needed."""
+    from metaeval.cli.score import score_command
+    from metaeval.study.request import Request
+
+    score_command(Request.of(inputs, given(flags)), out)
+
+
+@commands.command()
+@_inputs
+@study_flags(ReadOptions)
+def check(inputs: list[str], **flags: Any) -> None:
+    """Show how the input is read, and print a starter study."""
+    from metaeval.data.description import describe_reading, starter_study
+    from metaeval.study.request import Request
+
+    request = Request.of(inputs, given(flags))
+    dataset, study = request.load()
+    show(describe_reading(dataset))
+    if request.file is None:
+        show("\n" + starter_study(request.source, study, dataset))
+
+
+@commands.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@_out("Write a new results folder. Default: render in place.", "DIR")
+@study_flags(ReportOptions)
+def report(folder: Path, out: Path | None, **flags: Any) -> None:
+    """Render saved results again, without the input."""
+    from metaeval.study.results import Results
+
+    options = given(flags)
+    saved = Results.open(folder).save(out or folder, **options)
+    if options.get("hide_text") and saved.resolve() == folder.resolve():
+        show_notes(["The tables keep their text. For a folder without any, add --out."])
+    show(f"Report: {saved / 'report.html'}")
+
+
+@commands.command()
+@_inputs
+@_out("Default: results/<name>-probe.", "DIR")
+@study_flags(ScoringOptions, ProbeOptions, ReadOptions, ReportOptions)
+def probe(inputs: list[str], out: Path | None, **flags: Any) -> None:
+    """Try metrics on synthetic changes of your references."""
+    from metaeval.study.pipeline import probe_request
+    from metaeval.study.request import Request
+
+    with progress_shown() as progress:
+        _show_results(*probe_request(Request.of(inputs, given(flags)), out, progress))
+
+
+@commands.command()
+@_inputs
+@_out("A .csv or .xlsx file. Default: <name>-sheet.csv.", "FILE")
+@study_flags(SampleOptions, ReadOptions)
+def sample(inputs: list[str], out: Path | None, **flags: Any) -> None:
+    """Draw outputs into a blind, shuffled rating sheet."""
+    from metaeval.study.pipeline import sample_request
+    from metaeval.study.request import Request
+
+    sheet, *keys = sample_request(Request.of(inputs, given(flags)), out)
+    show(f"Sheet for the raters: {sheet}")
+    for key in keys:
+        show(f"Key, to be kept from them: {key}")
+    show(f"Once it is filled in and beside its key, run: metaeval run {sheet}")
+
+
+@commands.command()
+@click.argument("spec", required=False)
+def metrics(spec: str | None) -> None:
+    """List the metrics, or describe one."""
+    from metaeval.metrics.describe import describe_metric, describe_metrics
+
+    show(describe_metric(spec) if spec else describe_metrics())
+
+
+@commands.command()
+@click.argument("name", required=False)
+def datasets(name: str | None) -> None:
+    """List the catalogue of rated data sets, or describe one."""
+    from metaeval.data.catalogue.describe import describe_catalogue, describe_entry
+
+    show(describe_entry(name) if name else describe_catalogue())
+
+
+def _run(inputs: list[str], options: dict[str, Any]) -> None:
+    from metaeval.study.pipeline import run_request
+    from metaeval.study.request import Request
+
+    with progress_shown() as progress:
+        _show_results(*run_request(Request.of(inputs, options), progress))
+
+
+def _show_results(results: "Results", folder: Path) -> None:
+    from metaeval.report.plain import summary_text
+
+    show_notes(results.notes)
+    show("\n" + summary_text(results, wrapped))
+    show(f"\nReport: {folder / 'report.html'}")

@@ -1,0 +1,101 @@
+"""Flags, made from the fields of `Study`. Their values are validated there and nowhere else."""
+
+import types
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+
+import click
+from pydantic.fields import FieldInfo
+
+from metaeval.errors import InputError
+from metaeval.options import Options
+from metaeval.study.model import Study
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+_METAVARS: dict[Any, str] = {int: "N", float: "X", Path: "PATH"}
+
+
+def study_flags(*wanted: type[Options] | str) -> Callable[[_Command], _Command]:
+    """Give a command the flags of these groups of options, and of these single options."""
+    names = dict.fromkeys(
+        name for one in wanted for name in ([one] if isinstance(one, str) else one.model_fields)
+    )
+
+    def decorate(command: _Command) -> _Command:
+        for name in reversed(names):
+            command = _flag(name, Study.model_fields[name])(command)
+        return command
+
+    return decorate
+
+
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were on the command line."""
+    options = {name: value for name, value in flags.items() if value is not None and value != ()}
+    for name, value in options.items():
+        if get_origin(_required(Study.model_fields[name].annotation)) is dict:
+            options[name] = _pairs(name, value)
+    return options
+
+
+def spellings(name: str, field: FieldInfo) -> list[str]:
+    extra = field.json_schema_extra
+    declared = str(extra["flags"]) if isinstance(extra, dict) else ""
+    flags = declared.split() or [f"--{name.replace('_', '-')}"]
+    if _required(field.annotation) is bool and "/" not in flags[-1]:
+        flags[-1] += f"/--no-{flags[-1].removeprefix('--')}"
+    return flags
+
+
+def describe(field: FieldInfo) -> str:
+    """The field's description, with its choices and its default."""
+    kind = _required(field.annotation)
+    sentences = [field.description or ""]
+    if choices := _choices(kind):
+        sentences.append(f"One of: {', '.join(choices)}.")
+    if get_origin(kind) in (tuple, dict):
+        sentences.append("Repeatable.")
+    default = field.default
+    if isinstance(default, bool):
+        default = "on" if default else None
+    elif isinstance(default, tuple):
+        default = ", ".join(map(str, default)) or None
+    if default is not None and default != {} and "efault" not in sentences[0]:
+        sentences.append(f"Default: {default}.")
+    return " ".join(sentences)
+
+
+def _flag(name: str, field: FieldInfo) -> Callable[[_Command], _Command]:
+    kind = _required(field.annotation)
+    settings: dict[str, Any] = {"default": None}
+    if get_origin(kind) is dict:
+        settings = {"multiple": True, "metavar": "KEY=VALUE"}
+    elif get_origin(kind) is tuple:
+        settings = {"multiple": True, "metavar": _METAVARS.get(get_args(kind)[0], "NAME")}
+    elif kind is not bool:
+        settings["metavar"] = _METAVARS.get(kind, "NAME")
+    return click.option(*spellings(name, field), name, help=describe(field), **settings)
+
+
+def _required(kind: Any) -> Any:
+    """`X` of `X | None`."""
+    return get_args(kind)[0] if get_origin(kind) in (Union, types.UnionType) else kind
+
+
+def _choices(kind: Any) -> list[str]:
+    if get_origin(kind) is tuple:
+        kind = get_args(kind)[0]
+    return list(get_args(kind)) if get_origin(kind) is Literal else []
+
+
+def _pairs(name: str, texts: tuple[str, ...]) -> dict[str, Any]:
+    """KEY=VALUE texts as a table. A key that is repeated collects its values in a list."""
+    values: dict[str, list[str]] = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not equals:
+            flag = spellings(name, Study.model_fields[name])[-1]
+            raise InputError(f"{flag} takes KEY=VALUE, and {text!r} has no equals sign.")
+        values.setdefault(key, []).append(value)
+    return {key: found[0] if len(found) == 1 else found for key, found in values.items()}

@@ -1,0 +1,70 @@
+"""Results go to standard output; progress and notes go to standard error."""
+
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from metaeval.progress import Progress
+
+# The data's text must not be able to move the cursor or recolour the terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def show(text: str = "", *, err: bool = False) -> None:
+    click.echo(_CONTROL.sub("\ufffd", text), err=err)
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        show(wrapped(f"Note: {note}"), err=True)
+
+
+def wrapped(text: str) -> str:
+    """Fit a paragraph to the terminal. Redirected output keeps it on one line, for grep."""
+    if not sys.stdout.isatty():
+        return text
+    width = min(shutil.get_terminal_size().columns, 100)
+    return textwrap.fill(text, width, subsequent_indent="  ", break_on_hyphens=False)
+
+
+class _TerminalProgress(Progress):
+    @contextmanager
+    def stage(self, label: str, total: int) -> Iterator[Callable[[int], object]]:
+        if not sys.stderr.isatty():
+            show(f"{label}...", err=True)
+            yield lambda steps: None
+            return
+        from tqdm import tqdm
+
+        layout = "{desc:<20} {percentage:3.0f}% |{bar:30}| {elapsed}<{remaining}"
+        with tqdm(total=total, desc=label, bar_format=layout, leave=False) as bar:
+            yield bar.update
+
+
+@contextmanager
+def progress_shown() -> Iterator[Progress]:
+    """Draw progress, and say so if the wait is for the compiler."""
+    from numba.core import event
+
+    class CompileNotice(event.Listener):  # type: ignore[misc]
+        said = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.said:
+                from tqdm import tqdm
+
+                self.said = True
+                notice = "First run: compiling kernels. They are cached, so later runs are faster."
+                tqdm.write(notice, file=sys.stderr)
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", CompileNotice()):
+        yield _TerminalProgress()

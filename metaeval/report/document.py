@@ -1,0 +1,102 @@
+"""The section model that feeds HTML, Markdown and LaTeX. Every string in it is plain text."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+_B = TypeVar("_B")
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    tone: Literal["plain", "lead", "warning", "aside"] = "plain"
+
+
+@dataclass(frozen=True)
+class Bullets:
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`value` orders a column of numbers, and is None for text."""
+
+    text: str
+    value: float | None = None
+    strong: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table with a `name` is one for a paper, and goes into tables.tex."""
+
+    caption: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    name: str = ""
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds numbers."""
+        columns = range(len(self.headers))
+        return [any(row[column].value is not None for row in self.rows) for column in columns]
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    caption: str
+    alt: str
+    draw: Callable[[], "matplotlib.figure.Figure"]
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A text of the data, in pieces. A piece is marked where the metric found a match."""
+
+    label: str
+    pieces: Sequence[tuple[str, bool]]
+
+
+@dataclass(frozen=True)
+class Output:
+    """One candidate within an example."""
+
+    facts: str
+    quotes: Sequence[Quote]
+    explanation: str = ""
+
+
+@dataclass(frozen=True)
+class Example:
+    metric: str
+    kind: str
+    systems: Sequence[str]
+    outputs: Sequence[Output]
+
+
+@dataclass(frozen=True)
+class Examples:
+    examples: Sequence[Example]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence["Block"]
+    folded: bool = False
+
+    def walk(self, kind: type[_B]) -> Iterator[_B]:
+        """Every block of this kind, at any depth."""
+        for block in self.blocks:
+            if isinstance(block, kind):
+                yield block
+            if isinstance(block, Section):
+                yield from block.walk(kind)
+
+
+Block = Paragraph | Bullets | Table | Figure | Examples | Section

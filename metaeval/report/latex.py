@@ -1,0 +1,58 @@
+"""The tables for a paper, in booktabs style."""
+
+import re
+
+from metaeval.report.document import Cell, Section, Table
+
+_REPLACEMENTS = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After the \\ that ends a row, a bare [ or * would be read as its argument.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "−": "$-$",
+        "–": "--",
+    }
+)
+_SPACING = re.compile(r"[\s\x00-\x1f\x7f]+")
+_PREAMBLE = "% Needs \\usepackage{booktabs}, and XeLaTeX or LuaLaTeX for names in other scripts.\n"
+
+
+def to_latex(document: Section) -> str:
+    return "\n".join([_PREAMBLE, *(_table(table) for table in document.walk(Table) if table.name)])
+
+
+def escape(text: str) -> str:
+    return (
+        _SPACING.sub(" ", text).replace("--", "-\0-").translate(_REPLACEMENTS).replace("\0", "{}")
+    )
+
+
+def _table(table: Table) -> str:
+    alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
+    lines = [
+        r"\begin{table*}[t]",
+        r"\centering\small",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        " & ".join(map(escape, table.headers)) + r" \\",
+        r"\midrule",
+        *(" & ".join(map(_cell, row)) + r" \\" for row in table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        rf"\caption{{{escape(table.caption)}}}",
+        rf"\label{{tab:{table.name}}}",
+        r"\end{table*}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _cell(cell: Cell) -> str:
+    return rf"\textbf{{{escape(cell.text)}}}" if cell.strong else escape(cell.text)

@@ -1,0 +1,83 @@
+"""A document as GitHub-flavoured Markdown."""
+
+import re
+from collections.abc import Iterator
+
+from metaeval.report.document import (
+    Block,
+    Bullets,
+    Example,
+    Figure,
+    Paragraph,
+    Quote,
+    Section,
+    Table,
+)
+
+# An underscore inside a word is harmless, and `kendall_c` reads better bare.
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\bwww)\.|:(?=//)")
+_BLOCK_START = re.compile(r"^(\d+)?([#+=-]|(?<=\d)[.)])(?=[\s#=-]|$)")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
+
+
+def to_markdown(document: Section) -> str:
+    return "\n\n".join(_blocks(document, 1)) + "\n"
+
+
+def escape(text: str) -> str:
+    """The text on one line, with nothing in it that Markdown would take for markup."""
+    return _MARKUP.sub(r"\\\g<0>", _LINE_BREAKS.sub(" ", text)).translate(_ENTITIES)
+
+
+def _line(text: str) -> str:
+    return _BLOCK_START.sub(r"\1\\\2", escape(text).strip())
+
+
+def _blocks(block: Block, depth: int) -> Iterator[str]:
+    if isinstance(block, Section):
+        yield f"{'#' * depth} {_line(block.title)}"
+        for inner in block.blocks:
+            yield from _blocks(inner, depth + 1)
+    elif isinstance(block, Paragraph):
+        yield ("> " if block.tone == "warning" else "") + _line(block.text)
+    elif isinstance(block, Bullets):
+        yield "\n".join(f"- {_line(line)}" for line in block.lines)
+    elif isinstance(block, Table):
+        yield _line(block.caption)
+        yield _table(block)
+    elif isinstance(block, Figure):
+        yield f"![{escape(block.alt)}](figures/{block.name}.svg)"
+        yield _line(block.caption)
+    else:
+        for example in block.examples:
+            yield _example(example)
+
+
+def _table(table: Table) -> str:
+    lines = [
+        [escape(header) for header in table.headers],
+        ["---:" if numeric else ":---" for numeric in table.numeric],
+        *([_bold(cell.text, cell.strong) for cell in row] for row in table.rows),
+    ]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _example(example: Example) -> str:
+    lines = [_bold(f"{example.metric}: {example.kind}", True), ""]
+    for output in example.outputs:
+        lines.append(f"- {_line(output.facts)}")
+        lines.extend(f"  - {_quote(quote)}" for quote in output.quotes)
+        if output.explanation:
+            lines.append(f"  - Why: {escape(output.explanation)}")
+    return "\n".join(lines)
+
+
+def _quote(quote: Quote) -> str:
+    # Tags, since ** does not take effect beside punctuation or inside unspaced scripts.
+    pieces = (f"<b>{escape(text)}</b>" if marked else escape(text) for text, marked in quote.pieces)
+    return f"{quote.label}: {''.join(pieces)}"
+
+
+def _bold(text: str, strong: bool) -> str:
+    return f"**{escape(text).strip()}**" if strong and text.strip() else escape(text)

@@ -1,0 +1,83 @@
+"""How each metric ranks the systems, and which pairs it gets the wrong way round."""
+
+from functools import partial
+
+import pandas as pd
+
+from metaeval.report.cells import (
+    Line,
+    Source,
+    count_text,
+    number,
+    p_text,
+    significant,
+    table_of,
+)
+from metaeval.report.document import Block, Cell, Figure
+from metaeval.report.figures import plots
+from metaeval.report.view import View
+
+_MOST_SYSTEMS = 100
+_MOST_REVERSALS = 30
+
+
+def systems(view: View) -> list[Block]:
+    lines = view.table("systems")
+    if lines.empty or lines["system"].nunique() < 2:
+        return []
+    listed = lines.drop_duplicates("system").sort_values("rating_rank", kind="stable")
+    numbers = {system: place for place, system in enumerate(listed["system"], 1)}
+    lines = lines.assign(number=lines["system"].map(numbers))
+    metrics = view.metrics_in(lines.dropna(subset="score"))
+    by_key = {(line["system"], line["metric"]): line for line in lines.to_dict("records")}
+
+    def score_cell(metric: str, row: Line) -> Cell:
+        line = by_key.get((row["system"], metric), {"score": float("nan")})
+        if pd.isna(line["score"]):
+            return number("score")(line)
+        text = f"{significant(line['score'])} ({line['score_rank']:g})"
+        return Cell(text, line["score"], line["score_rank"] == 1)
+
+    columns: dict[str, Source] = {
+        "No.": lambda line: Cell(str(numbers[line["system"]]), numbers[line["system"]]),
+        "System": "system",
+        "Mean rating": number("rating", significant, lambda line: line["rating_rank"] == 1),
+    }
+    # The space keeps a metric's header apart from the three above, whatever its name.
+    columns |= {f"{metric} ": partial(score_cell, metric) for metric in metrics}
+    columns["Outputs"] = number("n", count_text)
+    caption = "Systems from best rated to worst, with each metric's score and (rank)."
+    if len(listed) > _MOST_SYSTEMS:
+        caption += f" These are the first {_MOST_SYSTEMS}: systems.csv has all."
+    blocks: list[Block] = [
+        *table_of(caption, listed.head(_MOST_SYSTEMS), columns, view.name("systems"))
+    ]
+    if metrics:
+        blocks.append(
+            Figure(
+                view.name("systems"),
+                "Each system's score against its mean rating. Numbers are those of the table.",
+                "Scatter plots of the systems' scores against their ratings, one for each metric.",
+                partial(plots.system_scatter, lines, metrics),
+            )
+        )
+    return [*blocks, *_reversals(view)]
+
+
+def _reversals(view: View) -> list[Block]:
+    lines = view.table("reversals")
+    if lines.empty:
+        return []
+    clearest = lines.assign(size=-lines["rating_gap"].abs()).sort_values(["p_adjusted", "size"])
+    caption = "Pairs of systems that a metric ranks the wrong way round, the clearest first."
+    if len(lines) > _MOST_REVERSALS:
+        caption += f" reversals.csv lists {len(lines):,}."
+    columns: dict[str, Source] = {
+        "Metric": "metric",
+        "Rated better": "better",
+        "Scored better": "worse",
+        "Rating gap": number("rating_gap", significant, lambda line: line["flagged"]),
+        "Score gap": number("score_gap", significant),
+        "Adjusted p": number("p_adjusted", p_text),
+    }
+    return [*table_of(caption, clearest.head(_MOST_REVERSALS), columns)]

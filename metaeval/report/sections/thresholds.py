@@ -1,0 +1,49 @@
+"""Each metric as a classifier of accept-or-reject ratings."""
+
+from functools import partial
+
+from metaeval.report.cells import count_text, number, significant, table_of
+from metaeval.report.document import Block, Figure
+from metaeval.report.figures import plots
+from metaeval.report.view import View
+
+
+def thresholds(view: View) -> list[Block]:
+    lines, points = view.table("thresholds"), view.table("curves")
+    if lines.empty or points.empty:
+        return []
+    measure = f"F{lines['beta'].iloc[0]:g}"
+    table = table_of(
+        f"The threshold with the best {measure}, chosen on some items and judged on the others.",
+        view.best_first(lines),
+        {
+            "Metric": "metric",
+            "Accept": "accept",
+            "Threshold": number("threshold", significant),
+            measure: number("f_beta"),
+            "Precision": number("precision"),
+            "Recall": number("recall"),
+            "Rightly accepted": number("true_positives", count_text),
+            "Wrongly accepted": number("false_positives", count_text),
+            "Wrongly rejected": number("false_negatives", count_text),
+            "Rightly rejected": number("true_negatives", count_text),
+            "Note": "note",
+        },
+        view.name("thresholds"),
+    )
+    draw = partial(plots.curves, points, view.metrics_in(points))
+    return [
+        *table,
+        Figure(
+            view.name("precision-recall"),
+            "Precision against recall as the threshold moves. The upper right is best.",
+            "A precision-recall curve for each metric.",
+            partial(draw, "recall", "precision"),
+        ),
+        Figure(
+            view.name("roc"),
+            "ROC curves. The upper left is best.",
+            "A ROC curve for each metric.",
+            partial(draw, "false_positive_rate", "recall"),
+        ),
+    ]

@@ -1,0 +1,84 @@
+"""The findings for one dimension, as the sections read them."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from metaeval.analysis.findings import Findings
+from metaeval.report.names import statistic_name
+
+BASELINE = "length"
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`position` counts dimensions from 1, and is 0 where there is only one."""
+
+    findings: Findings
+    dimension: str = ""
+    position: int = 0
+
+    def table(self, name: str) -> pd.DataFrame:
+        """This dimension's lines of a table: none if the study did not make the table."""
+        table = self.findings.tables.get(name, pd.DataFrame())
+        if self.dimension and "dimension" in table:
+            return table[table["dimension"] == self.dimension]
+        return table
+
+    @cached_property
+    def headline(self) -> tuple[str, str]:
+        """The first level and coefficient at which any metric has a value."""
+        correlations = self.table("correlations")
+        defined = correlations.dropna(subset="estimate")
+        first = (correlations if defined.empty else defined).iloc[0]
+        return first["level"], first["coefficient"]
+
+    @property
+    def statistic(self) -> str:
+        return statistic_name(*self.headline)
+
+    def at_headline(self, name: str) -> pd.DataFrame:
+        table = self.table(name)
+        if table.empty:
+            return table
+        level, coefficient = self.headline
+        return table[(table["level"] == level) & (table["coefficient"] == coefficient)]
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """The headline correlations, best first."""
+        lines = self.at_headline("correlations")
+        return lines.sort_values("estimate", ascending=False, kind="stable")
+
+    def metrics_in(self, table: pd.DataFrame, column: str = "metric") -> list[str]:
+        """The metrics that this table has, best first."""
+        present = set(table[column])
+        return [metric for metric in self.ranking["metric"] if metric in present]
+
+    def best_first(self, table: pd.DataFrame) -> pd.DataFrame:
+        if table.empty:
+            return table
+        places = {metric: place for place, metric in enumerate(self.ranking["metric"])}
+        return table.sort_values("metric", key=lambda metrics: metrics.map(places), kind="stable")
+
+    @property
+    def confidence(self) -> str:
+        return f"{100 * self.findings.record.options['confidence']:g}%"
+
+    def name(self, base: str) -> str:
+        """A name for a file or a LaTeX label, which no other dimension's shares."""
+        if not self.position:
+            return base
+        words = re.findall(r"[a-z0-9]+", self.dimension.lower()[:30])
+        return "-".join([base, str(self.position), *words])
+
+
+def dimension_views(findings: Findings) -> list[View]:
+    if "correlations" not in findings.tables:
+        return []
+    dimensions = findings.tables["correlations"]["dimension"].unique()
+    if len(dimensions) == 1:
+        return [View(findings, dimensions[0])]
+    return [View(findings, name, position) for position, name in enumerate(dimensions, 1)]

@@ -1,0 +1,66 @@
+"""The one model that holds every option. TOML keys, flags and keywords are views of it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from metaeval.analysis.diagnosis_options import DiagnosisOptions, ProbeOptions
+from metaeval.data.options import ReadOptions
+from metaeval.errors import InputError, suggest
+from metaeval.options import Many, Options, SeedOptions, option
+from metaeval.report.options import ReportOptions
+from metaeval.study.scoring_options import ScoringOptions
+
+
+class SampleOptions(SeedOptions):
+    size: int = option(300, "Outputs to put in a rating sheet.", ge=1)
+    dimensions: Many[str] = option(
+        ("rating",), "Quality to be rated: one empty column each.", flags="--dimension"
+    )
+
+
+class RunOptions(Options):
+    baseline: bool = option(True, "Put `length` on trial beside the metrics.")
+    model_labelled: bool = option(False, "Say throughout that a model gave the ratings.")
+    out: Path | None = option(None, "Where to write. Default: results/<name of the input>.")
+
+
+class Study(
+    RunOptions,
+    ReportOptions,
+    SampleOptions,
+    ProbeOptions,
+    DiagnosisOptions,
+    ScoringOptions,
+    ReadOptions,
+):
+    @classmethod
+    def of(cls, values: Mapping[str, Any], where: str = "") -> Self:
+        """Validate options. `where` names their file, for messages."""
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            raise InputError(f"{where and where + ': '}{_first_problem(error)}") from None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The options that were set, and not left to their defaults."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
+    def over(self, defaults: Mapping[str, Any]) -> Self:
+        """This study, with `defaults` for whatever it does not set."""
+        return self.of({**defaults, **self.given})
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if not problem["loc"]:
+        return f"{reason}."
+    key = str(problem["loc"][0])
+    if problem["type"] == "extra_forbidden":
+        return f"Unknown option {key!r}. {suggest(key, Study.model_fields)}"
+    reason = reason.replace("Input should", "it should")
+    return f"Option {key} cannot be {problem['input']!r}: {reason}."

@@ -1,0 +1,139 @@
+"""One run from start to end: score, align, estimate, diagnose."""
+
+import platform
+from collections.abc import Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+
+import pandas as pd
+
+from metaeval.analysis.agreement import measure_agreement
+from metaeval.analysis.align import align
+from metaeval.analysis.diagnosis import diagnose
+from metaeval.analysis.findings import DataSummary, Record
+from metaeval.analysis.probes import probe_metrics
+from metaeval.data.dataset import Dataset
+from metaeval.errors import InputError
+from metaeval.metrics.base import Metric
+from metaeval.metrics.scores import Scores
+from metaeval.progress import Progress
+from metaeval.study.default_metrics import BASELINE
+from metaeval.study.folder import check_destination
+from metaeval.study.model import Study
+from metaeval.study.request import Request
+from metaeval.study.results import Results
+from metaeval.study.scores_file import ID_COLUMNS
+from metaeval.study.scoring import resolve_metrics, score_dataset
+from metaeval.study.scoring_options import label_of
+from metaeval.version import __version__
+
+_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "statsmodels", "seaborn", "PyStemmer")
+_MODEL_LIBRARIES = ("torch", "transformers")
+
+
+def run_request(request: Request, progress: Progress) -> tuple[Results, Path]:
+    dataset, study = request.load()
+    out = study.out or request.results_path(dataset)
+    check_destination(out)
+    results = evaluate_dataset(dataset, study, progress)
+    return results, _save(results, out, progress)
+
+
+def probe_request(request: Request, out: Path | None, progress: Progress) -> tuple[Results, Path]:
+    dataset, study = request.load()
+    out = out or request.results_path(dataset, "-probe")
+    check_destination(out)
+    results = probe_dataset(dataset, study, progress)
+    return results, _save(results, out, progress)
+
+
+def sample_request(request: Request, out: str | Path | None) -> list[Path]:
+    from metaeval.data.sheets import write_rating_sheet
+
+    dataset, study = request.load()
+    sheet = Path(out or f"{dataset.name}-sheet.csv")
+    return write_rating_sheet(
+        dataset, sheet, size=study.size, seed=study.seed, dimensions=study.dimensions
+    )
+
+
+def evaluate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
+    if not dataset.dimensions:
+        raise InputError(
+            f"{dataset.name} has no ratings. Name their column with --rating, "
+            "or use `metaeval score` or `metaeval probe`, which need none."
+        )
+    for column in study.by:  # A mistyped column is refused before the slow work.
+        dataset.labels(column)
+    scores = score_dataset(dataset, _with_baseline(dataset, study), progress)
+    aligned = align(dataset, scores, study)
+    agreement = measure_agreement(dataset, scores, aligned, study, progress)
+    found = agreement | diagnose(dataset, scores, aligned, agreement, study, progress)
+
+    correlations = found.frames["correlations"]
+    resolved = study.model_copy(
+        update={
+            "levels": tuple(correlations["level"].unique()),
+            "coefficients": tuple(correlations["coefficient"].unique()),
+        }
+    )
+    metrics = {each.label: each.metric for each in scores if each.metric}
+    return Results(
+        tables={"scores": scores_table(dataset, scores), **found.frames},
+        notes=tuple(dict.fromkeys((*dataset.notes, *score_notes(scores), *found.notes))),
+        record=_record(dataset, resolved, metrics),
+    )
+
+
+def probe_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
+    metrics = resolve_metrics(dataset, study)
+    found = probe_metrics(dataset, metrics, study, progress)
+    return Results(found.frames, (*dataset.notes, *found.notes), _record(dataset, study, metrics))
+
+
+def scores_table(dataset: Dataset, scores: Sequence[Scores]) -> pd.DataFrame:
+    ids = dataset.candidates.reindex(columns=ID_COLUMNS, fill_value="")
+    return pd.concat([ids, pd.DataFrame({each.label: each.values for each in scores})], axis=1)
+
+
+def score_notes(scores: Sequence[Scores]) -> list[str]:
+    """Each note once, behind the metrics that it concerns."""
+    labels_by_note: dict[str, list[str]] = {}
+    for each in scores:
+        for note in each.notes:
+            labels_by_note.setdefault(note, []).append(each.label)
+    return [f"{', '.join(labels)}: {note}" for note, labels in labels_by_note.items()]
+
+
+def _save(results: Results, out: Path, progress: Progress) -> Path:
+    with progress.stage("Writing the report", 1):
+        return results.save(out)
+
+
+def _with_baseline(dataset: Dataset, study: Study) -> Study:
+    named = {*map(label_of, study.metrics), *study.scores}
+    if study.baseline and study.metrics and dataset.has("candidate") and BASELINE not in named:
+        return study.model_copy(update={"metrics": (*study.metrics, BASELINE)})
+    return study
+
+
+def _record(dataset: Dataset, study: Study, metrics: Mapping[str, Metric]) -> Record:
+    uses_model = any("model" in metric.about.needs for metric in metrics.values())
+    versions = {"metaeval": __version__, "python": platform.python_version()}
+    for library in _LIBRARIES + (_MODEL_LIBRARIES if uses_model else ()):
+        try:
+            versions[library] = metadata.version(library)
+        except metadata.PackageNotFoundError:  # A plug-in may bring a model of another kind.
+            continue
+    # Where a run took place and where it wrote do not change what it found.
+    options = study.model_copy(update={"metrics": tuple(metrics)}).model_dump(
+        mode="json", exclude={"out", "jobs", "scheduler", "cache"}
+    )
+    return Record(
+        data=DataSummary.of(dataset),
+        options=options,
+        signatures={label: metric.signature for label, metric in metrics.items()},
+        citations={label: metric.about.citation for label, metric in metrics.items()},
+        input_hashes=dict(dataset.origin.hashes),
+        versions=versions,
+    )
