@@ -3,9 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from metaeval.arrays import Floats
+from metaeval.data import names
+from metaeval.data.groups import cells_of
+from metaeval.data.numbers import to_numbers
+from metaeval.data.readers.values import scalar_text
+from metaeval.data.table import Column, File, Places
+from metaeval.errors import InputError, counted, some
 
 RATING_COLUMNS = ["candidate", "dimension", "rater", "value"]
 PREFERENCE_COLUMNS = ["a", "b", "dimension", "rater", "value"]
@@ -26,7 +33,32 @@ class Origin:
     model_labelled: bool = False
 
 
+@dataclass(frozen=True)
+class TableReading:
+    """How one table was read. roles: its columns, under the names of their options."""
+
+    name: str
+    how: str
+    rows: int
+    roles: Mapping[str, tuple[str, ...]]
+
+
 @dataclass(frozen=True, eq=False)
+class Reading:
+    """How files were read, for `metaeval check` and for messages.
+
+    places: where each cell of a column of `extra` came from.
+    conflicts: for a column of `extra` that has no single value per candidate, the reason.
+    options: those that name the columns found, where the input is one plain table.
+    """
+
+    tables: tuple[TableReading, ...] = ()
+    places: Mapping[str, Places] = field(default_factory=dict)
+    conflicts: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Candidates with their references and ratings. Every frame has a RangeIndex.
 
@@ -38,7 +70,7 @@ class Dataset:
     preferences: one line per vote between the candidates at positions `a` and `b`. `value` is 1
         where a won, -1 where b won, and 0 for a tie.
     extra: the input's other columns, one line per candidate. Read them with `numbers` or `labels`.
-    lower_is_better: the dimensions on which a low rating is good.
+    lower_is_better: the dimensions, and the columns of `extra`, on which low is good.
     defaults: study options that the input brings, such as a published protocol.
     notes: what a user should know about how the input was read.
     """
@@ -54,6 +86,28 @@ class Dataset:
     defaults: Mapping[str, object] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)
+    reading: Reading = field(default_factory=Reading)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name!r}: {self.summary}>"
+
+    @property
+    def summary(self) -> str:
+        """What there is, in one line."""
+        parts = [counted(len(self), "candidate")]
+        parts += [
+            counted(len(set(self.candidates[role])), role)
+            for role in ("item", "system")
+            if self.has(role)
+        ]
+        if self.has("references") and len(self):
+            sizes = set(map(len, self.candidates["references"]))
+            fewest = f"{min(sizes)} to " if len(sizes) > 1 else ""
+            parts.append(f"{fewest}{counted(max(sizes), 'reference')} each")
+        for frame, noun in ((self.ratings, "rating"), (self.preferences, "preference")):
+            if len(frame):
+                parts.append(f"{counted(len(frame), noun)} ({some(frame['dimension'].unique())})")
+        return ", ".join(parts if self.dimensions else [*parts, "no ratings"])
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -68,8 +122,35 @@ class Dataset:
 
     def numbers(self, column: str) -> Floats:
         """An already scored column, shape (candidates,), with NaN for an empty cell."""
-        return self.extra[column].to_numpy(dtype=float)
+        found = names.find(column, self.extra.columns)
+        if found is not None and pd.api.types.is_numeric_dtype(self.extra[found]):
+            return self.extra[found].to_numpy(dtype=float, na_value=np.nan)
+        return to_numbers(self._column(column), "Correct it, or leave the cell empty.")
 
     def labels(self, column: str) -> list[str]:
         """A column to slice on, as text, with "" for an empty cell."""
-        return [str(value) for value in self.extra[column]]
+        return list(self._column(column).labels())
+
+    def _column(self, name: str) -> Column:
+        """A column of `extra` or, by its role or its name in the file, one of `candidates`."""
+        roles = [role for role in ("item", "system", "source") if self.has(role)]
+        known = {role: self.candidates[role] for role in roles}
+        for table in self.reading.tables:
+            known |= {
+                table.roles[r][0]: known[r] for r in roles if len(table.roles.get(r, ())) == 1
+            }
+            for role, columns in table.roles.items():
+                if role not in roles and name in columns and name not in self.extra:
+                    raise InputError(
+                        f"{table.name}: column {name!r} was read as the {role}. To use it "
+                        f"otherwise, name another column with --{role}."
+                    )
+        known |= {str(label): values for label, values in self.extra.items()}
+        name = names.require(name, known, self.name)
+        if name in self.reading.conflicts:
+            raise InputError(self.reading.conflicts[name])
+        places = self.reading.places.get(name)
+        if places is None:
+            places = Places.of(File(self.name), self.candidates["row"].to_numpy())
+            return Column(name, cells_of(map(scalar_text, known[name])), places)
+        return Column(name, known[name].to_numpy(dtype=object), places)

@@ -1,6 +1,20 @@
 """Options that say how input is read."""
 
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
 from metaeval.options import Many, Options, option
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+# What a cell may hold. A study can write it as a number or a boolean.
+CellText = Annotated[str, BeforeValidator(_as_text)]
 
 
 class ReadOptions(Options):
@@ -9,5 +23,35 @@ class ReadOptions(Options):
     candidate: str | None = option(None, "Column with the generated text.")
     reference: Many[str] = option((), "Column with a reference, or with a list of them.")
     source: str | None = option(None, "Column with the input text.")
+    image: str | None = option(None, "Column with the path of an image, relative to its file.")
     rating: Many[str] = option((), "Column of ratings. Each is one dimension.")
     rater: str | None = option(None, "Column that names who gave the rating.")
+    rater_columns: Many[str] = option(
+        (),
+        "Column of one rater's ratings. Together they are one dimension.",
+        flags="--rater-column",
+    )
+    dimension: str | None = option(None, "Column that names the quality that a row rates.")
+    pair: Many[str] = option((), "The two columns, A then B, whose texts a preference compares.")
+    scale: Many[CellText] = option(
+        (), "Rating words from lowest to highest, or those for: A won, a tie, B won."
+    )
+    lower_is_better: Many[str] = option((), "Dimension or scored column on which low is good.")
+    where: dict[str, Many[CellText]] = option({}, "Keep the rows in which COLUMN=VALUE.")
+    exclude: dict[str, Many[CellText]] = option({}, "Drop the rows in which COLUMN=VALUE.")
+    join_on: Many[str] = option((), "Column by which files are joined. Default: their shared ids.")
+
+    encoding: str | None = option(None, "Encoding of text files. Default: detected.")
+    delimiter: str | None = option(None, "Character between cells, or `tab`. Default: detected.")
+    quoting: Literal["csv", "none"] | None = option(
+        None, "Whether double quotes wrap cells (csv) or are text (none). Default: detected."
+    )
+    decimal: Literal["point", "comma"] | None = option(None, "Decimal mark. Default: detected.")
+    list_separator: str | None = option(
+        None, "Text between several references or ratings in one cell.", min_length=1
+    )
+    worksheet: Many[str] = option((), "Worksheet to read. Default: all that hold known columns.")
+
+    max_references: int = option(1000, "Most references that an item may have.", ge=1)
+    max_nesting: int = option(64, "Most levels of JSON nesting.", ge=1, le=200)
+    max_unpacked_mb: int = option(2000, "Most megabytes unpacked from a compressed file.", ge=1)

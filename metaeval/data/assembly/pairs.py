@@ -1,0 +1,147 @@
+"""Rows that compare two candidates, and the preference between them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from metaeval.arrays import Floats
+from metaeval.data import names
+from metaeval.data.assembly.links import Link
+from metaeval.data.assembly.ratings import expand, raters_of
+from metaeval.data.groups import constant, map_distinct
+from metaeval.data.numbers import is_missing, parse_number
+from metaeval.data.options import ReadOptions
+from metaeval.data.table import Cell, Column, Table, shown
+from metaeval.data.words import vote, word
+from metaeval.errors import InputError, counted
+
+_SIDES = (("a", "b"), ("left", "right"), ("1", "2"))
+_REMEDY = "List the values for A, a tie and B, in that order, with --scale."
+
+
+def split_pairs(table: Table, options: ReadOptions) -> Table:
+    """Make two rows, A then B, of each row that has columns such as `candidate_a` and `_b`."""
+    sided = _sided_columns(table, options)
+    if not sided:
+        return table
+    used = {column for pair in sided.values() for column in pair}
+    shared = {name: cells for name, cells in table.columns.items() if name not in used}
+    doubled = replace(table, columns=shared).take(np.repeat(np.arange(len(table)), 2))
+    # A column may share its name with a pair, as arena's `judge`, the voter, does with `judge_a`.
+    doubled = doubled.renamed({name: f"{name} of the pair" for name in sided if name in shared})
+    woven = {
+        name: np.stack([table.columns[a], table.columns[b]], axis=1).ravel()
+        for name, (a, b) in sided.items()
+    }
+    return replace(doubled.with_columns(**woven), shared_by_pairs=frozenset(doubled.columns))
+
+
+def _sided_columns(table: Table, options: ReadOptions) -> dict[str, tuple[str, str]]:
+    if options.pair and len(options.pair) != 2:
+        raise InputError("--pair takes two columns: give it once for A and once for B.")
+    given = {}
+    if options.pair and any(names.find(name, table.columns) for name in options.pair):
+        a, b = (names.require(name, table.columns, table.name) for name in options.pair)
+        given = {options.candidate or "candidate": (a, b)}
+    by_fold = {names.fold(column): column for column in table.columns}
+    stems = (*names.CANDIDATE, *names.TEXT, *names.SYSTEM, names.fold(options.candidate or ""))
+    for left, right in _SIDES:
+        found = {
+            column[: -len(left)].rstrip(" ._-"): (column, by_fold[folded[: -len(left)] + right])
+            for folded, column in by_fold.items()
+            if column.lower().endswith(left)
+            and len(folded) > len(left)
+            and folded[: -len(left)] + right in by_fold
+            and not names.is_reference(column)
+            and not names.NUMBERED_RATER.fullmatch(folded)
+            and not any(column in pair for pair in given.values())
+        }
+        # `answer_1` and `answer_2` beside `prediction` or `answer_3` are references.
+        is_list = left == "1" and any(names.fold(stem) + "3" in by_fold for stem in found)
+        is_single = names.matching(table.columns, names.CANDIDATE) or (
+            options.candidate and names.find(options.candidate, table.columns)
+        )
+        compares = any(names.fold(stem) in stems for stem in found) and not is_single
+        if found and not is_list and (given or compares):
+            return found | given
+    return given
+
+
+def gather_preferences(link: Link, options: ReadOptions, notes: list[str]) -> list[pd.DataFrame]:
+    """The votes of a table of pairs. A vote needs both of its candidates."""
+    if not link.roles.preferences:
+        return []
+    candidate = np.full(len(link.table), -1)
+    candidate[link.rows] = link.candidates
+    a, b = candidate[0::2], candidate[1::2]
+    whole = np.flatnonzero((a >= 0) & (b >= 0))
+    if halves := int(((a >= 0) != (b >= 0)).sum()):
+        notes.append(f"Left out: {counted(halves, 'pair')} with only one of the two candidates.")
+    side_a = replace(link, rows=2 * whole, candidates=a[whole])
+    frames = []
+    for name in link.roles.preferences:
+        at, column = expand(side_a[name], options)
+        values = _votes(column, link, side_a.rows[at], options, notes)
+        dimension = link.roles.dimension
+        frame = pd.DataFrame(
+            {
+                "a": a[whole][at],
+                "b": b[whole][at],
+                "dimension": side_a[dimension].labels()[at] if dimension else name,
+                "rater": raters_of(side_a, at, options),
+                "value": values,
+            }
+        )
+        if alike := int((frame["a"] == frame["b"]).sum()):
+            notes.append(f"Left out: {counted(alike, 'vote')} between a candidate and itself.")
+        if empty := int(np.isnan(values).sum()):
+            notes.append(f"Column {name!r} gives no preference for {counted(empty, 'pair')}.")
+        frames.append(frame[~np.isnan(values) & (frame["a"] != frame["b"])])
+    return frames
+
+
+def _votes(
+    column: Column, link: Link, rows: np.ndarray, options: ReadOptions, notes: list[str]
+) -> Floats:
+    meanings = _stated_meanings(options) or _numbered_meanings(column, notes)
+
+    def meaning(cell: Cell) -> float | None:
+        found = meanings.get(word(cell), None if options.scale else vote(cell))
+        return np.nan if found is None and is_missing(cell) else found
+
+    values = map_distinct(meaning, column.cells)
+    if link.roles.system and not options.scale:
+        systems, named = link.table[link.roles.system].labels(), column.labels()
+        by_name = constant("", len(values))
+        by_name[named == systems[rows]] = 1.0
+        by_name[named == systems[rows + 1]] = -1.0
+        # Systems called A and B swap sides, and then the cell may mean either the side or the name.
+        for at in np.flatnonzero((by_name != "") & (by_name != values)):
+            if values[at] is not None:
+                raise InputError(
+                    f"{column.place(at)}: {shown(named[at])} names one side and the system on the "
+                    f"other. Rename the systems, or if it means the side: {_REMEDY}"
+                )
+            values[at] = by_name[at]
+    for cell in column.cells[pd.isna(values) & (values == values)][:1]:
+        raise column.error(cell, f"{shown(cell)} is not A, B or tie. {_REMEDY}")
+    return values.astype(float)
+
+
+def _stated_meanings(options: ReadOptions) -> dict[str, float]:
+    """A scale runs from A to B, and its middle, if it has one, is the tie."""
+    middle = (len(options.scale) - 1) / 2
+    return {word(text): float(np.sign(middle - at)) for at, text in enumerate(options.scale)}
+
+
+def _numbered_meanings(column: Column, notes: list[str]) -> dict[str, float]:
+    numbers = {word(cell): parse_number(cell, "point") for cell in dict.fromkeys(column.cells)}
+    used = {number for number in numbers.values() if number is not None}
+    if not used:
+        return {}
+    if not {1, 2} <= used <= {0, 1, 2} or 0 in used:
+        cell = next(c for c in column.cells if numbers[word(c)] is not None)
+        raise column.error(cell, f"a number does not say whether A or B won. {_REMEDY}")
+    notes.append(f"In column {column.name!r}, 1 was taken as a win for A and 2 as one for B.")
+    return {text: 3 - 2 * number for text, number in numbers.items() if number is not None}

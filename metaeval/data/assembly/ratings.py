@@ -1,0 +1,174 @@
+"""Ratings in any layout to one line per rating."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from metaeval.arrays import Floats, Ints
+from metaeval.data.assembly.links import Link
+from metaeval.data.assembly.rating_columns import RatingColumn
+from metaeval.data.assembly.references import has_a_reference_a_row
+from metaeval.data.groups import Cells, cells_of, constant, map_distinct
+from metaeval.data.lists import split_cell
+from metaeval.data.numbers import is_missing, parse_number, to_numbers
+from metaeval.data.options import ReadOptions
+from metaeval.data.table import Cell, Column, shown
+from metaeval.data.words import YES_OR_NO, word
+from metaeval.errors import InputError, counted, some
+
+_REMEDY = (
+    "Correct it, drop its rows with --exclude, or list the rating words from lowest to highest "
+    "with --scale."
+)
+
+
+def gather_ratings(link: Link, options: ReadOptions, notes: list[str]) -> list[pd.DataFrame]:
+    """A table's ratings, with the columns of `Dataset.ratings`."""
+    if not link.roles.ratings:
+        return []
+    frames = [_read_column(link, rating, options, notes) for rating in link.roles.ratings]
+    _forget_sorted_raters(link, frames, notes)
+    frame = pd.concat(frames, ignore_index=True).dropna(subset="value")
+    if has_a_reference_a_row(link):
+        # A rating is then repeated beside each reference, and is still one rating.
+        frame = frame.drop_duplicates()
+    if guessed := [rating.column for rating in link.roles.ratings if rating.guessed]:
+        notes.append(
+            f"Taken as people's ratings, going by the name alone: {some(map(repr, guessed), 10)}. "
+            "Choose with --rating."
+        )
+    return [frame]
+
+
+def _read_column(
+    link: Link, rating: RatingColumn, options: ReadOptions, notes: list[str]
+) -> pd.DataFrame:
+    at, column = expand(link[rating.column], options)
+    values = _values(column, options, notes)
+    dimensions: Cells | str = rating.dimension
+    if link.roles.dimension:
+        named = link[link.roles.dimension].take(at)
+        dimensions = named.labels()
+        for row in np.flatnonzero((dimensions == "") & ~np.isnan(values))[:1]:
+            raise InputError(f"{named.place(row)} is empty. Name the quality that the row rates.")
+        if len({other.dimension for other in link.roles.ratings}) > 1:
+            dimensions = map_distinct(lambda name: f"{name} {rating.dimension}", dimensions)
+    return pd.DataFrame(
+        {
+            "candidate": link.candidates[at],
+            "dimension": dimensions,
+            "rater": rating.rater or raters_of(link, at, options),
+            "value": values,
+        }
+    )
+
+
+def expand(column: Column, options: ReadOptions) -> tuple[Ints, Column]:
+    """One cell for each value of a column that may hold lists, with the row that it came from."""
+    rows = np.arange(len(column.cells))
+    distinct = dict.fromkeys(column.cells)
+    if not options.list_separator and all(isinstance(c, str) and "[" not in c for c in distinct):
+        return rows, column
+    lists = map_distinct(lambda c: split_cell(c, options.list_separator) or ("",), column.cells)
+    at = np.repeat(rows, np.fromiter(map(len, lists), np.int64, len(lists)))
+    return at, replace(column.take(at), cells=cells_of(v for values in lists for v in values))
+
+
+def raters_of(link: Link, at: Ints, options: ReadOptions) -> Cells:
+    """The rater of each expanded value. A list of raters goes with a list of ratings."""
+    if not link.roles.rater:
+        return constant("", len(at))
+    raters = link[link.roles.rater]
+    rater_at, listed = expand(raters, options)
+    if len(rater_at) == len(raters.cells):
+        return listed.labels()[at]
+    uneven = np.flatnonzero(np.bincount(rater_at) != np.bincount(at))
+    if len(uneven):
+        raise InputError(
+            f"{raters.place(uneven[0])}: the lists of raters and of ratings differ in length. "
+            "Give one rater for each rating."
+        )
+    return listed.labels()
+
+
+def _values(column: Column, options: ReadOptions, notes: list[str]) -> Floats:
+    distinct = list(dict.fromkeys(column.cells))
+    meanings = _word_meanings(column, distinct, options, notes)
+    if meanings is None:
+        values = to_numbers(column, _REMEDY)
+    else:
+        values = map_distinct(lambda cell: meanings.get(word(cell), np.nan), column.cells)
+        values = values.astype(float)
+    missing = np.flatnonzero(np.isnan(values))
+    spelled = missing[column.take(missing).filled()]
+    if len(spelled):
+        notes.append(
+            f"{column.place(spelled[0])}: {shown(column.cells[spelled[0]])} was taken as no "
+            f"rating ({counted(len(spelled), 'such cell')} in all)."
+        )
+    return values
+
+
+def _word_meanings(
+    column: Column, distinct: list[Cell], options: ReadOptions, notes: list[str]
+) -> dict[str, float] | None:
+    """The value of each word, or None where the column is one of numbers."""
+    scale = {word(text): float(step) for step, text in enumerate(options.scale, 1)}
+    if len(scale) < len(options.scale):
+        raise InputError("--scale lists a word twice. Give each step of the scale once.")
+    # A column of numbers is not searched through for words.
+    words = {word(cell) for cell in distinct[:1000]}
+    if words & scale.keys():
+        meanings = scale
+        problem = f"is not on the scale ({some(options.scale, 10)}). Correct it or --scale."
+    elif words & YES_OR_NO.keys():
+        meanings = YES_OR_NO | {w: n for w in words if (n := parse_number(w, "point")) in (0, 1)}
+        numbers = [w for w in words - meanings.keys() if parse_number(w, "point") is not None]
+        opposed = [{w for w in words if YES_OR_NO.get(w) == side} for side in (0, 1)]
+        # Beside other numbers, or beside `acceptable`, the word `good` is not just a yes.
+        if numbers or any(len({w[0] for w in side} - {"t", "f"}) > 1 for side in opposed):
+            return None
+        problem = f"is neither a yes nor a no. {_REMEDY}"
+    else:
+        return None
+    for cell in distinct:
+        if word(cell) not in meanings and not is_missing(cell):
+            raise column.error(cell, f"{shown(cell)} {problem}")
+    used = sorted((meanings[w], w) for w in words & meanings.keys())
+    note = f"Rating words were read as {some((f'{w} = {value:g}' for value, w in used), 12)}."
+    notes.append(note)
+    return meanings
+
+
+def _forget_sorted_raters(link: Link, frames: list[pd.DataFrame], notes: list[str]) -> None:
+    """Columns that hold a row's ratings in order of size are not particular people's."""
+    by_dimension: dict[str, list[pd.DataFrame]] = {}
+    for rating, frame in zip(link.roles.ratings, frames, strict=True):
+        if rating.rater and len(frame) == len(link.rows):
+            by_dimension.setdefault(rating.dimension, []).append(frame)
+    for dimension, columns in by_dimension.items():
+        steps = np.diff([frame["value"].to_numpy() for frame in columns], axis=0)
+        counts = sorted([int((steps > 0).sum()), int((steps < 0).sum())])
+        # A strict rater beside a lenient one looks the same, but only in a column or two.
+        if len(columns) > 2 and counts[0] == 0 and counts[1] >= 30:
+            for frame in columns:
+                frame["rater"] = ""
+            notes.append(
+                f"The columns of {dimension!r} are sorted within every row, so they were not "
+                "taken as particular raters."
+            )
+
+
+def repeat_notes(frame: pd.DataFrame, items: Cells) -> list[str]:
+    """Count the candidates that one rater rated twice on one dimension."""
+    named = frame[frame["rater"] != ""]
+    repeated = named[named.duplicated(["candidate", "dimension", "rater"])]
+    if repeated.empty:
+        return []
+    pairs = zip(repeated["candidate"], repeated["rater"], strict=True)
+    cases = (f"item {items[candidate]} by {rater}" for candidate, rater in pairs)
+    return [
+        f"A rater rated the same candidate again in {counted(len(repeated), 'duplicate row')}, "
+        f"and all the ratings are kept: {some(cases)}."
+    ]

@@ -1,0 +1,176 @@
+"""Which column of a table plays which role."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from metaeval.data import names
+from metaeval.data.assembly.rating_columns import RatingColumn, find_ratings, rater_group
+from metaeval.data.groups import determines, group
+from metaeval.data.names import fold, matching
+from metaeval.data.options import ReadOptions
+from metaeval.data.table import Table
+from metaeval.errors import InputError, some
+
+SINGLE_ROLES = ("system", "candidate", "source", "image", "rater", "dimension")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Column names by role. `id` may turn out to name the item, the candidate or only the row."""
+
+    item: tuple[str, ...] = ()
+    id: str | None = None
+    system: str | None = None
+    candidate: str | None = None
+    references: tuple[str, ...] = ()
+    source: str | None = None
+    image: str | None = None
+    rater: str | None = None
+    dimension: str | None = None
+    ratings: tuple[RatingColumn, ...] = ()
+    preferences: tuple[str, ...] = ()
+
+    @property
+    def is_rated(self) -> bool:
+        return bool(self.ratings or self.preferences)
+
+    def by_role(self) -> dict[str, tuple[str, ...]]:
+        """The roles that are taken, under the names of their options."""
+        found = {
+            "item": self.item,
+            **{role: (name,) for role in SINGLE_ROLES if (name := getattr(self, role))},
+            "reference": self.references,
+            "rating": (*(rating.column for rating in self.ratings), *self.preferences),
+        }
+        return {role: columns for role, columns in found.items() if columns}
+
+    def as_options(self) -> dict[str, object]:
+        """The options that would find these same roles."""
+        options: dict[str, object] = {
+            role: columns[0] if role in SINGLE_ROLES else columns
+            for role, columns in self.by_role().items()
+        }
+        if by_rater := [rating for rating in self.ratings if rating.rater]:
+            options["rating"] = tuple(dict.fromkeys(rating.dimension for rating in self.ratings))
+            if by_rater[0].rater == by_rater[0].column:
+                options |= {"rating": (), "rater_columns": tuple(r.column for r in by_rater)}
+        return options
+
+    @property
+    def taken(self) -> set[str]:
+        return {column for columns in self.by_role().values() for column in columns}
+
+
+def find_roles(tables: Sequence[Table], options: ReadOptions) -> list[Roles]:
+    """Roles for each table. A vague name gives way to a surer one in any of the tables."""
+    named = {fold(name) for name in names.named_columns(options.model_copy(update={"join_on": ()}))}
+    free = [[column for column in table.columns if fold(column) not in named] for table in tables]
+    roles = [_sure_roles(*pair, options) for pair in zip(tables, free, strict=True)]
+    if not options.candidate and not any(found.candidate for found in roles):
+        roles = [_vague_candidate(*each) for each in zip(tables, roles, free, strict=True)]
+    if not options.reference and not any(found.references for found in roles):
+        roles = [_vague_reference(*pair) for pair in zip(roles, free, strict=True)]
+    _check_named_columns(tables, roles, options)
+    for guess in (False, True):
+        rated = [_with_ratings(*pair, options, guess) for pair in zip(tables, roles, strict=True)]
+        if any(found.is_rated for found in rated):
+            break
+    return rated
+
+
+def _given(wanted: Iterable[str], table: Table) -> tuple[str, ...]:
+    found = (names.find(name, table.columns) for name in wanted)
+    return tuple(dict.fromkeys(name for name in found if name is not None))
+
+
+def _sure_roles(table: Table, free: list[str], options: ReadOptions) -> Roles:
+    def one(given: str | None, known: Sequence[str]) -> str | None:
+        return next(iter(_given([given], table) if given else matching(free, known)), None)
+
+    candidates = matching(free, names.CANDIDATE)
+    if not options.candidate and len(candidates) > 1 and fold(candidates[0]) != "candidate":
+        raise _several_candidates(table, candidates)
+    references = [column for column in free if names.is_reference(column)]
+    # A plain `answer` beside `answers` is the candidate, so only one family is taken.
+    surest = [column for column in references if fold(column).startswith("ref")]
+    systems = [column for column in matching(free, names.SYSTEM) if any(table.columns[column])]
+    return Roles(
+        item=_given(options.item, table) if options.item else _item_columns(table, free),
+        id=one(None, names.ID),
+        system=one(options.system, list(map(fold, systems))),
+        candidate=one(options.candidate, names.CANDIDATE),
+        references=_given(options.reference, table)
+        if options.reference
+        else tuple(surest or _one_family(references)),
+        source=one(options.source, names.SOURCE),
+        image=one(options.image, names.IMAGE),
+        rater=one(options.rater, names.RATER),
+        dimension=one(options.dimension, names.DIMENSION),
+    )
+
+
+def _one_family(references: list[str]) -> list[str]:
+    """`gold_1` and `gold_2` belong together. `answers` and `gold_answer` would repeat a text."""
+    families = [re.sub("[0-9]+$", "", fold(column)) for column in references]
+    return [c for c, family in zip(references, families, strict=True) if family == families[0]]
+
+
+def _several_candidates(table: Table, columns: Iterable[str]) -> InputError:
+    return InputError(
+        f"{table.name}: each of {some(map(repr, columns))} could be the generated text. "
+        "Name the column with --candidate."
+    )
+
+
+def _item_columns(table: Table, free: list[str]) -> tuple[str, ...]:
+    """The surest id, with any other that it needs, as where `seg_id` restarts in each `doc_id`."""
+    found = matching(free, names.ITEM)
+    if len(found) < 2 or fold(found[0]) in ("item", "itemid"):
+        return tuple(found[:1])
+    codes = group(table[found[0]].labels())
+    return (found[0], *(c for c in found[1:] if not determines(codes, table[c].labels())))
+
+
+def _vague_candidate(table: Table, roles: Roles, free: list[str]) -> Roles:
+    found = matching(free, names.TEXT)
+    if len(found) > 1:
+        raise _several_candidates(table, found)
+    return replace(roles, candidate=next(iter(found), None))
+
+
+def _vague_reference(roles: Roles, free: list[str]) -> Roles:
+    found = matching(set(free) - {roles.candidate}, ("target", *names.TEXT, *names.LABEL))
+    return replace(roles, references=tuple(found[:1]))
+
+
+def _with_ratings(table: Table, roles: Roles, options: ReadOptions, guess: bool) -> Roles:
+    free = [column for column in table.columns if column not in roles.taken | {roles.id}]
+    if table.shared_by_pairs is not None:
+        shared = [column for column in free if column in table.shared_by_pairs]
+        votes = _given(options.rating, table) or matching(shared, names.PREFERENCE)[:1]
+        if guess and not votes and not options.rating:
+            votes = matching(shared, ("rating", "human", "judgment", "label"))[:1]
+        roles = replace(roles, preferences=tuple(vote for vote in votes if vote in shared))
+        free = [column for column in free if column not in shared]
+    ratings = find_ratings(table, free, options, is_long=bool(roles.dimension), guess=guess)
+    return replace(roles, ratings=ratings)
+
+
+def _check_named_columns(
+    tables: Sequence[Table], roles: Sequence[Roles], options: ReadOptions
+) -> None:
+    everywhere = list(dict.fromkeys(column for table in tables for column in table.columns))
+    is_long = any(found.dimension for found in roles)
+    for name in names.named_columns(options.model_copy(update={"pair": ()})):
+        is_dimension = is_long or options.rater_columns or rater_group(name, everywhere)
+        if name in options.rating and is_dimension:
+            continue
+        if not any(names.find(name, table.columns) for table in tables):
+            names.require(name, everywhere, " + ".join(table.name for table in tables))
+    for table, found in zip(tables, roles, strict=True):
+        if found.candidate and found.candidate in found.references:
+            raise InputError(
+                f"{table.name}: column {found.candidate!r} cannot be both the candidate and a "
+                "reference. Check --candidate and --reference."
+            )

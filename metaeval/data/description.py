@@ -1,0 +1,130 @@
+"""What `metaeval check` prints: how the input was read, and a study to start from."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from metaeval.data import names
+from metaeval.data.dataset import Dataset
+from metaeval.data.loading import Source, is_catalogue_name, list_inputs
+from metaeval.data.options import ReadOptions
+from metaeval.data.table import shown
+from metaeval.errors import InputError, counted, some
+
+
+def describe_reading(dataset: Dataset) -> str:
+    sections = [[f"{dataset.name}: {dataset.summary}"]]
+    for table in dataset.reading.tables:
+        roles = {role: some(columns, 12) for role, columns in table.roles.items()}
+        sections.append(
+            [f"{table.name}: {table.how}; {counted(table.rows, 'row')}", *_aligned(roles)]
+        )
+    first = {
+        str(role): some(map(shown, value), 3) if isinstance(value, tuple) else shown(value, 70)
+        for role, value in dataset.candidates.iloc[0].items()
+        if role != "row"
+    }
+    for title, lines in (
+        ("Ratings", _aligned(dict(_dimensions(dataset)))),
+        ("Other columns, for --score and --by", _aligned(dict(_other_columns(dataset)))),
+        ("First candidate", _aligned(first)),
+        ("Notes", [f"  - {note}" for note in dataset.notes]),
+    ):
+        if lines:
+            sections.append([title, *lines])
+    return "\n\n".join("\n".join(section) for section in sections)
+
+
+def _aligned(entries: Mapping[str, str]) -> list[str]:
+    width = max(map(len, entries), default=0)
+    return [f"  {name:{width}}  {text}" for name, text in entries.items()]
+
+
+def _dimensions(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    for name, lines in dataset.ratings.groupby("dimension", sort=False):
+        rated = lines["candidate"].nunique()
+        good = "lower" if name in dataset.lower_is_better else "higher"
+        yield (
+            str(name),
+            f"{counted(len(lines), 'rating')} of {counted(rated, 'candidate')}"
+            f"{_by_whom(lines)}, from {lines['value'].min():g} to {lines['value'].max():g}, "
+            f"mean {lines['value'].mean():.6g}; {good} is better",
+        )
+    for name, lines in dataset.preferences.groupby("dimension", sort=False):
+        a, tie, b = (int((lines["value"] == value).sum()) for value in (1, 0, -1))
+        yield (
+            str(name),
+            f"{counted(len(lines), 'preference')}{_by_whom(lines)}: {a:,} for A, {b:,} for B, "
+            f"{counted(tie, 'tie')}",
+        )
+
+
+def _by_whom(lines: pd.DataFrame) -> str:
+    raters = set(lines["rater"]) - {""}
+    return f" by {counted(len(raters), 'rater')}" if raters else ""
+
+
+def _other_columns(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    scored = _scored_columns(dataset)
+    for name in map(str, dataset.extra.columns):
+        if name in dataset.reading.conflicts:
+            yield name, "differs between the rows of one candidate, and so cannot be used"
+        elif name in scored:
+            values = dataset.numbers(name)
+            empty = f", {gaps:,} empty" if (gaps := int(np.isnan(values).sum())) else ""
+            yield name, f"numbers from {np.nanmin(values):g} to {np.nanmax(values):g}{empty}"
+        else:
+            labels = dict.fromkeys(dataset.labels(name))
+            yield (
+                name,
+                f"{counted(len(labels), 'value')}: {some((shown(v, 20) for v in labels), 3)}",
+            )
+
+
+def _scored_columns(dataset: Dataset) -> list[str]:
+    """The other columns that hold numbers and are neither ids nor ratings."""
+
+    def is_scored(name: str) -> bool:
+        try:
+            return not np.isnan(dataset.numbers(name)).all()
+        except InputError:
+            return False
+
+    ids = names.matching(map(str, dataset.extra.columns), names.ID + names.ITEM)
+    ids += [name for table in dataset.reading.tables for name in table.roles.get("rating", ())]
+    return [name for name in map(str, dataset.extra.columns) if name not in ids and is_scored(name)]
+
+
+def starter_study(source: Source, options: ReadOptions, dataset: Dataset) -> str:
+    """A study in TOML that reads the input the same way. Its paths are absolute."""
+    inputs = [
+        one if one == "-" or is_catalogue_name(one) else str(Path(one).expanduser().absolute())
+        for one in list_inputs(source)
+        if not isinstance(one, pd.DataFrame)
+    ]
+    settings: dict[str, object] = {"input": inputs[0] if len(inputs) == 1 else inputs}
+    for name, field in ReadOptions.model_fields.items():
+        given = getattr(options, name)
+        value = dataset.reading.options.get(name) if given == field.default else given
+        if value:
+            settings[name] = value
+    lines = [f"{name} = {_toml(value)}" for name, value in settings.items()]
+    if not dataset.dimensions:
+        lines.append('# rating = ["NAME"]  # No ratings were found. `metaeval score` needs none.')
+    if dataset.has("candidate"):
+        lines.append('# metrics = ["bleu", "chrf", "rougeL"]  # Default: those that suit the data.')
+    if scored := _scored_columns(dataset):
+        # Without text, scored columns are all that there is to study.
+        lines.append(f"{'# ' if dataset.has('candidate') else ''}scores = {_toml(scored)}")
+    return "\n".join(lines) + "\n"
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{_toml(k)} = {_toml(v)}" for k, v in value.items()) + " }"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,1 @@
+"""The layouts that the field has settled on, turned into ordinary tables."""

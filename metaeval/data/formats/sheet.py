@@ -1,0 +1,160 @@
+"""Rating sheets that metaeval wrote, read back once they are filled in.
+
+Only a sheet's ids and ratings are used. The texts come from its key, so they are exact whatever
+a spreadsheet has made of them. A row's id holds the format's version and a token of its key.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from metaeval.data import names
+from metaeval.data.options import ReadOptions
+from metaeval.data.readers.content import Content
+from metaeval.data.readers.records import has_records, read_document, records_table
+from metaeval.data.table import Table, as_text, shown, stack
+from metaeval.errors import InputError, counted
+from metaeval.files import unescape_cell
+
+FORMAT = "metaeval rating sheet key"
+VERSION = 1
+ID = "sheet_id"
+KEY_SUFFIX = ".key.json"
+SHOWN = ("source", "image", "references", "candidate")
+
+_ROW_ID = re.compile(r"v([0-9]{1,9})-([0-9a-f]{8})-[0-9]+")
+
+
+@dataclass(frozen=True)
+class Key:
+    content: Content
+    token: str
+    dimensions: tuple[str, ...]
+    table: Table
+
+
+def row_id(token: str, number: int, rows: int) -> str:
+    return f"v{VERSION}-{token}-{number:0{len(str(rows))}}"
+
+
+def is_sheet(table: Table) -> bool:
+    column = names.find(ID, table.columns)
+    return bool(column) and any(map(_ROW_ID.fullmatch, table[column or ID].labels()[:10]))
+
+
+def is_key(content: Content) -> bool:
+    return content.suffix == ".json" and FORMAT.encode() in content.head[:200]
+
+
+def read_sheets(
+    sheets: Sequence[Table], given: Sequence[Content], options: ReadOptions
+) -> tuple[list[Table], ReadOptions, list[Content]]:
+    """Return the candidates and each copy's ratings, the options that join them, and the keys."""
+    if not sheets:
+        raise InputError(f"{given[0].name} is the key of a rating sheet. Give the sheet itself.")
+    keys: dict[str, Key] = {}
+    copies = []
+    for table in sheets:
+        table = table.renamed({name: unescape_cell(name) for name in table.columns})
+        table = table.renamed({names.require(ID, table.columns, table.name): ID})
+        token = _token(table)
+        keys[token] = keys.get(token) or _find_key(token, table, given, options)
+        copies.append(_ratings(table, keys[token]))
+    dimensions = tuple(dict.fromkeys(name for key in keys.values() for name in key.dimensions))
+    dimensions = options.rating or (() if options.rater_columns else dimensions)
+    rated = [(t, names.find(name, t.columns)) for t in copies for name in dimensions]
+    if any(name for _, name in rated) and not any(t[c].filled().any() for t, c in rated if c):
+        raise InputError(
+            f"{sheets[0].name} has no ratings yet. Fill in the column {dimensions[0]!r} and save."
+        )
+    candidates = stack([key.table for key in keys.values()])
+    roles = {role: role for role in ("system", "candidate", "source") if role in candidates.columns}
+    joined = {"item": ("item",), "join_on": (ID, *options.join_on), "rating": dimensions, **roles}
+    contents = [key.content for key in keys.values()]
+    return [candidates, *copies], options.model_copy(update=joined), contents
+
+
+def _token(table: Table) -> str:
+    column = table[ID]
+    found = [_ROW_ID.fullmatch(label) for label in column.labels()]
+    first = next(match for match in found if match)
+    for row, match in enumerate(found):
+        if not match or match[2] != first[2]:
+            raise InputError(
+                f"{column.place(row)}: {shown(column.cells[row])} is not an id of this sheet. "
+                "Restore the id, or delete the row."
+            )
+    _check_version(first[1], table.name)
+    return first[2]
+
+
+def _check_version(version: object, place: str) -> None:
+    if version != str(VERSION):
+        raise InputError(
+            f"{place} is in version {version!r} of the sheet format, and this metaeval reads "
+            f"version {VERSION}. Upgrade metaeval."
+        )
+
+
+def _find_key(token: str, sheet: Table, given: Sequence[Content], options: ReadOptions) -> Key:
+    """Among the inputs, or else beside the sheet, whatever either has since been called."""
+    folder = sheet.places.files[0].folder
+    # The options describe the sheet as someone saved it. The key is as metaeval wrote it.
+    plain = options.model_copy(update={"encoding": None})
+    paths = [*(content.path for content in given), *sorted(folder.glob(f"*{KEY_SUFFIX}"))]
+    for content in (Content.of(path, plain) for path in paths if path.is_file()):
+        if is_key(content) and f'"{token}"'.encode() in content.head[:300]:
+            return _read_key(content, token)
+    raise InputError(
+        f"{sheet.name} is a rating sheet, and its key is not beside it. Put the file ending in "
+        f"{KEY_SUFFIX} that was written with it in the same folder, or give it as another input."
+    )
+
+
+def _read_key(content: Content, token: str) -> Key:
+    key = read_document(content)
+    _check_version(key.get("version") if isinstance(key, dict) else None, content.name)
+    lists = [key.get("dimensions"), key.get("lower_is_better")]
+    if not has_records(key, "rows", (ID, "item", "candidate")) or not all(map(_is_names, lists)):
+        raise InputError(f"{content.name} is damaged. Restore it, or draw the sheet again.")
+    table = records_table(key["rows"], content, "the key of a rating sheet")
+    table.require(ID, "candidate")
+    table = replace(table, lower_is_better=frozenset(key["lower_is_better"]))
+    return Key(content, token, tuple(key["dimensions"]), table)
+
+
+def _is_names(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(name, str) for name in value)
+
+
+def _ratings(table: Table, key: Key) -> Table:
+    """A sheet without its texts, once they have shown that ids and rows still belong together."""
+    if column := names.find("candidate", table.columns):
+        written = dict(
+            zip(key.table[ID].labels(), map(_letters, key.table.columns["candidate"]), strict=True)
+        )
+        texts = map(_letters, table.columns[column])
+        changed = [
+            (row, text)
+            for row, (id_, text) in enumerate(zip(table[ID].labels(), texts, strict=True))
+            if text != written.get(id_, text)
+        ]
+        others = set(written.values())
+        moved = [row for row, text in changed if text in others and re.search("[a-z]", text)]
+        if len(moved) > 1:
+            raise InputError(
+                f"{table.places.name(moved[0])}: the candidate belongs to another {ID}, as when "
+                "some columns are sorted without the others. Undo that, and sort whole rows."
+            )
+        if changed:
+            table = table.noting(
+                f"{table.name}: the text of {counted(len(changed), 'candidate')} was changed, "
+                f"first in row {table.places.numbers[changed[0][0]]}. The originals are scored."
+            )
+    kept = {name: cells for name, cells in table.columns.items() if names.fold(name) not in SHOWN}
+    return replace(table, columns=kept)
+
+
+def _letters(cell: Any) -> str:
+    return names.fold(as_text(cell))

@@ -1,0 +1,77 @@
+"""Grouping rows by equal cells, without a Python statement per row."""
+
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from metaeval.arrays import Ints
+
+Cells = NDArray[np.object_]
+
+
+def cells_of(values: Iterable[object]) -> Cells:
+    """A flat array of objects, even where each is a tuple."""
+    return np.fromiter(values, dtype=object)
+
+
+def constant(value: object, size: int) -> Cells:
+    cells = np.empty(size, dtype=object)
+    cells.fill(value)
+    return cells
+
+
+def group(first: NDArray[Any], *others: NDArray[Any]) -> Ints:
+    """Number the distinct rows of some columns from 0, in order of first appearance."""
+    codes = _codes(first)
+    for other in others:
+        codes = _codes(codes * len(codes) + _codes(other))
+    return codes
+
+
+def _codes(values: NDArray[Any]) -> Ints:
+    if values.dtype == object:
+        # pandas would compare strings only up to a NUL character.
+        seen: dict[object, int] = {}
+        values = np.fromiter(map(seen.setdefault, values, count()), np.int64, len(values))
+    return np.asarray(pd.factorize(values, use_na_sentinel=False)[0], dtype=np.int64)
+
+
+def firsts(codes: Ints) -> Ints:
+    """The position at which each code first appears, in order of code."""
+    return np.unique(codes, return_index=True)[1].astype(np.int64)
+
+
+def occurrence(codes: Ints) -> Ints:
+    """For each row, how many earlier rows have its code."""
+    return pd.Series(codes).groupby(codes).cumcount().to_numpy(dtype=np.int64)
+
+
+def determines(codes: Ints, values: NDArray[Any]) -> bool:
+    """Whether rows with one code always have one value. Codes are those of `group`."""
+    inner = group(values)
+    return bool((inner == inner[firsts(codes)][codes]).all())
+
+
+def map_distinct(function: Callable[[Any], object], cells: Cells) -> Cells:
+    """Apply a function once to each distinct cell, so that equal cells share one result."""
+    results = {cell: function(cell) for cell in dict.fromkeys(cells)}
+    return cells_of(map(results.__getitem__, cells))
+
+
+def collect(codes: Ints, cells: Cells, size: int) -> Cells:
+    """Concatenate, in order, the tuples that have each code from 0 to `size`."""
+    joined = constant((), size)
+    if not len(codes) or np.bincount(codes).max() == 1:
+        joined[codes] = cells
+        return joined
+    order = np.argsort(codes, kind="stable")
+    flat = [value for cell in cells[order] for value in cell]
+    lengths = np.fromiter(map(len, cells), np.int64, len(cells))
+    ends = np.cumsum(np.bincount(codes, lengths, size)).astype(np.int64).tolist()
+    shared: dict[object, object] = {}
+    runs = (tuple(flat[start:end]) for start, end in zip([0, *ends], ends, strict=False))
+    return cells_of(shared.setdefault(run, run) for run in runs)

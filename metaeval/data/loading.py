@@ -1,0 +1,64 @@
+"""Any input to a `Dataset`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from metaeval.data.catalogue.registry import entries, load_entry
+from metaeval.data.dataset import Dataset
+from metaeval.data.inputs import read_inputs
+from metaeval.data.options import ReadOptions
+from metaeval.data.selection import select
+from metaeval.errors import InputError, suggest
+from metaeval.progress import SILENT, Progress
+
+Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = Input | Sequence[Input]
+
+
+def load_dataset(source: Source, options: ReadOptions, progress: Progress = SILENT) -> Dataset:
+    """Read a path, "-" for standard input, a DataFrame, a list of those, or a catalogue name."""
+    inputs = list_inputs(source)
+    first = inputs[0]
+    if len(inputs) == 1 and is_catalogue_name(first):
+        return select(load_entry(str(first), progress), options)
+    return read_inputs(
+        [one if isinstance(one, pd.DataFrame) else _existing(one) for one in inputs], options
+    )
+
+
+def list_inputs(source: Source) -> list[Input]:
+    inputs = list(source) if isinstance(source, list | tuple) else [source]
+    if not inputs or not all(isinstance(one, str | os.PathLike | pd.DataFrame) for one in inputs):
+        raise InputError(
+            "The input must be a path, a catalogue name, a DataFrame or a list of paths and "
+            "DataFrames. Records in a list can be passed as pandas.DataFrame(records)."
+        )
+    return inputs
+
+
+def is_catalogue_name(one: Input) -> bool:
+    """A file of that name comes first. A folder does not: it may hold the set's own files."""
+    return isinstance(one, str) and one in entries() and not Path(one).is_file()
+
+
+def _existing(one: str | os.PathLike[str]) -> str:
+    name = os.fspath(one)
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path.expanduser raises for ~nobody.
+    if name == "-" or (name and os.path.exists(path)):  # noqa: PTH110 - nor does this raise.
+        return name if name == "-" else str(path)
+    if name in entries():
+        raise InputError(
+            f"{name} is a catalogue set, and cannot be joined to files. Give it alone."
+        )
+    try:
+        near = [str(other) for other in path.parent.iterdir()]
+    except (OSError, ValueError):
+        near = []
+    hint = suggest(name, [*entries(), *near])
+    if not hint.startswith("Did you mean"):
+        hint = "Check the path, or see the catalogue with `metaeval datasets`."
+    raise InputError(f"There is no file or catalogue set {name!r}. {hint}")

@@ -1,0 +1,150 @@
+"""The column names that are understood without being told."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from metaeval.data.options import ReadOptions
+from metaeval.errors import InputError, suggest
+
+
+def fold(name: str) -> str:
+    """A name without case, spaces or punctuation: `Item ID` and `item_id` are one name."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(fold(name) for name in text.split())
+
+
+# Within a role, an earlier name is preferred.
+
+# An item, or a whole of which items are parts.
+WHOLE = _names("image_id img_id doc_id document_id article_id")
+ITEM = (
+    *_names("item item_id question_id qid seg_id segment_id sentence_id example_id sample_id"),
+    *_names("instance_id prompt_id source_id input_id"),
+    *WHOLE,
+)
+# These may name the item, the candidate, or only the row.
+ID = _names("id uid uuid guid idx candidate_id output_id response_id row")
+SYSTEM = _names("system system_id system_name sys sys_name model model_id model_name generator")
+CANDIDATE = _names(
+    "candidate cand prediction pred predicted hypothesis hyp mt output system_output model_output "
+    "model_answer model_response predicted_answer predicted_label pred_label y_pred generation "
+    "generated generated_text generated_answer decoded candidate_text"
+)
+# The candidate, unless another column is. Then the reference, unless another column is.
+TEXT = _names("answer response completion caption summary translation")
+REFERENCE_LISTS = _names(
+    "references refs answers gold_answers reference_answers ground_truths targets captions "
+    "answers.answer answers.text references.text references.answer references.caption"
+)
+REFERENCE = _names(
+    "reference ref gold gold_answer gold_text ground_truth gt reference_answer reference_text "
+    "reference_summary reference_translation correct_answer expected expected_output"
+)
+# The reference only where no column has a surer name, and so is `target`.
+LABEL = _names("label gold_label true_label y_true labels")
+SOURCE = _names("source src source_text question prompt input instruction article document context")
+IMAGE = _names("image image_path image_file img img_path")
+RATER = _names(
+    "rater rater_id rater_name annotator annotator_id worker worker_id judge_id evaluator "
+    "participant participant_id ratings.rater ratings.annotator"
+)
+DIMENSION = _names("dimension aspect criterion")
+RATING = _names(
+    "rating ratings human human_rating human_ratings human_score human_scores human_judgment "
+    "human_judgement human_label judgment judgement judgments mos "
+    "ratings.rating ratings.score ratings.value"
+)
+# Ratings only where no column has a surer name.
+QUALITY = _names(
+    "fluency adequacy coherence consistency relevance correctness faithfulness factuality "
+    "helpfulness informativeness grammaticality naturalness quality overall acceptable correct"
+)
+LIKELY_RATING = _names("score scores grade")
+PREFERENCE = _names("preference winner preferred choice vote human_preference better")
+
+_NUMBERED_REFERENCE = re.compile(r"(reference|ref|gold|goldanswer|referenceanswer)s?([0-9]+|[a-d])")
+NUMBERED_RATER = re.compile(r"(rating|rater|annotator|human|worker|humanrating|humanscore)[0-9]+")
+_SIDE = re.compile(r"(.+?)(a|b|1|2|left|right)")
+_REFERENCE_FILE = re.compile(r"(?<![a-z])(refs?[a-d]?|references?|gold|truth|gt)(?![a-z])", re.I)
+
+_KNOWN = frozenset(
+    (
+        *(ITEM + ID + SYSTEM + CANDIDATE + TEXT + SOURCE + IMAGE + RATER + DIMENSION),
+        *(REFERENCE + REFERENCE_LISTS + LABEL + ("target",)),
+        *(RATING + QUALITY + LIKELY_RATING + PREFERENCE),
+    )
+)
+
+
+def is_reference(name: str) -> bool:
+    folded = fold(name)
+    return folded in REFERENCE + REFERENCE_LISTS or bool(_NUMBERED_REFERENCE.fullmatch(folded))
+
+
+def is_plural(name: str) -> bool:
+    """Whether a column's name promises several references in a cell."""
+    return fold(name) in REFERENCE_LISTS
+
+
+def matching(columns: Iterable[str], known: Sequence[str]) -> list[str]:
+    """The columns that have one of the known names, the preferred first."""
+    found = [column for column in columns if fold(column) in known]
+    return sorted(found, key=lambda column: (known.index(fold(column)), column))
+
+
+def is_own_scores(columns: Iterable[str]) -> bool:
+    """Whether a header is that of the scores which metaeval writes."""
+    return list(columns)[:2] == ["row", "item"]
+
+
+def names_references(file_name: str) -> bool:
+    """Whether a file or a system is called `refB`, `test.ref.txt`, `gold.csv` or the like."""
+    return bool(_REFERENCE_FILE.search(file_name))
+
+
+def count_known(cells: Iterable[str], options: ReadOptions) -> int:
+    """How many distinct cells of a row are names of columns, known or given in the options."""
+    given = {fold(name) for name in named_columns(options)}
+    total = 0
+    for name in {fold(cell) for cell in cells if len(cell) < 200}:
+        sided = _SIDE.fullmatch(name)
+        total += bool(
+            name in _KNOWN
+            or name in given
+            or is_reference(name)
+            or NUMBERED_RATER.fullmatch(name)
+            or (sided and sided[1] in CANDIDATE + TEXT + SYSTEM)
+        )
+    return total
+
+
+def named_columns(options: ReadOptions) -> list[str]:
+    single = (options.system, options.candidate, options.source, options.image, options.rater)
+    return [
+        *(name for name in (*single, options.dimension) if name),
+        *(options.item + options.reference + options.rating + options.rater_columns),
+        *(options.pair + options.join_on),
+    ]
+
+
+def find(name: str, columns: Iterable[str]) -> str | None:
+    """The column of that name: spelled exactly so, or else the only one spelled nearly so."""
+    columns = list(columns)
+    if name in columns:
+        return name
+    near = [column for column in columns if fold(name) and fold(column) == fold(name)]
+    return near[0] if len(near) == 1 else None
+
+
+def require(name: str, columns: Iterable[str], place: str, what: str = "column") -> str:
+    """As `find`, but a name that is not there is an error with a suggestion."""
+    columns = list(columns)
+    found = find(name, columns)
+    if found is None:
+        hint = suggest(name, columns) if columns else "It has none to choose from."
+        raise InputError(f"{place} has no {what} {name!r}. {hint}")
+    return found

@@ -1,0 +1,137 @@
+"""Rows of cells, from delimited text or a worksheet, to a table with a header."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+
+from metaeval.data.groups import map_distinct
+from metaeval.data.names import count_known, is_own_scores
+from metaeval.data.options import ReadOptions
+from metaeval.data.table import ColumnBuilder, File, Places, Table, shown
+from metaeval.errors import InputError, counted, some
+from metaeval.files import unescape_cell
+
+Row = list[str]
+
+HEADER_SEARCH = 50
+_CHUNK = 500
+
+
+def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
+    """The position of the header: the first of the rows with most names of columns in them."""
+    ranks = [(count_known(row, options), _filled(row)) for row in rows]
+    if not any(filled for _, filled in ranks):
+        return None
+    widest = max(filled for _, filled in ranks)
+    full = next(at for at, (_, filled) in enumerate(ranks) if filled > widest / 2)
+    best = max(range(len(rows)), key=lambda at: ranks[at])
+    # One familiar word lower down is an answer such as "correct", and not a header.
+    return best if ranks[best][0] >= (2 if best > full else 1) and best != full else full
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str) -> Table:
+    top = list(islice(rows, HEADER_SEARCH))
+    at = find_header(top, options)
+    if at is None:
+        raise InputError(f"{file.name} is empty. It needs a header and a row for each candidate.")
+    body = _Body(top[at], file)
+    rest = chain(top[at + 1 :], rows)
+    number = at + 2
+    while chunk := list(islice(rest, _CHUNK)):
+        body.add(chunk, number)
+        number += len(chunk)
+    titles = sum(bool(_filled(row)) for row in top[:at])
+    table = body.finish(how)
+    if titles:
+        table = table.noting(
+            f"{file.name}: the header is row {at + 1}, and {counted(titles, 'row')} above it "
+            f"{'was' if titles == 1 else 'were'} skipped."
+        )
+    return table
+
+
+class _Body:
+    """The rows under a header, gathered by column."""
+
+    def __init__(self, header: Row, file: File) -> None:
+        self.header = header
+        self.file = file
+        self.builders = [ColumnBuilder() for _ in header]
+        self.numbers: list[int] = []
+        self.short: list[int] = []
+        self.skipped: list[int] = []
+
+    def add(self, rows: list[Row], first_number: int) -> None:
+        numbers: Sequence[int] = range(first_number, first_number + len(rows))
+        regular = set(map(len, rows)) == {len(self.header)}
+        if not regular or not all(row[0].strip() and row[-1] != self.header[-1] for row in rows):
+            kept = [pair for pair in zip(rows, numbers, strict=True) if self._mend(*pair)]
+            rows, numbers = [row for row, _ in kept], [number for _, number in kept]
+        for builder, cells in zip(self.builders, zip(*rows, strict=True), strict=False):
+            builder.extend(cells, len(self.numbers))
+        self.numbers += numbers
+
+    def _mend(self, row: Row, number: int) -> bool:
+        """Give a row the header's width, and say whether it holds data."""
+        width = len(self.header)
+        if not any(map(str.strip, row)):
+            return False
+        is_comment = len(row) == 1 < width and row[0].startswith("#")
+        if is_comment or [row[0].lstrip("\ufeff"), *row[1:]] == self.header:
+            self.skipped.append(number)
+            return False
+        if _filled(row[width:]):
+            raise InputError(
+                f"{self.file.name}, row {number}: {len(row)} cells stand under a header of "
+                f"{width}. Put double quotes around a cell that holds the delimiter, or name the "
+                "delimiter with --delimiter."
+            )
+        if len(row) == 1 and width > 2:
+            raise InputError(
+                f"{self.file.name}, row {number}: {shown(row[0])} stands alone under a header of "
+                f"{width} cells. Delete the row, or put double quotes around a text of several "
+                "lines."
+            )
+        if len(row) < width and _filled(self.header[len(row) :]):
+            self.short.append(number)
+        row[:] = row[:width] + [""] * (width - len(row))
+        return True
+
+    def finish(self, how: str) -> Table:
+        names = [name.strip().lstrip("\ufeff") for name in self.header]
+        if names[0].startswith("#") and len(names[0]) > 1:
+            names[0] = names[0][1:].strip()
+        columns = [builder.finish(len(self.numbers)) for builder in self.builders]
+        if is_own_scores(names):
+            names = [unescape_cell(name) for name in names]
+            columns = [map_distinct(unescape_cell, cells) for cells in columns]
+        named = [
+            (name or f"column {position}", cells)
+            for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1)
+            if name or np.any(cells != "")
+        ]
+        check_distinct([name for name, _ in named], self.file.name)
+        table = Table(self.file.name, dict(named), Places.of(self.file, self.numbers), how)
+        for numbers, what in (
+            (self.short, "with fewer cells than the header, the last being taken as empty"),
+            (self.skipped, "skipped as a comment or a repeat of the header"),
+        ):
+            if numbers:
+                count = counted(len(numbers), "row")
+                table = table.noting(f"{self.file.name} has {count} {what}: {some(numbers)}.")
+        return table
+
+
+def check_distinct(names: Sequence[str], place: str) -> None:
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise InputError(
+                f"{place} has {times} columns named {shown(name)}. Give each its own name in the "
+                "header, such as reference_1 and reference_2."
+            )

@@ -1,0 +1,159 @@
+"""JSON and JSON Lines. Numbers keep their spelling, so the answer 1.0 is not the answer 1."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, islice
+from typing import Any
+
+from metaeval.data.lists import without_surrogates
+from metaeval.data.names import count_known
+from metaeval.data.readers.content import Content
+from metaeval.data.readers.values import Columns, too_deep
+from metaeval.data.table import Places, Table, shown
+from metaeval.errors import InputError, some
+
+_CHUNK = 500
+_NOT_BRACKETS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++)++', re.S)
+_STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_SPACE = re.compile(r"\s*")
+
+
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return found
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object,
+    parse_float=str,
+    parse_int=str,
+    parse_constant=lambda word: None if word == "NaN" else word,
+    strict=False,
+)
+
+
+def _parse(text: str, content: Content, line: int | None = None) -> list[Any]:
+    """The JSON values that follow one another in a text: a whole file, or its line `line`."""
+    limit = content.options.max_nesting
+    try:
+        if text.count("[") + text.count("{") > limit:
+            steps = map(_STEPS.__getitem__, _NOT_BRACKETS.sub("", text))
+            if max(accumulate(steps), default=0) > limit:
+                raise too_deep(_place(content, line), limit)
+        values, at = [], len(text) - len(text.lstrip())
+        while at < len(text):
+            value, at = _DECODER.raw_decode(text, at)
+            values.append(value)
+            at = _SPACE.match(text, at).end()  # type: ignore[union-attr]
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{_place(content, line or error.lineno)}: this is not valid JSON "
+            f"({error.msg.removesuffix(' at')} at character {error.colno}). Correct it there."
+        ) from error
+    except _RepeatedKeyError as error:
+        raise InputError(
+            f"{_place(content, line)}: an object has the key {shown(error.args[0])} twice. "
+            "Keep one, or put the values in a list."
+        ) from error
+    if "\\u" in text and _SURROGATE.search(text):
+        values = json.loads(without_surrogates(json.dumps(values, ensure_ascii=False)))
+    return values
+
+
+def _place(content: Content, line: int | None) -> str:
+    return content.name if line is None else f"{content.name}, line {line}"
+
+
+def is_json_lines(content: Content) -> bool:
+    """Whether the first line is a whole object and more lines follow, whatever the suffix."""
+    with content.text() as text:
+        first = list(islice(filter(str.strip, text), 2))
+    return len(first) == 2 and first[0].strip()[0] + first[0].strip()[-1] == "{}"
+
+
+def read_json_lines(content: Content) -> Table:
+    def numbered() -> Iterator[tuple[int, Any]]:
+        with content.text() as text:
+            for number, line in enumerate(text, 1):
+                for value in _parse(line.lstrip("\ufeff"), content, number):
+                    yield number, value
+
+    return _table(numbered(), content, "line", "JSON Lines")
+
+
+def read_document(content: Content) -> Any:
+    """A file's JSON value, or the list of them if it has several."""
+    with content.text() as text:
+        values = _parse(text.read(), content)
+    return values[0] if len(values) == 1 else values
+
+
+def records_table(records: Iterable[Any], content: Content, how: str = "JSON") -> Table:
+    return _table(enumerate(records, 1), content, "record", how)
+
+
+def _table(numbered: Iterator[tuple[int, Any]], content: Content, unit: str, how: str) -> Table:
+    columns = Columns(content.name, content.options.max_nesting)
+    numbers: list[int] = []
+    while chunk := list(islice(numbered, _CHUNK)):
+        for number, record in chunk:
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"{content.name}, {unit} {number}: this is not an object. Write each row "
+                    'like {"candidate": "...", "references": ["..."]}.'
+                )
+        columns.add_records([record for _, record in chunk], len(numbers))
+        numbers += [number for number, _ in chunk]
+    places = Places.of(content.file(unit), numbers)
+    return Table(content.name, columns.finish(len(numbers)), places, how, content.notes)
+
+
+def find_records(document: Any, content: Content) -> Sequence[Any]:
+    """The rows of a JSON document, in any of the shapes in which tables are saved."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    names, rows = document.get("columns"), document.get("data")
+    if _all(names, str) and _all(rows, list) and {len(row) for row in rows} == {len(names)}:
+        return [dict(zip(names, row, strict=True)) for row in rows]
+    values = list(document.values())
+    lists = [key for key, value in document.items() if _all(value, dict)]
+    known = count_known(document, content.options)
+    if known > 1 or (known and not lists):
+        if _all(values, list) and len(set(map(len, values))) == 1:
+            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+        if _all(values, dict):
+            index = dict.fromkeys(key for column in values for key in column)
+            return [{name: document[name].get(key) for name in document} for key in index]
+        return [document]
+    # A list of licences or the like may stand beside the rows.
+    lists = [key for key in lists if count_known(document[key][0], content.options) > 1] or lists
+    if len(lists) == 1:
+        return document[lists[0]]  # type: ignore[no-any-return]
+    if lists:
+        raise InputError(
+            f"{content.name} holds several lists of records ({some(map(shown, lists))}). "
+            "Save the one to read in a file of its own."
+        )
+    if _all(values, dict):
+        return [{"id": key, **record} for key, record in document.items()]
+    # Texts by id, as pycocoevalcap and SQuAD's scorer take them. The file's name tells their role.
+    return [{"id": key, "answer": value} for key, value in document.items()]
+
+
+def has_records(document: Any, key: str, fields: Iterable[str]) -> bool:
+    """Whether a document has, under `key`, a list of objects of which the first has the fields."""
+    found = document.get(key) if isinstance(document, dict) else None
+    return isinstance(found, list) and _all(found[:1], dict) and found[0].keys() >= set(fields)
+
+
+def _all(values: Any, kind: type) -> bool:
+    return isinstance(values, list) and bool(values) and all(isinstance(v, kind) for v in values)

@@ -1,0 +1,191 @@
+"""What every reader returns: cells as text, each of which knows where it came from."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from metaeval.arrays import Bools, Ints
+from metaeval.data.groups import Cells, cells_of, constant, map_distinct
+from metaeval.errors import InputError
+
+# An empty or absent cell is "". A list stays a tuple.
+Cell: TypeAlias = "str | tuple[Cell, ...]"
+
+JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+
+
+@dataclass(frozen=True)
+class File:
+    """unit: what its rows are called. decimal: its decimal mark, if `stated` or likely."""
+
+    name: str
+    unit: str = "row"
+    folder: Path = Path()
+    decimal: str | None = None
+    stated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """For each row, a position in `files` and the row's number as an editor shows it."""
+
+    files: tuple[File, ...]
+    codes: Ints
+    numbers: Ints
+
+    @classmethod
+    def of(cls, file: File, numbers: Sequence[int] | Ints) -> "Places":
+        return cls((file,), np.zeros(len(numbers), np.int64), np.asarray(numbers, np.int64))
+
+    def take(self, rows: Ints) -> "Places":
+        return Places(self.files, self.codes[rows], self.numbers[rows])
+
+    def name(self, row: int) -> str:
+        file = self.files[self.codes[row]]
+        return f"{file.name}, {file.unit} {self.numbers[row]}"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: Cells
+    places: Places
+
+    def take(self, rows: Ints) -> "Column":
+        return Column(self.name, self.cells[rows], self.places.take(rows))
+
+    def place(self, row: int) -> str:
+        return f"{self.places.name(row)}, column {self.name!r}"
+
+    def error(self, cell: Cell, problem: str) -> InputError:
+        """Blame the first row that holds `cell`."""
+        return InputError(f"{self.place(self.cells.tolist().index(cell))}: {problem}")
+
+    def labels(self) -> Cells:
+        """The cells as ids or categories: text without the spaces around it."""
+        return map_distinct(lambda cell: as_text(cell).strip(), self.cells)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether no cell is a list."""
+        return tuple not in set(map(type, self.cells))
+
+    def filled(self) -> Bools:
+        return np.asarray(self.labels() != "", dtype=bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of equal length.
+
+    how: the file's type and dialect, in words.
+    is_derived: whether its columns were made from the file's, and so have other names.
+    shared_by_pairs: where rows come in pairs, A then B, the columns that belong to the whole pair.
+    """
+
+    name: str
+    columns: Mapping[str, Cells]
+    places: Places
+    how: str = ""
+    notes: tuple[str, ...] = ()
+    lower_is_better: frozenset[str] = field(default_factory=frozenset)
+    is_derived: bool = False
+    shared_by_pairs: frozenset[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.places.numbers)
+
+    def __getitem__(self, name: str) -> Column:
+        return Column(name, self.columns[name], self.places)
+
+    def require(self, *names: str) -> None:
+        for name in names:
+            if name not in self.columns:
+                raise InputError(f"{self.name}: {name!r} must be a text or a number in each row.")
+
+    def take(self, rows: Ints) -> "Table":
+        columns = {name: cells[rows] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, places=self.places.take(rows))
+
+    def noting(self, *notes: str) -> "Table":
+        return replace(self, notes=self.notes + notes)
+
+    def with_columns(self, /, **columns: Cells) -> "Table":
+        return replace(self, columns={**self.columns, **columns}, is_derived=True)
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        columns = {names.get(name, name): cells for name, cells in self.columns.items()}
+        return replace(self, columns=columns)
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """One table under another. A column that a table lacks is empty there."""
+    if len(tables) == 1:
+        return tables[0]
+    columns = {
+        name: np.concatenate(
+            [t.columns[name] if name in t.columns else constant("", len(t)) for t in tables]
+        )
+        for name in dict.fromkeys(name for table in tables for name in table.columns)
+    }
+    files: list[File] = []
+    codes = []
+    for table in tables:
+        codes.append(table.places.codes + len(files))
+        files += table.places.files
+    numbers = np.concatenate([table.places.numbers for table in tables])
+    return Table(
+        name=f"{tables[0].name} and {len(tables) - 1} more",
+        columns=columns,
+        places=Places(tuple(files), np.concatenate(codes), numbers),
+        how="; ".join(dict.fromkeys(table.how for table in tables)),
+        shared_by_pairs=tables[0].shared_by_pairs,
+        notes=tuple(note for table in tables for note in table.notes),
+        lower_is_better=frozenset().union(*(table.lower_is_better for table in tables)),
+    )
+
+
+class ColumnBuilder:
+    """Gathers a column piece by piece, and keeps one copy of each distinct cell."""
+
+    def __init__(self) -> None:
+        self._cells: list[Cell] = []
+        self._distinct: dict[Cell, Cell] = {}
+
+    def extend(self, cells: Sequence[Cell], start: int) -> None:
+        self._pad(start)
+        self._cells.extend(map(self._distinct.setdefault, cells, cells))
+
+    def finish(self, size: int) -> Cells:
+        self._pad(size)
+        cells, self._cells, self._distinct = cells_of(self._cells), [], {}
+        return cells
+
+    def _pad(self, size: int) -> None:
+        self._cells.extend([""] * (size - len(self._cells)))
+
+
+def as_text(cell: Cell) -> str:
+    """A cell as one text. A list becomes JSON."""
+    return cell if isinstance(cell, str) else as_json(cell)
+
+
+def as_json(cell: Cell) -> str:
+    if isinstance(cell, tuple):
+        return "[" + ", ".join(map(as_json, cell)) + "]"
+    return cell if JSON_NUMBER.fullmatch(cell) else json.dumps(cell, ensure_ascii=False)
+
+
+def shown(cell: Cell, most: int = 40) -> str:
+    """A cell for a one-line message."""
+    text = as_text(cell)
+    return repr(text if len(text) <= most else text[:most] + "...")
+
+
+def are_numbers(cells: Iterable[object]) -> bool:
+    return all(isinstance(cell, str) and JSON_NUMBER.fullmatch(cell) for cell in cells)
