@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path, PurePath
@@ -20,12 +21,12 @@ def source_digest(function: Any) -> str:
     code = inspect.unwrap(function)
     while isinstance(code, partial):
         code = inspect.unwrap(code.func)
-    module = inspect.getmodule(code)
+    home = getattr(code, "__module__", None)
     digest = hashlib.sha256()
-    path = getattr(module, "__file__", None)
+    path = getattr(sys.modules.get(home or ""), "__file__", None)
     if path and Path(path).is_file():
         digest.update(Path(path).read_bytes())
-    for part in _describe(function, getattr(module, "__name__", None), {}):
+    for part in _describe(function, home, {}):
         digest.update(ascii(part).encode() + b"\0")
     return digest.hexdigest()
 

@@ -7,6 +7,7 @@ from functools import cache
 
 import metaeval.metrics
 from metaeval.metrics.base import Metric
+from metaeval.metrics.composite import Column, Composite
 
 
 @cache
@@ -18,3 +19,8 @@ def built_in_metrics() -> dict[str, type[Metric]]:
             if issubclass(member, Metric) and isinstance(vars(member).get("name"), str):
                 found[member.name] = member
     return dict(sorted(found.items()))
+
+
+def example_of(kind: type[Metric]) -> Metric:
+    """A built-in metric with its defaults. A composite has no default parts, so it is given two."""
+    return kind((Column("a"), Column("b"))) if issubclass(kind, Composite) else kind()

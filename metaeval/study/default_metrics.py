@@ -3,13 +3,13 @@
 import numpy as np
 
 from metaeval.data.dataset import Dataset
+from metaeval.text.tokenizers import Tokenizer, tokenize
 
 BASELINE = "length"
 _OVERLAP = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "meteor")
-_SHORT_ANSWER_WORDS = 4
-_SHORT_ANSWER_CHARACTERS = 30  # Tells a sentence without spaces from a one-word answer.
+_SHORT_ANSWER_TOKENS = 4
 _CONSENSUS_REFERENCES = 4  # With fewer, no answer can earn VQA's full credit.
-_SAMPLE = 2000
+_SAMPLE = 500
 
 
 def default_metrics(dataset: Dataset) -> list[str]:
@@ -40,7 +40,6 @@ def _sample_references(dataset: Dataset) -> list[list[str]]:
 
 
 def _are_short_answers(texts: list[str]) -> bool:
-    return bool(
-        np.median([len(text.split()) for text in texts]) <= _SHORT_ANSWER_WORDS
-        and np.median([len(text) for text in texts]) <= _SHORT_ANSWER_CHARACTERS
-    )
+    tokenizer = Tokenizer("whitespace")  # It also splits the scripts written without spaces.
+    lengths = [len(tokenize(text, tokenizer)) for text in texts[:: len(texts) // _SAMPLE + 1]]
+    return bool(np.median(lengths) <= _SHORT_ANSWER_TOKENS)

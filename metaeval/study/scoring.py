@@ -32,6 +32,8 @@ def resolve_metrics(dataset: Dataset, options: ScoringOptions) -> dict[str, Metr
     chosen: dict[str, object] = {}
     for choice in choices:
         label = label_of(choice)
+        if label == "<lambda>" and chosen.get(label, choice) is not choice:
+            label += f" {sum(other.startswith(label) for other in chosen) + 1}"
         first = chosen.setdefault(label, choice)
         if first != choice and not (isinstance(first, str) and isinstance(choice, str)):
             raise InputError(
