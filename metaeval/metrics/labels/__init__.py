@@ -1,0 +1,1 @@
+"""Metrics for outputs that are labels, distributions over labels, or numbers."""

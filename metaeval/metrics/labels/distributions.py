@@ -1,0 +1,136 @@
+"""Cross-entropy and Kullback-Leibler divergence of a predicted distribution, in nats.
+
+The reference is a label or a distribution, and several are averaged. As in scikit-learn's
+`log_loss`, a probability of 0 counts as the machine epsilon, so that a score stays finite.
+"""
+
+import math
+import sys
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from metaeval.arrays import Floats
+from metaeval.errors import InputError
+from metaeval.metrics.base import About, Metric
+from metaeval.metrics.batch import Batch
+from metaeval.metrics.labels.reading import (
+    Distribution,
+    clean_label,
+    named_labels,
+    read_distribution,
+    read_each,
+    reference_notes,
+    to_number,
+    usable,
+)
+from metaeval.metrics.texts import name_rows
+
+_LEAST = sys.float_info.epsilon
+_CROSS_ENTROPY, _DIVERGENCE, _RULED_OUT = range(3)
+_FORMS = (
+    ' The candidate is a JSON object such as {"yes": 0.8, "no": 0.2}; a JSON list, in the sorted '
+    "order of the true labels or indexed by them; or, for two classes, the probability of the one "
+    "that sorts last. The reference is a label or a distribution, and several are averaged."
+)
+
+
+@dataclass(frozen=True)
+class CrossEntropy(Metric):
+    name = "cross_entropy"
+
+    @property
+    def about(self) -> About:
+        return About(
+            summary="Log loss: how surprised a predicted distribution is by the truth.",
+            formula="-sum t ln p over the labels, for the true distribution t and the predicted p."
+            + _FORMS,
+            range="0 or more, in nats",
+            rewards="Probabilities that are confident and well calibrated.",
+            blind_spots="A few confident mistakes can outweigh all else.",
+            citation="Good (1952). Rational decisions. Journal of the Royal Statistical Society B.",
+            higher_is_better=False,
+        )
+
+    def fit(self, batch: Batch) -> tuple[str, ...]:
+        return named_labels(batch)
+
+    def count(self, batch: Batch, fitted: tuple[str, ...]) -> Floats:
+        true_codes, truths = read_each(
+            batch, batch.references, "reference", lambda texts: _read_truth(texts, fitted)
+        )
+        # Each prediction is compared as it is read: a million of them would fill the memory.
+        codes, lines = read_each(
+            batch,
+            list(zip(batch.candidates, true_codes.tolist(), strict=True)),
+            "candidate",
+            lambda pair: _compare(_read_prediction(pair[0], fitted), truths[pair[1]]),
+        )
+        return np.array(lines, dtype=np.float64).reshape(-1, 3)[codes]
+
+    def notes(self, batch: Batch, counts: Floats) -> list[str]:
+        notes = reference_notes(batch, np.isnan(counts[:, 0]), "They are averaged.")
+        if (ruled_out := counts[:, _RULED_OUT] > 0).any():
+            notes.append(
+                f"A true label has no probability in {name_rows(batch, ruled_out)}. The loss is "
+                f"infinite, and was counted as {-math.log(_LEAST):.1f} nats. Check its spelling."
+            )
+        return notes
+
+
+@dataclass(frozen=True)
+class Kl(CrossEntropy):
+    name = "kl"
+
+    @property
+    def about(self) -> About:
+        return About(
+            summary="How far a predicted distribution is from the true one.",
+            formula="sum t ln(t / p), for the true distribution t and the predicted p." + _FORMS,
+            range="0 or more, in nats",
+            rewards="Spreading probability as the references do.",
+            blind_spots="Against a single true label it is cross_entropy. It is not symmetric: "
+            "ruling out a possible label costs far more than allowing an impossible one.",
+            citation="Kullback and Leibler (1951). On information and sufficiency. Annals of "
+            "Mathematical Statistics.",
+            higher_is_better=False,
+        )
+
+    def score(self, counts: Floats) -> Floats:
+        return counts[:, _DIVERGENCE]
+
+
+def _read_truth(references: tuple[str, ...], named: tuple[str, ...]) -> Distribution:
+    texts = usable(references)
+    truth: Distribution = defaultdict(float)
+    for text in texts:
+        for label, share in (read_distribution(text, named) or {clean_label(text): 1}).items():
+            if share:
+                truth[label] += share / len(texts)
+    return truth
+
+
+def _read_prediction(text: str, named: tuple[str, ...]) -> Distribution:
+    probability = to_number(text)
+    is_binary = len(named) == 2 or set(named) <= {"0", "1"}
+    listed = f"[{1 - probability},{probability}]" if probability is not None and is_binary else text
+    distribution = read_distribution(listed, named)
+    if distribution is None:
+        raise InputError(
+            f'{text[:40]!r} is no distribution. Write JSON such as {{"yes": 0.8, "no": 0.2}}, '
+            "or score labels with accuracy."
+        )
+    return distribution
+
+
+def _compare(predicted: Distribution, truth: Distribution) -> tuple[float, float, bool]:
+    """A line of counts."""
+    if not truth:
+        return math.nan, math.nan, False
+    shares = [(share, max(predicted.get(label, 0), _LEAST)) for label, share in truth.items()]
+    return (
+        math.fsum(true * math.log(1 / guess) for true, guess in shares),
+        max(math.fsum(true * math.log(true / guess) for true, guess in shares), 0),
+        not all(map(predicted.get, truth)),
+    )

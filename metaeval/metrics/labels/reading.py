@@ -1,0 +1,183 @@
+"""Reads candidates and references as labels, distributions or numbers.
+
+A distribution is a JSON object from label to probability, or a JSON list. A list is indexed by
+the true labels if they are all positions in it, and otherwise follows their sorted order.
+"""
+
+import json
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from metaeval.arrays import Bools, Ints
+from metaeval.errors import InputError, counted, some
+from metaeval.metrics.batch import Batch
+from metaeval.metrics.texts import name_rows, no_reference_notes
+from metaeval.text.tokens import number
+
+_H = TypeVar("_H", bound=Hashable)
+_T = TypeVar("_T")
+
+Distribution = dict[str, float]
+
+# A column of whole numbers with a gap in it reaches us as 1.0, 2.0 and so on.
+_WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
+# Room for probabilities that were rounded to two decimals.
+_SUM_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    """The labels that references name, and those that are true or predicted. Both are sorted."""
+
+    named: tuple[str, ...]
+    classes: tuple[str, ...]
+
+
+def read_each(
+    batch: Batch, values: Sequence[_H], role: str, read: Callable[[_H], _T]
+) -> tuple[Ints, list[_T]]:
+    """Read each distinct value once. Return a code for each row, and what each code stands for."""
+    codes, distinct = number(values)
+    results: list[_T] = []
+    try:
+        for value in distinct:
+            results.append(read(value))
+    except InputError as error:
+        row = batch.rows[np.argmax(codes == len(results))]
+        raise InputError(f"Row {row}, {role}: {error}") from None
+    return codes, results
+
+
+def usable(references: tuple[str, ...]) -> list[str]:
+    return [text for text in references if text.strip()]
+
+
+def reference_notes(batch: Batch, undefined: Bools, pooled_by: str) -> list[str]:
+    """The notes on rows with no reference, and on rows whose references differ."""
+    codes, differ = read_each(batch, batch.references, "reference", lambda r: len({*usable(r)}) > 1)
+    divided = np.array(differ, dtype=np.bool_)[codes]
+    notes = no_reference_notes(batch, undefined)
+    if divided.any():
+        notes.append(f"The references differ in {name_rows(batch, divided)}. {pooled_by}")
+    return notes
+
+
+def clean_label(text: str) -> str:
+    text = unicodedata.normalize("NFC", text.strip())
+    return match[1] if (match := _WHOLE_FLOAT.fullmatch(text)) else text
+
+
+def to_number(text: str) -> float | None:
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def sort_labels(labels: Iterable[str]) -> tuple[str, ...]:
+    """By value if they are all numbers, and otherwise as text."""
+    distinct = sorted(set(labels))
+    are_numbers = all(to_number(label) is not None for label in distinct)
+    return tuple(sorted(distinct, key=float) if are_numbers else distinct)
+
+
+def named_labels(batch: Batch) -> tuple[str, ...]:
+    """The labels that the references name, which give a list's probabilities their meaning."""
+
+    def names(references: tuple[str, ...]) -> list[str]:
+        found: list[str] = []
+        for text in usable(references):
+            parsed = _parse(text)
+            if not isinstance(parsed, list):
+                found += map(clean_label, [text] if parsed is None else parsed)
+        return found
+
+    _, found = read_each(batch, batch.references, "reference", names)
+    return sort_labels(label for labels in found for label in labels)
+
+
+def read_distribution(text: str, named: tuple[str, ...]) -> Distribution | None:
+    """The text's probabilities by label, scaled to sum to 1, or None if it is no distribution."""
+    parsed = _parse(text)
+    if parsed is None:
+        return None
+    if isinstance(parsed, list):
+        parsed = dict(zip(_labels_of_list(len(parsed), named), parsed, strict=True))
+    if not all(0 <= value <= 1 for value in parsed.values()):
+        raise InputError("a probability is outside 0 to 1. Apply softmax to scores or logits.")
+    total = math.fsum(parsed.values())
+    if abs(total - 1) > _SUM_TOLERANCE + 1e-9:
+        raise InputError(f"the probabilities sum to {total:.4g}. Give every label's, to sum to 1.")
+    distribution: Distribution = {}
+    for label, value in zip(map(clean_label, parsed), parsed.values(), strict=True):
+        distribution[label] = distribution.get(label, 0) + value / total
+    return distribution
+
+
+def read_labels(batch: Batch, named: tuple[str, ...]) -> tuple[Ints, Ints, tuple[str, ...]]:
+    """Each row's true and predicted class, and the classes. A missing truth is -1."""
+
+    def label(text: str) -> str:
+        distribution = read_distribution(text, named)
+        if distribution is None:
+            return clean_label(text)
+        return max(distribution, key=distribution.__getitem__)
+
+    def commonest(references: tuple[str, ...]) -> str | None:
+        votes = Counter(map(label, usable(references)))
+        return max(votes, key=votes.__getitem__, default=None)
+
+    def prepare() -> tuple[Ints, Ints, tuple[str, ...]]:
+        true_codes, truths = read_each(batch, batch.references, "reference", commonest)
+        codes, predictions = read_each(batch, batch.candidates, "candidate", label)
+        classes = sort_labels(each for each in [*truths, *predictions] if each is not None)
+        return (
+            positions_in(classes, truths)[true_codes],
+            positions_in(classes, predictions)[codes],
+            classes,
+        )
+
+    return batch.shared(("labels", named), prepare)
+
+
+def learn_labels(batch: Batch) -> LabelSet:
+    named = batch.shared("named labels", lambda: named_labels(batch))
+    return LabelSet(named, read_labels(batch, named)[2])
+
+
+def positions_in(classes: Sequence[str], labels: Iterable[str | None]) -> Ints:
+    """Where each label stands among the classes, or -1."""
+    position: dict[str | None, int] = {label: at for at, label in enumerate(classes)}
+    return np.fromiter((position.get(label, -1) for label in labels), np.int64)
+
+
+def _parse(text: str) -> list[float] | Distribution | None:
+    """A JSON list or object of numbers, or None for any other text."""
+    if not text.lstrip().startswith(("[", "{")):
+        return None
+    try:
+        parsed: list[float] | Distribution = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    values = parsed if isinstance(parsed, list) else parsed.values()
+    return parsed if values and all(type(value) in (int, float) for value in values) else None
+
+
+def _labels_of_list(size: int, named: tuple[str, ...]) -> Sequence[str]:
+    positions = list(map(str, range(size)))
+    if len(named) == size:
+        return named
+    if set(named) <= set(positions):
+        return positions
+    raise InputError(
+        f"a list of {counted(size, 'probability', 'probabilities')} does not fit the true labels "
+        f'({some(named)}). Write an object such as {{"{named[0]}": 0.9, ...}}.'
+    )
