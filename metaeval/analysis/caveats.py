@@ -6,6 +6,7 @@ from metaeval.analysis.trials import FEWEST_POINTS, Trial
 from metaeval.errors import counted
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import Level, Resample
+from metaeval.stats.sample import distinct_count
 from metaeval.stats.weights import Factor
 
 # The smallest numbers at which the calibration study found the intervals to hold.
@@ -36,10 +37,8 @@ class Caveats:
         sample = trial.sample
         self._sizes: dict[Factor, int] = {
             "rows": len(sample),
-            "items": np.count_nonzero(np.bincount(sample.items)),
-            "systems": 0
-            if sample.systems is None
-            else np.count_nonzero(np.bincount(sample.systems)),
+            "items": distinct_count(sample.items),
+            "systems": 0 if sample.systems is None else distinct_count(sample.systems),
         }
         self._factor: Factor = "items" if trial.level == "within_item" else "systems"
         self._grouped = trial.level in ("within_item", "within_system")
@@ -100,6 +99,8 @@ class Caveats:
             )
         if lost := int(np.isnan(found.draws[at]).sum()):
             notes.append(f"Undefined in {lost:,} of {found.draws.shape[1]:,} draws.")
+        if found.draws.shape[1] >= FEWEST_DRAWS and np.ptp(found.draws[at]) == 0:
+            notes.append("Every draw gave the same value.")
         if FEWEST_UNITS["items"] <= (items := self.sizes(n).get("items", FEW_ITEMS)) < FEW_ITEMS:
             notes.append(f"It rests on only {items} items.")
         if "threshold" in found.settings:

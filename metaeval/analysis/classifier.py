@@ -12,6 +12,7 @@ from metaeval.analysis.rows import Row
 from metaeval.analysis.trials import verdict_sample
 from metaeval.metrics.scores import Scores
 from metaeval.stats.classifier import Confusion, Curve, f_beta, held_out_confusion
+from metaeval.stats.sample import distinct_count
 from metaeval.stats.weights import item_folds
 
 THRESHOLD_COLUMNS = [
@@ -47,7 +48,7 @@ def classifier_rows(
         else:
             curve = Curve.of(values, accepted)
             curves += [key | point for point in _points(curve, sign)]
-            if len(np.unique(sample.items)) < FEWEST_UNITS["items"]:
+            if distinct_count(sample.items) < FEWEST_UNITS["items"]:
                 notes.append(
                     f"Choosing and judging a threshold takes {FEWEST_UNITS['items']} items."
                 )

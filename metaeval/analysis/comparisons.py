@@ -18,7 +18,7 @@ from metaeval.stats.levels import SystemLevel
 from metaeval.stats.names import CORRELATIONS, Coefficient
 from metaeval.stats.permutation import Swap, permutation_p
 from metaeval.stats.ranking import adjust_p, rank_clusters
-from metaeval.stats.sample import Sample
+from metaeval.stats.sample import Sample, finite_lines
 
 COLUMNS = [
     *("dimension", "level", "coefficient", "metric_a", "metric_b", "difference", "low", "high"),
@@ -131,7 +131,7 @@ def _permute(
     if trial.level == "system" and swap == "systems":
         sample = _system_sample(sample)
     # One metric's counts mean nothing to another, so corpus scores cannot swap single items.
-    swappable = np.isfinite(sample.scores).all(axis=1) & (len(sample) > 0)
+    swappable = finite_lines(sample.scores) & (len(sample) > 0)
     swappable[list(sample.corpora)] = False
     p = {}
     for pair, both in enumerate(np.transpose(np.triu_indices(len(swappable), 1))):

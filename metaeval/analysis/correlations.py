@@ -8,7 +8,7 @@ from metaeval.analysis.caveats import Caveats
 from metaeval.analysis.options import AgreementOptions
 from metaeval.analysis.rows import Row
 from metaeval.analysis.trials import Trial
-from metaeval.arrays import Floats
+from metaeval.arrays import Ints
 from metaeval.stats.classical import fisher_interval
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import CORRELATIONS, Coefficient
@@ -47,12 +47,12 @@ def correlation_rows(
     ]
 
 
-def classical_n(trial: Trial, found: Estimates) -> Floats:
+def classical_n(trial: Trial, found: Estimates) -> Ints:
     """The n that papers give Fisher and Williams: for a grouped level, the largest group's size."""
     groups = {"within_item": trial.sample.items, "within_system": trial.sample.systems}
     if (codes := groups.get(trial.level)) is not None:
-        return np.full(len(found.n), float(np.bincount(codes).max()))
-    return found.n.astype(float)
+        return np.full(len(found.n), np.bincount(codes).max())
+    return found.n
 
 
 def _measured(trial: Trial, found: Estimates, options: AgreementOptions) -> dict[str, Row]:
@@ -67,7 +67,8 @@ def _measured(trial: Trial, found: Estimates, options: AgreementOptions) -> dict
         low, high = found.interval(options.confidence)
     rows: dict[str, Row] = {}
     for at, label in enumerate(trial.metrics):
-        rows[label] = row = {"n": int(found.n[at]), "chance": found.chance}
+        row: Row = {"n": int(found.n[at]), "chance": found.chance}
+        rows[label] = row
         if reason := caveats.undefined(found, at):
             row["note"] = reason
             continue
@@ -79,7 +80,7 @@ def _measured(trial: Trial, found: Estimates, options: AgreementOptions) -> dict
         if by_fisher:
             withheld = "Too few points for Fisher's interval." if np.isnan(low[at]) else ""
         if not withheld and not high[at] > low[at]:
-            withheld = "Every draw gave the same value, so the draws give no interval."
+            withheld = "This method gives an interval of no width here."
         if not withheld:
             row |= {"low": low[at], "high": high[at]}
         elif trial.plan.draws or by_fisher:

@@ -70,7 +70,7 @@ def pool_ratings(dataset: Dataset, dimension: str, pool: Pool) -> Rated:
     if not len(given.values):
         return win_shares(given_votes(dataset, dimension))
     distinct, grades = rank_ties(given.values)
-    notes = []
+    notes: list[str] = []
     if pool == "z":
         given, notes = standardise(given, dimension)
     if pool == "each":
@@ -97,7 +97,7 @@ def win_shares(votes: Votes) -> Rated:
 def combine(values: Floats, rows: Ints, pool: Pool) -> Floats:
     """Each row's median under `pool=median`, and otherwise its mean."""
     if pool == "median":
-        return pd.Series(values).groupby(rows).median().to_numpy(dtype=float)
+        return np.asarray(pd.Series(values).groupby(rows).median(), dtype=float)
     return group_means(values, rows)
 
 

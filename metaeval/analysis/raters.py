@@ -66,9 +66,10 @@ def ceiling_trial(dataset: Dataset, aligned: Aligned, trial: Trial) -> Trial | N
     """
     if trial.refusal or set(trial.coefficients) & set(CLASSIFIER_COEFFICIENTS):
         return None
+    remarks: list[str] = []
     if trial.on_votes:
         assert aligned.votes is not None
-        rounds, remarks = _vote_rounds(trial.sample, aligned.votes), []
+        rounds = _vote_rounds(trial.sample, aligned.votes)
     elif aligned.kind == "preference":
         return None
     else:

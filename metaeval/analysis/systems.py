@@ -15,7 +15,7 @@ from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 from metaeval.stats.levels import SystemLevel
-from metaeval.stats.sample import Corpus, Sample
+from metaeval.stats.sample import Corpus, Sample, finite_lines
 from metaeval.stats.ties import snap_ties
 
 COLUMNS = ["dimension", "system", "metric", "score", "rating", "n", "score_rank", "rating_rank"]
@@ -45,7 +45,7 @@ def system_rows(
     usable, on_trial = np.ones(len(dataset), dtype=bool), []
     for each in scores:
         counts = each.values[:, None] if each.counts is None else each.counts
-        defined = np.isfinite(counts).all(axis=1)
+        defined = finite_lines(counts)
         if defined[rated.candidates].any():
             usable &= defined
             on_trial.append(each)
@@ -102,4 +102,4 @@ def system_table(dataset: Dataset, aligned: Aligned, rows: SystemRows) -> list[R
 
 
 def _ranks(values: Floats) -> Floats:
-    return pd.Series(snap_ties(values)).rank(method="min", ascending=False).to_numpy(dtype=float)
+    return np.asarray(pd.Series(snap_ties(values)).rank(method="min", ascending=False), float)

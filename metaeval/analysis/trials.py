@@ -14,7 +14,7 @@ from metaeval.errors import InputError, counted, some
 from metaeval.stats.bootstrap import Advance, estimate_rounds
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import ACCURACIES, CLASSIFIER_COEFFICIENTS, Coefficient, Level
-from metaeval.stats.sample import Sample, code_count
+from metaeval.stats.sample import Sample, code_count, distinct_count
 from metaeval.stats.votes import estimate_votes, vote_sample
 from metaeval.stats.weights import Plan
 
@@ -126,7 +126,7 @@ def _require_systems(aligned: Aligned, options: AgreementOptions) -> None:
 
 
 def _default_levels(aligned: Aligned) -> list[Level]:
-    candidates = int(np.count_nonzero(np.bincount(aligned.candidates)))
+    candidates = distinct_count(aligned.candidates)
     items, systems = code_count(aligned.items), len(aligned.system_names)
     allowed = {
         "pooled": True,
@@ -214,7 +214,7 @@ def too_little(trial: Trial) -> str:
         return "No rated candidate has a score from every metric."
     points, noun = len(sample), "row"
     if trial.level == "system" and sample.systems is not None:
-        points, noun = code_count(sample.systems), "system"
+        points, noun = distinct_count(sample.systems), "system"
     if points < FEWEST_POINTS and not trial.on_votes:
         return f"With {counted(points, noun)}, any metric agrees fully or not at all."
     if "held_out_accuracy" in trial.coefficients and np.ptp(sample.items) == 0:

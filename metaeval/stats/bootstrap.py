@@ -56,7 +56,7 @@ def estimate_rounds(
         return {name: join([part[name] for part in parts]) for name in coefficients}
 
     first = measures[0]
-    found = resample(measure, first.design, plan, len(rounds[0]), advance)
+    found = resample(measure, first.design, level, plan, len(rounds[0]), advance)
     return {
         name: replace(
             found[name] if first.n is None else with_n(found[name], first.n),
@@ -73,10 +73,15 @@ def with_n(found: Estimates, n: int) -> Estimates:
 
 
 def resample(
-    measure: Callable[[Weights], Measured], design: Design, plan: Plan, rows: int, advance: Advance
+    measure: Callable[[Weights], Measured],
+    design: Design,
+    level: Level,
+    plan: Plan,
+    rows: int,
+    advance: Advance,
 ) -> dict[Coefficient, Estimates]:
     """Apply `measure` to weights of one, and then to each block of draws."""
-    observed = measure(design.ones())
+    observed = measure(design.observed())
     centres = {name: groups.averages() for name, groups in observed.items()}
 
     def work(block: Block) -> tuple[int, dict[Coefficient, tuple[Floats, Floats]]]:
@@ -103,7 +108,9 @@ def resample(
         units, pair_units = (_units(design, observed[name], count) for count in (n, pair_n))
         gaps = np.where(np.abs(differences[:, 0]) < TOLERANCE, 0.0, differences[:, 0])
         pairs = Differences(gaps, standard_errors(summed[name], pair_units), pair_n, pair_units)
-        found[name] = Estimates(name, means[:, 0], draws[name], n, units, pairs)
+        found[name] = Estimates(
+            name, level, plan.resample_at(level), means[:, 0], draws[name], n, units, pairs
+        )
     return found
 
 

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from metaeval.arrays import Floats, Ints
 from metaeval.stats import kernels
+from metaeval.stats.memory import aligned_zeros
 from metaeval.stats.names import Coefficient
-from metaeval.stats.sorted_rows import SortedRows
+from metaeval.stats.sorted_rows import Int32s, SortedRows
 from metaeval.stats.ties import TOLERANCE
 from metaeval.stats.weights import Counts
 
@@ -63,12 +65,12 @@ class Weighted:
         self._pairs: dict[float, PairCounts] = {}
 
     def sums(self, lines: int) -> Floats:
-        return np.zeros((lines, len(self.rows.starts) - 1, self.weights.shape[1]))
+        return aligned_zeros((lines, len(self.rows.starts) - 1, self.weights.shape[1]), np.float64)
 
-    def table(self, lines: int | None = None) -> Counts:
+    def table(self, lines: int | None = None) -> Int32s:
         """Working space: by default a line for each grade of the largest group, and one more."""
         lines = lines or int(np.diff(self.rows.grade_starts).max()) + 1
-        return np.zeros((lines, self.weights.shape[1]), np.int32)
+        return aligned_zeros((lines, self.weights.shape[1]), np.int32)
 
     def pairs(self, gap: float = 0.0) -> PairCounts:
         """Count pairs. Ratings are apart if they differ, and by at least `gap`."""
@@ -110,9 +112,10 @@ def weighted_sums(values: Floats, groups: Ints, units: Ints, weights: Counts) ->
     return out
 
 
-def ratio(top: Floats, bottom: Floats) -> Floats:
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """Divide, with NaN where the divisor is not positive."""
-    return top / np.where(bottom > 0, bottom, np.nan)
+    quotient: Floats = np.divide(top, np.where(np.greater(bottom, 0), bottom, np.nan))
+    return quotient
 
 
 def _correlation(xy: Floats, xx: Floats, yy: Floats) -> Floats:
@@ -127,7 +130,7 @@ def pearson(data: Weighted) -> Floats:
 
 
 def spearman(data: Weighted) -> Floats:
-    out, work = data.sums(3), np.zeros((3, data.weights.shape[1]))
+    out, work = data.sums(3), aligned_zeros((3, data.weights.shape[1]), np.float64)
     kernels.add_rank_moments(*data.rows.layout, data.weights, data.table(), work, out)
     xx, yy, xy = out
     return _correlation(xy, xx, yy)

@@ -6,8 +6,13 @@ import numpy as np
 from scipy import special
 
 from metaeval.arrays import Floats, Ints
+from metaeval.stats import intervals
 from metaeval.stats.coefficients import ratio
-from metaeval.stats.names import Coefficient, lowest_value
+from metaeval.stats.intervals import Interval
+from metaeval.stats.names import Coefficient, Level, Resample, lowest_value
+
+# Draws that differ by less than this differ by float noise.
+_NO_SPREAD = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +27,10 @@ class Differences:
     n: Ints
     units: Ints
 
-    def interval(self, confidence: float) -> tuple[Floats, Floats]:
+    def interval(self, confidence: float) -> Interval:
         """The differences that the t test does not reject."""
-        margin = t_quantile(self.units, confidence) * self.se
-        return self.estimates - margin, self.estimates + margin
+        margin = intervals.t_quantile(self.units, confidence) * self.se
+        return np.maximum(self.estimates - margin, -2), np.minimum(self.estimates + margin, 2)
 
     def p_values(self) -> Floats:
         """Two-sided t test on the standard error of the shared draws."""
@@ -47,6 +52,8 @@ class Estimates:
     """
 
     coefficient: Coefficient
+    level: Level
+    resample: Resample
     estimates: Floats
     draws: Floats
     n: Ints
@@ -59,25 +66,31 @@ class Estimates:
     def se(self) -> Floats:
         return standard_errors(moments(self.draws - self.estimates[:, None]), self.units)
 
-    def interval(self, confidence: float) -> tuple[Floats, Floats]:
-        """Return the lower and upper ends, each (metrics,), NaN where none can be given."""
-        margin = t_quantile(self.units, confidence) * self.se
-        lowest = lowest_value(self.coefficient)
-        return np.maximum(self.estimates - margin, lowest), np.minimum(self.estimates + margin, 1)
+    def interval(self, confidence: float) -> Interval:
+        """Return the lower and upper ends, each (metrics,), NaN where the draws give none."""
+        # The formulas are for values from -1 to 1, so shares are stretched to that range.
+        half_range = (1 - lowest_value(self.coefficient)) / 2
+        r, se = 1 - (1 - self.estimates) / half_range, self.se / half_range
+        if self.level != "system":
+            ends = intervals.t_on_fisher_scale(r, se, self.units, confidence)
+        else:
+            ends = self._system_interval(r, 1 - (1 - self.draws) / half_range, confidence)
+        no_width = ends[1] - ends[0] < _NO_SPREAD
+        low, high = np.where(no_width, intervals.unanimous(r, self.units, confidence), ends)
+        low, high = np.where(np.isnan(se), np.nan, 1 - (1 - np.stack([low, high])) * half_range)
+        return np.minimum(low, self.estimates), np.maximum(high, self.estimates)
 
-    def percentile_interval(self, confidence: float) -> tuple[Floats, Floats]:
-        """The plain quantiles of the defined draws, which most papers report."""
-        tails = [(1 - confidence) / 2, (1 + confidence) / 2]
-        ends = np.full((2, len(self.draws)), np.nan)
-        for at, draws in enumerate(self.draws):
-            if len(defined := draws[~np.isnan(draws)]):
-                ends[:, at] = np.quantile(defined, tails)
-        return ends[0], ends[1]
+    def _system_interval(self, r: Floats, draws: Floats, confidence: float) -> Interval:
+        """Draws over a few systems are lumpy and skewed, so their quantiles serve best."""
+        if self.resample in ("items", "rows"):
+            return intervals.percentile(draws, intervals.expanded_tails(self.units, confidence))
+        low, high = intervals.percentile(draws, np.full(len(r), (1 - confidence) / 2))
+        least, most = intervals.across_systems(self.coefficient, r, self.n, confidence)
+        return np.minimum(low, least), np.maximum(high, most)
 
-
-def t_quantile(units: Ints, confidence: float) -> Floats:
-    quantile: Floats = special.stdtrit(units - 1, (1 + confidence) / 2)
-    return quantile
+    def percentile_interval(self, confidence: float) -> Interval:
+        """The plain quantiles of the draws, which most papers report."""
+        return intervals.percentile(self.draws, np.full(len(self.draws), (1 - confidence) / 2))
 
 
 def moments(deviations: Floats) -> Floats:
@@ -91,5 +104,5 @@ def standard_errors(summed: Floats, units: Ints) -> Floats:
     """The spread of the draws, widened by the n / (n - 1) that a bootstrap leaves out."""
     count, total, squares = summed
     variance = ratio(np.maximum(squares - ratio(total**2, count), 0), count - 1)
-    se = np.sqrt(variance * ratio(units * 1.0, units - 1.0))
-    return np.where(se < 1e-12, 0.0, se)
+    se = np.sqrt(variance * ratio(units, units - 1))
+    return np.where(se < _NO_SPREAD, 0.0, se)

@@ -7,7 +7,11 @@ Working arrays come from the caller, because allocating in a kernel is slow to c
 
 from metaeval.arrays import Floats, Ints
 from metaeval.jit import kernel
+from metaeval.stats.memory import fetch_ahead
+from metaeval.stats.sorted_rows import Int32s
 from metaeval.stats.weights import Counts
+
+_AHEAD = 4
 
 
 @kernel
@@ -26,9 +30,9 @@ def add_weighted(values: Floats, groups: Ints, units: Ints, weights: Counts, out
 def add_moments(
     starts: Ints,
     scores: Floats,
-    grades: Counts,
-    units: Counts,
-    copies: Counts,
+    grades: Int32s,
+    units: Int32s,
+    copies: Int32s,
     grade_starts: Ints,
     grade_values: Floats,
     weights: Counts,
@@ -52,6 +56,7 @@ def add_moments(
             out[0, group, draw] = scores[row] * x_scale
             out[1, group, draw] = grade_values[base + grades[row]] * y_scale
         for row in range(first, stop):
+            fetch_ahead(weights, units[min(row + _AHEAD, stop - 1)])
             unit, many = units[row], float(copies[row])
             score, rating = scores[row] * x_scale, grade_values[base + grades[row]] * y_scale
             # Three short loops vectorise where one long one has too many arrays to tell apart.
@@ -74,12 +79,12 @@ def add_moments(
 def add_rank_moments(
     starts: Ints,
     scores: Floats,
-    grades: Counts,
-    units: Counts,
-    copies: Counts,
+    grades: Int32s,
+    units: Int32s,
+    copies: Int32s,
     grade_starts: Ints,
     weights: Counts,
-    ranks: Counts,
+    ranks: Int32s,
     work: Floats,
     out: Floats,
 ) -> None:
@@ -97,6 +102,8 @@ def add_rank_moments(
             for draw in range(draws):
                 ranks[grade, draw] = 0
         for row in range(first, stop):
+            fetch_ahead(weights, units[min(row + _AHEAD, stop - 1)])
+            fetch_ahead(ranks, grades[min(row + _AHEAD, stop - 1)])
             grade, unit, many = grades[row], units[row], copies[row]
             for draw in range(draws):
                 ranks[grade, draw] += many * weights[unit, draw]
@@ -115,6 +122,8 @@ def add_rank_moments(
         for draw in range(draws):
             balance[draw] = -balance[draw]
         for row in range(first, stop):
+            fetch_ahead(weights, units[min(row + _AHEAD, stop - 1)])
+            fetch_ahead(ranks, grades[min(row + _AHEAD, stop - 1)])
             grade, unit, times = grades[row], units[row], float(copies[row])
             for draw in range(draws):
                 weight = times * weights[unit, draw]
@@ -136,14 +145,14 @@ def add_rank_moments(
 def count_pairs(
     starts: Ints,
     scores: Floats,
-    grades: Counts,
-    units: Counts,
-    copies: Counts,
+    grades: Int32s,
+    units: Int32s,
+    copies: Int32s,
     grade_starts: Ints,
-    beaten: Counts,
+    beaten: Int32s,
     weights: Counts,
-    tree: Counts,
-    work: Counts,
+    tree: Int32s,
+    work: Int32s,
     out: Floats,
 ) -> None:
     """Fill `out` (7, groups, draws) with the fields of `PairCounts`, by a Fenwick tree of grades.
@@ -161,13 +170,14 @@ def count_pairs(
             for draw in range(draws):
                 tree[node, draw] = 0
         for row in range(first, stop):
+            fetch_ahead(weights, units[min(row + _AHEAD, stop - 1)])
             grade, unit, many = grades[row], units[row], copies[row]
             for draw in range(draws):
                 cell[draw] += many * weights[unit, draw]
             same_score = row + 1 < stop and scores[row + 1] == scores[row]
             if same_score and grades[row + 1] == grade:
                 continue
-            node = beaten[base + grade] + 0
+            node = beaten[base + grade]
             while node > 0:
                 for draw in range(draws):
                     below[draw] += tree[node, draw]
@@ -206,7 +216,7 @@ def count_pairs(
 
 
 @kernel
-def count_beaten(grade_starts: Ints, grade_values: Floats, gap: float, out: Counts) -> None:
+def count_beaten(grade_starts: Ints, grade_values: Floats, gap: float, out: Int32s) -> None:
     """For each grade, count those of its group that lie `gap` or more below it."""
     for group in range(len(grade_starts) - 1):
         lower = base = grade_starts[group]
@@ -220,9 +230,9 @@ def count_beaten(grade_starts: Ints, grade_values: Floats, gap: float, out: Coun
 def add_precisions(
     starts: Ints,
     scores: Floats,
-    grades: Counts,
-    units: Counts,
-    copies: Counts,
+    grades: Int32s,
+    units: Int32s,
+    copies: Int32s,
     grade_starts: Ints,
     weights: Counts,
     out: Floats,
@@ -254,14 +264,14 @@ def add_precisions(
 def count_distant_pairs(
     starts: Ints,
     scores: Floats,
-    grades: Counts,
-    units: Counts,
-    copies: Counts,
+    grades: Int32s,
+    units: Int32s,
+    copies: Int32s,
     grade_starts: Ints,
     epsilons: Floats,
     weights: Counts,
-    tree: Counts,
-    below: Counts,
+    tree: Int32s,
+    below: Int32s,
     out: Floats,
 ) -> None:
     """Fill `out` (2, groups, draws) for pairs whose scores differ by more than the group's epsilon.

@@ -8,10 +8,10 @@ from metaeval.arrays import Floats, Ints
 from metaeval.stats.averages import GroupValues
 from metaeval.stats.coefficients import FORMULAS, Weighted, ratio, weighted_sums
 from metaeval.stats.names import Coefficient, Level
-from metaeval.stats.sample import Sample, code_count, without_gaps
+from metaeval.stats.sample import Sample, code_count, finite_lines, without_gaps
 from metaeval.stats.sorted_rows import SortedRows, sort_rows
 from metaeval.stats.ties import clear_residue
-from metaeval.stats.weights import Counts, Factor, Weights
+from metaeval.stats.weights import Counts, Factor, Weights, draws_in, ones
 
 Codes = Mapping[Factor, Ints]
 Measured = dict[Coefficient, GroupValues]
@@ -37,7 +37,7 @@ class Grouping:
         self.count = code_count(self.groups)
         self._labels = np.flatnonzero(np.bincount(labels))
         self._group_codes = np.zeros(self.count, np.int64)
-        if self._factor in codes:
+        if self._factor and self._factor in codes:
             self._group_codes[self.groups] = codes[self._factor]
         self._inside = {factor: codes[factor] for factor in codes if factor != self._factor}
         if len(self._inside) > 1:
@@ -55,13 +55,13 @@ class Grouping:
             table: Counts = weights["items"][self._inside["items"]]
             table *= weights["systems"][self._inside["systems"]]
             return table
-        return next((weights[factor] for factor in self._inside), np.ones((1, 1), np.int32))
+        return next((weights[factor] for factor in self._inside), ones(1))
 
     def outside(self, weights: Weights) -> Counts:
         """How often each group was drawn, shape (groups, draws)."""
-        if self._factor in weights:
+        if self._factor and self._factor in weights:
             return weights[self._factor][self._group_codes]
-        return np.ones((self.count, next(iter(weights.values())).shape[1]), np.int32)
+        return ones(self.count, draws_in(weights))
 
     def collect(self, values: Floats, mass: Floats | None, weights: Weights) -> GroupValues:
         drawn = self._factor in weights
@@ -106,14 +106,13 @@ class SystemLevel:
         )
         self._sizes = np.stack(
             [np.bincount(self.grouping.groups, np.abs(column)) for column in self._averaged.T], 1
-        )
+        ).astype(float)
         self.epsilons = np.zeros(len(sample.scores))
-        ones = np.ones((code_count(self.grouping.units), 1), np.int32)
-        scores, ratings = self._aggregate(ones)
+        scores, ratings = self._aggregate(ones(code_count(self.grouping.units)))
         self.scores, self.ratings = scores[:, :, 0], ratings[:, 0]
         # A metric that scores no system at all must not empty the level for the others.
         self._scoring = np.isfinite(self.scores).any(axis=1)
-        self.used = np.isfinite(self.scores[self._scoring]).all(axis=0)
+        self.used = finite_lines(self.scores[self._scoring].T)
         self.threshold = threshold or default_threshold(self.ratings)
 
     @property
@@ -148,12 +147,12 @@ class SystemLevel:
             np.tile(np.arange(draws), systems),
             np.arange(drawn.size),
         )
-        table = drawn.astype(np.int32).reshape(-1, 1)
+        table = drawn.reshape(-1, 1)
         metrics = (
             Weighted(each, table, self.threshold, epsilon)
             for each, epsilon in zip(rows, self.epsilons, strict=True)
         )
-        once, measured = np.ones((1, draws), np.int32), {}
+        once, measured = ones(1, draws), {}
         for name, (values, _) in _evaluate(coefficients, metrics).items():
             values[~self._scoring] = np.nan
             measured[name] = GroupValues(values.transpose(0, 2, 1), once)

@@ -71,7 +71,7 @@ class Measure:
         constant = Sample(np.zeros((1, len(sample))), sample.ratings, sample.items, sample.systems)
         name: Coefficient = "pairwise_accuracy" if coefficient in ACCURACIES else coefficient
         level = make_level(constant, self._level, self.design.codes)
-        share = float(level.measure([name], self.design.ones())[name].averages()[0][0, 0])
+        share = float(level.measure([name], self.design.observed())[name].averages()[0][0, 0])
         return max(share, (1 - share) / 2) if coefficient in ACCURACIES else share
 
     def _part(self, rows: Ints) -> RowLevel | SystemLevel:

@@ -57,15 +57,16 @@ def permutation_p(
         return np.abs([_difference(first[name], second[name]) for name in coefficients])
 
     def work(block: Block) -> Ints:
-        swapped = np.zeros((len(examples), block.width), np.int32)
+        swapped = np.zeros((len(examples), block.width), np.uint16)
         for factor, codes in factors.items():
             rng = generator(plan.seed, factor, block.index)
-            chosen = rng.integers(2, size=(code_count(codes), block.width), dtype=np.int32)
+            chosen = rng.integers(2, size=(code_count(codes), block.width), dtype=np.uint16)
             swapped ^= chosen[codes[examples]]
         drawn = gaps(swapped)
-        return np.stack([drawn >= observed - TOLERANCE, ~np.isnan(drawn)]).sum(axis=2)
+        counts: Ints = np.stack([drawn >= observed - TOLERANCE, ~np.isnan(drawn)]).sum(axis=2)
+        return counts
 
-    observed = gaps(np.zeros((len(examples), 1), np.int32))
+    observed = gaps(np.zeros((len(examples), 1), np.uint16))
     reached, defined = sum(map_blocks(work, plan, len(stack)), np.ones((2, len(coefficients))))
     p = np.where(np.isnan(observed[:, 0]) | (defined == 1), np.nan, reached / defined)
     return dict(zip(coefficients, p.tolist(), strict=True))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,15 @@ def without_gaps(codes: Ints) -> Ints:
     """Renumber codes from 0, keeping their order."""
     renumbered: Ints = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
     return renumbered
+
+
+def distinct_count(codes: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(codes)))
+
+
+def finite_lines(table: Floats) -> Bools:
+    """Whether each line of a table (lines, k) is finite throughout."""
+    return np.asarray(np.isfinite(table).all(axis=1))
 
 
 def code_count(codes: Ints) -> int:

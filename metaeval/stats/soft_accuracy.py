@@ -9,9 +9,9 @@ from scipy import special
 from metaeval.arrays import Floats
 from metaeval.stats.averages import GroupValues
 from metaeval.stats.coefficients import ratio, weighted_sums
-from metaeval.stats.sample import Sample, code_count, without_gaps
+from metaeval.stats.sample import Sample, code_count, finite_lines, without_gaps
 from metaeval.stats.ties import clear_residue
-from metaeval.stats.weights import Counts, Weights, generator
+from metaeval.stats.weights import Counts, Weights, draws_in, generator, ones
 
 PERMUTATIONS = 1000
 _SIGNS_AT_ONCE = 1 << 22
@@ -34,11 +34,11 @@ class SoftAccuracy:
         sums = np.stack([np.bincount(cells, line, size) for line in lines], axis=1)
         sizes = np.bincount(cells, minlength=size).astype(float)
         self._means = ratio(sums, sizes[:, None]).reshape(*shape, -1)
-        self._scored = np.isfinite(sample.scores).all(axis=1)
+        self._scored = finite_lines(sample.scores)
         present = (sizes > 0).reshape(shape).astype(float)
         self._first, self._second = np.nonzero(np.triu(present @ present.T, 1))
         self.p_values = self._permute(seed, permutations)
-        self._offsets = self.p_values - self._approximate(np.ones((shape[1], 1), np.int32))
+        self._offsets = self.p_values - self._approximate(ones(shape[1]))
 
     @property
     def chance(self) -> float:
@@ -47,11 +47,10 @@ class SoftAccuracy:
         return float(1 - np.abs(human - 0.5).mean()) if human.size else np.nan
 
     def measure(self, weights: Weights) -> GroupValues:
-        draws = next(iter(weights.values())).shape[1]
         p = self.p_values
         if "items" in weights:
             p = np.clip(self._approximate(weights["items"]) + self._offsets, 0, 1)
-        drawn = np.ones((len(self._first), draws), np.int32)
+        drawn = ones(len(self._first), draws_in(weights))
         if "systems" in weights:
             drawn = weights["systems"][self._first] * weights["systems"][self._second]
         values = np.where(self._scored[:, None, None], 1 - np.abs(p[1:] - p[0]), np.nan)
@@ -69,7 +68,7 @@ class SoftAccuracy:
         rng, step = generator(seed, "signs"), max(1, _SIGNS_AT_ONCE // items)
         everyone, each = np.zeros(items, np.int64), np.arange(items)
         for start in range(0, permutations, step):
-            flips = rng.integers(2, size=(items, min(step, permutations - start)), dtype=np.int32)
+            flips = rng.integers(2, size=(items, min(step, permutations - start)), dtype=np.uint16)
             for pair in range(len(self._first)):
                 differences = self._differences(pair)
                 flipped = weighted_sums(differences, everyone, each, flips)[0]

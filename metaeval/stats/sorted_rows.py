@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metaeval.arrays import Floats, Ints
 from metaeval.stats.sample import code_count
 from metaeval.stats.ties import rank_ties
-from metaeval.stats.weights import Counts
+
+Int32s = NDArray[np.int32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +29,14 @@ class SortedRows:
 
     starts: Ints
     scores: Floats
-    grades: Counts
-    units: Counts
-    copies: Counts
+    grades: Int32s
+    units: Int32s
+    copies: Int32s
     grade_starts: Ints
     grade_values: Floats
 
     @property
-    def layout(self) -> tuple[Ints, Floats, Counts, Counts, Counts, Ints]:
+    def layout(self) -> tuple[Ints, Floats, Int32s, Int32s, Int32s, Ints]:
         """The leading arguments of every kernel."""
         return self.starts, self.scores, self.grades, self.units, self.copies, self.grade_starts
 
@@ -49,21 +51,21 @@ def sort_rows(
     grade_starts = np.searchsorted(keys, bounds * len(distinct))
     grade_values = distinct[keys % len(distinct)]
     by_rating = np.argsort(units - places * code_count(units))
-    groups, units = groups[by_rating], units[by_rating].astype(np.int32)
+    groups, lines = groups[by_rating], units[by_rating].astype(np.int32)
     grades = (places[by_rating] - grade_starts[groups]).astype(np.int32)
 
     def sort(values: Floats) -> SortedRows:
         distinct, codes = rank_ties(values[by_rating])
         keys = groups * len(distinct) + codes
         order = np.argsort(keys, kind="stable")
-        changes = np.diff(keys[order]) | np.diff(grades[order]) | np.diff(units[order])
+        changes = np.diff(keys[order]) | np.diff(grades[order]) | np.diff(lines[order])
         firsts = np.flatnonzero(np.concatenate([[1], changes]))
         kept = order[firsts]
         return SortedRows(
             starts=np.searchsorted(groups[kept], bounds),
             scores=distinct[codes[kept]],
             grades=grades[kept],
-            units=units[kept],
+            units=lines[kept],
             copies=np.diff(firsts, append=len(order)).astype(np.int32),
             grade_starts=grade_starts,
             grade_values=grade_values,

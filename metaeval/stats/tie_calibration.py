@@ -16,6 +16,7 @@ from metaeval.jit import kernel
 from metaeval.stats.coefficients import Weighted, ratio
 from metaeval.stats.sorted_rows import SortedRows
 from metaeval.stats.ties import TOLERANCE, opens_tie
+from metaeval.stats.weights import ones
 
 SWEPT_PAIRS = 1 << 18
 # Differences that are equal but for float noise fall on the same side of a fitted epsilon.
@@ -78,9 +79,9 @@ def best_tie(differences: Floats, gains: Floats) -> tuple[float, float]:
 class _Search:
     def __init__(self, rows: SortedRows) -> None:
         self._rows = rows
-        self._data = Weighted(rows, np.ones((rows.units.max() + 1, 1), np.int32))
+        self._data = Weighted(rows, ones(rows.units.max() + 1))
         pairs = self._data.pairs_of_different_rows()[:, 0]
-        self._pair_weights = np.nan_to_num(ratio(np.ones_like(pairs), pairs * (pairs > 0).sum()))
+        self._pair_weights = np.nan_to_num(ratio(1, pairs * (pairs > 0).sum()))
         self._row_weights = np.repeat(self._pair_weights, np.diff(rows.starts)) * rows.copies
         self._at_zero = self._data.distant_pairs(0.0)
 

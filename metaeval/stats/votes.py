@@ -60,7 +60,7 @@ def estimate_votes(
         values = ratio(sums[:, 1:], sums[:, :1]).transpose(1, 0, 2)
         return {coefficient: grouping.collect(values, None, weights)}
 
-    found = resample(measure, design, plan, len(votes), advance)[coefficient]
+    found = resample(measure, design, level, plan, len(votes), advance)[coefficient]
     if level == "pooled":
         found = with_n(found, int(counted.sum()))
     return replace(found, chance=chance, settings=settings)

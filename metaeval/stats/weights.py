@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaeval.arrays import Ints
+from metaeval.stats.memory import aligned_zeros
 from metaeval.stats.names import Level, Resample
 from metaeval.stats.sample import Sample, code_count, without_gaps
 
 _T = TypeVar("_T")
 
-Counts = NDArray[np.int32]
+Counts = NDArray[np.uint16]
 Factor = Literal["items", "systems", "rows"]
 # For each factor that is drawn, a table of shape (its units, draws).
 Weights = Mapping[Factor, Counts]
@@ -45,6 +46,14 @@ class Block:
     width: int
 
 
+def ones(units: int, draws: int = 1) -> Counts:
+    return np.ones((units, draws), np.uint16)
+
+
+def draws_in(weights: Weights) -> int:
+    return int(next(iter(weights.values())).shape[1])
+
+
 def generator(seed: int, stream: str, block: int = 0) -> np.random.Generator:
     return np.random.default_rng([seed, _STREAMS.index(stream), block])
 
@@ -71,9 +80,9 @@ class Design:
             self.codes["rows"] = np.arange(len(sample))
         self.sizes = {factor: code_count(codes) for factor, codes in self.codes.items()}
 
-    def ones(self) -> Weights:
+    def observed(self) -> Weights:
         """The weights that give the estimate."""
-        return {factor: np.ones((size, 1), np.int32) for factor, size in self.sizes.items()}
+        return {factor: ones(size) for factor, size in self.sizes.items()}
 
     def draw(self, seed: int, block: Block) -> Weights:
         return {
@@ -83,7 +92,7 @@ class Design:
 
 
 def _draw_counts(rng: np.random.Generator, size: int, width: int) -> Counts:
-    counts = np.empty((size, width), np.int32)
+    counts = aligned_zeros((size, width), np.uint16)
     step = max(1, (1 << 16) // size)
     for start in range(0, width, step):
         columns = min(step, width - start)
