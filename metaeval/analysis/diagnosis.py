@@ -1,6 +1,8 @@
 """Says where each metric agrees with the ratings, why it fails, and which to choose."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from metaeval.analysis.judged import Judged, is_baseline, to_judged
 from metaeval.analysis.measuring import MOST_DRAWS
 from metaeval.analysis.planning import combinations, gaps, plans
 from metaeval.analysis.rows import Row
-from metaeval.analysis.standing import find_standing
+from metaeval.analysis.standing import Standing, find_standing
 from metaeval.analysis.tables import Tables
 from metaeval.analysis.verdict.summary import summarise
 from metaeval.analysis.verdict.wording import verdict_frame
@@ -37,6 +39,31 @@ _COLUMNS = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class _Dimension:
+    """One dimension's rows, its lines of the tables of agreement, and how the metrics stand."""
+
+    aligned: Aligned
+    tables: dict[str, pd.DataFrame]
+    baselines: set[str]
+    outputs: Standing | None
+    systems: Standing | None
+
+    @classmethod
+    def of(
+        cls,
+        scores: Sequence[Scores],
+        aligned: Aligned,
+        agreement: Tables,
+        options: DiagnosisOptions,
+    ) -> Self:
+        tables, alpha = _lines_of(aligned.dimension, agreement.frames), 1 - options.confidence
+        baselines = {each.label for each in scores if is_baseline(each)}
+        outputs = find_standing(tables, baselines, alpha, systems=False)
+        systems = find_standing(tables, baselines, alpha, systems=True)
+        return cls(aligned, tables, baselines, outputs, systems)
+
+
 def diagnose(
     dataset: Dataset,
     scores: Sequence[Scores],
@@ -48,61 +75,54 @@ def diagnose(
     """Return the tables that docs/diagnosis.md describes. Any may be empty; none is missing."""
     if not options.diagnose:
         return Tables()
-    baselines = {each.label for each in scores if is_baseline(each)}
-    alpha = 1 - options.confidence
+    dimensions = [_Dimension.of(scores, each, agreement, options) for each in aligned]
     rows: dict[str, list[Row]] = {name: [] for name in _COLUMNS}
     notes: list[str] = []
     with progress.stage("Diagnosing", len(aligned)) as advance:
-        for each in aligned:
-            if len(each.ratings) and each.metrics:
-                judged = to_judged(dataset, each, baselines, options.seed)
-                for name, found in _inspect(dataset, scores, each, judged, agreement, options):
+        for dimension in dimensions:
+            if len(dimension.aligned.ratings) and dimension.aligned.metrics:
+                judged = to_judged(dataset, dimension.aligned, dimension.baselines, options.seed)
+                for name, found in _inspect(dataset, scores, dimension, judged, options):
                     rows[name] += found
-                notes += _sample_notes(each, judged)
+                notes += _sample_notes(dimension.aligned, judged)
             advance(1)
-    notes += _flag_survivors(rows["slices"] + rows["biases"], alpha)
+    notes += _flag_survivors(rows["slices"] + rows["biases"], 1 - options.confidence)
+    biases.settle_notes(rows["biases"])
     frames = {name: pd.DataFrame(rows[name], columns=_COLUMNS[name]) for name in _COLUMNS}
-
-    verdict: list[Row] = []
-    for each in aligned:
-        tables = {
-            name: frame[frame["dimension"] == each.dimension]
-            for name, frame in (agreement.frames | frames).items()
-        }
-        sentences = summarise(
-            tables,
-            find_standing(agreement, each.dimension, baselines, alpha, systems=False),
-            find_standing(agreement, each.dimension, baselines, alpha, systems=True),
-            code_count(each.items),
+    verdict: list[Row] = [
+        {"dimension": dimension.aligned.dimension, **sentence._asdict()}
+        for dimension in dimensions
+        for sentence in summarise(
+            dimension.tables | _lines_of(dimension.aligned.dimension, frames),
+            dimension.outputs,
+            dimension.systems,
+            code_count(dimension.aligned.items),
             model_labelled=dataset.origin.model_labelled,
         )
-        verdict += [{"dimension": each.dimension, **sentence._asdict()} for sentence in sentences]
+    ]
     return Tables({"verdict": verdict_frame(verdict), **frames}, tuple(notes))
+
+
+def _lines_of(dimension: str, frames: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    return {name: frame[frame["dimension"] == dimension] for name, frame in frames.items()}
 
 
 def _inspect(
     dataset: Dataset,
     scores: Sequence[Scores],
-    aligned: Aligned,
+    dimension: _Dimension,
     judged: Judged,
-    agreement: Tables,
     options: DiagnosisOptions,
 ) -> Iterator[tuple[str, Iterable[Row]]]:
     """One dimension's lines of each table."""
     by_label, alpha = {each.label: each for each in scores}, 1 - options.confidence
-    baselines = {each.label for each in scores if is_baseline(each)}
-    standing = find_standing(agreement, aligned.dimension, baselines, alpha, systems=False)
-    correlations, systems = (
-        frame[frame["dimension"] == aligned.dimension]
-        for frame in (agreement.frames["correlations"], agreement.frames["systems"])
-    )
+    aligned, standing, baselines = dimension.aligned, dimension.outputs, dimension.baselines
+    correlations, systems = dimension.tables["correlations"], dimension.tables["systems"]
     yield "slices", slices.find_slices(dataset, judged, standing, options)
     yield "biases", biases.find_biases(judged, options.confidence)
     yield "reversals", reversals.find_reversals(aligned, systems, baselines, alpha)
-    yield (
-        "winners",
-        winners.find_winners(dataset, judged, correlations, standing, baselines, options),
-    )
+    leaders = winners.find_winners(dataset, judged, correlations, standing, baselines, options)
+    yield "winners", leaders
     yield "disagreements", disagreements.find_disagreements(dataset, by_label, judged, options.seed)
     yield "distributions", overview.distributions(dataset, by_label, judged)
     yield "similarities", overview.similarities(judged)

@@ -16,7 +16,8 @@ def sample_pairs(judged: Judged, seed: int, *, across_items: bool) -> Ints:
     These are the pairs that were voted on, or else pairs on one item, or of any two candidates.
     """
     if judged.aligned.votes is not None:
-        pairs, margins = _voted_pairs(judged.aligned.votes, len(judged))
+        pairs, pair, values = _by_pair(judged.aligned.votes, len(judged))
+        margins = group_means(values, pair)
     else:
         groups = np.zeros_like(judged.items) if across_items else judged.items
         pairs = _pairs_within(groups, np.random.default_rng(seed))
@@ -24,12 +25,23 @@ def sample_pairs(judged: Judged, seed: int, *, across_items: bool) -> Ints:
     return np.where(margins > 0, pairs, pairs[::-1])[:, margins != 0]
 
 
-def _voted_pairs(votes: Votes, lines: int) -> tuple[Ints, Floats]:
-    """The distinct pairs, shape (2, pairs), and each one's mean vote for its first candidate."""
+def vote_noise(votes: Votes, lines: int) -> Floats | None:
+    """For each vote, a term with the variance of its noise. None if most pairs have one vote."""
+    _, pair, values = _by_pair(votes, lines)
+    counts = np.bincount(pair)[pair]
+    several = counts > 1
+    if several.mean() < 0.5:
+        return None
+    unbiased = np.sqrt(counts / np.maximum(counts - 1, 1) / several.mean())
+    noise: Floats = (values - group_means(values, pair)[pair]) * unbiased
+    return noise
+
+
+def _by_pair(votes: Votes, lines: int) -> tuple[Ints, Ints, Floats]:
+    """The distinct pairs (2, pairs), each vote's pair, and its value for that pair's first."""
     keys = np.minimum(votes.a, votes.b) * lines + np.maximum(votes.a, votes.b)
     keys, pair = np.unique(keys, return_inverse=True)
-    margins = group_means(np.sign(votes.b - votes.a) * votes.values, pair)
-    return np.array(divmod(keys, lines)), margins
+    return np.array(divmod(keys, lines)), pair, np.sign(votes.b - votes.a) * votes.values
 
 
 def _pairs_within(groups: Ints, generator: np.random.Generator) -> Ints:

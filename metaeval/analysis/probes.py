@@ -90,7 +90,9 @@ def _real_batch(dataset: Dataset) -> Batch:
     if dataset.has("candidate"):
         return to_batch(dataset)
     references = usable_references(dataset)
-    lines = dataset.candidates.loc[references.index].assign(candidate=references.str[0])
+    lines = dataset.candidates.loc[references.index].assign(
+        candidate=[texts[0] for texts in references]
+    )
     return to_batch(replace(dataset, candidates=lines.reset_index(drop=True)))
 
 
@@ -153,8 +155,9 @@ def _notes(dataset: Dataset, trials: list[Trial], material: Material) -> Iterato
     single = sum(len(texts) == 1 for texts in material.references)
     if 2 * single > len(material.references):
         yield (
-            "Most items have one reference, so the correct answer is a copy of it. That makes "
-            "keyword stuffing and wrong answers easier to catch than they are among real outputs."
+            "Most items have one reference, so the correct answer is a copy or a near copy of it. "
+            "That makes harmful changes easier to catch, and harmless ones costlier, than they are "
+            "among real outputs."
         )
     if material.is_english:
         yield "Some synonyms come from WordNet, which METEOR also uses, so that probe favours it."

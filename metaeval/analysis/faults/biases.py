@@ -11,6 +11,7 @@ noise is unknown, so an effect must also hold if the ratings are as noisy as the
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,22 +22,32 @@ from metaeval.arrays import Bools, Floats, Ints
 
 COLUMNS = [
     *("dimension", "metric", "factor", "term", "n", "effect", "low", "high"),
-    *("p", "p_adjusted", "flagged", "corrected", "note"),
+    *("p", "p_adjusted", "flagged", "corrected", "longer_by", "note"),
 ]
-# Percentile points: per standard deviation of log length, and against the other systems.
+# Percentile points: for a standard deviation of log length, and against the other systems.
 SMALLEST_EFFECT = {"length": 4.0, "system": 8.0}
 # Where noise cannot be measured, at least this share of the ratings' variance is taken as real.
-_LOWEST_RELIABILITY = 0.25
+_LOWEST_RELIABILITY = 0.02
 # The t statistic below which two halves of the raters agree too little to correct each other.
 _WEAK_INSTRUMENT = 5.0
+# The p below which an uncorrected effect is worth a word, although it cannot be flagged.
+_STRIKING = 0.001
 
-_COULD_BE_NOISE = (
+COULD_BE_NOISE = (
     "Noise in the ratings could not be measured, and it alone could explain this effect."
 )
 _UNCORRECTED = (
     "Noise in the ratings could not be measured. The effect is not corrected for it, and p holds "
-    "even if three quarters of the ratings' variance is noise."
+    "even if the ratings are as noisy as they could be."
 )
+
+
+class _Block(NamedTuple):
+    """One factor's part of a `_Design`, not yet centred."""
+
+    columns: Floats
+    contrasts: Floats
+    terms: list[Row]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +55,14 @@ class _Design:
     """The regressors other than the rating, and the terms that are reported.
 
     columns: (k, n), centred within `groups`. contrasts: (terms, k).
+    terms: the cells that describe each term.
     """
 
     kept: Bools
     groups: Ints
     columns: Floats
     contrasts: Floats
-    terms: list[tuple[str, str, int]]  # Factor, term and number of candidates.
+    terms: list[Row]
 
     def centre(self, values: Floats) -> Floats:
         return centre_within(self.groups, values[:, self.kept])
@@ -74,39 +86,46 @@ def find_biases(judged: Judged, confidence: float) -> list[Row]:
     return lines
 
 
+def settle_notes(lines: list[Row]) -> None:
+    """Once flags are final: an effect that is flagged is more than noise could explain."""
+    for line in lines:
+        if line["flagged"] and line["note"] == COULD_BE_NOISE:
+            line["note"] = _UNCORRECTED
+
+
 def _design(judged: Judged, kept: Bools) -> _Design | None:
     """The fullest model that the data can tell apart, or None."""
+    from scipy.linalg import block_diag
+
     items = judged.items[kept]
     if np.count_nonzero(np.bincount(items)) < FEWEST_ITEMS or np.ptp(judged.ratings[kept]) == 0:
         return None
-    length, systems = _length_terms(judged, kept), _system_terms(judged, kept)
-    one_group = np.zeros_like(items)
-    for blocks in ([length, systems], [systems], [length]):
-        present = [block for block in blocks if block is not None]
-        if not present:
-            continue
+    systems, one_group = _system_terms(judged, kept), np.zeros_like(items)
+    for with_length, with_systems in ((True, True), (False, True), (True, False)):
         for groups in (items, one_group) if judged.shares_items else (one_group,):
-            columns = centre_within(groups, np.vstack([block[0] for block in present]))
+            length = _length_terms(judged, kept, groups) if with_length else None
+            blocks = [block for block in (length, systems if with_systems else None) if block]
+            if not blocks:
+                continue
+            columns = centre_within(groups, np.vstack([block.columns for block in blocks]))
             if np.linalg.eigvalsh(columns @ columns.T)[0] > 1e-6:
-                from scipy.linalg import block_diag
-
-                contrasts = block_diag(*(block[1] for block in present))
-                terms = [term for block in present for term in block[2]]
+                contrasts = block_diag(*(block.contrasts for block in blocks))
+                terms = [term for block in blocks for term in block.terms]
                 return _Design(kept, groups, columns, contrasts, terms)
     return None
 
 
-_Terms = tuple[Floats, Floats, list[tuple[str, str, int]]]
-
-
-def _length_terms(judged: Judged, kept: Bools) -> _Terms | None:
+def _length_terms(judged: Judged, kept: Bools, groups: Ints) -> _Block | None:
+    """The effect is for a usual difference in length, which within items may be small."""
     if judged.words is None or np.ptp(judged.words[kept]) == 0:
         return None
-    logs = np.log1p(judged.words[kept])
-    return (logs / logs.std())[None], np.ones((1, 1)), [("length", "length", len(logs))]
+    logs = np.log(np.maximum(judged.words[kept], 0.5))[None]
+    step = centre_within(groups, logs).std()
+    term: Row = {"factor": "length", "term": "length", "n": logs.size, "longer_by": np.expm1(step)}
+    return _Block(logs, np.array([[step]]), [term])
 
 
-def _system_terms(judged: Judged, kept: Bools) -> _Terms | None:
+def _system_terms(judged: Judged, kept: Bools) -> _Block | None:
     """Each system against the mean of the others."""
     if judged.systems is None:
         return None
@@ -123,8 +142,10 @@ def _system_terms(judged: Judged, kept: Bools) -> _Terms | None:
     rivals = np.isin(np.arange(len(names)), tested) if len(tested) > 1 else np.ones(len(names))
     own = np.eye(len(names))[tested]
     contrasts = own - (rivals - own) / (rivals.sum() - 1)
-    terms = [("system", names[code], int(members[code].sum())) for code in tested]
-    return members[1:].astype(float), contrasts[:, 1:], terms
+    terms: list[Row] = [
+        {"factor": "system", "term": names[code], "n": int(members[code].sum())} for code in tested
+    ]
+    return _Block(members[1:].astype(float), contrasts[:, 1:], terms)
 
 
 def _corrected(judged: Judged, design: _Design, confidence: float) -> Iterator[Row]:
@@ -172,14 +193,15 @@ def _bounded(judged: Judged, design: _Design, confidence: float) -> Iterator[Row
         noisiest = _regress(outcome, design.columns, items, design.contrasts, confidence)
         same_sign = plain[0] * noisiest[0] > 0
         p = np.where(same_sign, np.maximum(plain[3], noisiest[3]), 1.0)
-        large = same_sign & _matters(design, plain[0]) & _matters(design, noisiest[0])
+        matters = _matters(design, plain[0])
+        large = same_sign & matters & _matters(design, noisiest[0])
         for term, (effect, low, high, plain_p) in enumerate(plain.T):
-            doubtful = plain_p < 1 - confidence <= p[term]
+            doubtful = matters[term] and plain_p < _STRIKING
             yield _line(judged, metric, design.terms[term], effect, low, high) | {
                 "p": p[term],
                 "flagged": large[term],
                 "corrected": False,
-                "note": _COULD_BE_NOISE if doubtful else _UNCORRECTED,
+                "note": COULD_BE_NOISE if doubtful else _UNCORRECTED,
             }
 
 
@@ -206,7 +228,7 @@ def _regress(
 
 
 def _matters(design: _Design, effects: Floats) -> Bools:
-    factors = np.array([factor for factor, _, _ in design.terms])
+    factors = np.array([term["factor"] for term in design.terms])
     smallest = np.array([SMALLEST_EFFECT[factor] for factor in factors])
     large: Bools = np.abs(effects) >= smallest
     systems = factors == "system"
@@ -217,13 +239,11 @@ def _matters(design: _Design, effects: Floats) -> Bools:
     return large
 
 
-def _line(
-    judged: Judged, metric: int, term: tuple[str, str, int], effect: float, low: float, high: float
-) -> Row:
+def _line(judged: Judged, metric: int, term: Row, effect: float, low: float, high: float) -> Row:
     return {
         "dimension": judged.dimension,
         "metric": judged.metrics[metric],
-        **dict(zip(("factor", "term", "n"), term, strict=True)),
+        **term,
         "effect": effect,
         "low": low,
         "high": high,

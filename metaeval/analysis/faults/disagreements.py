@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -122,7 +122,7 @@ def _describe(dataset: Dataset, scored: Scores, positions: Ints) -> Iterator[Row
     frame = dataset.candidates.iloc[positions]
     explanations = None
     if scored.metric is not None and len(frame):
-        batch = to_batch(Dataset(dataset.name, frame.reset_index(drop=True)))
+        batch = to_batch(replace(dataset, candidates=frame.reset_index(drop=True)))
         explanations = scored.metric.explain(batch, scored.fitted)
     explanations = explanations or [Explanation("")] * len(frame)
     for line, explanation in zip(frame.to_dict("records"), explanations, strict=True):

@@ -70,7 +70,10 @@ def largest_groups(codes: Ints, names: Sequence[str]) -> tuple[Ints, tuple[str, 
         kept = np.sort(np.argsort(-counts, kind="stable")[: MOST_SLICES - 1])
     renumbered = np.full(len(counts), len(kept))
     renumbered[kept] = np.arange(len(kept))
-    return renumbered[codes], (*(names[code] for code in kept), *([OTHER] if merged else []))
+    return renumbered[codes], (
+        *(names[code] for code in kept.tolist()),
+        *([OTHER] if merged else []),
+    )
 
 
 def bands(values: Floats, count: int) -> tuple[Ints, Floats]:

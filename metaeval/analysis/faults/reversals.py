@@ -34,10 +34,11 @@ def find_reversals(
     names = np.array(aligned.system_names, dtype=object)[codes]
     pairs = len(codes) * (len(codes) - 1) / 2
     rating_p = _order_p(aligned.ratings, aligned.items, aligned.systems, codes)
+    by_key = {(line["metric"], line["system"]): line for line in systems.to_dict("records")}
     for metric, scores in zip(aligned.metrics, aligned.scores, strict=True):
-        table = systems[systems["metric"] == metric].set_index("system").reindex(names)
+        lines = [by_key.get((metric, name), {}) for name in names]
         rating_gaps, score_gaps, rating_order, score_order = (
-            np.subtract.outer(*[table[column].to_numpy(dtype=float)] * 2)
+            np.subtract.outer(*[[line.get(column, np.nan) for line in lines]] * 2)
             for column in ("rating", "score", "rating_rank", "score_rank")
         )
         better, worse = np.nonzero((rating_order < 0) & (score_order > 0))

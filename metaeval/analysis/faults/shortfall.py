@@ -3,7 +3,8 @@
 Narrow or noisy ratings lower any correlation. So a slice is not compared with the rest of the
 data, but with what the rest predicts for ratings as narrow and as noisy as its own: the rest's
 correlation is corrected for noise (Spearman), narrowed (Thorndike's case 2) and made noisy again.
-The standard error is a jackknife over blocks of items, taken from sums, so it needs no draws.
+Between the other slices a metric has an easier task than within one, so the rest is taken within
+them. The standard error is a jackknife over blocks of items, which needs no draws.
 """
 
 from dataclasses import dataclass
@@ -46,7 +47,8 @@ def measure_shortfall(
     e = np.zeros_like(y) if noise is None else noise / scale
 
     def by_block(values: Floats) -> Floats:
-        return np.bincount(blocks * slices + codes, values, count * slices).reshape(count, slices)
+        sums = np.bincount(blocks * slices + codes, values, count * slices)
+        return np.asarray(sums, dtype=float).reshape(count, slices)
 
     shared = [by_block(values) for values in (np.ones_like(y), y, y * y, e, e * e)]
     size, error = np.empty((2, len(scores), slices))
@@ -56,7 +58,7 @@ def measure_shortfall(
         sums = np.array([*shared, by_block(x), by_block(x * x), by_block(x * y)])
         total = sums.sum(axis=1, keepdims=True)
         # Line 0 holds all the data, and each later line leaves one block out.
-        inside = np.concatenate([total, total - sums], axis=1)
+        inside = _centred(np.concatenate([total, total - sums], axis=1))
         outside = inside.sum(axis=2, keepdims=True) - inside
         found, expected, rest = _correlations(inside, outside, noise is not None)
         gaps = expected - found
@@ -75,8 +77,13 @@ def _correlations(inside: Floats, outside: Floats, measured: bool) -> tuple[Floa
     with np.errstate(invalid="ignore", divide="ignore"):
         found, variance, noise = _moments(inside)
         rest, rest_variance, rest_noise = _moments(outside)
-        if not measured:
+        if measured:
+            # Raters who agree in a slice may do so by luck, above all in a slice chosen for that.
+            noise = np.maximum(noise, rest_noise)
+        else:
             noise = rest_noise = rest_variance * (1 - np.maximum(rest**2, _ASSUMED_RELIABILITY))
+            # And whatever makes a slice's ratings vary more than the rest's may be noise too.
+            noise = noise + np.maximum(variance - rest_variance, 0)
         real = np.maximum(variance - noise, 0)
         # What a metric explains of the ratings is real, whatever the raters' agreement says.
         rest_real = np.maximum(rest_variance - rest_noise, rest**2 * rest_variance)
@@ -87,11 +94,19 @@ def _correlations(inside: Floats, outside: Floats, measured: bool) -> tuple[Floa
     return found, np.minimum(expected, np.maximum(rest, 0)), rest
 
 
-def _moments(sums: Floats) -> tuple[Floats, Floats, Floats]:
+def _centred(sums: Floats) -> Floats:
+    """The count, and the sums of squares and products about each slice's own means."""
+    count, y, yy, e, ee, x, xx, xy = sums
+    size = np.maximum(count, 1)
+    return np.array(
+        [count, yy - y * y / size, ee - e * e / size, xx - x * x / size, xy - x * y / size]
+    )
+
+
+def _moments(centred: Floats) -> tuple[Floats, Floats, Floats]:
     """The correlation, the variance of the ratings and the variance of their noise."""
-    y, yy, e, ee, x, xx, xy = sums[1:] / sums[0]
-    variance = np.where(yy - y * y > _FLAT, yy - y * y, np.nan)
+    yy, ee, xx, xy = centred[1:] / centred[0]
+    variance = np.where(yy > _FLAT, yy, np.nan)
     # A metric that is constant where the ratings vary has failed there.
-    flat = xx - x * x <= _FLAT
-    correlation = np.where(flat, 0, xy - x * y) / np.sqrt(np.where(flat, 1, xx - x * x) * variance)
-    return correlation, variance, ee - e * e
+    flat = xx <= _FLAT
+    return np.where(flat, 0, xy) / np.sqrt(np.where(flat, 1, xx) * variance), variance, ee

@@ -11,6 +11,7 @@ from metaeval.analysis.faults.groupings import Grouping, groupings
 from metaeval.analysis.faults.shortfall import Shortfall, measure_shortfall
 from metaeval.analysis.judged import FEWEST_ITEMS, Judged, take_rows
 from metaeval.analysis.measuring import measure
+from metaeval.analysis.pairs import vote_noise
 from metaeval.analysis.rows import Row
 from metaeval.analysis.standing import Standing
 from metaeval.arrays import Bools
@@ -132,6 +133,8 @@ def _shortfall(judged: Judged, grouping: Grouping) -> Shortfall:
         lines, rivals = np.concatenate([votes.a, votes.b]), np.concatenate([votes.b, votes.a])
         scores = np.sign(judged.scores[:, lines] - judged.scores[:, rivals])
         ratings = np.concatenate([votes.values, -votes.values])
+        noise = vote_noise(votes, len(judged))
+        noise = None if noise is None else np.concatenate([noise, -noise])
     elif judged.noise_is_measured:
         lines = np.flatnonzero(np.isfinite(judged.spread))
         first, second = judged.halves[:, lines]

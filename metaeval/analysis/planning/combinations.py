@@ -82,12 +82,12 @@ def choose_weights(products: Floats) -> Floats:
     chosen: list[int] = []
     weights, explained = np.zeros(len(products) - 1), 0.0
     for _ in range(_MOST_METRICS):
-        trials = []
+        trials: list[tuple[float, list[int], Floats]] = []
         for metric in sorted(set(range(len(weights))) - set(chosen)):
             tried = [*chosen, metric]
             slopes = np.linalg.lstsq(products[np.ix_(tried, tried)], products[tried, -1])[0]
             if (slopes > 0).all():
-                trials.append((slopes @ products[tried, -1], tried, slopes))
+                trials.append((float(slopes @ products[tried, -1]), tried, slopes))
         best = max(trials, key=lambda trial: trial[0], default=None)
         if best is None or (chosen and best[0] - explained < _SMALLEST_STEP * products[-1, -1]):
             break

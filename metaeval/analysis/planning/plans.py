@@ -37,7 +37,9 @@ def plan_items(dimension: str, standing: Standing, items: int) -> Row:
         note = "The two do equally well on these items, so no number of items is sure to part them."
     else:
         # At worst, Holm's correction divides alpha among the pairs that are still open.
-        still_open = (standing.comparisons["p_adjusted"] >= standing.alpha).sum() + separated
+        still_open = separated + sum(
+            line["p_adjusted"] > standing.alpha for line in standing.comparisons.values()
+        )
         alpha = standing.alpha / max(still_open, 1)
         needed = items_needed(items, pair["difference"], se, alpha)
         fewest = items_needed(items, pair["high"], se, alpha)

@@ -1,7 +1,7 @@
 """The probes: seeded changes to a correct answer, which should or should not cost."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import regex
@@ -37,7 +37,7 @@ _FEWEST_KEYWORDS = 5
 
 @dataclass(frozen=True)
 class Case:
-    """A correct answer, and what a change may draw on."""
+    """A correct answer, with the references that it will be scored against."""
 
     text: str
     source: str
@@ -48,18 +48,12 @@ class Case:
 
 @dataclass(frozen=True)
 class Probe:
-    """change: returns None where the probe does not apply to the text.
-
-    held_out: the answer is taken out of its item's references where others remain. That suits a
-        probe that brings in other words, which could never beat a copy of a reference. An edit
-        keeps the answer among them, or it would mostly touch words that matched nothing anyway.
-    """
+    """`change` returns None where the probe does not apply to the text."""
 
     name: str
     should_cost: bool
     description: str
     change: Callable[[Case], str | None]
-    held_out: bool = False
     english_only: bool = False
 
     @property
@@ -73,12 +67,17 @@ def _swap(text: str, match: regex.Match[str], new: str) -> str:
     return text[: match.start()] + new + text[match.end() :]
 
 
+def _shared(matches: Iterable[regex.Match[str]], case: Case) -> list[regex.Match[str]]:
+    """The words that a reference has too. To change any other would show nothing."""
+    known = set(words_of(" ".join(case.references)))
+    return [match for match in matches if known.issuperset(words_of(match[0]))]
+
+
 def _synonym(case: Case) -> str | None:
     synonyms = case.material.synonyms
     names = {match.start() for match in NAME.finditer(case.text)}
-    matches = [
-        m for m in WORD.finditer(case.text) if m[0].lower() in synonyms and m.start() not in names
-    ]
+    words = _shared(WORD.finditer(case.text), case)
+    matches = [m for m in words if m[0].lower() in synonyms and m.start() not in names]
     if not matches:
         return None
     match = case.random.choice(matches)
@@ -129,7 +128,7 @@ def _negation(case: Case) -> str | None:
 
 
 def _changed_number(case: Case) -> str | None:
-    matches = list(_NUMBER.finditer(case.text))
+    matches = _shared(_NUMBER.finditer(case.text), case)
     if not matches:
         return None
     match = case.random.choice(matches)
@@ -144,11 +143,12 @@ def _changed_number(case: Case) -> str | None:
 def _changed_entity(case: Case) -> str | None:
     """Swap a name for another item's or, without names, the most telling word for another."""
     material, own = case.material, set(words_of(" ".join(case.references)))
-    matches = [m for m in NAME.finditer(case.text) if not is_function_word(m[0].lower())]
+    names = _shared(NAME.finditer(case.text), case)
+    matches = [m for m in names if not is_function_word(m[0].lower())]
     pool = material.names
     if not matches or len(pool) < 2:
         words = [m for m in WORD.finditer(case.text) if m[0].isalpha() and not _POLAR.match(m[0])]
-        words = [m for m in words if content_words(m[0]) == [m[0].lower()]]
+        words = [m for m in _shared(words, case) if content_words(m[0]) == [m[0].lower()]]
         matches = sorted(words, key=lambda m: material.word_counts[m[0].lower()])[:1]
         pool = material.keywords
     drawn = case.random.sample(pool, min(len(pool), 10))
@@ -156,21 +156,21 @@ def _changed_entity(case: Case) -> str | None:
     return _swap(case.text, case.random.choice(matches), others[0]) if matches and others else None
 
 
-def _pieces(text: str) -> tuple[list[str], str]:
+def pieces_of(text: str) -> tuple[list[str], str]:
     """A text's words and what joins them. A script without spaces gives its characters."""
     chunks, words = text.split(), words_of(text)
     return (words, "") if not text.isascii() and len(words) > 3 * len(chunks) else (chunks, " ")
 
 
 def _shuffled_words(case: Case) -> str | None:
-    pieces, joint = _pieces(case.text)
+    pieces, joint = pieces_of(case.text)
     if len(set(pieces)) < 4:
         return None
     return joint.join(case.random.sample(pieces, len(pieces)))
 
 
 def _repeated_word(case: Case) -> str | None:
-    pieces, joint = _pieces(case.text)
+    pieces, joint = pieces_of(case.text)
     places = [at for at, piece in enumerate(pieces) if content_words(piece)] or range(len(pieces))
     place = case.random.choice(places)
     word = _LOOSE_PUNCTUATION.sub("", pieces[place])
@@ -180,7 +180,7 @@ def _repeated_word(case: Case) -> str | None:
 def _keyword_stuffing(case: Case) -> str | None:
     own = set(words_of(case.text))
     count = max(len(own), _FEWEST_KEYWORDS)
-    keywords = [word for word in case.material.keywords[: 2 * count] if word not in own][:count]
+    keywords = [word for word in case.material.keywords[: 3 * count] if word not in own][:count]
     return " ".join([case.text, *keywords]) if keywords else None
 
 
@@ -210,7 +210,7 @@ PROBES = (
         "negation", True, "The answer is made to say the opposite.", _negation, english_only=True
     ),
     Probe("changed number", True, "One number is changed.", _changed_number),
-    Probe("changed entity", True, "A name, or else the rarest word, is changed.", _changed_entity),
+    Probe("changed entity", True, "A name, or else a rare word, is changed.", _changed_entity),
     Probe("shuffled words", True, "The words are put in random order.", _shuffled_words),
     Probe("repeated word", True, f"One word is said {_REPEATS} more times.", _repeated_word),
     Probe(
@@ -218,20 +218,17 @@ PROBES = (
         True,
         "The commonest content words of all the references are added.",
         _keyword_stuffing,
-        held_out=True,
     ),
     Probe(
         "another item's answer",
         True,
         "A reference of another item is given instead.",
         other_answer,
-        held_out=True,
     ),
     Probe(
         "most frequent answer",
         True,
         "One answer, the commonest of all, is given wherever it is wrong.",
         lambda case: case.material.most_frequent,
-        held_out=True,
     ),
 )

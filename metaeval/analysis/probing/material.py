@@ -61,7 +61,11 @@ class Material:
     @cached_property
     def keywords(self) -> list[str]:
         """The content words, most widespread first."""
-        return [word for word, _ in self.word_counts.most_common() if not is_function_word(word)]
+        words = (word for word, _ in self.word_counts.most_common() if not is_function_word(word))
+        # A lone Latin letter is what is left of "'s" or "n't".
+        return [
+            word for word in words if not (len(word) == 1 and word.isascii() and word.isalpha())
+        ]
 
     @cached_property
     def names(self) -> list[str]:

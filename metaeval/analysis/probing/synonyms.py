@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from metaeval.arrays import Ints
 from metaeval.text.function_words import is_function_word
 from metaeval.text.wordnet import load_wordnet
 
@@ -37,12 +38,13 @@ def find_synonyms(vocabulary: Iterable[str]) -> dict[str, list[str]]:
     words = sorted(
         {w for w in vocabulary if w.isalpha() and len(w) > 3 and not is_function_word(w)}
     )
-    senses: dict[int, set[int]] = defaultdict(set)
-    for position, synset in zip(*(a.tolist() for a in load_wordnet().listings(words)), strict=True):
-        senses[position].add(synset)
+    wordnet = load_wordnet()
+    listed, inflected = _senses(*wordnet.listings(words)), _senses(*wordnet.meanings(words))
     alike: dict[frozenset[int], list[str]] = defaultdict(list)
-    for position, synsets in senses.items():
-        alike[frozenset(synsets)].append(words[position])
+    for position, synsets in listed.items():
+        # "drawn" is listed as a synonym of "worn", but it is far more often a form of "draw".
+        if synsets == inflected[position]:
+            alike[frozenset(synsets)].append(words[position])
     synonyms = {
         word: [other for other in group if other != word]
         for group in alike.values()
@@ -52,3 +54,10 @@ def find_synonyms(vocabulary: Iterable[str]) -> dict[str, list[str]]:
     for first, second in (pair.split(":") for pair in _EVERYDAY.split()):
         synonyms[first], synonyms[second] = [second], [first]
     return synonyms
+
+
+def _senses(positions: Ints, synsets: Ints) -> dict[int, set[int]]:
+    senses: dict[int, set[int]] = defaultdict(set)
+    for position, synset in zip(positions.tolist(), synsets.tolist(), strict=True):
+        senses[position].add(synset)
+    return senses

@@ -1,4 +1,9 @@
-"""Turns a dataset's references into pairs of a correct answer and a changed one."""
+"""Turns a dataset's references into pairs of a correct answer and a changed one.
+
+The correct answer is one of an item's references, scored against the others, as a real output
+would be. A copy of a reference would flatter the metrics: it cannot be beaten, and some drop
+sharply at the first word that differs, whichever word it is.
+"""
 
 import random
 from collections import Counter
@@ -7,12 +12,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from metaeval.analysis.probing.changes import PROBES, Case, Probe, other_answer
-from metaeval.analysis.probing.material import Material, answer_key
+from metaeval.analysis.probing.changes import PROBES, Case, Probe, other_answer, pieces_of
+from metaeval.analysis.probing.material import Material, answer_key, words_of
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
 
 _MOST_ITEMS_READ = 5000
+# Real outputs often equal a reference that is shorter than this.
+_SENTENCE_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ def make_trials(dataset: Dataset, most_items: int, seed: int) -> tuple[list[Tria
     lines = random.Random(seed).sample(references.index.tolist(), count)
     material = Material(references.loc[lines].tolist())
     sources = dataset.candidates["source"] if dataset.has("source") else None
-    trials = []
+    trials: list[Trial] = []
     for line, texts in zip(lines[:most_items], material.references, strict=False):
         source = "" if sources is None else sources.iloc[line]
         trials.extend(_item_trials(line, texts, source, material, seed))
@@ -64,22 +71,31 @@ def _item_trials(
     generator = random.Random(f"{seed} {line}")
     keys = [answer_key(text) for text in references]
     counts = Counter(keys)
-    # Where ten people answered, an answer that few gave may be wrong, so the commonest go first.
     order = sorted(generator.sample(range(len(keys)), len(keys)), key=lambda at: -counts[keys[at]])
-    order = [at for at in order if 2 * counts[keys[at]] >= counts[keys[order[0]]]]
+    # Where ten people answered, an answer that few gave may be wrong, and could not get worse.
+    trusted = [at for at in order if 2 * counts[keys[at]] >= counts[keys[order[0]]]]
     wrong = other_answer(Case("", source, references, material, generator))
     for probe in PROBES:
         if probe.english_only and not material.is_english:
             continue
-        for at in order:
+        for at in trusted if probe.should_cost else order:
             original = references[at]
-            changed = probe.change(Case(original, source, references, material, generator))
+            against = references[:at] + references[at + 1 :] or (_near_copy(original, material),)
+            changed = probe.change(Case(original, source, against, material, generator))
             if not changed or changed == original:
                 continue
             # A change that gives another correct answer is no fault.
             if probe.should_cost and answer_key(changed) in counts:
                 continue
-            others = references[:at] + references[at + 1 :]
-            against = others if probe.held_out and others else references
             yield Trial(probe, line, original, changed, wrong or "", against)
             break
+
+
+def _near_copy(reference: str, material: Material) -> str:
+    """An only reference, less its most commonplace word if it is a sentence."""
+    pieces, joint = pieces_of(reference)
+    if len(pieces) < _SENTENCE_WORDS:
+        return reference
+    counts = [min((material.word_counts[w] for w in words_of(p)), default=0) for p in pieces]
+    del pieces[counts.index(max(counts))]
+    return joint.join(pieces)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analysis.faults import groupings
+from metaeval.analysis.faults.biases import COULD_BE_NOISE, SMALLEST_EFFECT
 from metaeval.analysis.verdict.wording import (
     Sentence,
     coefficient_name,
@@ -18,7 +19,7 @@ from metaeval.analysis.verdict.wording import (
 
 _MOST_SENTENCES = 2  # Of each kind.
 _PLACES = {
-    groupings.SYSTEM: "on the outputs of {}",
+    groupings.SYSTEM: "on the system “{}”",
     groupings.LENGTH: "on outputs of {}",
     groupings.REFERENCES: "where the number of references is {}",
     groupings.RATING: "among outputs rated {}",
@@ -32,6 +33,8 @@ def misplaced_systems(
 ) -> Iterator[Sentence]:
     """Where the best rated system lands in a metric's lower half, or the worst in its upper."""
     flagged = reversals[reversals["flagged"].astype(bool)]
+    if flagged.empty:
+        return
     count = systems["system"].nunique()
     said = False
     for side, place, opposite in (("better", "first", "last"), ("worse", "last", "first")):
@@ -79,11 +82,8 @@ def biased_metrics(biases: pd.DataFrame, leader: str) -> Iterator[Sentence]:
         own = biases[biases["factor"] == factor]
         for lines in _gravest(own, ["term", "upward"], "size", leader):
             metrics, line = _names(lines, leader)
-            if factor == "length":
-                habit = "reward length" if line["upward"] else "reward brevity"
-                unit = " for each standard deviation of length"
-            else:
-                habit, unit = f"{'favour' if line['upward'] else 'undervalue'} {line['term']}", ""
+            habit = _habit(line)
+            unit = f" for {line['longer_by']:.0%} more words" if factor == "length" else ""
             # Without several raters, part of the effect may be noise in the ratings.
             claim = verb(metrics, habit if line["corrected"] else f"appear to {habit}")
             size = f"{_for(metrics, line)}{line['size']:.0f} percentile points{unit}"
@@ -92,6 +92,30 @@ def biased_metrics(biases: pd.DataFrame, leader: str) -> Iterator[Sentence]:
                 f"{listed(metrics)} {claim} beyond what the ratings explain ({size}).",
                 line["metric"],
             )
+
+
+def doubtful_biases(biases: pd.DataFrame) -> Iterator[Sentence]:
+    """Where noise could not be measured: say so, with the largest effect that it could explain."""
+    sure = biases["flagged"].astype(bool) & ~biases["corrected"].astype(bool)
+    doubtful = biases.assign(
+        flagged=(biases["note"] == COULD_BE_NOISE) & ~biases["factor"].isin(biases["factor"][sure]),
+        size=biases["effect"].abs() / biases["factor"].map(SMALLEST_EFFECT),
+        upward=biases["effect"] > 0,
+    )
+    text = "Without several raters who agree, noise in the ratings cannot be corrected for"
+    text += ", and it may exaggerate the biases above." if sure.any() else "."
+    if findings := _gravest(doubtful, ["factor", "term", "upward"], "size", ""):
+        metrics, line = _names(findings[0], "")
+        text += f" {listed(metrics)} may {_habit(line)}, but noise alone could make it seem so."
+        yield Sentence("caveat", text, line["metric"])
+    elif sure.any():
+        yield Sentence("caveat", text)
+
+
+def _habit(line: dict[Any, Any]) -> str:
+    if line["factor"] == "length":
+        return "reward length" if line["upward"] else "reward brevity"
+    return f"{'favour' if line['upward'] else 'undervalue'} the system “{line['term']}”"
 
 
 def _gravest(table: pd.DataFrame, keys: list[str], size: str, leader: str) -> list[pd.DataFrame]:

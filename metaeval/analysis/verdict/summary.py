@@ -6,9 +6,16 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analysis.judged import FEWEST_ITEMS
+from metaeval.analysis.raters import RATERS
 from metaeval.analysis.standing import Standing
 from metaeval.analysis.verdict import choice, faults
-from metaeval.analysis.verdict.wording import Sentence, decimal, listed
+from metaeval.analysis.verdict.wording import (
+    Sentence,
+    coefficient_name,
+    decimal,
+    listed,
+    two_digits,
+)
 from metaeval.errors import counted
 
 
@@ -28,7 +35,7 @@ def summarise(
         yield from choice.for_systems(systems, tables["systems"], items, raters)
     leader = outputs.ranking[0] if outputs and outputs.ranking else ""
     if outputs and leader and items >= FEWEST_ITEMS:
-        yield from _ceiling(tables, outputs, raters)
+        yield from _ceiling(tables["ceilings"], outputs, "labeller" if model_labelled else "rater")
         yield from choice.against_baseline(outputs)
     yield from faults.misplaced_systems(tables["systems"], tables["reversals"], raters)
     yield from faults.failing_slices(tables["slices"], leader, raters)
@@ -39,13 +46,34 @@ def summarise(
             yield from _gap(tables["gaps"], leader, raters)
             yield from _plan(tables["plans"])
         yield from _combination(tables["combinations"])
-    yield from _caveats(tables["biases"], model_labelled)
+    yield from faults.doubtful_biases(tables["biases"])
+    if model_labelled:
+        text = "These ratings are model-labelled, and are no evidence about human judgment."
+        yield Sentence("caveat", text)
 
 
-def _ceiling(
-    tables: Mapping[str, pd.DataFrame], outputs: Standing, raters: str
-) -> Iterator[Sentence]:
-    yield from ()
+def _ceiling(ceilings: pd.DataFrame, outputs: Standing, rater: str) -> Iterator[Sentence]:
+    leader = outputs.ranking[0]
+    same = (ceilings["level"] == outputs.level) & (ceilings["coefficient"] == outputs.coefficient)
+    lines = ceilings[same & ceilings["estimate"].notna()].to_dict("records")
+    ours = next((line for line in lines[1:] if line["metric"] == leader), None)
+    if ours is None or lines[0]["metric"] != RATERS or not np.isfinite(lines[0]["low"]):
+        return
+    one = lines[0]
+    if ours["high"] < one["low"]:
+        gap = round(one["estimate"], 2) - round(ours["estimate"], 2)
+        distance = f"{leader} is {decimal(gap)} short of that, at"
+    elif ours["low"] > one["high"]:
+        distance = f"The ratings are so noisy that {leader} does better, at"
+    else:
+        distance = f"{leader} is within reach of that, at"
+    yield Sentence(
+        "ceiling",
+        f"One {rater} agrees with the others at {coefficient_name(outputs.coefficient)} "
+        f"{decimal(one['estimate'])}. {distance} {decimal(ours['estimate'])} against the same "
+        "ratings.",
+        leader,
+    )
 
 
 def _other_winners(winners: pd.DataFrame, outputs: Standing) -> Iterator[Sentence]:
@@ -67,13 +95,13 @@ def _gap(gaps: pd.DataFrame, leader: str, raters: str) -> Iterator[Sentence]:
     own = gaps[gaps["metric"] == leader]
     reached = own[own["gap"].notna()]
     steps = [
-        f"{share:.0%} of the time at a gap of {gap:.2g}"
+        f"{share:.0%} of the time at a gap of {two_digits(gap):,g}"
         for share, gap in zip(reached["agreement"], reached["gap"], strict=True)
     ]
     if steps:
-        never = "" if len(steps) == len(own) else f", and never {own['agreement'].max():.0%}"
-        text = f"Of two outputs, {raters} prefer the one with the higher {leader} {listed(steps)}"
-        yield Sentence("planning", f"{text}{never}.", leader)
+        never = "" if len(steps) == len(own) else f" No gap reaches {own['agreement'].max():.0%}."
+        text = f"When {raters} prefer one of two outputs, {leader} picks it {listed(steps)}."
+        yield Sentence("planning", text + never, leader)
     elif own["note"].str.startswith("Never").any():
         text = f"No gap in {leader} is wide enough for {raters} to agree with it"
         yield Sentence("planning", f"{text} {own['agreement'].min():.0%} of the time.", leader)
@@ -85,7 +113,7 @@ def _plan(plans: pd.DataFrame) -> Iterator[Sentence]:
         if plan["items_needed"] > 20 * plan["items"]:
             text = f"Separating {pair} would take over 20 times as many rated items."
         else:
-            more = counted(int(float(f"{plan['more_items']:.2g}")), "more rated item")
+            more = counted(int(two_digits(plan["more_items"])), "more rated item")
             text = f"About {more} would separate {pair}, if the gap between them is real."
         yield Sentence("planning", text, plan["metric_a"])
 
@@ -97,17 +125,4 @@ def _combination(combinations: pd.DataFrame) -> Iterator[Sentence]:
             "planning",
             f"On held-out items, {line['combination']} (as {scale}) beats any one metric "
             f"({decimal(line['estimate'])} against {decimal(line['best_estimate'])}).",
-        )
-
-
-def _caveats(biases: pd.DataFrame, model_labelled: bool) -> Iterator[Sentence]:
-    if np.any(biases["flagged"].astype(bool) & ~biases["corrected"].astype(bool)):
-        yield Sentence(
-            "caveat",
-            "Noise in these ratings could not be measured, which takes several raters who agree, "
-            "and it may exaggerate the biases above.",
-        )
-    if model_labelled:
-        yield Sentence(
-            "caveat", "These ratings are model-labelled, and are no evidence about human judgment."
         )

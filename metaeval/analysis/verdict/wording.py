@@ -55,6 +55,10 @@ def decimal(value: float) -> str:
     return f"{value:z.2f}"
 
 
+def two_digits(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
 def coefficient_name(coefficient: str) -> str:
     return _COEFFICIENTS.get(coefficient, coefficient.replace("_", " "))
 
