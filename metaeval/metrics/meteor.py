@@ -205,9 +205,9 @@ class Meteor(Metric):
         counts = self._count_pairs(pairs, tokens, relations)
         best = pairs.best(self.score(counts))
         scratch = meteor_aligner.new_scratch(len(tokens.vocabulary))
-        aligner, guide = meteor_aligner.align, relations.gains
-        if self.variant == "nltk":
-            aligner, guide = meteor_aligner.align_as_nltk, relations.stages
+        as_nltk = self.variant == "nltk"
+        aligner = meteor_aligner.align_as_nltk if as_nltk else meteor_aligner.align
+        guide = relations.stages if as_nltk else relations.gains
         alignments: list[Alignment | None] = [None] * len(batch)
         for pair, row in zip(best, pairs.rows[best], strict=True):
             candidate, reference = pairs.candidates[row], pairs.references[pair]

@@ -2,6 +2,7 @@
 
 Distances are taken in a band around the diagonal. Line i of a table holds the distances from the
 candidate's first i words to the reference's first j words, for j from `lows[i]` to `highs[i]`.
+Line 0 would hold j itself, and is not stored.
 """
 
 import math
@@ -19,23 +20,20 @@ _OUTSIDE = 1 << 40
 
 
 @kernel
-def _cell(table: Ints, lows: Ints, highs: Ints, line: int, column: int) -> int:
-    if line == 0:
-        return column
-    return table[line, column - lows[line]] if lows[line] <= column < highs[line] else _OUTSIDE
-
-
-@kernel
 def _distance(words: Ints, reference: Ints, table: Ints, lows: Ints, highs: Ints, done: int) -> int:
     """Fill the lines of the table after line `done`, and return its last cell."""
     for line in range(done + 1, len(words) + 1):
-        low, word, left = lows[line], words[line - 1], _OUTSIDE
-        diagonal = _cell(table, lows, highs, line - 1, low - 1) if low > 0 else _OUTSIDE
+        low, low_above, high_above = lows[line], lows[line - 1], highs[line - 1]
+        word, left, diagonal = words[line - 1], _OUTSIDE, _OUTSIDE
+        if low_above < low <= high_above:
+            diagonal = low - 1 if line == 1 else table[line - 1, low - 1 - low_above]
         for column in range(low, highs[line]):
-            above = _cell(table, lows, highs, line - 1, column)
+            above = _OUTSIDE
+            if column < high_above:
+                above = column if line == 1 else table[line - 1, column - low_above]
             left = min(diagonal + (word != reference[column - 1]), min(above, left) + 1)
             table[line, column - low], diagonal = left, above
-    return _cell(table, lows, highs, len(words), len(reference))
+    return int(table[len(words), len(reference) - lows[len(words)]])
 
 
 @kernel
@@ -45,22 +43,58 @@ def _trace(
     """Walk back through the table. Return which words of each text are wrong, and for each j
     how many of the candidate's words are used up with the reference's first j.
     """
+
+    def cell(line: int, column: int) -> int:
+        if not lows[line] <= column < highs[line]:
+            return _OUTSIDE
+        return column if line == 0 else table[line, column - lows[line]]
+
     line, column = len(words), len(reference)
     wrong, missed = np.ones(line, np.int64), np.ones(column, np.int64)
     used = np.zeros(column + 1, np.int64)
     while line > 0 and column > 0:
-        here = _cell(table, lows, highs, line, column)
         differs = words[line - 1] != reference[column - 1]
-        if here == _cell(table, lows, highs, line - 1, column - 1) + differs:
+        if cell(line, column) == cell(line - 1, column - 1) + differs:
             used[column] = line
             line, column = line - 1, column - 1
             wrong[line] = missed[column] = differs
-        elif here == _cell(table, lows, highs, line - 1, column) + 1:
+        elif cell(line, column) == cell(line - 1, column) + 1:
             line -= 1
         else:
             used[column] = line
             column -= 1
     return wrong, missed, used
+
+
+@kernel
+def _propose(
+    words: Ints, reference: Ints, wrong: Ints, missed: Ints, used: Ints, proposals: Ints
+) -> int:
+    """List moves as (start, length, target) until `proposals` is full. Return how many.
+
+    A phrase with a wrong word may move next to where the reference has it and misses a word.
+    """
+    count = 0
+    for start in range(len(words)):
+        farthest = min(len(reference), start + _FARTHEST_MOVE + 1)
+        for source in range(max(0, start - _FARTHEST_MOVE), farthest):
+            any_wrong = any_missed = 0
+            for last in range(min(_LONGEST_PHRASE, len(words) - start, len(reference) - source)):
+                if words[start + last] != reference[source + last]:
+                    break
+                any_wrong |= wrong[start + last]
+                any_missed |= missed[source + last]
+                in_place = start < used[source + 1] <= start + last + 1
+                if in_place or not (any_wrong and any_missed):
+                    continue
+                for column in range(source, source + last + 2):
+                    if column == source or used[column] != used[column - 1]:
+                        proposals[count, 0], proposals[count, 1] = start, last + 1
+                        proposals[count, 2] = used[column]
+                        count += 1
+                        if count == len(proposals):
+                            return count
+    return count
 
 
 @kernel
@@ -89,40 +123,30 @@ def _edits(candidate: Ints, reference: Ints) -> tuple[int, bool]:
     for line in range(size + 1):
         lows[line] = max(0, math.floor(line * slope) - beam)
         highs[line] = min(len(reference) + 1, math.floor(line * slope) + beam)
+    highs[0] = len(reference) + 1
     width = min(2 * beam, len(reference) + 1)
     table, trial = np.empty((size + 1, width), np.int64), np.empty((size + 1, width), np.int64)
 
     words, moved = candidate.copy(), candidate.copy()
+    proposals = np.empty((MOST_TRIALS, 3), np.int64)
     moves = trials = unchanged = 0
     while True:
         distance = _distance(words, reference, table, lows, highs, unchanged)
         wrong, missed, used = _trace(words, reference, table, lows, highs)
+        count = _propose(words, reference, wrong, missed, used, proposals[trials:])
+        trials += count
+        if trials == MOST_TRIALS:
+            return moves + distance, True
         best = (0, _LONGEST_PHRASE + 1, 0, 0)
-        for start in range(size):
-            farthest = min(len(reference), start + _FARTHEST_MOVE + 1)
-            for source in range(max(0, start - _FARTHEST_MOVE), farthest):
-                any_wrong = any_missed = 0
-                for last in range(min(_LONGEST_PHRASE, size - start, len(reference) - source)):
-                    if words[start + last] != reference[source + last]:
-                        break
-                    any_wrong |= wrong[start + last]
-                    any_missed |= missed[source + last]
-                    in_place = start < used[source + 1] <= start + last + 1
-                    if in_place or not (any_wrong and any_missed):
-                        continue
-                    for column in range(source, source + last + 2):
-                        if column > source and used[column] == used[column - 1]:
-                            continue
-                        trials += 1
-                        if trials >= MOST_TRIALS:
-                            return moves + distance, True
-                        same = _move(words, start, last + 1, used[column], moved)
-                        for cell in range(width):
-                            trial[same, cell] = table[same, cell]
-                        gain = distance - _distance(moved, reference, trial, lows, highs, same)
-                        # The greatest gain wins, then the longest phrase, then the earliest.
-                        if (gain, last + 1, -start, -used[column]) > best:
-                            best = (gain, last + 1, -start, -used[column])
+        for at in range(trials - count, trials):
+            start, length, target = proposals[at, 0], proposals[at, 1], proposals[at, 2]
+            same = _move(words, start, length, target, moved)
+            for cell in range(width):
+                trial[same, cell] = table[same, cell]
+            gain = distance - _distance(moved, reference, trial, lows, highs, same)
+            # The greatest gain wins, then the longest phrase, then the earliest.
+            if (gain, length, -start, -target) > best:
+                best = (gain, length, -start, -target)
         if best[0] == 0:
             return moves + distance, False
         unchanged = _move(words, -best[2], best[1], -best[3], moved)

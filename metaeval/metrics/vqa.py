@@ -74,7 +74,8 @@ class Vqa(Metric):
         votes = matches * np.minimum(matches - 1, _FULL_CREDIT)
         votes += (references - matches) * np.minimum(matches, _FULL_CREDIT)
         defined = references > (0 if self.variant else 1)
-        return votes / np.where(defined, _FULL_CREDIT * references, np.nan)
+        scores: Floats = votes / np.where(defined, _FULL_CREDIT * references, np.nan)
+        return scores
 
     def notes(self, batch: Batch, counts: Floats) -> list[str]:
         references, undefined = counts[:, 1], np.isnan(self.score(counts))

@@ -113,7 +113,7 @@ def test_ter_equals_sacrebleu_where_lengths_are_far_apart():
 
 
 def test_ter_gives_up_where_sacrebleu_does_and_says_so():
-    batch = batch_of(["a a a b b b " * 4], [["b a b b a a a b " * 3 + "b b"]])
+    batch = batch_of(["a " * 9 + "b " * 9], [["b " * 9 + "a " * 9]])
     np.testing.assert_allclose(scores_of("ter", batch), sacrebleu_ter(batch))
     assert "stopped after 1,000 trials" in notes_of("ter", batch)
 

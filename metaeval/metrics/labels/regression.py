@@ -69,7 +69,8 @@ class R2(Metric):
     def count(self, batch: Batch, fitted: float) -> Floats:
         truths = _truths(batch)
         errors, offsets = _predictions(batch) - truths, truths - fitted
-        return np.nan_to_num(np.column_stack([~np.isnan(truths), errors**2, offsets, offsets**2]))
+        known = ~np.isnan(truths)
+        return np.where(known[:, None], np.column_stack([known, errors**2, offsets, offsets**2]), 0)
 
     def score(self, counts: Floats) -> Floats:
         return np.full(len(counts), np.nan)
