@@ -9,6 +9,8 @@ import pandas as pd
 
 from metaeval.stats.names import Coefficient, Level
 
+_LEAST_COVERAGE = 0.75
+
 
 @dataclass(frozen=True, eq=False)
 class Standing:
@@ -45,6 +47,21 @@ class Standing:
         return bool(line["difference"] > 0 and line["p_adjusted"] <= self.alpha)
 
 
+def rank_metrics(results: Mapping[str, tuple[float, int]], baselines: Collection[str]) -> list[str]:
+    """The metrics but the baselines, best first, given each one's estimate and n.
+
+    Within items or systems, a metric is undefined on the groups where it is constant. One that
+    sat out many groups has not earned the lead, so it follows the others.
+    """
+    defined = {
+        metric: result
+        for metric, result in results.items()
+        if np.isfinite(result[0]) and metric not in baselines
+    }
+    enough = _LEAST_COVERAGE * max((n for _, n in defined.values()), default=0)
+    return sorted(defined, key=lambda metric: (defined[metric][1] < enough, -defined[metric][0]))
+
+
 def find_standing(
     tables: Mapping[str, pd.DataFrame], baselines: Collection[str], alpha: float, *, systems: bool
 ) -> Standing | None:
@@ -62,16 +79,15 @@ def find_standing(
         for line in lines
         if (line["level"], line["coefficient"]) == (level, coefficient)
     }
-    defined = [metric for metric, line in by_metric.items() if np.isfinite(line["estimate"])]
-    ranked = sorted(defined, key=lambda metric: -by_metric[metric]["estimate"])
+    results = {metric: (line["estimate"], line["n"]) for metric, line in by_metric.items()}
     pairs = tables["comparisons"]
     pairs = pairs[(pairs["level"] == level) & (pairs["coefficient"] == coefficient)]
     return Standing(
         level=level,
         coefficient=coefficient,
         lines=by_metric,
-        ranking=[metric for metric in ranked if metric not in baselines],
-        baseline=next((metric for metric in ranked if metric in baselines), None),
+        ranking=rank_metrics(results, baselines),
+        baseline=next((m for m in results if m in baselines and np.isfinite(results[m][0])), None),
         comparisons={(p["metric_a"], p["metric_b"]): p for p in pairs.to_dict("records")},
         alpha=alpha,
     )

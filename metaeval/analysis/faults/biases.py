@@ -37,8 +37,8 @@ COULD_BE_NOISE = (
     "Noise in the ratings could not be measured, and it alone could explain this effect."
 )
 _UNCORRECTED = (
-    "Noise in the ratings could not be measured. The effect is not corrected for it, and p holds "
-    "even if the ratings are as noisy as they could be."
+    "Noise in the ratings could not be measured. The effect and its interval are not corrected "
+    "for it, and p tests whether an effect remains if the ratings are as noisy as they could be."
 )
 
 

@@ -1,6 +1,7 @@
 """The candidates on which each metric is furthest from the ratings, with its reasons."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -19,7 +20,7 @@ from metaeval.metrics.scores import Scores
 COLUMNS = [
     *("dimension", "metric", "kind", "rank", "row", "item", "system", "score", "rating"),
     *("score_percentile", "rating_percentile", "source", "candidate", "reference", "explanation"),
-    *("candidate_spans", "reference_spans"),
+    *("candidate_spans", "reference_spans", "references"),
 ]
 _WORST = 5
 _MOST_EXAMPLES = 12
@@ -127,9 +128,10 @@ def _describe(dataset: Dataset, scored: Scores, positions: Ints) -> Iterator[Row
     explanations = explanations or [Explanation("")] * len(frame)
     for line, explanation in zip(frame.to_dict("records"), explanations, strict=True):
         references = line.get("references", ())
-        if explanation.reference is None:
-            reference = next(filter(str.strip, references), "")
-        else:
+        usable = Counter(filter(str.strip, references))
+        reference = max(usable, key=usable.__getitem__, default="")
+        # Where nothing matched, the commonest reference says more than the metric's first pick.
+        if explanation.reference is not None and explanation.reference_spans:
             reference = references[explanation.reference]
         yield {
             "row": line["row"],
@@ -141,6 +143,7 @@ def _describe(dataset: Dataset, scored: Scores, positions: Ints) -> Iterator[Row
             "explanation": shorten(explanation.text),
             "candidate_spans": _spell(explanation.candidate_spans),
             "reference_spans": _spell(explanation.reference_spans),
+            "references": usable.total(),
         }
 
 

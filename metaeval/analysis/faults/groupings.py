@@ -56,8 +56,6 @@ def groupings(dataset: Dataset, judged: Judged, by: Sequence[str]) -> list[Group
 
 def labels_of(dataset: Dataset, column: str) -> "pd.Series[str]":
     """Every candidate's value in a column that `by` names."""
-    if column in _ROLES and dataset.has(column):
-        return dataset.candidates[column]
     return pd.Series(dataset.labels(column))
 
 

@@ -1,5 +1,6 @@
 """How the leading metric changes with the level, the coefficient and the pooling of raters."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any, get_args
@@ -13,7 +14,7 @@ from metaeval.analysis.measuring import measure
 from metaeval.analysis.options import AgreementOptions, Pool
 from metaeval.analysis.pooling import given_ratings, pool_ratings
 from metaeval.analysis.rows import Row
-from metaeval.analysis.standing import Standing
+from metaeval.analysis.standing import Standing, rank_metrics
 from metaeval.data.dataset import Dataset
 
 COLUMNS = ["dimension", "level", "coefficient", "pool", "metric", "estimate", "runner_up", "margin"]
@@ -28,23 +29,23 @@ def find_winners(
     options: AgreementOptions,
 ) -> Iterator[Row]:
     """Every level and coefficient of the study, then its headline under each other pooling."""
-    contests: list[tuple[tuple[Any, ...], pd.Series[float]]] = [
-        (key, lines.set_index("metric")["estimate"])
-        for key, lines in correlations.groupby(["level", "coefficient", "pool"], sort=False)
-    ]
+    contests: dict[tuple[Any, ...], dict[str, tuple[float, int]]] = defaultdict(dict)
+    for line in correlations.to_dict("records"):
+        key = line["level"], line["coefficient"], line["pool"]
+        contests[key][line["metric"]] = line["estimate"], line["n"]
     if standing is not None:
         for pool, aligned in _other_pools(dataset, judged, options.pool):
             found = measure(aligned, standing.level, standing.coefficient, options, intervals=False)
-            key = (standing.level, standing.coefficient, pool)
             if found:
-                contests.append((key, pd.Series(found.estimates, aligned.metrics)))
-    for key, estimates in contests:
-        contenders = estimates.drop(list(baselines), errors="ignore").dropna()
-        ranked = list(contenders.sort_values(ascending=False, kind="stable").items())
+                pairs = zip(found.estimates, found.n, strict=True)
+                key = standing.level, standing.coefficient, pool
+                contests[key] = dict(zip(aligned.metrics, pairs, strict=True))
+    for statistic, results in contests.items():
+        ranked = [(metric, results[metric][0]) for metric in rank_metrics(results, baselines)]
         if ranked:
             (first, best), (second, next_best) = [*ranked, ("", np.nan)][:2]
-            line = (judged.dimension, *key, first, best, second, best - next_best)
-            yield dict(zip(COLUMNS, line, strict=True))
+            cells = (judged.dimension, *statistic, first, best, second, best - next_best)
+            yield dict(zip(COLUMNS, cells, strict=True))
 
 
 def _other_pools(dataset: Dataset, judged: Judged, used: Pool) -> Iterator[tuple[Pool, Aligned]]:

@@ -1,7 +1,7 @@
 """Whether a weighted sum of two or three metrics beats the best single one.
 
-Metrics and weights are chosen on four fifths of the items and judged on the other fifth, in turn.
-The single metric was chosen on all the items, which favours it.
+The sum starts from that metric. The others and the weights are chosen on four fifths of the items,
+and judged on the other fifth, in turn.
 """
 
 from collections.abc import Iterator
@@ -75,21 +75,21 @@ def try_combination(judged: Judged, standing: Standing, options: AgreementOption
 
 
 def choose_weights(products: Floats) -> Floats:
-    """Add metrics one by one by least squares, while every weight is positive. They sum to one.
+    """Add metrics to the first by least squares, while every weight is positive. They sum to one.
 
     products: (metrics + 1, metrics + 1) sums of products of the centred metrics and the ratings.
     """
-    chosen: list[int] = []
-    weights, explained = np.zeros(len(products) - 1), 0.0
-    for _ in range(_MOST_METRICS):
-        trials: list[tuple[float, list[int], Floats]] = []
-        for metric in sorted(set(range(len(weights))) - set(chosen)):
-            tried = [*chosen, metric]
-            slopes = np.linalg.lstsq(products[np.ix_(tried, tried)], products[tried, -1])[0]
-            if (slopes > 0).all():
-                trials.append((float(slopes @ products[tried, -1]), tried, slopes))
-        best = max(trials, key=lambda trial: trial[0], default=None)
-        if best is None or (chosen and best[0] - explained < _SMALLEST_STEP * products[-1, -1]):
+
+    def fit(metrics: list[int]) -> tuple[float, list[int], Floats]:
+        slopes = np.linalg.lstsq(products[np.ix_(metrics, metrics)], products[metrics, -1])[0]
+        return float(slopes @ products[metrics, -1]), metrics, slopes
+
+    weights = np.eye(len(products) - 1)[0]
+    explained, chosen, _ = fit([0])
+    while len(chosen) < _MOST_METRICS:
+        trials = (fit([*chosen, other]) for other in range(len(weights)) if other not in chosen)
+        best = max((t for t in trials if (t[2] > 0).all()), key=lambda t: t[0], default=None)
+        if best is None or best[0] - explained < _SMALLEST_STEP * products[-1, -1]:
             break
         explained, chosen, slopes = best
         weights[chosen] = slopes / slopes.sum()

@@ -38,7 +38,7 @@ def find_gaps(judged: Judged, seed: int) -> Iterator[Row]:
             if usable_bins < 2:
                 note = "Too few pairs are ordered by both the ratings and the metric."
             elif shares[-1] < target:
-                note = f"Never: even at the widest gaps, agreement is {shares[-1]:.0%}."
+                note = f"Never: even at the widest gaps, agreement is {int(100 * shares[-1])}%."
             else:
                 gap = starts[np.argmax(shares >= target)]
                 share = np.mean(np.abs(differences) >= gap)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from metaeval.analysis.judged import FEWEST_ITEMS
 from metaeval.analysis.standing import Standing
-from metaeval.analysis.verdict.wording import Sentence, decimal, figure, listed, spelt
+from metaeval.analysis.verdict.wording import Sentence, decimal, figure, listed, spelt, verb
 from metaeval.errors import counted
 from metaeval.stats.names import CORRELATIONS, lowest_value
 
@@ -69,9 +69,9 @@ def for_outputs(standing: Standing, items: int, raters: str) -> Iterator[Sentenc
         text = f"For judging single outputs, use {best}."
         if strength(standing, leader) < MODERATE:
             text += f" It agrees with {raters} only moderately, so expect many wrong calls."
-        yield Sentence("outputs", text + _rivals(standing), leader)
+        yield Sentence("outputs", text + _rivals(standing) + _passed_over(standing), leader)
         return
-    yield Sentence("outputs", text)
+    yield Sentence("outputs", text + _passed_over(standing))
 
 
 def for_systems(
@@ -169,6 +169,18 @@ def _rivals(standing: Standing) -> str:
     if len(level) == len(others) > 2:
         return " This data cannot tell it apart from any of the other metrics."
     return f" This data cannot tell it apart from {listed(level, most=6, word='or')}."
+
+
+def _passed_over(standing: Standing) -> str:
+    best = standing.estimate(standing.ranking[0])
+    higher = [metric for metric in standing.ranking if standing.estimate(metric) > best]
+    if not higher:
+        return ""
+    groups = "items" if standing.level == "within_item" else "systems"
+    return (
+        f" {listed(higher)} {verb(higher, 'score')} higher, but only by leaving out many {groups} "
+        "on which every output gets the same score."
+    )
 
 
 def _too_few(count: int) -> str:

@@ -1,0 +1,194 @@
+"""Simulated studies in which the truth is known, for checking the diagnosis.
+
+Every output has a true quality. Raters and fair metrics see it through noise of their own, and
+a planted fault changes only the metric named `planted`.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from metaeval.analysis.agreement import measure_agreement
+from metaeval.analysis.align import align
+from metaeval.analysis.diagnosis import diagnose
+from metaeval.analysis.diagnosis_options import DiagnosisOptions
+from metaeval.analysis.planning.plans import plan_items
+from metaeval.analysis.standing import find_standing
+from metaeval.data.dataset import Dataset
+from metaeval.metrics.scores import Scores
+
+DOMAINS = np.array(["legal", "news", "sport"])
+FAILING_DOMAIN, FAVOURED_SYSTEM = "legal", "system 2"
+
+
+@dataclass(frozen=True)
+class World:
+    """tracking: better systems and longer outputs really are better.
+
+    uneven: in one domain quality varies half as much, and in another raters are twice as noisy.
+    scale: `likert` rounds to 1 to 5, with many outputs at the top.
+    """
+
+    items: int = 200
+    systems: int = 5
+    raters: int = 3
+    scale: Literal["continuous", "likert", "binary", "preference"] = "continuous"
+    tracking: bool = False
+    uneven: bool = False
+    fault: Literal["", "domain", "length", "system"] = ""
+
+
+def simulate(world, seed):
+    """Return a dataset, and the scores of four metrics and the length baseline."""
+    generator = np.random.default_rng(seed)
+    item = np.repeat(np.arange(world.items), world.systems)
+    system = np.tile(np.arange(world.systems), world.items)
+    domain = DOMAINS[generator.integers(len(DOMAINS), size=world.items)][item]
+
+    def noise(size=1.0):
+        """Part of it is shared by the outputs of one item."""
+        shared = generator.normal(size=world.items)[item]
+        return size * (0.5 * shared + np.sqrt(0.75) * generator.normal(size=len(item)))
+
+    quality = noise() * np.where(world.uneven & (domain == "news"), 0.5, 1)
+    wordiness = noise()
+    if world.tracking:
+        quality += (system - system.mean()) * 1.6 / max(world.systems - 1, 1)
+        wordiness = 0.6 * quality + 0.8 * wordiness
+    words = np.maximum(np.round(12 * np.exp(0.35 * wordiness)), 1).astype(int)
+
+    planted = quality + noise(0.7)
+    if world.fault == "domain":
+        planted = np.where(domain == FAILING_DOMAIN, noise(planted.std()), planted)
+    elif world.fault == "length":
+        planted += 0.6 * wordiness
+    elif world.fault == "system":
+        planted += 1.0 * (system == 1)
+    scores = [
+        Scores("good", quality + noise(0.7)),
+        Scores("planted", planted),
+        # Like BLEU: skewed, with many scores tied at zero.
+        Scores("skewed", np.maximum(np.exp(0.7 * (quality + noise())) - 0.7, 0)),
+        Scores("weak", quality + noise(2.5)),
+        Scores("length", words.astype(float)),
+    ]
+
+    carelessness = np.where(world.uneven & (domain == "sport"), 2, 1)
+    seen = [
+        quality + noise() * carelessness + generator.normal(0, 0.3) for _ in range(world.raters)
+    ]
+    candidates = pd.DataFrame(
+        {
+            "row": np.arange(len(item)),
+            "item": item.astype(str),
+            "system": [f"system {code + 1}" for code in system],
+            "candidate": ["word " * count for count in words],
+        }
+    )
+    if world.systems == 1:
+        candidates = candidates.drop(columns="system")
+    judgments = (
+        _votes(seen, world, generator) if world.scale == "preference" else _ratings(seen, world)
+    )
+    extra = pd.DataFrame({"domain": domain})
+    return Dataset("simulated", candidates, extra=extra, **judgments), scores
+
+
+def _ratings(seen, world):
+    values = np.concatenate(seen)
+    if world.scale == "likert":
+        values = np.clip(np.round(3.8 + values), 1, 5)
+    elif world.scale == "binary":
+        values = (values > -0.4).astype(float)
+    rater, candidate = divmod(np.arange(len(values)), len(seen[0]))
+    columns = {"candidate": candidate, "dimension": "quality", "rater": rater.astype(str)}
+    return {"ratings": pd.DataFrame(columns | {"value": values})}
+
+
+def _votes(seen, world, generator):
+    """Each output meets another of its item, and every rater votes."""
+    a = np.arange(len(seen[0]))
+    b = a - a % world.systems + (a + generator.integers(1, world.systems, len(a))) % world.systems
+    votes = [
+        pd.DataFrame({"a": a, "b": b, "dimension": "quality", "rater": str(rater)}).assign(
+            value=np.sign(values[a] - values[b])
+        )
+        for rater, values in enumerate(seen)
+    ]
+    return {"preferences": pd.concat(votes, ignore_index=True)}
+
+
+def diagnosis_of(dataset, scores, **options):
+    """The tables of agreement and of the diagnosis, by name."""
+    options = DiagnosisOptions(**{"jobs": 1} | options)
+    aligned = align(dataset, scores, options)
+    agreement = measure_agreement(dataset, scores, aligned, options)
+    return (agreement | diagnose(dataset, scores, aligned, agreement, options)).frames
+
+
+def flags_in(world, seed):
+    """Diagnose one simulated study. Flags need no draws, which only give intervals."""
+    dataset, scores = simulate(world, seed)
+    coefficient = "pairwise_accuracy" if world.scale == "preference" else "pearson"
+    return diagnosis_of(
+        dataset, scores, by="domain", draws=0, levels="pooled", coefficients=coefficient, seed=seed
+    )
+
+
+def anything_flagged(tables):
+    return any(tables[name]["flagged"].any() for name in ("slices", "biases", "reversals"))
+
+
+def fault_is_named(tables, fault):
+    """Whether a sentence of the verdict names the planted metric together with its fault."""
+    phrase = {
+        "domain": f"domain is “{FAILING_DOMAIN}”",
+        "length": "rewards? length",
+        "system": f"favours? the system “{FAVOURED_SYSTEM}”",
+    }[fault]
+    return bool(
+        tables["verdict"].query("topic == 'fault'")["text"].str.contains(f"planted.*{phrase}").any()
+    )
+
+
+def two_metrics(items, generator):
+    """Scores (2, items, systems) and ratings (items, systems) for two metrics, the first better."""
+
+    def noise():
+        return 0.5 * generator.normal(size=(items, 1)) + 0.87 * generator.normal(size=(items, 4))
+
+    quality, shared = noise(), noise()
+    scores = [quality + 0.6 * shared + size * noise() for size in (0.6, 0.72)]
+    return np.array(scores), quality + 0.7 * noise()
+
+
+def plan_for(scores, ratings, seed, level="pooled", coefficient="pearson"):
+    """The line of `plans` for such a study."""
+    items, systems = ratings.shape
+    rows = np.arange(ratings.size)
+    candidates = pd.DataFrame({"row": rows, "item": (rows // systems).astype(str)})
+    given = {"candidate": rows, "dimension": "quality", "rater": "", "value": ratings.ravel()}
+    dataset = Dataset("simulated", candidates, pd.DataFrame(given))
+    scored = [Scores("a", scores[0].ravel()), Scores("b", scores[1].ravel())]
+    options = DiagnosisOptions(levels=level, coefficients=coefficient, draws=200, seed=seed, jobs=1)
+    agreement = measure_agreement(dataset, scored, align(dataset, scored, options), options)
+    standing = find_standing(agreement.frames, (), 0.05, systems=False)
+    return plan_items("quality", standing, items)
+
+
+def follow_plan(scores, ratings, plan, generator, *, same_world):
+    """Run the study that a plan asks for, and say whether it separates the two metrics.
+
+    With `same_world` the items are drawn from the pilot's own, so that its gap is the true one.
+    """
+    items = int(plan["items_needed"])
+    if same_world:
+        drawn = generator.integers(len(ratings), size=items)
+        scores, ratings = scores[:, drawn], ratings[drawn]
+    else:
+        scores, ratings = two_metrics(items, generator)
+    seed = int(generator.integers(2**31))
+    found = plan_for(scores, ratings, seed, plan["level"], plan["coefficient"])
+    return found["separated"] and (found["metric_a"] == plan["metric_a"] or not same_world)
