@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from metaeval.arrays import Floats
 from metaeval.metrics.scores import Scores
 
 
@@ -15,12 +16,12 @@ def group_scores(scores: Sequence[Scores], groups: pd.DataFrame) -> pd.DataFrame
     """
     grouped = groups.groupby(list(groups.columns), sort=False)
     codes = grouped.ngroup().to_numpy()
-    columns = {}
+    columns: dict[str, Floats] = {}
     for each in scores:
         if each.metric and each.counts is not None:
             totals = pd.DataFrame(each.counts).groupby(codes).sum(min_count=1)
             columns[each.label] = each.metric.corpus_score(totals.to_numpy())
         else:
-            columns[each.label] = pd.Series(each.values).groupby(codes).mean().to_numpy()
+            columns[each.label] = pd.Series(each.values).groupby(codes).mean().to_numpy(float)
     index = pd.MultiIndex.from_frame(grouped.size().reset_index(name="candidates"))
     return pd.DataFrame(columns, index=index)

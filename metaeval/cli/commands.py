@@ -1,7 +1,8 @@
 """The commands. Each imports its work when it runs, which keeps `--help` instant."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -17,11 +18,12 @@ from metaeval.version import __version__
 if TYPE_CHECKING:
     from metaeval.study.results import Results
 
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 _DEMO = Path(__file__).parents[1] / "demo" / "study.toml"
 _inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 
 
-def _out(description: str, metavar: str) -> Any:
+def _out(description: str, metavar: str) -> Callable[[_Command], _Command]:
     return click.option("--out", type=click.Path(path_type=Path), metavar=metavar, help=description)
 
 
@@ -128,9 +130,9 @@ def sample(inputs: list[str], out: Path | None, **flags: Any) -> None:
 @click.argument("spec", required=False)
 def metrics(spec: str | None) -> None:
     """List the metrics, or describe one."""
-    from metaeval.metrics.describe import describe_metric, describe_metrics
+    from metaeval.metrics.describe import describe_metric, list_metrics
 
-    show(describe_metric(spec) if spec else describe_metrics())
+    show(describe_metric(spec) if spec else list_metrics())
 
 
 @commands.command()

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from metaeval.analysis.faults.groupings import labels_of
+from metaeval.analysis.batches import to_batch
 from metaeval.analysis.group_scores import group_scores
 from metaeval.cli.terminal import progress_shown, show, show_notes, wrapped
 from metaeval.data.dataset import Dataset
@@ -26,7 +26,7 @@ def score_command(request: Request, out: Path | None) -> None:
     if not piped:
         check_scores_file(out, study)
     by = study.by or [name for name in ["answer_type"] if name in dataset.extra]
-    slices = {column: labels_of(dataset, column) for column in by}
+    slices = {column: dataset.labels(column) for column in by}
     with progress_shown() as progress:
         scores = score_dataset(dataset, study, progress)
     if piped:

@@ -1,7 +1,8 @@
 """How numbers are written, and how a tidy table becomes a table of a report."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -15,19 +16,30 @@ Source = str | Callable[[Line], Cell]
 
 
 def table_of(
-    caption: str, frame: pd.DataFrame, columns: Mapping[str, Source], name: str = ""
+    caption: str,
+    frame: pd.DataFrame,
+    columns: Mapping[str, Source] | Sequence[tuple[str, Source]],
+    name: str = "",
+    notes: Sequence[str] | None = None,
 ) -> list[Table]:
-    """The table, without the columns that are empty; no table if the frame has no line."""
+    """The table, without the columns that are empty; no table if the frame has no line.
+
+    Unless `notes` are given, those of the frame's `note` column become footnotes.
+    """
     lines = frame.to_dict("records")
-    cells = {
-        header: [_cell_of(line, source) for line in lines] for header, source in columns.items()
-    }
-    shown = {
-        h: column for h, column in cells.items() if any(c.text.strip(UNDEFINED) for c in column)
-    }
+    pairs = columns.items() if isinstance(columns, Mapping) else columns
+    filled = [(header, [_cell_of(line, source) for line in lines]) for header, source in pairs]
+    shown = [(h, cells) for h, cells in filled if any(c.text.strip(UNDEFINED) for c in cells)]
     if not shown:
         return []
-    return [Table(caption, list(shown), list(zip(*shown.values(), strict=True)), name)]
+    if notes is None:
+        notes = list(dict.fromkeys(line.get("note", "") for line in lines))
+        if len(notes) > 1:
+            marks = {note: str(place) for place, note in enumerate(filter(None, notes), 1)}
+            shown.append(("Note", [Cell(marks.get(line["note"], "")) for line in lines]))
+            notes = [f"Note {mark}: {note}" for note, mark in marks.items()]
+    headers, cells = zip(*shown, strict=True)
+    return [Table(caption, headers, list(zip(*cells, strict=True)), name, [*filter(None, notes)])]
 
 
 def _cell_of(line: Line, source: Source) -> Cell:
@@ -43,6 +55,16 @@ def significant(value: float) -> str:
     if pd.isna(value):
         return UNDEFINED
     return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:z.4g}").replace("-", "−")
+
+
+def decimals_for(values: "pd.Series[float]") -> Callable[[float], str]:
+    """One number of decimals for a whole column, enough to show its largest value."""
+    largest = values.abs().max()
+    if not 0 < largest < math.inf:
+        return fixed
+    if largest < 1e-4:
+        return significant
+    return partial(fixed, digits=max(0, 2 - math.floor(math.log10(largest))) + (largest >= 1))
 
 
 def p_text(value: float) -> str:
@@ -64,7 +86,7 @@ def number(
     column: str, write: Callable[[float], str] = fixed, strong: Callable[[Line], bool] | None = None
 ) -> Callable[[Line], Cell]:
     def cell(line: Line) -> Cell:
-        value = math.nan if pd.isna(line[column]) else float(line[column])
+        value: float = math.nan if pd.isna(line[column]) else float(line[column])
         return Cell(write(value), value, strong is not None and bool(strong(line)))
 
     return cell
@@ -87,3 +109,16 @@ def yes_or_no(column: str) -> Callable[[Line], Cell]:
 
 def named(column: str, names: Mapping[str, str]) -> Callable[[Line], Cell]:
     return lambda line: Cell(names.get(line[column], line[column]))
+
+
+def scoped_notes(lines: pd.DataFrame) -> list[str]:
+    """Each note once, behind its metrics and coefficients unless it holds for all."""
+    notes = []
+    for note, own in lines[lines["note"] != ""].groupby("note", sort=False):
+        scope = [
+            ", ".join(own[column].unique())
+            for column in ("metric", "coefficient")
+            if own[column].nunique() < lines[column].nunique()
+        ]
+        notes.append(f"{'; '.join(scope)}: {note}" if scope else str(note))
+    return notes

@@ -23,11 +23,12 @@ class Bullets:
 
 @dataclass(frozen=True)
 class Cell:
-    """`value` orders a column of numbers, and is None for text."""
+    """`value` orders a column of numbers, and is None for text. `detail` follows, paler."""
 
     text: str
     value: float | None = None
     strong: bool = False
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Table:
     headers: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     name: str = ""
+    notes: Sequence[str] = ()
 
     @property
     def numeric(self) -> list[bool]:
@@ -73,10 +75,13 @@ class Output:
 
 @dataclass(frozen=True)
 class Example:
+    """`rank` is 1 for the worst of its metric and kind."""
+
     metric: str
     kind: str
     systems: Sequence[str]
     outputs: Sequence[Output]
+    rank: int = 1
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def _table(table: Table) -> str:
         *(" & ".join(map(_cell, row)) + r" \\" for row in table.rows),
         r"\bottomrule",
         r"\end{tabular}",
-        rf"\caption{{{escape(table.caption)}}}",
+        rf"\caption{{{escape(' '.join([table.caption, *table.notes]))}}}",
         rf"\label{{tab:{table.name}}}",
         r"\end{table*}",
     ]
@@ -55,4 +55,5 @@ def _table(table: Table) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    return rf"\textbf{{{escape(cell.text)}}}" if cell.strong else escape(cell.text)
+    text = rf"\textbf{{{escape(cell.text)}}}" if cell.strong else escape(cell.text)
+    return rf"{text} {{\scriptsize {escape(cell.detail)}}}" if cell.detail else text

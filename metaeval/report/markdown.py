@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from metaeval.report.document import (
     Block,
     Bullets,
+    Cell,
     Example,
     Figure,
     Paragraph,
@@ -19,6 +20,8 @@ _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\bwww)\.|:(?=/
 _BLOCK_START = re.compile(r"^(\d+)?([#+=-]|(?<=\d)[.)])(?=[\s#=-]|$)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
+# Markdown cannot filter, so it keeps the worst few examples of each metric and kind.
+_MOST_RANKS = 2
 
 
 def to_markdown(document: Section) -> str:
@@ -46,21 +49,28 @@ def _blocks(block: Block, depth: int) -> Iterator[str]:
     elif isinstance(block, Table):
         yield _line(block.caption)
         yield _table(block)
+        yield from map(_line, block.notes)
     elif isinstance(block, Figure):
         yield f"![{escape(block.alt)}](figures/{block.name}.svg)"
         yield _line(block.caption)
     else:
-        for example in block.examples:
-            yield _example(example)
+        shown = [example for example in block.examples if example.rank <= _MOST_RANKS]
+        yield from map(_example, shown)
+        if len(shown) < len(block.examples):
+            yield f"report.html has all {len(block.examples)} examples, with filters."
 
 
 def _table(table: Table) -> str:
     lines = [
         [escape(header) for header in table.headers],
         ["---:" if numeric else ":---" for numeric in table.numeric],
-        *([_bold(cell.text, cell.strong) for cell in row] for row in table.rows),
+        *([_cell(cell) for cell in row] for row in table.rows),
     ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cell(cell: Cell) -> str:
+    return f"{_bold(cell.text, cell.strong)} {escape(cell.detail)}".rstrip()
 
 
 def _example(example: Example) -> str:

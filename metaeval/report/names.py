@@ -25,6 +25,7 @@ COEFFICIENTS = {
     "auc": "ROC AUC",
     "average_precision": "Average precision",
 }
+RESAMPLED = {"items": "items", "systems": "systems", "both": "items and systems", "rows": "rows"}
 
 
 def statistic_name(level: str, coefficient: str) -> str:

@@ -27,10 +27,10 @@ def full_report(findings: Findings, title: str) -> Section:
     else:
         body = [
             Section("Summary", summary.overview(views)),
-            *(Section(view.dimension, _dimension(view), folded=True) for view in views),
+            *(Section(view.dimension, _dimension(view), view.position > 1) for view in views),
         ]
     closing = _filled(
-        Section(f"Notes ({len(findings.notes)})", methods.notes(findings), folded=True),
+        Section("Notes", methods.notes(findings)),
         Section("Methods and sources", methods.methods(findings), folded=True),
     )
     return Section(title, [*summary.about_the_data(findings), *body, *closing])
@@ -41,8 +41,7 @@ def short_report(findings: Findings, title: str) -> Section:
     blocks = summary.about_the_data(findings)
     views = dimension_views(findings)
     if len(views) == 1:
-        blocks += [*summary.verdict(views[0]), *ranking.ranking_figure(views[0])]
-        blocks += summary.ranking_table(views[0])
+        blocks += [*summary.verdict(views[0]), *_ranking(views[0])]
     elif views:
         blocks += summary.overview(views)
     else:
@@ -66,9 +65,14 @@ def _dimension(view: View) -> list[Block]:
     }
     return _filled(
         Section("Verdict", summary.verdict(view)),
-        Section("Ranking", [*ranking.ranking_figure(view), *summary.ranking_table(view)]),
+        Section("Ranking", _ranking(view)),
         *(Section(title, blocks, folded=True) for title, blocks in detail.items()),
     )
+
+
+def _ranking(view: View) -> list[Block]:
+    figure = ranking.ranking_figure(view)
+    return [*figure, *summary.ranking_table(view), *summary.ranking_legend(view)]
 
 
 def _probes(view: View) -> list[Block]:

@@ -21,14 +21,18 @@ def summary_text(findings: Findings, wrap: Callable[[str], str] = str) -> str:
     views = dimension_views(findings)
     for view in views or [View(findings)]:
         for table in summary.ranking_table(view) if views else summary.probe_table(view):
-            parts += [wrap(table.caption), plain_table(table)]
-        sentences = summary.sentences(view)[0][: 1 if len(views) > 1 else None]
+            parts += [wrap(table.caption), plain_table(table), *map(wrap, table.notes)]
+        sentences = summary.sentences(view)[0]
+        if view.position > 1:  # The report has the other dimensions in full.
+            sentences = sentences[:1]
+        elif views:
+            parts += [wrap(legend.text) for legend in summary.ranking_legend(view)]
         parts.append("\n".join(wrap(f"- {sentence}") for sentence in sentences))
     return "\n\n".join(filter(None, parts))
 
 
 def plain_frame(frame: pd.DataFrame) -> str:
-    writers = {"i": count_text, "f": partial(fixed, digits=4)}
+    writers: dict[str, Callable[[float], str]] = {"i": count_text, "f": partial(fixed, digits=4)}
     frame = frame.reset_index(allow_duplicates=True)
     kinds = [dtype.kind for dtype in frame.dtypes]
     rows = [

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, ValidationInfo, field_validator
 
 from metaeval.analysis.diagnosis_options import DiagnosisOptions, ProbeOptions
 from metaeval.data.options import ReadOptions
@@ -16,9 +16,7 @@ from metaeval.study.scoring_options import ScoringOptions
 
 class SampleOptions(SeedOptions):
     size: int = option(300, "Outputs to put in a rating sheet.", ge=1)
-    dimensions: Many[str] = option(
-        ("rating",), "Quality to be rated: one empty column each.", flags="--dimension"
-    )
+    rate: Many[str] = option(("rating",), "Quality to be rated: an empty column of the sheet.")
 
 
 class RunOptions(Options):
@@ -36,6 +34,15 @@ class Study(
     ScoringOptions,
     ReadOptions,
 ):
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_switch_as_number(cls, value: Any, info: ValidationInfo) -> Any:
+        # pydantic would read `draws = true` as one draw.
+        kind = cls.model_fields[info.field_name or ""].annotation
+        if isinstance(value, bool) and kind in (int, float, int | None, float | None):
+            raise ValueError("it should be a number")
+        return value
+
     @classmethod
     def of(cls, values: Mapping[str, Any], where: str = "") -> Self:
         """Validate options. `where` names their file, for messages."""

@@ -13,11 +13,12 @@ from metaeval.analysis.diagnosis import diagnose
 from metaeval.analysis.findings import DataSummary, Record
 from metaeval.analysis.probes import probe_metrics
 from metaeval.data.dataset import Dataset
+from metaeval.data.sheets import write_rating_sheet
 from metaeval.errors import InputError
 from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores
 from metaeval.progress import Progress
-from metaeval.study.default_metrics import BASELINE
+from metaeval.study.default_metrics import BASELINE, default_metrics
 from metaeval.study.folder import check_destination
 from metaeval.study.model import Study
 from metaeval.study.request import Request
@@ -32,7 +33,7 @@ _MODEL_LIBRARIES = ("torch", "transformers")
 
 
 def run_request(request: Request, progress: Progress) -> tuple[Results, Path]:
-    dataset, study = request.load()
+    dataset, study = request.load(progress)
     out = study.out or request.results_path(dataset)
     check_destination(out)
     results = evaluate_dataset(dataset, study, progress)
@@ -40,7 +41,7 @@ def run_request(request: Request, progress: Progress) -> tuple[Results, Path]:
 
 
 def probe_request(request: Request, out: Path | None, progress: Progress) -> tuple[Results, Path]:
-    dataset, study = request.load()
+    dataset, study = request.load(progress)
     out = out or request.results_path(dataset, "-probe")
     check_destination(out)
     results = probe_dataset(dataset, study, progress)
@@ -48,12 +49,10 @@ def probe_request(request: Request, out: Path | None, progress: Progress) -> tup
 
 
 def sample_request(request: Request, out: str | Path | None) -> list[Path]:
-    from metaeval.data.sheets import write_rating_sheet
-
     dataset, study = request.load()
     sheet = Path(out or f"{dataset.name}-sheet.csv")
     return write_rating_sheet(
-        dataset, sheet, size=study.size, seed=study.seed, dimensions=study.dimensions
+        dataset, sheet, size=study.size, seed=study.seed, dimensions=study.rate
     )
 
 
@@ -111,10 +110,11 @@ def _save(results: Results, out: Path, progress: Progress) -> Path:
 
 
 def _with_baseline(dataset: Dataset, study: Study) -> Study:
-    named = {*map(label_of, study.metrics), *study.scores}
-    if study.baseline and study.metrics and dataset.has("candidate") and BASELINE not in named:
-        return study.model_copy(update={"metrics": (*study.metrics, BASELINE)})
-    return study
+    metrics = study.metrics or tuple(m for m in default_metrics(dataset) if m != BASELINE)
+    named = {*map(label_of, metrics), *study.scores}
+    if study.baseline and dataset.has("candidate") and BASELINE not in named:
+        metrics += (BASELINE,)
+    return study.model_copy(update={"metrics": metrics})
 
 
 def _record(dataset: Dataset, study: Study, metrics: Mapping[str, Metric]) -> Record:

@@ -13,6 +13,7 @@ from metaeval.data.loading import load_dataset
 from metaeval.data.options import ReadOptions
 from metaeval.errors import InputError, some, suggest
 from metaeval.metrics.spec import anchor_spec
+from metaeval.progress import SILENT, Progress
 from metaeval.study.model import Study
 
 
@@ -34,14 +35,14 @@ class Request:
             return _from_file(Path(source), study)
         return cls(source, study)
 
-    def load(self) -> tuple[Dataset, Study]:
+    def load(self, progress: Progress = SILENT) -> tuple[Dataset, Study]:
         """Read the input, and complete the study with the defaults that the input brings."""
         if isinstance(self.source, Dataset):
             if late := sorted(self.study.model_fields_set & ReadOptions.model_fields.keys()):
                 raise InputError(f"The data is already loaded: give {some(late)} to metaeval.load.")
             dataset = self.source
         else:
-            dataset = load_dataset(self.source, self.study)
+            dataset = load_dataset(self.source, self.study, progress)
         if self.study.model_labelled:
             dataset = replace(dataset, origin=replace(dataset.origin, model_labelled=True))
         return dataset, self.study.over(dataset.defaults)
@@ -88,5 +89,5 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
-            f"{path} is not valid TOML: {error}. `metaeval check DATA` prints a study to start from."
+            f"{path} is not valid TOML: {error}. `metaeval check DATA` prints a starter study."
         ) from None

@@ -23,8 +23,9 @@ def examples(view: View) -> list[Block]:
             _KINDS.get(kind, kind),
             [line["system"] for line in own if line["system"]],
             [_output(line, with_source=line is own[0]) for line in own],
+            rank,
         )
-        for (metric, kind, _), own in grouped.items()
+        for (metric, kind, rank), own in grouped.items()
     ]
     introduction = (
         "The outputs that each metric most overrates and underrates, and pairs for one item that "

@@ -21,7 +21,7 @@ from metaeval.report.names import statistic_name
 from metaeval.report.view import View
 
 _MOST_SLICES = 60
-_MOST_LINES = 40
+_MOST_LINES = 15
 
 
 def slices(view: View) -> list[Block]:
@@ -38,7 +38,7 @@ def slices(view: View) -> list[Block]:
     star = np.where(lines["flagged"], "*", "")
     cells = lines.assign(text=lines["estimate"].map(partial(fixed, digits=2)) + star)
     metrics = view.metrics_in(lines.dropna(subset="estimate"))
-    grids = [
+    values, texts = [
         cells.pivot(index=["by", "slice"], columns="metric", values=column)
         .reindex(index=list(keys.itertuples(index=False, name=None)), columns=metrics)
         .set_axis(keys["by"] + ": " + keys["slice"])
@@ -70,7 +70,7 @@ def slices(view: View) -> list[Block]:
             view.name("slices"),
             caption,
             "Heat map of each metric's agreement with the ratings in each slice of the data.",
-            partial(plots.heat_map, *grids, -1, 1),
+            partial(plots.heat_map, values, texts, -1, 1),
         ),
     ]
 
@@ -84,7 +84,6 @@ def biases(view: View) -> list[Block]:
         "Effect": number("effect", points, lambda line: line["flagged"]),
         f"{view.confidence} interval": interval(write=points),
         "Adjusted p": number("p_adjusted", p_text),
-        "Flagged": yes_or_no("flagged"),
     }
     by_system = lines[(lines["factor"] == "system") & lines["flagged"]]
     largest = by_system.sort_values("effect", key=abs, ascending=False).head(_MOST_LINES)
@@ -102,7 +101,7 @@ def biases(view: View) -> list[Block]:
         *table_of(
             "Length: the effect of being longer by one standard deviation.",
             view.best_first(lines[lines["factor"] == "length"]),
-            {"Metric": "metric", **effect},
+            {"Metric": "metric", **effect, "Flagged": yes_or_no("flagged")},
         ),
         *table_of(
             "Systems that a metric favours (above 0) or penalises, the largest effects first. "

@@ -3,7 +3,7 @@
 from metaeval.analysis.findings import Findings
 from metaeval.errors import counted
 from metaeval.report.document import Block, Bullets, Cell, Paragraph, Table
-from metaeval.report.names import COEFFICIENTS, LEVELS
+from metaeval.report.names import COEFFICIENTS, LEVELS, RESAMPLED
 
 _POOLS = {
     "mean": "An output's ratings were averaged.",
@@ -11,7 +11,6 @@ _POOLS = {
     "z": "Ratings were standardised per rater and then averaged for each output.",
     "each": "Each rating was kept as an observation of its own.",
 }
-_RESAMPLED = {"items": "items", "systems": "systems", "both": "items and systems", "rows": "rows"}
 _INTERVALS = {
     "bootstrap": "bootstrap intervals",
     "percentile": "percentile bootstrap intervals",
@@ -73,11 +72,11 @@ def _paragraph(findings: Findings) -> str:
     ]
     with_interval = correlations.dropna(subset="low")
     if not with_interval.empty:
+        levels = with_interval.groupby("resample", sort=False)["level"].unique().to_dict()
         designs = [
-            f"{_RESAMPLED[str(design)]} (for agreement {_listed([LEVELS[n] for n in levels])})"
-            for design, levels in with_interval.groupby("resample", sort=False)["level"]
-            .unique()
-            .items()
+            RESAMPLED.get(str(design), str(design))
+            + (f" ({_listed([LEVELS[name] for name in own])})" if len(levels) > 1 else "")
+            for design, own in levels.items()
         ]
         draws = (
             f" from {counted(options['draws'], 'draw')} with seed {options['seed']}, resampling "

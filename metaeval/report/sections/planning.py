@@ -1,6 +1,13 @@
 """What to do next: more ratings, the gap that can be trusted, and combined metrics."""
 
+import math
+from functools import partial
+
+import pandas as pd
+
 from metaeval.report.cells import (
+    Line,
+    Source,
     count_text,
     interval,
     number,
@@ -9,7 +16,8 @@ from metaeval.report.cells import (
     table_of,
     yes_or_no,
 )
-from metaeval.report.document import Block
+from metaeval.report.document import Block, Cell, Table
+from metaeval.report.names import LEVELS
 from metaeval.report.view import View
 
 
@@ -24,19 +32,6 @@ def planning(view: View) -> list[Block]:
             "Items now": number("items", count_text),
             "Items needed": number("items_needed", count_text),
             "At the least": number("fewest_needed", count_text),
-            "Note": "note",
-        },
-    )
-    gaps = table_of(
-        "How large a gap between two scores must be before the ratings agree with it this often.",
-        view.best_first(view.table("gaps")),
-        {
-            "Metric": "metric",
-            "Level": "level",
-            "Agreement": number("agreement", percent_text),
-            "Gap": number("gap", significant),
-            "Pairs that far apart": number("share_of_pairs", percent_text),
-            "Note": "note",
         },
     )
     combinations = table_of(
@@ -49,7 +44,29 @@ def planning(view: View) -> list[Block]:
             "Gain": number("difference"),
             f"{view.confidence} interval": interval(),
             "Better": yes_or_no("better"),
-            "Note": "note",
         },
     )
-    return [*plans, *gaps, *combinations]
+    return [*plans, *_gaps(view), *combinations]
+
+
+def _gaps(view: View) -> list[Table]:
+    lines = view.best_first(view.table("gaps"))
+    if lines.empty:
+        return []
+    by_key = {(line["metric"], line["agreement"]): line for line in lines.to_dict("records")}
+
+    def cell(agreement: float, row: Line) -> Cell:
+        line = by_key[row["metric"], agreement]
+        if pd.isna(line["gap"]):
+            return Cell("not reached", math.nan)
+        pairs = f"({percent_text(line['share_of_pairs'])} of pairs)"
+        return Cell(significant(line["gap"]), line["gap"], detail=pairs)
+
+    columns: dict[str, Source] = {"Metric": "metric"}
+    for agreement in lines["agreement"].unique():
+        columns[f"Gap for {percent_text(agreement)}"] = partial(cell, agreement)
+    caption = (
+        f"How far apart two scores {LEVELS[lines['level'].iloc[0]]} must be before the ratings "
+        "agree with their order this often, and how many pairs are that far apart."
+    )
+    return table_of(caption, lines.drop_duplicates("metric"), columns, notes=[])

@@ -51,7 +51,6 @@ def probe_details(view: View) -> list[Block]:
             "Right": number("share", percent_text),
             f"{view.confidence} interval": interval(write=percent_text),
             "Mean change in score": number("mean_change", significant),
-            "Note": "note",
         },
     )
     return [*changes, *shares]

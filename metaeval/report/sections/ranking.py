@@ -15,11 +15,12 @@ from metaeval.report.cells import (
     named,
     number,
     p_text,
+    scoped_notes,
     table_of,
 )
-from metaeval.report.document import Block, Bullets, Cell, Figure, Paragraph, Table
+from metaeval.report.document import Block, Cell, Figure, Paragraph, Section, Table
 from metaeval.report.figures import plots
-from metaeval.report.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS
+from metaeval.report.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, RESAMPLED
 from metaeval.report.view import BASELINE, View
 
 
@@ -31,6 +32,8 @@ def ranking_figure(view: View) -> list[Block]:
     lines = lines.assign(role=np.where(lines["metric"] == BASELINE, "baseline", role))
     chance = lines["chance"].fillna(0).iloc[0]
     bars = f", with {view.confidence} intervals" if lines["low"].notna().any() else ""
+    if bars and (drawn := RESAMPLED.get(lines["resample"].iloc[0])):
+        bars += f" from resampling {drawn}"
     listed = ", ".join(f"{line.metric} {line.estimate:.2f}" for line in lines.itertuples())
     return [
         Figure(
@@ -47,8 +50,6 @@ def all_levels(view: View) -> list[Block]:
     correlations = view.table("correlations")
     for level, lines in correlations.groupby("level", sort=False):
         blocks += _level_table(view, str(level), lines)
-        if notes := _notes(lines):
-            blocks.append(Bullets(notes))
     winners = view.table("winners")
     if len(winners) > 1:
         blocks += table_of(
@@ -89,7 +90,7 @@ def differences(view: View) -> list[Block]:
         text=ahead["difference"].map(partial(fixed, digits=2)) + np.where(ahead["real"], "*", ""),
         shade=ahead["real"] * 0.8,
     )
-    grids = [
+    values, texts = [
         ahead.pivot(index="metric_a", columns="metric_b", values=column).reindex(
             index=metrics[:-1], columns=metrics[1:]
         )
@@ -105,33 +106,43 @@ def differences(view: View) -> list[Block]:
             view.name("significance"),
             f"The row's metric minus the column's. Dark and starred: adjusted p ≤ {alpha:.3g}.",
             "Significance matrix of the differences between metrics. The table below lists them.",
-            partial(plots.heat_map, *grids, -0.1, 1, "Blues"),
+            partial(plots.heat_map, values, texts, -0.1, 1, "Blues"),
         ),
-        *table_of(
-            f"Differences in {view.statistic}. comparisons.csv has the other statistics.",
-            ahead,
-            {
-                "Metric": "metric_a",
-                "Against": "metric_b",
-                "Difference": number("difference", strong=lambda line: line["real"]),
-                f"{view.confidence} interval": interval(),
-                "p": number("p", p_text),
-                "Adjusted p": number("p_adjusted", p_text),
-                "Note": "note",
-            },
+        Section(
+            "Each pair",
+            table_of(
+                f"Differences in {view.statistic}. comparisons.csv has the other statistics.",
+                ahead,
+                {
+                    "Metric": "metric_a",
+                    "Against": "metric_b",
+                    "Difference": number("difference", strong=lambda line: line["real"]),
+                    f"{view.confidence} interval": interval(),
+                    "p": number("p", p_text),
+                    "Adjusted p": number("p_adjusted", p_text),
+                },
+            ),
+            folded=True,
         ),
     ]
 
 
 def _level_table(view: View, level: str, lines: pd.DataFrame) -> list[Table]:
     by_key = {(line["metric"], line["coefficient"]): line for line in lines.to_dict("records")}
+    groups = lines.groupby("coefficient")["rank"].nunique()
+    sizes = lines.groupby("metric")["n"].unique().to_dict()
 
     def cell(coefficient: str, row: Line) -> Cell:
         line = by_key.get((row["metric"], coefficient))
         if line is None or pd.isna(line["estimate"]):
             return Cell(UNDEFINED, np.nan)
-        bounds = "" if pd.isna(line["low"]) else " " + interval()(line).text
-        return Cell(fixed(line["estimate"]) + bounds, line["estimate"], line["rank"] == 1)
+        bounds = "" if pd.isna(line["low"]) else interval()(line).text
+        leads = line["rank"] == 1 and groups[coefficient] > 1
+        return Cell(fixed(line["estimate"]), line["estimate"], leads, bounds)
+
+    def size(row: Line) -> Cell:
+        least, most = min(sizes[row["metric"]]), max(sizes[row["metric"]])
+        return Cell(" to ".join(map(count_text, dict.fromkeys([least, most]))), most)
 
     columns: dict[str, Source] = {"Metric": "metric"}
     for coefficient, own in lines.groupby("coefficient", sort=False):
@@ -139,23 +150,13 @@ def _level_table(view: View, level: str, lines: pd.DataFrame) -> list[Table]:
         header = COEFFICIENTS[str(coefficient)]
         header += "" if chance.empty else f" (chance {fixed(chance.iloc[0], 2)})"
         columns[header] = partial(cell, str(coefficient))
-    columns["n"] = number("n", count_text)
+    columns["n"] = size
     return table_of(
-        f"Agreement {LEVELS[level]}, with {view.confidence} intervals and the leading group in "
-        f"bold. {LEVEL_MEANINGS[level]}",
+        f"Agreement {LEVELS[level]}, with {view.confidence} intervals. "
+        + ("The leading group is bold. " if groups.max() > 1 else "")
+        + LEVEL_MEANINGS[level],
         view.best_first(lines.drop_duplicates("metric")),
         columns,
         view.name(level.replace("_", "-")),
+        scoped_notes(lines),
     )
-
-
-def _notes(lines: pd.DataFrame) -> list[str]:
-    notes = []
-    for note, own in lines[lines["note"] != ""].groupby("note", sort=False):
-        scope = [
-            ", ".join(own[column].unique())
-            for column in ("metric", "coefficient")
-            if own[column].nunique() < lines[column].nunique()
-        ]
-        notes.append(f"{'; '.join(scope)}: {note}" if scope else str(note))
-    return notes

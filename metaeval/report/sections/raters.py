@@ -19,7 +19,6 @@ def raters(view: View) -> list[Block]:
             "Outputs": number("candidates", count_text),
             "Ratings": number("ratings", count_text),
             "Raters": number("raters", count_text),
-            "Note": "note",
         },
     )
     lines = view.at_headline("ceilings")
@@ -37,7 +36,6 @@ def raters(view: View) -> list[Block]:
             ),
             "Agreement": number("estimate", strong=lambda line: line["metric"] == "raters"),
             f"{view.confidence} interval": interval(),
-            "Note": "note",
         },
         view.name("ceiling"),
     )

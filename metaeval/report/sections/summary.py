@@ -1,13 +1,21 @@
 """The first screen: what was studied, the verdict and the ranking. Draws nothing."""
 
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from metaeval.analysis.findings import Findings
 from metaeval.errors import counted
-from metaeval.report.cells import Line, Source, count_text, interval, number, percent_text, table_of
+from metaeval.report.cells import (
+    Line,
+    Source,
+    count_text,
+    interval,
+    number,
+    percent_text,
+    scoped_notes,
+    table_of,
+)
 from metaeval.report.document import Block, Bullets, Cell, Paragraph, Section, Table
 from metaeval.report.names import COEFFICIENTS
 from metaeval.report.view import View
@@ -71,32 +79,34 @@ def ranking_table(view: View) -> list[Table]:
         estimates = at_level[at_level["coefficient"] == other].set_index("metric")["estimate"]
         lines = lines.assign(**{other: lines["metric"].map(estimates)})
         columns[COEFFICIENTS[other]] = number(other)
-    if lines["estimate"].isna().any():
-        lines = lines.assign(why=lines["note"].where(lines["estimate"].isna(), ""))
-        columns["Why undefined"] = "why"
-    caption = f"{view.dimension}: {view.statistic}."
-    if lines["rank"].notna().any():
-        caption += " Metrics in one group cannot be told apart."
-    if lines["first_place"].notna().any():
-        caption += " First: the share of bootstrap draws that a metric leads."
-    return table_of(caption, lines, columns, view.name("ranking"))
+    caption = f"Agreement with {view.dimension}: {view.statistic}."
+    return table_of(caption, lines, columns, view.name("ranking"), scoped_notes(lines))
+
+
+def ranking_legend(view: View) -> list[Paragraph]:
+    meanings = {
+        "rank": "Group 1 leads; a new group starts where a metric is clearly beaten by one above.",
+        "first_place": "First is the share of bootstrap draws in which a metric comes first.",
+    }
+    text = " ".join(meanings[column] for column in meanings if view.ranking[column].notna().any())
+    return [Paragraph(text, "aside")] if text else []
 
 
 def overview(views: list[View]) -> list[Block]:
     """Several dimensions at a glance."""
     leads = [f"{view.dimension}: {lines[0]}" for view in views if (lines := sentences(view)[0])]
-    lines = pd.concat([view.ranking for view in views])
-    order = lines.groupby("metric", sort=False)["estimate"].mean().sort_values(ascending=False)
+    rankings = pd.concat([view.ranking for view in views])
+    order = rankings.groupby("metric", sort=False)["estimate"].mean().sort_values(ascending=False)
     statistics = dict.fromkeys(view.statistic for view in views)
 
-    def cell(ranking: dict[Any, Line], row: Line) -> Cell:
+    def cell(ranking: Line, row: Line) -> Cell:
         line = ranking.get(row["metric"], {"estimate": None, "rank": None})
         return number("estimate", strong=lambda line: line["rank"] == 1)(line)
 
-    columns: dict[str, Source] = {"Metric": "metric"}
+    columns: list[tuple[str, Source]] = [("Metric", "metric")]
     for view in views:
         header = f"{view.dimension} ({view.statistic})" if len(statistics) > 1 else view.dimension
-        columns[f"{header} "] = partial(cell, view.ranking.set_index("metric").to_dict("index"))
+        columns.append((header, partial(cell, view.ranking.set_index("metric").to_dict("index"))))
     caption = (
         f"{next(iter(statistics)) if len(statistics) == 1 else 'Agreement'}, with each dimension's "
         "leading group in bold."
@@ -112,7 +122,7 @@ def probe_table(view: View) -> list[Table]:
     def cell(metric: str, row: Line) -> Cell:
         return number("share", percent_text)({"share": shares.get((row["probe"], metric))})
 
-    columns: dict[str, Source] = {"Change": "probe", "Expected": "expectation"}
-    columns |= {f"{metric} ": partial(cell, metric) for metric in lines["metric"].unique()}
+    columns: list[tuple[str, Source]] = [("Change", "probe"), ("Expected", "expectation")]
+    columns += [(metric, partial(cell, metric)) for metric in lines["metric"].unique()]
     caption = "How often each metric moves the right way. Synthetic checks, not human judgment."
-    return table_of(caption, lines.drop_duplicates("probe"), columns, "probes")
+    return table_of(caption, lines.drop_duplicates("probe"), columns, "probes", [])

@@ -1,13 +1,16 @@
 """How each metric ranks the systems, and which pairs it gets the wrong way round."""
 
+import math
 from functools import partial
 
 import pandas as pd
 
 from metaeval.report.cells import (
+    UNDEFINED,
     Line,
     Source,
     count_text,
+    decimals_for,
     number,
     p_text,
     significant,
@@ -18,7 +21,7 @@ from metaeval.report.figures import plots
 from metaeval.report.view import View
 
 _MOST_SYSTEMS = 100
-_MOST_REVERSALS = 30
+_MOST_REVERSALS = 12
 
 
 def systems(view: View) -> list[Block]:
@@ -31,22 +34,24 @@ def systems(view: View) -> list[Block]:
     metrics = view.metrics_in(lines.dropna(subset="score"))
     by_key = {(line["system"], line["metric"]): line for line in lines.to_dict("records")}
 
-    def score_cell(metric: str, row: Line) -> Cell:
-        line = by_key.get((row["system"], metric), {"score": float("nan")})
-        if pd.isna(line["score"]):
-            return number("score")(line)
-        text = f"{significant(line['score'])} ({line['score_rank']:g})"
-        return Cell(text, line["score"], line["score_rank"] == 1)
+    writers = {metric: decimals_for(own["score"]) for metric, own in lines.groupby("metric")}
 
-    columns: dict[str, Source] = {
-        "No.": lambda line: Cell(str(numbers[line["system"]]), numbers[line["system"]]),
-        "System": "system",
-        "Mean rating": number("rating", significant, lambda line: line["rating_rank"] == 1),
-    }
-    # The space keeps a metric's header apart from the three above, whatever its name.
-    columns |= {f"{metric} ": partial(score_cell, metric) for metric in metrics}
-    columns["Outputs"] = number("n", count_text)
-    caption = "Systems from best rated to worst, with each metric's score and (rank)."
+    def score_cell(metric: str, row: Line) -> Cell:
+        line = by_key.get((row["system"], metric))
+        if line is None or pd.isna(line["score"]):
+            return Cell(UNDEFINED, math.nan)
+        score, rank = line["score"], line["score_rank"]
+        return Cell(writers[metric](score), score, rank == 1, f"({rank:g})")
+
+    rating = decimals_for(listed["rating"])
+    columns: list[tuple[str, Source]] = [
+        ("No.", lambda line: Cell(str(numbers[line["system"]]), numbers[line["system"]])),
+        ("System", "system"),
+        ("Rating", number("rating", rating, lambda line: line["rating_rank"] == 1)),
+        *((metric, partial(score_cell, metric)) for metric in metrics),
+        ("Outputs", number("n", count_text)),
+    ]
+    caption = "Systems from best to worst mean rating, with each metric's score and (rank)."
     if len(listed) > _MOST_SYSTEMS:
         caption += f" These are the first {_MOST_SYSTEMS}: systems.csv has all."
     blocks: list[Block] = [
@@ -76,7 +81,9 @@ def _reversals(view: View) -> list[Block]:
         "Metric": "metric",
         "Rated better": "better",
         "Scored better": "worse",
-        "Rating gap": number("rating_gap", significant, lambda line: line["flagged"]),
+        "Rating gap": number(
+            "rating_gap", decimals_for(lines["rating_gap"]), lambda line: line["flagged"]
+        ),
         "Score gap": number("score_gap", significant),
         "Adjusted p": number("p_adjusted", p_text),
     }

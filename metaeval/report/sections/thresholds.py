@@ -27,7 +27,6 @@ def thresholds(view: View) -> list[Block]:
             "Wrongly accepted": number("false_positives", count_text),
             "Wrongly rejected": number("false_negatives", count_text),
             "Rightly rejected": number("true_negatives", count_text),
-            "Note": "note",
         },
         view.name("thresholds"),
     )

@@ -1,0 +1,101 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import metaeval
+from metaeval.report import latex, markdown
+from metaeval.report.cells import number, percent_text, table_of
+from metaeval.report.document import Paragraph, Section
+from metaeval.report.sections.examples import _pieces
+from tests.studies import rated_outputs
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("kendall_c", "kendall_c"),
+        ("_a_ *b* `c` [d](e) $f$ a|b", r"\_a\_ \*b\* \`c\` \[d\](e) \$f\$ a\|b"),
+        ("<script>&amp;", "&lt;script&gt;&amp;amp;"),
+        ("one\n# two", "one # two"),
+        ("# title", r"\# title"),
+        ("1. first", r"1\. first"),
+        ("- dash", r"\- dash"),
+        ("---", r"\---"),
+        ("0.5 is half", "0.5 is half"),
+        ("https://example.org", r"https\://example.org"),
+    ],
+)
+def test_text_stays_text_in_markdown(text, written):
+    assert markdown.to_markdown(Section("T", [Paragraph(text)])) == f"# T\n\n{written}\n"
+
+
+def test_text_stays_text_in_latex():
+    assert latex.escape("a_b $5 & 10% #1 {x} \\y ~^ [z] a--b\n\nc") == (
+        r"a\_b \$5 \& 10\% \#1 \{x\} \textbackslash{}y \textasciitilde{}\textasciicircum{} "
+        r"{[}z{]} a-{}-b c"
+    )
+
+
+def test_a_share_is_never_rounded_to_never_or_always():
+    assert list(map(percent_text, [0, 0.001, 0.5, 0.999, 1])) == [
+        "0%",
+        "< 1%",
+        "50%",
+        "> 99%",
+        "100%",
+    ]
+
+
+def test_notes_become_footnotes_and_empty_columns_go():
+    frame = pd.DataFrame({"x": [1.0, np.nan], "y": np.nan, "note": ["", "Constant."]})
+    (table,) = table_of("", frame, {"X": number("x"), "Y": number("y")})
+    assert [[cell.text for cell in row] for row in table.rows] == [["1.000", ""], ["–", "1"]]
+    assert table.notes == ["Note 1: Constant."]
+
+
+def test_marks_join_across_spaces_and_keep_the_text_whole():
+    assert _pieces("a red old boat, red", "[[16, 19], [2, 5], [6, 9], [6, 8]]") == [
+        ("a ", False),
+        ("red old", True),
+        (" boat, ", False),
+        ("red", True),
+        ("", False),
+    ]
+
+
+def test_figures_keep_odd_labels_as_text_in_every_format(tmp_path):
+    name = "_$a^$ <b> 系统\x01"
+    frame = rated_outputs(["one", "two"]).rename(columns={"judge": name})
+    options = {"figure_formats": ["pdf", "png"], "draws": 50, "diagnose": False}
+    metaeval.run(frame, metrics="chrf", scores=name, out=tmp_path, **options)
+    svg = ElementTree.parse(tmp_path / "figures" / "intervals.svg")
+    assert "_$a^$ <b> 系统 " in [text.text for text in svg.iterfind(".//{*}text")]
+    assert (tmp_path / "figures" / "intervals.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "figures" / "intervals.png").read_bytes().startswith(b"\x89PNG")
+
+
+def accept_or_reject(frame):
+    return frame.assign(rating=(frame["rating"] > 2).astype(int))
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "shown"),
+    [
+        (accept_or_reject, {}, "figures/precision-recall.svg"),
+        (lambda f: f.assign(ease=6 - f["rating"]), {"rating": ["rating", "ease"]}, "## Summary"),
+        (lambda f: f.drop(columns=["candidate", "reference"]), {"metrics": None}, "| judge |"),
+        (lambda f: f.assign(rating=3), {}, "No metric could be co"),
+        (lambda f: f.head(4), {}, "2 outputs, 1 item"),
+        (lambda f: f, {"draws": 0}, "figures/intervals.svg"),
+        (lambda f: f, {"model_labelled": True}, "no evidence about what people think"),
+    ],
+    ids=["binary", "dimensions", "no text", "constant", "tiny", "no draws", "model-labelled"],
+)
+def test_every_kind_of_study_renders(tmp_path, change, options, shown):
+    options = {"metrics": "chrf", "scores": "judge", "draws": 50, **options}
+    metaeval.run(change(rated_outputs(["one", "two", "three"])), out=tmp_path, **options)
+    report = (tmp_path / "report.md").read_text()
+    assert shown in report
+    assert " nan" not in report

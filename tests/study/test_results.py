@@ -1,0 +1,136 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import metaeval
+from metaeval import InputError, Results
+from tests.studies import MARKUP, SYSTEMS, rated_outputs
+
+SAVED_FORMATS = sorted(Path(__file__).parent.glob("saved/format-*"))
+
+
+@pytest.fixture(scope="module")
+def results():
+    return metaeval.evaluate(rated_outputs(), ["rougeL(refs=mean)"], scores="judge", draws=50)
+
+
+@pytest.fixture(scope="module")
+def saved(results, tmp_path_factory):
+    return results.save(tmp_path_factory.mktemp("saved"))
+
+
+@pytest.fixture
+def copy(saved, tmp_path):
+    return shutil.copytree(saved, tmp_path / "copy")
+
+
+def test_tables_come_back_exactly_as_they_were(results, saved):
+    opened = Results.open(saved)
+    assert opened.notes == results.notes
+    assert list(opened.tables) == list(results.tables)
+    for name, table in results.tables.items():
+        pd.testing.assert_frame_equal(
+            opened.tables[name],
+            table.reset_index(drop=True),
+            check_exact=True,
+            check_dtype=False,
+            check_column_type=False,
+        )
+    assert set(opened.scores["system"]) == set(SYSTEMS)
+    assert opened.disagreements["candidate"].str.endswith("\r" + MARKUP).all()
+
+
+def test_rendering_again_gives_the_same_folder(saved, tmp_path):
+    again = Results.open(saved).save(tmp_path)
+    assert (again / "results.json").read_text() == (saved / "results.json").read_text()
+
+
+def test_no_text_in_a_table_is_a_formula_to_a_spreadsheet(saved):
+    manifest = json.loads((saved / "results.json").read_text())
+    texts = []
+    for name, table in manifest["tables"].items():
+        with (saved / f"{name}.csv").open(newline="", encoding="utf-8") as file:
+            for line in csv.DictReader(file):
+                texts += [line[c] for c, kind in table["columns"].items() if kind == "text"]
+    assert {"'=1+1", "'-poor", "'@0"} <= set(texts)
+    assert not [text for text in texts if text.startswith(("=", "+", "-", "@"))]
+
+
+def test_saved_scores_are_read_back_as_input_unchanged(saved):
+    data = metaeval.load(saved / "scores.csv")
+    assert set(data.candidates["system"]) == set(SYSTEMS)
+
+
+def test_hide_text_leaves_the_data_out_of_every_file(tmp_path):
+    frame = rated_outputs(["one", "two", "three"])
+    frame["item"] = "secret question " + frame["item"]
+    frame["candidate"] += " secret"
+    frame["reference"] += " secret"
+    metaeval.run(frame, metrics="rougeL", draws=50, out=tmp_path / "plain")
+    Results.open(tmp_path / "plain").save(tmp_path / "hidden", hide_text=True)
+
+    def quoting(name):
+        files = (path for path in (tmp_path / name).rglob("*") if path.is_file())
+        return {path.name for path in files if b"secret" in path.read_bytes()}
+
+    assert quoting("plain") >= {"report.html", "report.md", "scores.csv", "disagreements.csv"}
+    assert quoting("hidden") == set()
+
+
+def test_hiding_text_in_place_keeps_the_only_copy_of_it(saved, copy):
+    Results.open(copy).save(copy, hide_text=True)
+    assert "Candidate" not in (copy / "report.md").read_text()
+    assert (copy / "disagreements.csv").read_bytes() == (saved / "disagreements.csv").read_bytes()
+
+
+def test_a_cut_table_is_refused(copy):
+    lines = (copy / "correlations.csv").read_text().splitlines()
+    (copy / "correlations.csv").write_text("\n".join(lines[:-1]))
+    with pytest.raises(InputError, match=r"correlations\.csv: it has \d+ rows"):
+        Results.open(copy)
+
+
+def test_an_edited_table_is_named_in_the_notes(copy):
+    text = (copy / "correlations.csv").read_text()
+    (copy / "correlations.csv").write_text(text.replace("0.", "0.9", 1))
+    assert Results.open(copy).notes[-1] == "correlations.csv was edited after the study wrote it."
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('{"format_version": 999}', "Upgrade metaeval"), ("{", "is damaged"), ("[]", "is damaged")],
+)
+def test_a_manifest_that_cannot_be_read_says_why(copy, text, message):
+    (copy / "results.json").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Results.open(copy)
+
+
+def test_a_folder_of_every_released_format_opens_whole_and_renders(tmp_path):
+    assert len(SAVED_FORMATS) == metaeval.study.results.FORMAT_VERSION
+    for folder in SAVED_FORMATS:
+        results = Results.open(folder)
+        assert set(results.tables) == {path.stem for path in folder.glob("*.csv")}
+        assert not [note for note in results.notes if "was edited" in note]
+        report = (results.save(tmp_path / folder.name) / "report.md").read_text()
+        assert f"{results.correlations['estimate'].iloc[0]:.3f}" in report
+        assert "Candidate" in report
+
+
+def test_results_show_their_ranking_in_a_notebook_and_a_console(results):
+    estimate = f"{results.correlations['estimate'].iloc[0]:.3f}"
+    assert estimate in repr(results)
+    html = results._repr_html_()
+    assert estimate in html
+    assert "data:image/svg+xml" in html
+    assert "<script" not in html
+    assert "<img src=x" not in html
+
+
+def test_a_mistyped_table_gets_a_suggestion(results):
+    with pytest.raises(AttributeError, match="Did you mean 'correlations'"):
+        _ = results.correlation
