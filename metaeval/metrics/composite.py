@@ -20,7 +20,7 @@ from metaeval.errors import InputError, counted
 from metaeval.metrics.base import About, Metric, Need
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.scores import Scores, scores_from_counts
-from metaeval.metrics.spec_syntax import quote
+from metaeval.metrics.spec_syntax import quote, spell
 
 _CLOSEST_NEIGHBOURS = 1e-4
 
@@ -63,18 +63,32 @@ class Composite(Metric):
     def __post_init__(self) -> None:
         if not self.metrics:
             raise InputError(f"{self.name} needs parts, as in metrics=[bleu,chrf].")
-        if self.weights and len(self.weights) != len(self.metrics):
+        object.__setattr__(self, "weights", self.weights or self._default_weights())
+        if len(self.weights) != len(self.metrics):
             raise InputError(
                 f"{counted(len(self.weights), 'weight')} cannot weigh "
                 f"{counted(len(self.metrics), 'metric')}. Give one for each."
             )
-        if self.weights and not any(self.weights):
+        if not any(self.weights):
             raise InputError("Every weight is 0. Raise one.")
+
+    def _default_weights(self) -> tuple[float, ...]:
+        return (1 / len(self.metrics),) * len(self.metrics)
 
     @property
     def _needs(self) -> tuple[Need, ...]:
         metrics = [part for part in self.metrics if isinstance(part, Metric)]
         return tuple(dict.fromkeys(need for part in metrics for need in part.about.needs))
+
+    @property
+    def label(self) -> str:
+        parts = [
+            part.label if isinstance(part, Metric) else part.signature for part in self.metrics
+        ]
+        weights = (
+            "" if self.weights == self._default_weights() else f",weights={spell(self.weights)}"
+        )
+        return f"{self.name}(metrics=[{','.join(parts)}]{weights})"
 
     def pinned(self) -> Self:
         parts = [part.pinned() if isinstance(part, Metric) else part for part in self.metrics]
@@ -82,7 +96,7 @@ class Composite(Metric):
 
     def _factors(self, parts: Sequence[Scores], systems: Ints | None) -> tuple[Floats, list[str]]:
         """What each part is multiplied by before it is turned, with the notes that explain it."""
-        return np.array(self.weights or [1 / len(parts)] * len(parts)), []
+        return np.array(self.weights), []
 
     def combine(self, label: str, parts: Sequence[Scores], systems: Ints | None) -> Scores:
         """The composite's scores from those of its parts. `systems` is a code per candidate."""
@@ -122,7 +136,7 @@ class Composite(Metric):
     def _text_metrics(self) -> list[Metric]:
         metrics = [part for part in self.metrics if isinstance(part, Metric)]
         if len(metrics) < len(self.metrics):
-            raise InputError(f"{self.label} reads a column and cannot score new texts. Drop it.")
+            raise InputError("A composite that reads a column cannot score new texts. Drop it.")
         return metrics
 
 
@@ -155,11 +169,20 @@ class Dynascore(Composite):
     name = "dynascore"
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if len(self.metrics) < 2:
             raise InputError("dynascore needs the performance and one more part. Add one.")
+        super().__post_init__()
         if any(weight < 0 for weight in self.weights):
             raise InputError("A weight is negative. Mark a lower-is-better column as such instead.")
+
+    def _default_weights(self) -> tuple[float, ...]:
+        others = len(self.metrics) - 1
+        return (0.5,) + (0.5 / others,) * others
+
+    def _text_metrics(self) -> list[Metric]:
+        raise InputError(
+            "dynascore takes its rates from systems and cannot score new texts. Drop it."
+        )
 
     @property
     def about(self) -> About:
@@ -177,9 +200,9 @@ class Dynascore(Composite):
 
     def _factors(self, parts: Sequence[Scores], systems: Ints | None) -> tuple[Floats, list[str]]:
         if systems is None:
-            raise InputError("dynascore compares rated or scored systems. Name them with --system.")
+            raise InputError("dynascore needs the outputs of systems. Name them with --system.")
         rates = _exchange_rates(np.array([_system_scores(part, systems) for part in parts]))
-        weights = np.array(self.weights or [len(parts) - 1] + [1] * (len(parts) - 1))
+        weights = np.array(self.weights)
         for part, weight, rate in zip(parts, weights, rates, strict=True):
             if weight and not rate:
                 raise InputError(

@@ -2,12 +2,15 @@
 
 import hashlib
 import inspect
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType
+from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
+
+import numpy as np
 
 _PLAIN = str | bytes | int | float | bool | PurePath | None
 
@@ -48,10 +51,16 @@ def _contents(value: Any, home: str | None) -> list[Any]:
         return list(value)
     if isinstance(value, Mapping):
         return list(value.items())
+    if isinstance(value, np.ndarray | np.generic):
+        return [value.tolist() if value.dtype.hasobject else value.tobytes(), value.shape]
+    if isinstance(value, re.Pattern):
+        return [value.pattern, value.flags]
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
     if isinstance(value, MethodType):
         return [value.__func__, value.__self__]
+    if isinstance(value, CellType):
+        return [] if value == CellType() else [value.cell_contents]
     if isinstance(value, CodeType):
         return [value.co_code, value.co_consts, value.co_names]
     if inspect.ismodule(value):
@@ -61,7 +70,7 @@ def _contents(value: Any, home: str | None) -> list[Any]:
         return wrapped
     if isinstance(value, FunctionType):
         reads = [value.__globals__.get(name) for name in _names(value.__code__)]
-        held = inspect.getclosurevars(value).nonlocals
+        held = list(value.__closure__ or ())
         return [value.__code__, value.__defaults__, value.__kwdefaults__, held, reads]
     if isinstance(value, type):
         return [{key: held for key, held in vars(value).items() if key != "__module__"}]

@@ -3,7 +3,7 @@
 import inspect
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, update_wrapper
 from typing import Any, TypeVar, cast, overload
 
@@ -94,7 +94,7 @@ class Plugin(Metric):
 
     function: Callable[..., Any]
     target: str
-    options: Mapping[str, object]
+    options: Mapping[str, object] = field(hash=False)
     inputs: tuple[tuple[str | None, Need], ...]
     declared: _Declaration
     digest: str | None

@@ -80,8 +80,9 @@ def test_a_weighted_sum_of_metrics_scores_a_bare_batch_as_in_a_study():
     assert_allclose(
         metric.score(metric.count(batch, metric.fit(batch))), score_one(data, spec).values
     )
-    with pytest.raises(InputError, match="cannot score new texts"):
-        parse_spec("weighted(metrics=[bleu,judge])").fit(batch)
+    for spec in ("weighted(metrics=[bleu,judge])", "dynascore(metrics=[bleu,chrf])"):
+        with pytest.raises(InputError, match="cannot score new texts"):
+            parse_spec(spec).fit(batch)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from metaeval.analysis.batches import to_batch
 from metaeval.errors import InputError
 from metaeval.metrics.neural import model_metric, running
 from metaeval.metrics.spec import parse_spec
@@ -149,6 +150,8 @@ def test_scores_do_not_depend_on_steps_or_on_what_is_remembered(tiny_bert, monke
     monkeypatch.setattr(model_metric, "_CHARACTERS_A_STEP", 300)
     monkeypatch.setattr(running, "_REMEMBERED_BYTES", 3000)
     assert_allclose(score_one(data, spec, cache=False).values, expected, atol=1e-6)
+    metric, batch = parse_spec(spec), to_batch(data)
+    assert_allclose(metric.score(metric.count(batch, metric.fit(batch))), expected, atol=1e-6)
 
 
 def test_remembered_outputs_are_bounded(monkeypatch):

@@ -151,7 +151,7 @@ def test_the_key_holds_every_input_that_the_function_reads(folder):
 
 def test_functions_without_a_file_differ_by_code_helpers_and_held_values():
     def key(prompt="'a'", helper="1", body="helper()", held="1"):
-        cell = {"__name__": "notebook"}
+        cell = {"__name__": "notebook", "np": np}
         exec(
             f"PROMPT = {{'text': {prompt}}}\nhelper = lambda: {helper}\n"
             f"f = (lambda held: lambda candidate: (PROMPT, held, {body}))({held})",
@@ -160,7 +160,8 @@ def test_functions_without_a_file_differ_by_code_helpers_and_held_values():
         return as_metric(metric(cache=True)(cell["f"])).cache_key
 
     keys = [key(), key(prompt="'b'"), key(helper="2"), key(body="-helper()"), key(held="2")]
-    assert len(set(keys)) == 5
+    keys += [key(held="np.zeros(2)"), key(held="np.ones(2)")]
+    assert len(set(keys)) == 7
     assert key() == keys[0]
 
 

@@ -15,7 +15,7 @@ from metaeval.metrics.neural.loading import MODEL_LOCK, load_network, load_part,
 from metaeval.metrics.neural.running import Runner
 from metaeval.metrics.texts import Pairs, name_rows
 
-_CHARACTERS_A_STEP = 60_000
+_CHARACTERS_A_STEP = 120_000  # Enough texts for full batches of one length.
 _SAMPLE = 1000
 
 
@@ -54,9 +54,13 @@ class ModelMetric(Metric):
         return max(1, int(_CHARACTERS_A_STEP / max(characters, 30)))
 
     def count(self, batch: Batch, fitted: Any) -> Floats:
+        # A study hands over one step at a time. Any other caller's memory is bounded here.
+        parts = np.array_split(
+            np.arange(len(batch)), len(batch) // (2 * self.rows_per_step(batch)) + 1
+        )
         with MODEL_LOCK:
             metric, runner = _start(self)
-            return metric._count(runner, batch, fitted)
+            return np.vstack([metric._count(runner, batch.take(part), fitted) for part in parts])
 
     @abstractmethod
     def _load(self) -> Runner: ...
