@@ -137,7 +137,7 @@ class Bleu(Metric):
         short = int((counts[defined, -1] == 0).sum())
         if self.has_corpus_score and self.order > 1 and short > defined.sum() / 2:
             notes.append(
-                f"{short:,} of {counted(int(defined.sum()), 'candidate')} have fewer than "
+                f"Most candidates ({short:,} of {defined.sum():,}) have fewer than "
                 f"{self.order} tokens, so a system's corpus BLEU rests on few {self.order}-grams, "
                 "and is 0 if it has none. Lower the order, or set aggregate=mean."
             )

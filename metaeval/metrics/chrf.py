@@ -90,7 +90,7 @@ class Chrf(Metric):
         explanations = [NO_REFERENCE] * len(batch)
         for pair, line, precision, recall in zip(best, counts, *_means(counts), strict=True):
             row = pairs.rows[pair]
-            longest = np.count_nonzero(line[: 3 * _CHARACTER_ORDER : 3])
+            longest = int(np.count_nonzero(line[: 3 * _CHARACTER_ORDER : 3]))
             candidate = characters.words(pairs.candidates[row])
             reference = characters.words(pairs.references[pair])
             text = f"Mean n-gram precision {precision:.2f} and recall {recall:.2f}."

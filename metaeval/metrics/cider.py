@@ -35,6 +35,10 @@ _SCALE = 10
 _HEAVIEST = 5
 _NO_IDF = "CIDEr needs at least two items with different references, or every n-gram weighs 0."
 
+# Each n-gram of a text that weighs anything: its count, and its IDF over its order's norm.
+_Vectors = dict[Ngram, tuple[int, float]]
+_Gains = dict[Ngram, float]
+
 
 @dataclass(frozen=True)
 class Cider(Metric):
@@ -113,16 +117,9 @@ class Cider(Metric):
         for pair in pairs.best(self._similarities(pairs, index, fitted)):
             row = pairs.rows[pair]
             own = slice(pairs.starts[row], pairs.starts[row + 1])
-            gains: dict[Ngram, float] = defaultdict(float)
-            for reference, penalty in zip(pairs.references[own], penalties[own], strict=True):
-                share = _SCALE * penalty / len(_ORDERS) / len(penalties[own])
-                for order, weight in zip(_ORDERS, weights, strict=True):
-                    ours = _unit_vector(index, pairs.candidates[row], order, weight)
-                    theirs = _unit_vector(index, reference, order, weight)
-                    for ngram in ours.keys() & theirs.keys():
-                        (count, value), (other_count, other_value) = ours[ngram], theirs[ngram]
-                        clipped = count if self.variant == "plain" else min(count, other_count)
-                        gains[ngram] += share * clipped * value * other_count * other_value
+            ours = _unit_vectors(index, pairs.candidates[row], weights)
+            theirs = [_unit_vectors(index, text, weights) for text in pairs.references[own]]
+            gains = self._gains(ours, theirs, penalties[own])
             text = _describe(gains)
             if self.variant != "plain":
                 text += f" The mean length penalty is {penalties[own].mean():.2f}."
@@ -139,24 +136,35 @@ class Cider(Metric):
             )
         return explanations
 
+    def _gains(self, ours: _Vectors, references: list[_Vectors], penalties: Floats) -> _Gains:
+        """A row's score, divided among the n-grams that earn it."""
+        gains: _Gains = defaultdict(float)
+        shares = _SCALE * penalties / len(_ORDERS) / len(references)
+        for theirs, share in zip(references, shares, strict=True):
+            for ngram in ours.keys() & theirs.keys():
+                (count, value), (other_count, other_value) = ours[ngram], theirs[ngram]
+                clipped = count if self.variant == "plain" else min(count, other_count)
+                gains[ngram] += share * clipped * value * other_count * other_value
+        return gains
 
-def _unit_vector(
-    index: NgramIndex, text: int, order: int, weights: Floats
-) -> dict[Ngram, tuple[int, float]]:
-    """Each n-gram of a text that weighs anything: its count, and its IDF over the text's norm."""
-    ngrams = index.order(order)
-    own = weights[ngrams.ids[ngrams.starts[text] : ngrams.starts[text + 1]]]
-    counts = Counter(ngrams_of(index.tokens.words(text), order))  # In the order of the entries.
-    norm = np.linalg.norm(own * list(counts.values()))
-    entries = zip(counts.items(), own, strict=True)
-    return {ngram: (count, weight / norm) for (ngram, count), weight in entries if weight}
+
+def _unit_vectors(index: NgramIndex, text: int, weights: list[Floats]) -> _Vectors:
+    vectors: _Vectors = {}
+    for order, by_id in zip(_ORDERS, weights, strict=True):
+        ngrams = index.order(order)
+        own = by_id[ngrams.ids[ngrams.starts[text] : ngrams.starts[text + 1]]]
+        counts = Counter(ngrams_of(index.tokens.words(text), order))  # In the entries' order.
+        norm = np.linalg.norm(own * list(counts.values()))
+        entries = zip(counts.items(), own, strict=True)
+        vectors |= {ngram: (count, weight / norm) for (ngram, count), weight in entries if weight}
+    return vectors
 
 
-def _heaviest(gains: dict[Ngram, float]) -> list[Ngram]:
+def _heaviest(gains: _Gains) -> list[Ngram]:
     return sorted(gains, key=lambda ngram: (-gains[ngram], ngram))[:_HEAVIEST]
 
 
-def _describe(gains: dict[Ngram, float]) -> str:
+def _describe(gains: _Gains) -> str:
     if not gains:
         return "No n-gram with any weight is shared with a reference."
     listed = ", ".join(f'"{" ".join(ngram)}" {gains[ngram]:.2f}' for ngram in _heaviest(gains))

@@ -17,7 +17,7 @@ from metaeval.errors import counted, some
 from metaeval.metrics.base import About, Explanation, Metric, Span
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.matches import NO_REFERENCE, f_measure, matched_positions
-from metaeval.metrics.parameters import fill_unset
+from metaeval.metrics.parameters import fill_unset, fix
 from metaeval.metrics.texts import Pairs, name_rows, no_reference_notes, tokenized
 from metaeval.text import porter
 from metaeval.text.ngrams import NgramIndex
@@ -77,6 +77,8 @@ class Rouge(Metric):
     tokenizer: TokenizerName | None = None
 
     def __post_init__(self) -> None:
+        if self.tokenizer == "char":
+            fix(self, "tokenizer=char", stem=False)
         fill_unset(self, stem=True, tokenizer="alphanumeric")
 
     @abstractmethod
@@ -127,11 +129,12 @@ class Rouge(Metric):
                 "word in a reference and, as its peer does, scores against it all the same. "
                 "Leave out the variant to read every script and drop blank references."
             )
-        too_short, defined = int((counts[~undefined, _CANDIDATE_UNITS] == 0).sum()), ~undefined
-        if too_short > defined.sum() / 2:
+        units = counts[~undefined, _CANDIDATE_UNITS]
+        too_short = np.count_nonzero(units == 0)
+        if too_short > len(units) / 2:
             notes.append(
-                f"{too_short:,} of {counted(int(defined.sum()), 'candidate')} are too short to "
-                f"hold a {self.unit}, and score 0 even where they equal a reference."
+                f"Most candidates ({too_short:,} of {len(units):,}) are too short to hold a "
+                f"{self.unit}, and score 0 even where they equal a reference."
             )
         return notes
 

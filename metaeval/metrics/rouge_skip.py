@@ -55,10 +55,8 @@ class RougeS(Rouge):
         matches = shared_skip_bigrams(index.tokens, candidates, pairs.references, self._reach)
         units = skip_bigram_totals(lengths, self._reach)
         if self.with_unigrams:
-            matches, units = (
-                matches + index.order(1).shared_with_each(*pairs.layout),
-                units + lengths,
-            )
+            matches += index.order(1).shared_with_each(*pairs.layout)
+            units += lengths
         return Overlap(pairs, matches, units, lengths)
 
     def _matched(self, batch: Batch, candidate: int, reference: int) -> tuple[Spans, Spans]:

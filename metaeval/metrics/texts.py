@@ -134,10 +134,14 @@ def no_reference_notes(batch: Batch, undefined: Bools) -> list[str]:
 
 def kept_blank_notes(batch: Batch, variant: str) -> list[str]:
     """The note for a variant that, like its peer, scores against blank references."""
-    with_blanks = {texts for texts in set(batch.references) if not all(map(str.strip, texts))}
-    if not with_blanks:
+
+    def find() -> Bools:
+        set_of_row, sets = number(batch.references)
+        return np.array([not all(map(str.strip, texts)) for texts in sets], np.bool_)[set_of_row]
+
+    affected = batch.shared("rows with a blank reference", find)
+    if not affected.any():
         return []
-    affected = np.array([texts in with_blanks for texts in batch.references])
     return [
         f"variant={variant} scores against blank references, as its peer does, which distorts "
         f"{name_rows(batch, affected)}. Leave out the variant to drop them."

@@ -142,11 +142,12 @@ def split(chunk: str, quirks: bool) -> list[str]:
 
 
 @cache
-def _plain_chunk() -> re.Pattern[str]:
+def _plain_chunk() -> regex.Pattern[str]:
     """A word to which no rule applies, with at most one mark after it: nearly every chunk."""
     fused = _any_of("cannot gonna wanna gotta lemme gimme")
     abbreviation = _any_of(f"[a-z] {_ABBREVIATIONS} {_CAPITALISED_ABBREVIATIONS}")
-    return re.compile(rf"(?!{fused})(?:([A-Za-z]++)[,;:!?]?|(?!{abbreviation}\.)([A-Za-z]++)\.)")
+    word = rf"(?!{fused}|\p{{M}}){_ALPHANUMERIC}++(?:-{_ALPHANUMERIC}++)*+"
+    return regex.compile(rf"({word})[,;:!?]?|(?!{abbreviation}\.)({word})\.")
 
 
 @cache

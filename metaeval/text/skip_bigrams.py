@@ -10,7 +10,8 @@ from metaeval.text.tokens import Tokens
 def skip_bigram_totals(lengths: Ints, reach: int) -> Ints:
     """The ordered pairs of tokens at most `reach` places apart, in texts of these lengths."""
     distances = np.clip(lengths - 1, 0, reach)
-    return distances * lengths - distances * (distances + 1) // 2
+    totals: Ints = distances * lengths - distances * (distances + 1) // 2
+    return totals
 
 
 def shared_skip_bigrams(tokens: Tokens, candidates: Ints, references: Ints, reach: int) -> Floats:

@@ -98,6 +98,10 @@ def tokenize(text: str, tokenizer: Tokenizer) -> list[str]:
 
 def _split_13a(chunk: str) -> list[str]:
     """The rules of WMT's mteval-v13a: symbols stand alone, and so do stops outside numbers."""
+    if chunk.isalpha():
+        return [chunk]
+    if chunk[-1] in ".,:;!?" and chunk[:-1].isalpha():
+        return [chunk[:-1], chunk[-1]]
     if "&" in chunk:
         for entity, symbol in _13A_ENTITIES.items():
             chunk = chunk.replace(entity, symbol)

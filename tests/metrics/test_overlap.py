@@ -158,6 +158,7 @@ def test_a_signature_reads_back_as_the_same_metric(spec):
         ("rougeL(variant=coco,refs=mean)", "implies refs=max"),
         ("rougeL(variant=coco,measure=r)", "implies measure=f"),
         ("rouge1(variant=coco)", "rouge_score"),
+        ("rouge2(tokenizer=char,stem=true)", "implies stem=false"),
         ("rougeS(skip=-1)", "skip must be 0 or more"),
         ("cider(aggregate=corpus)", "no option 'aggregate'"),
     ],
