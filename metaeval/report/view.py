@@ -9,8 +9,6 @@ import pandas as pd
 from metaeval.analysis.findings import Findings
 from metaeval.report.names import statistic_name
 
-BASELINE = "length"
-
 
 @dataclass(frozen=True, eq=False)
 class View:

@@ -51,7 +51,8 @@ def _output(line: Line, with_source: bool) -> Output:
     if line["candidate"] or line["reference"]:
         quotes.append(Quote("Candidate", _pieces(line["candidate"], line["candidate_spans"])))
     if line["reference"]:
-        quotes.append(Quote("Reference", _pieces(line["reference"], line["reference_spans"])))
+        label = "Reference" + (f", 1 of {line['references']}" if line["references"] > 1 else "")
+        quotes.append(Quote(label, _pieces(line["reference"], line["reference_spans"])))
     return Output(facts, quotes, _cut(line["explanation"], _MOST_CHARACTERS))
 
 

@@ -85,6 +85,7 @@ def biases(view: View) -> list[Block]:
         f"{view.confidence} interval": interval(write=points),
         "Adjusted p": number("p_adjusted", p_text),
     }
+    by_length = lines[lines["factor"] == "length"]
     by_system = lines[(lines["factor"] == "system") & lines["flagged"]]
     largest = by_system.sort_values("effect", key=abs, ascending=False).head(_MOST_LINES)
     noise = (
@@ -99,8 +100,9 @@ def biases(view: View) -> list[Block]:
             f"points, beyond what their ratings explain. {noise}"
         ),
         *table_of(
-            "Length: the effect of being longer by one standard deviation.",
-            view.best_first(lines[lines["factor"] == "length"]),
+            f"The effect of having {by_length['longer_by'].max():.0%} more words, which is one "
+            "standard deviation of length.",
+            view.best_first(by_length),
             {"Metric": "metric", **effect, "Flagged": yes_or_no("flagged")},
         ),
         *table_of(

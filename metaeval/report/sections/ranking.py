@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from metaeval.analysis.judged import BASELINE
 from metaeval.report.cells import (
     UNDEFINED,
     Line,
@@ -21,7 +22,7 @@ from metaeval.report.cells import (
 from metaeval.report.document import Block, Cell, Figure, Paragraph, Section, Table
 from metaeval.report.figures import plots
 from metaeval.report.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, RESAMPLED
-from metaeval.report.view import BASELINE, View
+from metaeval.report.view import View
 
 
 def ranking_figure(view: View) -> list[Block]:

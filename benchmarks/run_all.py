@@ -1,0 +1,18 @@
+"""Runs every benchmark of docs/performance.md, each in a process of its own.
+
+METAEVAL_DATA=... python benchmarks/run_all.py [NAME...]
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+BENCHMARKS = ["scoring", "statistics_speed", "whole_study", "bertscore", "scale"]
+
+if __name__ == "__main__":
+    failed = []
+    for name in sys.argv[1:] or BENCHMARKS:
+        print(f"\n## {name}\n", flush=True)
+        if subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")]).returncode:
+            failed.append(name)
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
