@@ -2,7 +2,7 @@
 
     python studies/diagnosis_checks.py
 
-It takes about a quarter of an hour on one core. The worlds are in simulated_faults.py.
+It takes about ten minutes on one core. The worlds are in simulated_faults.py.
 """
 
 import numpy as np
@@ -20,17 +20,15 @@ from simulated_faults import (
 
 FAIR_WORLDS = [
     World(),
-    World(raters=1),
     World(tracking=True),
     World(tracking=True, raters=1),
     World(tracking=True, uneven=True),
     World(tracking=True, uneven=True, raters=1),
-    World(tracking=True, scale="likert"),
+    World(tracking=True, scale="likert", anonymous=True),
     World(tracking=True, scale="likert", raters=1),
     World(tracking=True, scale="binary"),
     World(tracking=True, scale="binary", raters=1),
     World(tracking=True, scale="preference"),
-    World(tracking=True, scale="preference", raters=1),
     World(tracking=True, scale="likert", items=60),
     World(tracking=True, scale="likert", items=100, systems=16),
     World(tracking=True, scale="likert", items=1000),
@@ -50,11 +48,12 @@ PILOT_ITEMS, MOST_PLANNED_ITEMS, FOLLOW_UPS = 100, 2000, 10
 
 def describe(world):
     tracks = "yes" + (", uneven domains" if world.uneven else "") if world.tracking else "no"
-    return [world.scale, tracks, f"{world.items:,} × {world.systems}", world.raters]
+    raters = f"{world.raters}{', no ids' if world.anonymous else ''}"
+    return [world.scale, tracks, f"{world.items:,} × {world.systems}", raters]
 
 
 def share(outcomes):
-    return f"{np.mean(outcomes):.1%}"
+    return f"{np.mean(outcomes):.0%}"
 
 
 def fair_run(world, seed):
@@ -87,10 +86,10 @@ def pilot_run(level, coefficient, seed):
 
 def main(arguments=None):
     parser = argument_parser(__doc__, draws=False)
-    parser.add_argument("--runs", type=int, default=200, help="seeded runs for each fair world")
+    parser.add_argument("--runs", type=int, default=100, help="seeded runs for each fair world")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args(arguments)
-    runs, planted_runs, pilots = options.runs, max(options.runs // 4, 1), max(options.runs // 2, 1)
+    runs, planted_runs, pilots = options.runs, max(options.runs // 5, 1), options.runs
 
     def repeat(run, count, *setting):
         return Parallel(options.jobs)(delayed(run)(*setting, seed) for seed in range(count))

@@ -28,6 +28,7 @@ class World:
     """tracking: better systems and longer outputs really are better.
 
     uneven: in one domain quality varies half as much, and in another raters are twice as noisy.
+    anonymous: raters have no ids, and each output's ratings are stored in sorted order.
     scale: `likert` rounds to 1 to 5, with many outputs at the top.
     """
 
@@ -37,6 +38,7 @@ class World:
     scale: Literal["continuous", "likert", "binary", "preference"] = "continuous"
     tracking: bool = False
     uneven: bool = False
+    anonymous: bool = False
     fault: Literal["", "domain", "length", "system"] = ""
 
 
@@ -97,13 +99,14 @@ def simulate(world, seed):
 
 
 def _ratings(seen, world):
-    values = np.concatenate(seen)
+    values = np.concatenate(np.sort(seen, axis=0) if world.anonymous else seen)
     if world.scale == "likert":
         values = np.clip(np.round(3.8 + values), 1, 5)
     elif world.scale == "binary":
         values = (values > -0.4).astype(float)
     rater, candidate = divmod(np.arange(len(values)), len(seen[0]))
-    columns = {"candidate": candidate, "dimension": "quality", "rater": rater.astype(str)}
+    names = "" if world.anonymous else rater.astype(str)
+    columns = {"candidate": candidate, "dimension": "quality", "rater": names}
     return {"ratings": pd.DataFrame(columns | {"value": values})}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analysis.aligned import Aligned
-from metaeval.analysis.pooling import given_ratings, group_means, rating_sign
+from metaeval.analysis.pooling import Given, given_ratings, group_means, rating_sign
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
@@ -32,6 +32,7 @@ class Judged:
     candidates, ratings, items, systems: (n,). scores: (metrics, n). All as in `Aligned`.
     halves: (2, n) mean ratings by two disjoint halves of a candidate's raters, turned so that
         higher is better. NaN where it has one rating. Their noise is independent.
+    named_raters: whether the raters have ids.
     spread: (n,) the standard deviation of a candidate's ratings, NaN where it has one.
     words: (n,) candidate lengths, or None where the data has no text.
     contenders: the positions of the metrics that could be recommended: all but the baseline.
@@ -45,6 +46,7 @@ class Judged:
     items: Ints
     systems: Ints | None
     halves: Floats
+    named_raters: bool
     spread: Floats
     words: Floats | None
     contenders: tuple[int, ...]
@@ -84,7 +86,8 @@ def to_judged(dataset: Dataset, aligned: Aligned, baselines: Collection[str], se
     generator = np.random.default_rng(seed)
     sample = _sample_items(aligned, generator)
     candidates, first, lines = np.unique(sample.candidates, return_index=True, return_inverse=True)
-    halves, spread = _split_raters(dataset, sample.dimension, candidates, generator)
+    given = given_ratings(dataset, sample.dimension)
+    halves, spread = _split_raters(given, len(dataset), candidates, generator)
     return Judged(
         aligned=sample,
         lines=lines,
@@ -94,6 +97,7 @@ def to_judged(dataset: Dataset, aligned: Aligned, baselines: Collection[str], se
         items=sample.items[first],
         systems=None if sample.systems is None else sample.systems[first],
         halves=halves,
+        named_raters=given.raters is not None,
         spread=spread,
         words=_count_words(dataset, candidates),
         contenders=tuple(m for m, label in enumerate(sample.metrics) if label not in baselines),
@@ -149,13 +153,12 @@ def _sample_items(aligned: Aligned, generator: np.random.Generator) -> Aligned:
 
 
 def _split_raters(
-    dataset: Dataset, dimension: str, candidates: Ints, generator: np.random.Generator
+    given: Given, total: int, candidates: Ints, generator: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Deal each candidate's ratings in turn to two halves. Also return their spread."""
     size = len(candidates)
-    line_of = np.full(len(dataset), -1)
+    line_of = np.full(total, -1)
     line_of[candidates] = np.arange(size)
-    given = given_ratings(dataset, dimension)
     wanted = line_of[given.candidates] >= 0
     lines, values = line_of[given.candidates[wanted]], given.values[wanted]
     # A named rater keeps to one half, so that harshness is no noise between that rater's

@@ -36,6 +36,10 @@ _STRIKING = 0.001
 COULD_BE_NOISE = (
     "Noise in the ratings could not be measured, and it alone could explain this effect."
 )
+_UNNAMED = (
+    "The raters have no ids, so the correction may overshoot. An effect is flagged only if it is "
+    "also there without the correction."
+)
 _UNCORRECTED = (
     "Noise in the ratings could not be measured. The effect and its interval are not corrected "
     "for it, and p tests whether an effect remains if the ratings are as noisy as they could be."
@@ -67,10 +71,15 @@ class _Design:
     def centre(self, values: Floats) -> Floats:
         return centre_within(self.groups, values[:, self.kept])
 
+    def slopes(self, values: Floats) -> Floats:
+        """Least squares of centred `values` (lines, n) on the columns, shape (k, lines)."""
+        return np.asarray(
+            np.linalg.solve(self.columns @ self.columns.T, self.columns @ values.T), dtype=float
+        )
+
     def residuals(self, values: Floats) -> Floats:
         """What the columns leave unexplained of centred `values`, shape (lines, n)."""
-        slopes = np.linalg.solve(self.columns @ self.columns.T, self.columns @ values.T)
-        return values - slopes.T @ self.columns
+        return values - self.slopes(values).T @ self.columns
 
 
 def find_biases(judged: Judged, confidence: float) -> list[Row]:
@@ -150,29 +159,36 @@ def _system_terms(judged: Judged, kept: Bools) -> _Block | None:
 
 def _corrected(judged: Judged, design: _Design, confidence: float) -> Iterator[Row]:
     halves = design.centre(judged.halves)
-    unexplained = design.residuals(halves)
-    # Each candidate stands twice, so that each half is once the instrument.
-    rating, instrument = halves.ravel(), halves[::-1].ravel()
-    covariance = unexplained[0] @ unexplained[1]
-    if covariance <= _WEAK_INSTRUMENT * np.linalg.norm(unexplained[0] * unexplained[1]):
+    mean = halves.mean(axis=0, keepdims=True)
+    explained = mean - design.residuals(mean)
+    first, second = halves - explained
+    agreement = first @ second
+    if agreement <= _WEAK_INSTRUMENT * np.linalg.norm(first * second):
         return
-    columns, items = np.tile(design.columns, 2), np.tile(judged.items[design.kept], 2)
-    first_stage = np.vstack([columns, instrument])
-    predicted = np.linalg.solve(first_stage @ first_stage.T, first_stage @ rating) @ first_stage
-    regressors = np.vstack([columns, predicted])
+    # Each candidate stands twice, so that each half is once the instrument of the other.
+    predicted = explained + 2 * agreement / (first @ first + second @ second) * np.array(
+        [second, first]
+    )
+    regressors = np.vstack([np.tile(design.columns, 2), predicted.ravel()])
+    items, unexplained = np.tile(judged.items[design.kept], 2), (first + second) / 2
     for metric, score in _varying_scores(judged, design):
-        slope = score @ unexplained.mean(axis=0) / covariance
+        slope = score @ unexplained / agreement
         # Least squares on this outcome has the slopes and the residuals of the two-stage fit,
         # and so its clustered errors too.
-        outcome = np.tile(score, 2) - slope * (rating - predicted)
+        outcome = (score - slope * (halves - predicted)).ravel()
         effects = _regress(outcome, regressors, items, design.contrasts, confidence)
         large = _matters(design, effects[0])
+        if not judged.named_raters:
+            # Without ids a rater's harshness passes for noise, and the correction may overshoot.
+            plain_slope = score @ unexplained / (unexplained @ unexplained)
+            plain = design.contrasts @ design.slopes(score - plain_slope * mean)[:, 0]
+            large &= _matters(design, plain) & (plain * effects[0] > 0)
         for term, (effect, low, high, p) in enumerate(effects.T):
             yield _line(judged, metric, design.terms[term], effect, low, high) | {
                 "p": p,
                 "flagged": large[term],
                 "corrected": True,
-                "note": "",
+                "note": "" if judged.named_raters else _UNNAMED,
             }
 
 

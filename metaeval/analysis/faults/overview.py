@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
 from metaeval.analysis.faults.groupings import bands, name_bands
 from metaeval.analysis.judged import Judged, shown_sign
@@ -37,8 +38,7 @@ def distributions(dataset: Dataset, scores: Mapping[str, Scores], judged: Judged
 
 def similarities(judged: Judged) -> Iterator[Row]:
     """Spearman's correlation between every two metrics, in both orders. NaN for a constant."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        matrix = np.atleast_2d(np.corrcoef(judged.score_percentiles))
+    matrix = pd.DataFrame(judged.score_percentiles.T).corr().to_numpy()
     for a, correlations in zip(judged.metrics, matrix, strict=True):
         for b, correlation in zip(judged.metrics, correlations, strict=True):
             line = (judged.dimension, a, b, correlation, len(judged))

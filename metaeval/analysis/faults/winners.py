@@ -12,7 +12,7 @@ from metaeval.analysis.aligned import Aligned
 from metaeval.analysis.judged import Judged
 from metaeval.analysis.measuring import measure
 from metaeval.analysis.options import AgreementOptions, Pool
-from metaeval.analysis.pooling import given_ratings, pool_ratings
+from metaeval.analysis.pooling import pool_ratings
 from metaeval.analysis.rows import Row
 from metaeval.analysis.standing import Standing, rank_metrics
 from metaeval.data.dataset import Dataset
@@ -51,11 +51,10 @@ def find_winners(
 def _other_pools(dataset: Dataset, judged: Judged, used: Pool) -> Iterator[tuple[Pool, Aligned]]:
     if judged.aligned.votes is not None or not np.isfinite(judged.spread).any():
         return
-    named = given_ratings(dataset, judged.dimension).raters is not None
     line_of = np.full(len(dataset), -1)
     line_of[judged.candidates] = np.arange(len(judged))
     for pool in get_args(Pool):
-        if pool == used or (pool == "z" and not named):
+        if pool == used or (pool == "z" and not judged.named_raters):
             continue
         pooled = pool_ratings(dataset, judged.dimension, pool)
         kept = line_of[pooled.candidates] >= 0

@@ -48,15 +48,19 @@ def misplaced_systems(
             continue
         system = systems.loc[wrong, "system"].iloc[0]
         wrong &= systems["system"] == system
-        at_end = systems.loc[wrong & (from_end["score_rank"] == count), "metric"].tolist()
-        metrics = at_end or systems.loc[wrong, "metric"].tolist()
-        where = opposite if at_end else f"in the {'lower' if side == 'better' else 'upper'} half"
+        at_end = from_end["score_rank"] == count
+        half = f"in the {'lower' if side == 'better' else 'upper'} half"
+        clauses = [
+            f"{listed(metrics, most=12)} {verb(metrics, 'rank')} it {where}"
+            for chosen, where in ((at_end, opposite), (~at_end, half))
+            if (metrics := systems.loc[wrong & chosen, "metric"].tolist())
+        ]
         said = True
         yield Sentence(
             "fault",
             f"{raters.capitalize()} rank {system} {place} of {spelt(count)} systems, while "
-            f"{listed(metrics, most=12)} {verb(metrics, 'rank')} it {where}.",
-            metrics[0],
+            f"{', and '.join(clauses)}.",
+            systems.loc[wrong, "metric"].iloc[0],
         )
 
 

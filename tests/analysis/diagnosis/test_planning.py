@@ -1,0 +1,76 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from metaeval.analysis.align import align
+from metaeval.analysis.diagnosis_options import DiagnosisOptions
+from metaeval.analysis.judged import to_judged
+from metaeval.analysis.pairs import sample_pairs
+from studies.simulated_faults import World, follow_plan, plan_for, simulate, two_metrics
+from tests.analysis.diagnosis.helpers import evaluate, said, scored
+
+
+def test_the_planned_items_separate_the_leaders_four_times_in_five():
+    generator = np.random.default_rng(0)
+    outcomes = []
+    while len(outcomes) < 100:
+        pilot = two_metrics(100, generator)
+        plan = plan_for(*pilot, seed=0)
+        if not plan["separated"] and plan["items_needed"] < 600:
+            outcomes += [follow_plan(*pilot, plan, generator, same_world=True) for _ in range(20)]
+    assert 0.68 <= np.mean(outcomes) <= 0.92
+
+
+def test_separated_leaders_need_no_more_items_and_twins_have_no_plan():
+    frame = scored(a=0.3, b=2)
+    assert evaluate(frame, scores=["a", "b"]).plans.iloc[0]["more_items"] == 0
+    twins = evaluate(frame.assign(b=frame["a"]), scores=["a", "b"]).plans.iloc[0]
+    assert np.isnan(twins["more_items"])
+    assert "equally well" in twins["note"]
+
+
+def test_gaps_equal_those_of_normal_theory():
+    generator = np.random.default_rng(0)
+    score = generator.normal(size=20_000)
+    rating = score + generator.normal(size=20_000)
+    frame = pd.DataFrame({"item": np.arange(20_000) // 5, "rating": rating, "judge": score})
+    gaps = evaluate(frame, scores="judge", draws=0).gaps
+    assert gaps["gap"].tolist() == pytest.approx(stats.norm.ppf([0.8, 0.95]) * 2**0.5, rel=0.1)
+
+
+def test_a_gap_that_is_never_wide_enough_is_undefined_with_a_reason():
+    gaps = evaluate(scored(items=300, judge=20), scores="judge", draws=0).gaps
+    assert gaps["gap"].isna().all()
+    assert gaps["note"].str.startswith("Never").all()
+
+
+def test_pairs_are_all_those_on_one_item_that_the_ratings_order():
+    dataset, scores = simulate(World(items=5, scale="likert", raters=1), seed=0)
+    judged = to_judged(dataset, align(dataset, scores, DiagnosisOptions())[0], (), seed=0)
+    items, ratings = judged.items, judged.ratings
+    expected = [
+        (a, b) if ratings[a] > ratings[b] else (b, a)
+        for a, b in combinations(range(25), 2)
+        if items[a] == items[b] and ratings[a] != ratings[b]
+    ]
+    found = sample_pairs(judged, 0, across_items=False).T.tolist()
+    assert sorted(map(tuple, found)) == sorted(expected)
+
+
+def test_metrics_with_their_own_errors_are_better_combined():
+    results = evaluate(scored(items=200, a=1, b=1, useless=100), scores=["a", "b", "useless"])
+    line = results.combinations.iloc[0]
+    assert line["better"]
+    assert sorted(term.split(" × ")[1] for term in line["combination"].split(" + ")) == ["a", "b"]
+    assert "On held-out items" in said(results, "planning")
+
+
+def test_a_combination_gains_nothing_from_fitting_noise():
+    noises = {f"noise{number}": 100 for number in range(15)}
+    line = evaluate(scored(items=40, a=2, **noises), scores=["a", *noises]).combinations.iloc[0]
+    assert " + " in line["combination"]
+    assert line["difference"] < 0
+    assert not line["better"]

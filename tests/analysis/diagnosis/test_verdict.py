@@ -1,0 +1,130 @@
+import dataclasses
+import re
+
+import numpy as np
+import pytest
+
+import metaeval
+from studies.simulated_faults import World, diagnosis_of, simulate
+from tests.analysis.diagnosis.helpers import evaluate, said, scored
+
+
+def recommended(results, topic="outputs"):
+    return results.verdict.query("topic == @topic")["metric"].item()
+
+
+def with_length(frame, words):
+    return frame.assign(candidate=["word " * count for count in words])
+
+
+def test_the_leader_is_named_with_those_that_cannot_be_told_apart():
+    frame = scored(systems=8, best=0.5, poor=3)
+    frame["twin"] = frame["best"] + np.random.default_rng(1).normal(0, 0.02, len(frame))
+    results = evaluate(frame, scores=["best", "twin", "poor"], levels=["pooled", "system"])
+    assert re.fullmatch(
+        r"For judging single outputs, use (best|twin) \(Pearson 0\.\d\d, 95% interval .*\)\. "
+        r"This data cannot tell it apart from (best|twin)\.",
+        said(results, "outputs"),
+    )
+    assert recommended(results, "systems") in ("best", "twin")
+    assert "of 28 pairs of systems" in said(results, "systems")
+
+
+@pytest.mark.parametrize(
+    ("items", "noise", "phrase"),
+    [(8, 0.2, "too thin"), (100, 1000, "no better than chance"), (500, 5, "only weakly")],
+)
+def test_nothing_is_recommended_on_thin_data_or_weak_agreement(items, noise, phrase):
+    results = evaluate(scored(items=items, judge=noise), scores="judge")
+    assert phrase in said(results, "outputs")
+    assert recommended(results) == ""
+
+
+def test_a_few_systems_choose_no_metric():
+    results = evaluate(scored(judge=0.1), scores="judge", levels="system")
+    assert said(results, "systems").startswith("Four systems are too few")
+    assert recommended(results, "systems") == ""
+
+
+@pytest.mark.parametrize(("sign", "phrase"), [(1, "worse than counting"), (-1, "Shorter outputs")])
+def test_a_metric_that_length_beats_is_not_recommended_and_nor_is_length(sign, phrase):
+    frame = scored(judge=1.5)
+    frame = with_length(frame, np.round(20 + sign * 4 * frame["rating"]).astype(int))
+    results = evaluate(frame, scores="judge", metrics="length")
+    assert "no better than length alone" in said(results, "outputs")
+    assert phrase in said(results, "baseline")
+    assert "length" not in {*results.verdict["metric"], *results.winners["metric"]}
+
+
+def test_length_alone_leaves_nothing_to_recommend():
+    results = evaluate(with_length(scored(), np.arange(400) % 7 + 1))
+    assert said(results, "outputs").startswith("Only the length baseline was measured")
+
+
+def test_a_metric_that_sits_out_most_items_does_not_lead():
+    frame = scored(steady=0.7, shy=0.01)
+    frame.loc[frame["item"] >= 30, "shy"] = 0
+    results = evaluate(frame, scores=["steady", "shy"], levels="within_item")
+    assert recommended(results) == results.winners["metric"].item() == "steady"
+    assert "shy scores higher, but only by leaving out many items" in said(results, "outputs")
+
+
+def test_the_ceiling_and_the_other_poolings_come_from_several_raters():
+    tables = diagnosis_of(*simulate(World(), seed=0), draws=100, levels="pooled")
+    one = tables["ceilings"].query("metric == 'raters'")["estimate"].iloc[0]
+    (text,) = tables["verdict"].query("topic == 'ceiling'")["text"]
+    assert text.startswith(f"One rater agrees with the others at Pearson {one:.2f}.")
+    by_median = diagnosis_of(*simulate(World(), seed=0), draws=0, levels="pooled", pool="median")
+    winners = tables["winners"].query("coefficient == 'pearson'").set_index("pool")
+    assert list(winners.index) == ["mean", "median", "z", "each"]
+    assert winners.loc["median", "estimate"] == by_median["winners"]["estimate"].iloc[0]
+
+
+@pytest.mark.parametrize("scale", ["likert", "binary", "preference"])
+def test_model_labels_are_never_called_people(scale):
+    dataset, scores = simulate(World(scale=scale, fault="domain"), seed=0)
+    origin = dataclasses.replace(dataset.origin, model_labelled=True)
+    dataset = dataclasses.replace(dataset, origin=origin)
+    text = " ".join(diagnosis_of(dataset, scores, by="domain", draws=50)["verdict"]["text"])
+    assert "For judging single outputs, use good" in text
+    assert "model-labelled" in text
+    assert "people" not in text.lower()
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda frame: frame.head(1),
+        lambda frame: frame.head(3),
+        lambda frame: frame.assign(rating=3),
+        lambda frame: frame.assign(a=1, b=1),
+        lambda frame: frame.assign(a=frame["rating"], b=-frame["rating"]),
+        lambda frame: frame.assign(item=0, system=[f"s{row}" for row in frame.index]),
+        lambda frame: frame.assign(item=frame.index),
+        lambda frame: frame.assign(rating=frame["system"].str[1].astype(int)),
+        lambda frame: frame.assign(
+            a=frame["a"].where(frame.index < 9), b=frame["b"].where(frame.index > 9)
+        ),
+    ],
+)
+def test_degenerate_data_gets_a_verdict_with_no_undefined_number(spoil):
+    frame = spoil(with_length(scored(items=50, a=1, b=2), np.arange(200) % 7))
+    results = metaeval.evaluate(frame, scores=["a", "b"], draws=30, jobs=1)
+    assert said(results, "outputs")
+    assert not results.verdict["text"].str.contains(r"\bnan\b|\binf\b").any()
+
+
+def test_the_diagnosis_can_be_turned_off():
+    tables = evaluate(scored(judge=1), scores="judge", diagnose=False).tables
+    assert "correlations" in tables
+    assert not {"verdict", "slices", "disagreements"} & set(tables)
+
+
+def test_on_thumb_people_rank_first_the_captions_that_overlap_ranks_last(data_folder):
+    metrics = ["bleu", "rougeL", "cider(variant=coco)", "cider"]
+    results = metaeval.evaluate(metaeval.load("thumb", rating="total"), metrics=metrics, draws=0)
+    assert said(results, "fault").startswith(
+        "People rank Human first of five systems, while bleu, rougeL and cider(variant=coco) rank "
+        "it last, and cider ranks it in the lower half."
+    )
