@@ -52,6 +52,7 @@ def measure_agreement(
         notes += [*dimension.notes, *_vote_notes(dimension)]
     frames = {name: pd.DataFrame(rows[name], columns=_COLUMNS[name]) for name in _COLUMNS}
     notes += _claims(frames["correlations"], options)
+    notes += comparisons.warnings(frames["comparisons"], options)
     return Tables(frames, tuple(dict.fromkeys(notes)))
 
 

@@ -15,11 +15,12 @@ FEW_ITEMS = 30
 FEWEST_DRAWS = 20
 
 _CLAIMS: dict[Resample, str] = {
-    "items": "new items of the same kind, from these same systems",
+    "items": "new items of the same kind, and not for new systems",
     "systems": "new systems of the same kind, on these same items",
     "both": "new systems and new items of the same kinds",
     "rows": "new rows only if rows are independent, which those that share an item are not",
 }
+_FIXED_SYSTEMS = " --resample items gives one that holds for these systems alone."
 
 
 def claim(resample: Resample, levels: list[Level]) -> str:
@@ -58,10 +59,10 @@ class Caveats:
             return f"An interval takes at least {FEWEST_DRAWS} draws."
         for factor, size in self.sizes(n).items():
             if size < FEWEST_UNITS[factor]:
-                remedy = " --resample items gives one for these systems alone."
                 return (
-                    f"With {counted(size, factor[:-1])} there is no trustworthy interval or test: "
-                    f"it takes {FEWEST_UNITS[factor]}.{remedy if factor == 'systems' else ''}"
+                    f"With {counted(size, factor[:-1])} the bootstrap cannot be trusted, so it "
+                    f"gives no interval: that takes {FEWEST_UNITS[factor]}."
+                    + (_FIXED_SYSTEMS if factor == "systems" else "")
                 )
         return "Too few draws were defined to give an interval." if np.isnan(se) else ""
 
@@ -106,7 +107,6 @@ class Caveats:
         if "threshold" in found.settings:
             notes.append(f"Pairs rated {found.settings['threshold'][at]:.6g} or more apart count.")
         if "epsilon" in found.settings:
-            notes.append(
-                f"Scores within {found.settings['epsilon'][at]:.12g} tie, as fitted on these rows."
-            )
+            epsilon = found.settings["epsilon"][at]
+            notes.append(f"The tie threshold, fitted on these same rows, is {epsilon:.12g}.")
         return notes

@@ -1,8 +1,10 @@
 """The rows of the table of comparisons: every pair of metrics, tested and corrected."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from metaeval.analysis.caveats import Caveats
 from metaeval.analysis.correlations import classical_n
@@ -10,6 +12,7 @@ from metaeval.analysis.options import AgreementOptions, Test
 from metaeval.analysis.rows import Row
 from metaeval.analysis.trials import Trial
 from metaeval.arrays import Floats
+from metaeval.errors import counted
 from metaeval.stats.bootstrap import estimate
 from metaeval.stats.classical import fisher_p, williams_p
 from metaeval.stats.coefficients import FORMULAS
@@ -85,6 +88,26 @@ def compare(
     beats[first, second], beats[second, first] = significant & (gaps > 0), significant & (gaps < 0)
     ranks = rank_clusters(np.where(defined, found.estimates, np.nan), beats)
     return rows, dict(zip(trial.metrics, ranks.tolist(), strict=True))
+
+
+def warnings(table: pd.DataFrame, options: AgreementOptions) -> list[str]:
+    """Say how the test that was asked for could mislead."""
+    tested = table[(table["test"] == options.test) & table["p"].notna()]
+    if options.test == "t" or tested.empty:
+        return []
+    if options.test not in _SWAPS:
+        return [
+            f"The test {options.test} takes rows to be independent. Where rows share an item, it "
+            "can tell equally good metrics apart far too often."
+        ]
+    pairs = int(tested.groupby(["dimension", "level", "coefficient"]).size().max())
+    needed = math.ceil(round(pairs / (1 - options.confidence), 6)) - 1
+    if options.draws >= needed:
+        return []
+    return [
+        f"A permutation p-value is at least 1 / (draws + 1). For one to survive correction over "
+        f"{counted(pairs, 'pair')} of metrics by itself takes {needed:,} draws: raise --draws."
+    ]
 
 
 def _asked_test(trial: Trial, found: Estimates, options: AgreementOptions) -> dict[int, float]:

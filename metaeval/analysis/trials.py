@@ -180,19 +180,22 @@ def _with_rows(trial: Trial, rows: str, aligned: Aligned, systems: SystemRows | 
     if rows == "ratings":
         return trial
     assert systems is not None
-    if rows == "items of systems" and trial.plan.resample == "rows":
-        trial = replace(trial, plan=replace(trial.plan, resample="items"))
-    sample = systems.sample
+    sample, plan, remarks = systems.sample, trial.plan, trial.remarks
     assert sample.systems is not None
-    remarks = trial.remarks
-    if once := [systems.names[at] for at in np.flatnonzero(np.bincount(sample.systems) == 1)]:
+    once = [systems.names[at] for at in np.flatnonzero(np.bincount(sample.systems) == 1)]
+    if len(once) == len(sample):  # A table of system scores has no items to draw.
+        plan = replace(plan, resample=plan.resample or "systems")
+    elif once:
         remarks += (f"A single rated candidate stands for {some(once)}.",)
+    if rows == "items of systems" and plan.resample == "rows":
+        plan = replace(plan, resample="items")
     labels = tuple(each.label for each in systems.scores)
     return replace(
         trial,
         metrics=labels,
         sample=sample,
         pool=systems.pool,
+        plan=plan,
         candidates=systems.candidates,
         remarks=remarks,
     )

@@ -35,7 +35,7 @@ def fisher_p(coefficient: Coefficient, first: Floats, second: Floats, n: Ints) -
     return p
 
 
-def williams_p(first: Floats, second: Floats, between: Ints, n: Ints) -> Floats:
+def williams_p(first: Floats, second: Floats, between: Floats, n: Ints) -> Floats:
     """Two-sided p for two signed correlations with the ratings, given the one `between` them."""
     determinant = 1 - first**2 - second**2 - between**2 + 2 * first * second * between
     variance = 2 * determinant * ratio(n - 1, n - 3)

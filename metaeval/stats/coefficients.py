@@ -18,6 +18,9 @@ from metaeval.stats.sorted_rows import Int32s, SortedRows
 from metaeval.stats.ties import TOLERANCE
 from metaeval.stats.weights import Counts
 
+# Past this many distinct ratings a Fenwick tree outgrows the cache, and two small ones are faster.
+MOST_GRADES_AT_ONCE = 4096
+
 
 class PairCounts(NamedTuple):
     """Weighted counts, each of shape (groups, draws).
@@ -69,20 +72,33 @@ class Weighted:
 
     def table(self, lines: int | None = None) -> Int32s:
         """Working space: by default a line for each grade of the largest group, and one more."""
-        lines = lines or int(np.diff(self.rows.grade_starts).max()) + 1
+        lines = lines or self.rows.most_grades + 1
         return aligned_zeros((lines, self.weights.shape[1]), np.int32)
 
     def pairs(self, gap: float = 0.0) -> PairCounts:
         """Count pairs. Ratings are apart if they differ, and by at least `gap`."""
         if gap not in self._pairs:
-            rows, out = self.rows, self.sums(len(PairCounts._fields))
-            beaten = np.empty(len(rows.grade_values), np.int32)
-            kernels.count_beaten(rows.grade_starts, rows.grade_values, gap, beaten)
-            kernels.count_pairs(
-                *rows.layout, beaten, self.weights, self.table(), self.table(3), out
-            )
-            self._pairs[gap] = PairCounts(*out)
+            in_bands = not gap and self.rows.most_grades > MOST_GRADES_AT_ONCE
+            self._pairs[gap] = self._count_in_bands() if in_bands else self._count(gap)
         return self._pairs[gap]
+
+    def _count(self, gap: float = 0.0) -> PairCounts:
+        rows, out = self.rows, self.sums(len(PairCounts._fields))
+        beaten = np.empty(len(rows.grade_values), np.int32)
+        kernels.count_beaten(rows.grade_starts, rows.grade_values, gap, beaten)
+        kernels.count_pairs(*rows.layout, beaten, self.weights, self.table(), self.table(3), out)
+        return PairCounts(*out)
+
+    def _count_in_bands(self) -> PairCounts:
+        bands = self.rows.bands
+        between, by_band = (Weighted(rows, self.weights)._count() for rows in bands)
+        within = PairCounts(*np.add.reduceat(by_band, bands.between.grade_starts[:-1], axis=1))
+        return between._replace(
+            concordant=between.concordant + within.concordant,
+            rated_apart=between.rated_apart + within.rated_apart,
+            both_equal=within.both_equal,
+            distinct_ratings=within.distinct_ratings,
+        )
 
     def clear_pairs(self) -> PairCounts:
         return self.pairs(self.threshold * (1 - TOLERANCE))

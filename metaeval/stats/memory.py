@@ -18,7 +18,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type[_Number]) -> NDArray[_Numb
     """Zeros that no vector load has to read across two cache lines."""
     size = prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
+    start = -raw.__array_interface__["data"][0] % _CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)
 
 

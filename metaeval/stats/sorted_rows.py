@@ -1,7 +1,10 @@
 """Rows in the order that the kernels walk, sorted once for all draws."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +42,48 @@ class SortedRows:
     def layout(self) -> tuple[Ints, Floats, Int32s, Int32s, Int32s, Ints]:
         """The leading arguments of every kernel."""
         return self.starts, self.scores, self.grades, self.units, self.copies, self.grade_starts
+
+    @cached_property
+    def most_grades(self) -> int:
+        return int(np.diff(self.grade_starts).max())
+
+    @cached_property
+    def bands(self) -> "Bands":
+        """Cut each group's grades into bands, about as many as there are grades in a band."""
+        width = math.isqrt(self.most_grades) + 1
+        counts = -(-np.diff(self.grade_starts) // width)
+        band_starts = np.concatenate([[0], np.cumsum(counts)])
+        owners = np.repeat(np.arange(len(counts)), counts)
+        lowest = self.grade_starts[owners] + (np.arange(len(owners)) - band_starts[owners]) * width
+        between = replace(
+            self,
+            grades=self.grades // width,
+            grade_starts=band_starts,
+            grade_values=self.grade_values[lowest],
+        )
+        bands = np.repeat(band_starts[:-1], np.diff(self.starts)) + between.grades
+        order = np.argsort(bands, kind="stable")
+        within = SortedRows(
+            starts=np.concatenate([[0], np.cumsum(np.bincount(bands))]),
+            scores=self.scores[order],
+            grades=self.grades[order] % width,
+            units=self.units[order],
+            copies=self.copies[order],
+            grade_starts=np.append(lowest, self.grade_starts[-1]),
+            grade_values=self.grade_values,
+        )
+        return Bands(between, within)
+
+
+class Bands(NamedTuple):
+    """The same rows twice, for counting pairs in two passes whose tables fit the cache.
+
+    between: each rating replaced by its band. Its `grade_starts` say where a group's bands begin.
+    within: each band as a group of its own.
+    """
+
+    between: SortedRows
+    within: SortedRows
 
 
 def sort_rows(

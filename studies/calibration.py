@@ -1,0 +1,202 @@
+"""Measure, by simulation, whether metaeval's intervals and tests keep their promises.
+
+    python studies/calibration.py
+
+It writes reports/calibration.md and reports/calibration.csv, in about 20 minutes of one core.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+import pandas as pd
+from calibration_runs import Scenario, simulate
+from calibration_world import World
+from joblib import Parallel, delayed
+from reporting import argument_parser, number, table, write_page
+
+from metaeval.stats.weights import Plan
+
+STANDARD = World(items=100, systems=16)
+ROW_LEVELS = ("pooled", "within_item", "within_system")
+SHAPES = [
+    World(items=10, systems=10),
+    World(items=30, systems=5),
+    World(items=30, systems=20, missing=0.2, score_step=1),
+    World(items=100, systems=16, missing=0.2, score_step=1),
+    World(items=1000, systems=5, missing=0.2, score_step=1),
+]
+SYSTEM_SHAPES = [
+    *SHAPES[1:],
+    World(items=1000, systems=20, missing=0.2),
+    World(items=100, systems=5, system_bias=0.15),
+    replace(STANDARD, system_bias=0.15),
+    World(items=100, systems=10, system_bias=0.9),
+]
+OTHERS = ("kendall_c", "tau_like", "pairwise_accuracy", "calibrated_accuracy", "held_out_accuracy")
+
+SECTIONS = {
+    "defaults": [
+        Scenario(STANDARD, "pooled", tests=("items", "crossed", "williams")),
+        Scenario(STANDARD, "within_item", tests=("items",)),
+        Scenario(STANDARD, "within_system"),
+        Scenario(STANDARD, "system", new_systems=True, tests=("systems",)),
+    ],
+    "designs": [
+        Scenario(STANDARD, level, new, resample, ("kendall",))
+        for level, new, resample in [
+            ("pooled", False, "rows"),
+            ("pooled", True, "items"),
+            ("pooled", True, "systems"),
+            ("pooled", True, "both"),
+            ("within_item", True, "items"),
+            ("within_item", True, "both"),
+            ("within_system", True, "both"),
+            ("system", False, "items"),
+            ("system", True, "items"),
+            ("system", True, "systems"),
+        ]
+    ],
+    "sizes": [Scenario(world, level) for world in SHAPES for level in ROW_LEVELS],
+    "systems": [Scenario(world, "system", new_systems=True) for world in SYSTEM_SHAPES],
+    "others": [
+        Scenario(STANDARD, "pooled", coefficients=OTHERS[:3]),
+        Scenario(STANDARD, "within_item", coefficients=OTHERS),
+        Scenario(STANDARD, "system", True, coefficients=(*OTHERS, "soft_pairwise_accuracy")),
+        Scenario(STANDARD, "pooled", coefficients=("auc", "average_precision")),
+    ],
+}
+
+INTRODUCTION = """\
+# Do the intervals and tests keep their promises?
+
+Each figure comes from {runs:,} simulated studies of {draws:,} draws, so a coverage of 95% or an \
+error rate of 5% is known to within {margin:.1f} points (two standard errors). \
+`python studies/calibration.py` makes this page and `calibration.csv` again.
+
+Three simulated raters answer from 1 to 5, so mean ratings tie often. Quality and each metric's \
+errors have normal effects of the system, the item and the candidate. The model is in \
+`studies/calibration_world.py`. Real data may be less regular.
+
+- **Systems** are *fixed* where every study has the same ones, and *new* where each study meets \
+others and the truth is about all such systems.
+- **Covers** is how often the default 95% interval held the true value. **Width** is its mean width.
+- **Ideal** is the width of the shortest interval of fixed size, centred on the estimate, that \
+would have covered 95% of the time. It takes knowing the truth.
+- **Percentile** is the coverage of the plain percentile interval on the same draws.
+- **False alarms** is how often the default t test, unadjusted, told two equally good metrics \
+apart at 5%."""
+
+TEXTS = {
+    "defaults": "## The defaults, with 100 items and 16 systems",
+    "designs": "## What to resample\n\nKendall's tau, with 100 items and 16 systems. An interval "
+    "speaks only for what was resampled.",
+    "sizes": "## From 10 to 1,000 items\n\nThe systems are fixed and items are resampled.",
+    "systems": "## From 5 to 20 systems\n\nThe system level, for new systems, with both resampled.",
+    "others": "## The other coefficients\n\nWith 100 items and 16 systems, and default resampling.",
+}
+DESCRIBED_BY = {
+    "defaults": ["level", "population", "resample", "coefficient"],
+    "designs": ["level", "population", "resample"],
+    "sizes": ["shape", "level", "coefficient"],
+    "systems": ["shape", "coefficient"],
+    "others": ["level", "population", "coefficient"],
+}
+TEST_NAMES = {
+    "t": "t on shared draws",
+    "items": "item permutation",
+    "systems": "system permutation",
+    "crossed": "crossed permutation",
+    "williams": "Williams",
+}
+
+
+def run(section: str, scenario: Scenario, runs: int, draws: int, seed: int) -> pd.DataFrame:
+    setting = {
+        "section": section,
+        **asdict(scenario.world),
+        "level": scenario.level,
+        "population": "new" if scenario.new_systems else "fixed",
+        "resample": Plan(resample=scenario.resample).resample_at(scenario.level),
+        "runs": runs,
+        "draws": draws,
+    }
+    figures = simulate(scenario, runs, draws, seed)
+    return pd.DataFrame([setting] * len(figures)).join(figures)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}%"
+
+
+def shape(line: pd.Series) -> str:
+    missing = f", {line['missing']:.0%} missing" if line["missing"] else ""
+    ties = ", tied scores" if line["score_step"] else ""
+    return f"{line['items']:,} items, {line['systems']} systems{missing}{ties}"
+
+
+def coverage_table(figures: pd.DataFrame, described_by: list[str]) -> str:
+    headings = [{"population": "systems"}.get(name, name) for name in described_by]
+    headings += ["truth", "covers", "width", "ideal", "percentile", "false alarms"]
+    rows = [
+        [
+            *line[described_by],
+            number(line["truth"], 2),
+            percent(line["coverage"]),
+            number(line["width"]),
+            number(line["ideal_width"]),
+            percent(line["percentile_coverage"]),
+            percent(line["t_null"]),
+        ]
+        for _, line in figures.iterrows()
+    ]
+    return table(headings, rows, text_columns=len(described_by))
+
+
+def test_table(figures: pd.DataFrame) -> str:
+    rows = [
+        [
+            level,
+            line["coefficient"],
+            name,
+            percent(line[f"{test}_null"]),
+            percent(line[f"{test}_power"]),
+        ]
+        for level, lines in figures.groupby("level", sort=False)
+        for test, name in TEST_NAMES.items()
+        for _, line in lines.dropna(subset=f"{test}_null").iterrows()
+    ]
+    return table(["level", "coefficient", "test", "false alarms", "power"], rows, text_columns=3)
+
+
+def page(figures: pd.DataFrame) -> list[str]:
+    figures = figures.assign(shape=figures.apply(shape, axis=1))
+    runs, draws = figures["runs"].iloc[0], figures["draws"].iloc[0]
+    blocks = [INTRODUCTION.format(runs=runs, draws=draws, margin=200 * (0.95 * 0.05 / runs) ** 0.5)]
+    for section, lines in figures.groupby("section", sort=False):
+        blocks += [TEXTS[section], coverage_table(lines, DESCRIBED_BY[section])]
+        if section == "defaults":
+            blocks += [
+                "## The tests, with 100 items and 16 systems\n\nPower is how often a test found "
+                "that one metric is worse than another, as it is.",
+                test_table(lines),
+            ]
+    return blocks
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--runs", type=int, default=1000, help="simulated studies per figure")
+    parser.add_argument("--jobs", type=int, default=-1, help="processes; default: all cores")
+    options = parser.parse_args(arguments)
+    scenarios = [(section, each) for section, listed in SECTIONS.items() for each in listed]
+    frames = Parallel(options.jobs, verbose=11)(
+        delayed(run)(section, scenario, options.runs, options.draws, options.seed * 1000 + index)
+        for index, (section, scenario) in enumerate(scenarios)
+    )
+    figures = pd.concat(frames, ignore_index=True)
+    write_page(options.out / "calibration.md", page(figures))
+    figures.to_csv(options.out / "calibration.csv", index=False, float_format="%.5g")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+"""Simulate many studies of one shape, and count how often intervals cover and tests reject."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from calibration_world import World, true_system_means
+
+from metaeval.stats.bootstrap import estimate, estimate_all
+from metaeval.stats.classical import williams_p
+from metaeval.stats.names import CLASSIFIER_COEFFICIENTS, Coefficient, Level, Resample
+from metaeval.stats.permutation import permutation_p
+from metaeval.stats.sample import Sample
+from metaeval.stats.weights import Plan
+
+CONFIDENCE = 0.95
+DEFAULT_COEFFICIENTS = ("pearson", "spearman", "kendall")
+# Of the pairs (0, 1), (0, 2) and (1, 2), the first is a true null and the second a real gap.
+EQUAL, UNEQUAL = [0, 1], [0, 2]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What is simulated, and how it is analysed.
+
+    new_systems: whether each study meets new systems, so that the truth is about all systems.
+    tests: the tests to count besides t: `items`, `systems` or `crossed` permutation, or `williams`.
+    """
+
+    world: World
+    level: Level
+    new_systems: bool = False
+    resample: Resample | None = None
+    coefficients: tuple[Coefficient, ...] = DEFAULT_COEFFICIENTS
+    tests: tuple[str, ...] = ()
+
+    @property
+    def threshold(self) -> float:
+        return 0.25 if self.level == "system" else 1.0
+
+    def sample(self, rng: np.random.Generator, items: int = 0, system_sets: int = 1) -> Sample:
+        world = self.world
+        effects = world.fixed_systems()
+        if self.new_systems:
+            effects = world.new_systems(rng, (world.systems, system_sets))
+        sample = world.sample(rng, effects, items)
+        if self.coefficients[0] in CLASSIFIER_COEFFICIENTS:
+            return replace(sample, ratings=(sample.ratings > 3.5).astype(float))
+        return sample
+
+
+def truths(scenario: Scenario, rng: np.random.Generator) -> dict[Coefficient, float]:
+    """Metric 0's coefficients, from a study at least 100 times as large or from exact means."""
+    world, level = scenario.world, scenario.level
+    if level != "system":
+        items = max(100 * world.items, 20_000)
+        sample = scenario.sample(rng, items, system_sets=items)
+    elif scenario.new_systems:
+        sample, level = true_system_means(world.new_systems(rng, (200_000,))), "pooled"
+    else:
+        sample, level = true_system_means(world.fixed_systems()), "pooled"
+    sample = replace(sample, scores=sample.scores[:1])
+    # Both calibrated accuracies tend to one value as the study grows.
+    limits = {
+        name: "calibrated_accuracy" if name == "held_out_accuracy" else name
+        for name in scenario.coefficients
+        if name != "soft_pairwise_accuracy"
+    }
+    found = estimate_all(sample, level, list(limits.values()), Plan(draws=0), scenario.threshold)
+    return {name: found[limit].estimates[0] for name, limit in limits.items()}
+
+
+def simulate(scenario: Scenario, runs: int, draws: int, seed: int = 0) -> pd.DataFrame:
+    """A line per coefficient. Shares are of `runs` studies; an interval not given is a miss."""
+    rng = np.random.default_rng(seed)
+    true = truths(scenario, rng)
+    plans = (Plan(draws, seed * runs + run, scenario.resample) for run in range(runs))
+    studies = pd.DataFrame(
+        [line for plan in plans for line in _analyse(scenario, scenario.sample(rng), plan)]
+    )
+    # Soft accuracy depends on the number of items, so its truth is its mean at that number.
+    means = studies.groupby("coefficient")["estimate"].transform("mean")
+    studies["truth"] = studies["coefficient"].map(true).fillna(means)
+    for prefix in ("", "percentile_"):
+        low, high = studies.pop(f"{prefix}low"), studies.pop(f"{prefix}high")
+        studies[f"{prefix}coverage"] = (low <= studies["truth"]) & (studies["truth"] <= high)
+        studies[f"{prefix}width"] = high - low
+    errors = (studies["estimate"] - studies["truth"]).abs().groupby(studies["coefficient"])
+    summary = studies.groupby("coefficient", sort=False).mean()
+    summary["ideal_width"] = 2 * errors.quantile(CONFIDENCE)
+    return summary.reset_index()
+
+
+def _analyse(scenario: Scenario, sample: Sample, plan: Plan) -> list[dict[str, object]]:
+    level, names = scenario.level, scenario.coefficients
+    found = estimate_all(sample, level, names, plan, scenario.threshold)
+    p = {
+        name: dict(zip(("t_null", "t_power"), found[name].differences.p_values()[:2], strict=True))
+        for name in names
+    }
+    for test in scenario.tests:
+        for outcome, pair in (("null", EQUAL), ("power", UNEQUAL)):
+            two = replace(sample, scores=sample.scores[pair])
+            if test == "williams":
+                values = {name: _williams(two, name, found[name].estimates[pair]) for name in names}
+            else:
+                values = permutation_p(two, level, names, test, plan)
+            for name in names:
+                p[name][f"{test}_{outcome}"] = values[name]
+    lines = []
+    for name in names:
+        ends = *found[name].interval(CONFIDENCE), *found[name].percentile_interval(CONFIDENCE)
+        columns = "low", "high", "percentile_low", "percentile_high"
+        lines.append(
+            {"coefficient": name, "estimate": found[name].estimates[0]}
+            | {column: end[0] for column, end in zip(columns, ends, strict=True)}
+            | {column: value <= 1 - CONFIDENCE for column, value in p[name].items()}
+        )
+    return lines
+
+
+def _williams(pair: Sample, name: Coefficient, r: np.ndarray) -> float:
+    each_other = replace(pair, scores=pair.scores[:1], ratings=pair.scores[1])
+    between = estimate(each_other, "pooled", name, Plan(draws=0)).estimates
+    return float(williams_p(r[:1], r[1:], between, np.array([len(pair)]))[0])
