@@ -35,7 +35,7 @@ def test_alpha_matches_the_krippendorff_package(scale, seed):
     [("pooled", "items"), ("pooled", "crossed"), ("within_item", "systems"), ("system", "items")],
 )
 def test_permutation_p_approaches_the_p_of_all_swaps(level, swap):
-    sample = random_sample(1, systems=4, items=4, grades=0, step=0, missing=0)
+    sample = random_sample(2, systems=4, items=4, grades=0, step=0, missing=0)
     sample.scores[0] += sample.ratings
     standard = np.array([(x - x.mean()) / x.std() for x in sample.scores])
     patterns, none = np.array(list(itertools.product([0, 1], repeat=4))), np.zeros((1, 4), int)
