@@ -143,7 +143,7 @@ class Dataset:
                 if role not in roles and name in columns and name not in self.extra:
                     raise InputError(
                         f"{table.name}: column {name!r} was read as the {role}. To use it "
-                        f"otherwise, name another column with --{role}."
+                        f'otherwise, name another column, or "" for none, with --{role}.'
                     )
         known |= {str(label): values for label, values in self.extra.items()}
         name = names.require(name, known, self.name)

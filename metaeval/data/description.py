@@ -109,7 +109,7 @@ def starter_study(source: Source, options: ReadOptions, dataset: Dataset) -> str
     for name, field in ReadOptions.model_fields.items():
         given = getattr(options, name)
         value = dataset.reading.options.get(name) if given == field.default else given
-        if value:
+        if value or value == "":
             settings[name] = value
     lines = [f"{name} = {_toml(value)}" for name, value in settings.items()]
     if not dataset.dimensions:

@@ -28,7 +28,7 @@ class Filter:
 
     def check(self, labels: Cells) -> None:
         """A value that no row has is a slip, and would change the result without a sign."""
-        present = list(dict.fromkeys(labels))
+        present = [" ".join(label.split()) for label in dict.fromkeys(labels)]
         words = set(map(word, present))
         for value in self.values:
             if word(value) not in words:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,8 @@ def group(first: NDArray[Any], *others: NDArray[Any]) -> Ints:
     """Number the distinct rows of some columns from 0, in order of first appearance."""
     codes = _codes(first)
     for other in others:
+        if not len(codes) or codes[-1] == len(codes) - 1:  # All rows differ already.
+            break
         codes = _codes(codes * len(codes) + _codes(other))
     return codes
 
@@ -42,7 +44,7 @@ def _codes(values: NDArray[Any]) -> Ints:
 
 def firsts(codes: Ints) -> Ints:
     """The position at which each code first appears, in order of code."""
-    return np.unique(codes, return_index=True)[1].astype(np.int64)
+    return cast(Ints, np.unique(codes, return_index=True)[1])
 
 
 def occurrence(codes: Ints) -> Ints:

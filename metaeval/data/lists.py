@@ -13,7 +13,7 @@ _VALUE = re.compile(rf"{_STRING}|[+-]?[0-9.][0-9.eE+-]*+|None|null|nan|NaN|[Tt]r
 _LIST = re.compile(rf"\s*+(?:(?:{_VALUE.pattern})(?:\s*+,\s*+|\s++|\Z))*+", re.S)
 
 
-def parse_list(text: str) -> tuple[str, ...] | None:
+def parse_list(text: str) -> tuple[Cell, ...] | None:
     """The values of a flat list in brackets, or None if the text is not one."""
     text = text.strip()
     if text[:1] + text[-1:] != "[]" or not _LIST.fullmatch(text[1:-1]):
@@ -24,9 +24,9 @@ def parse_list(text: str) -> tuple[str, ...] | None:
         return None
 
 
-def _value(token: str) -> str:
+def _value(token: str) -> Cell:
     if token[0] not in "'\"":
-        return "" if token in ("None", "null", "nan", "NaN") else token
+        return () if token in ("None", "null", "nan", "NaN") else token
     if "\\" not in token:
         return token[1:-1]
     try:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -31,7 +31,7 @@ def load_dataset(source: Source, options: ReadOptions, progress: Progress = SILE
 
 
 def list_inputs(source: Source) -> list[Input]:
-    inputs = list(source) if isinstance(source, list | tuple) else [source]
+    inputs: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     if not inputs or not all(isinstance(one, str | os.PathLike | pd.DataFrame) for one in inputs):
         raise InputError(
             "The input must be a path, a catalogue name, a DataFrame or a list of paths and "

@@ -10,6 +10,7 @@ from metaeval.errors import InputError, suggest
 
 def fold(name: str) -> str:
     """A name without case, spaces or punctuation: `Item ID` and `item_id` are one name."""
+    name = re.sub(r"^(Input|Answer)\.", "", name)  # As Mechanical Turk exports them.
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -32,7 +33,7 @@ SYSTEM = _names("system system_id system_name sys sys_name model model_id model_
 CANDIDATE = _names(
     "candidate cand prediction pred predicted hypothesis hyp mt output system_output model_output "
     "model_answer model_response predicted_answer predicted_label pred_label y_pred generation "
-    "generated generated_text generated_answer decoded candidate_text"
+    "generated generated_text generated_answer decoded candidate_text predictions hypotheses"
 )
 # The candidate, unless another column is. Then the reference, unless another column is.
 TEXT = _names("answer response completion caption summary translation")
@@ -63,7 +64,7 @@ QUALITY = _names(
     "fluency adequacy coherence consistency relevance correctness faithfulness factuality "
     "helpfulness informativeness grammaticality naturalness quality overall acceptable correct"
 )
-LIKELY_RATING = _names("score scores grade")
+LIKELY_RATING = _names("score scores grade label")
 PREFERENCE = _names("preference winner preferred choice vote human_preference better")
 
 _NUMBERED_REFERENCE = re.compile(r"(reference|ref|gold|goldanswer|referenceanswer)s?([0-9]+|[a-d])")
@@ -123,12 +124,11 @@ def count_known(cells: Iterable[str], options: ReadOptions) -> int:
 
 
 def named_columns(options: ReadOptions) -> list[str]:
+    """An empty name names no column: it says that none has the role."""
     single = (options.system, options.candidate, options.source, options.image, options.rater)
-    return [
-        *(name for name in (*single, options.dimension) if name),
-        *(options.item + options.reference + options.rating + options.rater_columns),
-        *(options.pair + options.join_on),
-    ]
+    several = options.item + options.reference + options.rating + options.rater_columns
+    given = (*single, options.dimension, *several, *options.pair, *options.join_on)
+    return [name for name in given if name]
 
 
 def find(name: str, columns: Iterable[str]) -> str | None:

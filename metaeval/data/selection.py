@@ -39,7 +39,7 @@ def choose_dimensions(
     chosen = [
         names.require(name, dataset.dimensions, dataset.name, "dimension")
         for name in wanted
-        if not names.find(name, unless_in)
+        if name and not names.find(name, unless_in)
     ]
     if not chosen:
         return dataset
@@ -85,7 +85,7 @@ def keep_candidates(dataset: Dataset, kept: Bools) -> Dataset:
         old = frame[list(columns)].to_numpy(dtype=np.int64)
         stays = kept[old].all(axis=1)
         new = dict(zip(columns, renumbered[old[stays]].T, strict=True))
-        return frame[stays].assign(**new).reset_index(drop=True)
+        return frame.iloc[np.flatnonzero(stays)].assign(**new).reset_index(drop=True)
 
     extra = dataset.extra.iloc[positions] if len(dataset.extra) else dataset.extra
     places = {name: found.take(positions) for name, found in dataset.reading.places.items()}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from metaeval.arrays import Bools, Ints
 from metaeval.data.groups import Cells, cells_of, constant, map_distinct
 from metaeval.errors import InputError
 
-# An empty or absent cell is "". A list stays a tuple.
+# An empty or absent cell is "". A list stays a tuple, and a null in it is ().
 Cell: TypeAlias = "str | tuple[Cell, ...]"
 
 JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
@@ -67,8 +68,8 @@ class Column:
         return InputError(f"{self.place(self.cells.tolist().index(cell))}: {problem}")
 
     def labels(self) -> Cells:
-        """The cells as ids or categories: text without the spaces around it."""
-        return map_distinct(lambda cell: as_text(cell).strip(), self.cells)
+        """The cells as ids or categories: without outer spaces, and with accents composed."""
+        return map_distinct(lambda cell: normalize("NFC", as_text(cell).strip()), self.cells)
 
     @property
     def is_flat(self) -> bool:
@@ -156,6 +157,9 @@ class ColumnBuilder:
     def __init__(self) -> None:
         self._cells: list[Cell] = []
         self._distinct: dict[Cell, Cell] = {}
+
+    def __len__(self) -> int:
+        return len(self._cells)
 
     def extend(self, cells: Sequence[Cell], start: int) -> None:
         self._pad(start)

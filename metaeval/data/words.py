@@ -1,6 +1,7 @@
 """Ratings and preferences that are given in words."""
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from metaeval.data.names import fold
 from metaeval.data.table import Cell, as_text
@@ -23,7 +24,7 @@ _SIGNS = {"a>b": 1.0, "a>>b": 1.0, "b>a": -1.0, "b>>a": -1.0, "a<b": -1.0, "a=b"
 
 def word(cell: Cell) -> str:
     """A cell without differences of case and spacing."""
-    return " ".join(as_text(cell).casefold().split())
+    return " ".join(normalize("NFKC", as_text(cell)).casefold().split())
 
 
 def is_rating_word(cell: Cell, scale: Sequence[str]) -> bool:

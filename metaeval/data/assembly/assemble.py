@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from metaeval.arrays import Ints
 from metaeval.data.assembly.filtering import filter_links
-from metaeval.data.assembly.identity import item_notes, name_items, number_candidates
+from metaeval.data.assembly.identity import number_candidates, spelling_notes
+from metaeval.data.assembly.items import item_notes, name_items
 from metaeval.data.assembly.joins import join
 from metaeval.data.assembly.links import Link
 from metaeval.data.assembly.pairs import gather_preferences, split_pairs
 from metaeval.data.assembly.ratings import gather_ratings, repeat_notes
 from metaeval.data.assembly.references import gather_references, has_a_reference_a_row
 from metaeval.data.assembly.roles import Roles, find_roles
-from metaeval.data.assembly.stacking import stack_alike
+from metaeval.data.assembly.stacking import file_labels, stack_alike
 from metaeval.data.dataset import Dataset, Reading, TableReading
 from metaeval.data.groups import Cells, cells_of, firsts, map_distinct
 from metaeval.data.names import is_own_scores
@@ -38,6 +40,7 @@ def assemble(name: str, tables: Sequence[Table], options: ReadOptions) -> Datase
     found = _gather_roles(links, size, options, notes)
     found = {"item": name_items(links, found, size, notes), **found}
     notes += item_notes(found) + _merge_notes(base, size)
+    notes += [note for link in links for note in spelling_notes(link)]
     is_plain = len(links) == len(base.table.places.files) == 1 and not base.table.is_derived
     extra, conflicts = _gather_extra(links, size)
     dataset = Dataset(
@@ -136,7 +139,7 @@ def _images(column: Column) -> Cells:
     return map_distinct(path, cells_of(zip(column.labels(), column.places.codes, strict=True)))
 
 
-def _empty_note(column: Column, empty: np.ndarray) -> str:
+def _empty_note(column: Column, empty: Ints) -> str:
     note = (
         f"{counted(len(empty), 'candidate is', 'candidates are')} empty and scored as such, the "
         f"first in {column.places.name(empty[0])}."
@@ -156,28 +159,26 @@ def _merge_notes(base: Link, size: int) -> list[str]:
     return [
         f"{counted(len(repeats), 'row repeats', 'rows repeat')} the ids and text of an earlier one"
         f", and each was taken as {meaning} of that candidate: "
-        f"{some(map(base.table.places.name, repeats), 3)}."
+        f"{some(map(base.table.places.name, repeats.tolist()), 3)}."
     ]
 
 
 def _gather_extra(links: Sequence[Link], size: int) -> tuple[dict[str, Column], dict[str, str]]:
     """The columns without a role, and where each differs between the rows of one candidate."""
-    extra: dict[str, Column] = {}
-    conflicts = {}
+    found: dict[str, list[tuple[Link, Column, str | None]]] = {}
     for link in links:
         guessed = {rating.column for rating in link.roles.ratings if rating.guessed}
         taken = (link.roles.taken - guessed) | set(link.keys)
         for name in (name for name in link.table.columns if name not in taken):
             column, conflict = link.single(name, size)
-            label = name
-            if name in extra:
-                if np.array_equal(extra[name].cells, column.cells):
-                    continue
-                label = f"{PurePath(link.table.name).stem}.{name}"
-                conflicts[name] = (
-                    f"Several files have a column {name!r}, with different values. "
-                    "Give each its own name."
-                )
+            if not any(np.array_equal(column.cells, x.cells) for _, x, _ in found.get(name, ())):
+                found.setdefault(name, []).append((link, column, conflict))
+    extra, conflicts = {}, {}
+    for name, versions in found.items():
+        # Where files differ in a column of one name, each is called after its file.
+        files = file_labels([link.table.name for link, _, _ in versions])
+        for file, (_, column, conflict) in zip(files, versions, strict=True):
+            label = name if len(versions) == 1 else f"{file}.{name}"
             extra[label] = column
             if conflict:
                 conflicts[label] = conflict

@@ -1,6 +1,4 @@
-"""Which rows are one candidate, and which candidates are one item."""
-
-from collections.abc import Mapping, Sequence
+"""Which rows are one candidate."""
 
 import numpy as np
 
@@ -8,9 +6,9 @@ from metaeval.arrays import Ints
 from metaeval.data import names
 from metaeval.data.assembly.links import Link
 from metaeval.data.assembly.roles import Roles
-from metaeval.data.groups import Cells, cells_of, determines, firsts, group, occurrence
-from metaeval.data.table import Table
-from metaeval.errors import InputError, counted, some
+from metaeval.data.groups import determines, group
+from metaeval.data.table import Table, shown
+from metaeval.errors import InputError, some
 
 
 def number_candidates(table: Table, roles: Roles) -> Ints:
@@ -19,11 +17,11 @@ def number_candidates(table: Table, roles: Roles) -> Ints:
         if name and not (filled := table[name].filled()).all():
             raise InputError(
                 f"{table[name].place(int(filled.argmin()))} is empty. Fill it in, or delete the "
-                "row. (A spreadsheet keeps a merged cell's value in its first row only.)"
+                "row if it holds no candidate."
             )
     rows = np.arange(len(table))
     ids = list(roles.item)
-    if roles.id and group(table[roles.id].labels()).max() + 1 < len(table):
+    if roles.id and _id_tells_candidates_apart(table, roles, roles.id):
         ids.append(roles.id)
     is_paired = table.shared_by_pairs is not None
     is_long = bool(roles.rater or roles.dimension or is_paired)
@@ -48,82 +46,31 @@ def number_candidates(table: Table, roles: Roles) -> Ints:
     return rows if all(determines(codes, table.columns[r]) for r in roles.references) else codes
 
 
-def name_items(
-    links: Sequence[Link], found: Mapping[str, Cells], size: int, notes: list[str]
-) -> Cells:
-    """The item of each candidate, given the other roles that have been `found`."""
-    base = links[0]
-    for link in links:
-        parts = [link.single(name, size)[0].labels() for name in link.roles.item]
-        if parts and (parts[0] != "").all():
-            return (
-                parts[0] if len(parts) == 1 else cells_of(map("/".join, zip(*parts, strict=True)))
-            )
-    evidence = [role for role in ("source", "image", "references") if role in found]
-    codes = _same_evidence(links, found, evidence) if evidence else None
-    if base.roles.id:
-        column, conflict = base.single(base.roles.id, size)
-        ids = column.labels()
-        if not conflict and (ids != "").all() and _ids_name_items(links, group(ids), codes):
-            return ids
-    if codes is None:
-        paired = base.table.shared_by_pairs is not None
-        codes = base.rows[firsts(base.candidates)] // 2 if paired else np.arange(size)
-        how = f"each {'pair' if paired else 'row'} is an item of its own"
-    elif _is_label_task(links, found):
-        how = "the rows of different systems were matched by their label and order"
-        how = how if "system" in found else "each row is an item of its own"
-    else:
-        how = f"rows with the same {' and '.join(evidence)} form an item"
-    codes = group(codes)
-    notes.append(
-        f"No item column was found, so {how}: {counted(int(codes.max()) + 1, 'item')}. "
-        "Name one with --item."
-    )
-    return cells_of(map(str, range(1, codes.max() + 2)))[codes]
+def id_repeats(table: Table, roles: Roles) -> bool:
+    """Whether the `id` column does more than number the rows, or the pairs, of the table."""
+    distinct = len(set(table[roles.id].labels())) if roles.id else len(table)
+    return distinct < len(table) // (1 if table.shared_by_pairs is None else 2)
 
 
-def _is_label_task(links: Sequence[Link], found: Mapping[str, Cells]) -> bool:
-    references = [names.fold(name) for link in links for name in link.roles.references]
-    return not {"source", "image"} & set(found) and set(references) <= set(names.LABEL)
+def _id_tells_candidates_apart(table: Table, roles: Roles, name: str) -> bool:
+    """It does not if it numbers the rows, of one file or of each of several."""
+    if (roles.item and roles.system) or not id_repeats(table, roles):
+        return False
+    codes = group(table[name].labels())
+    fixed = (*roles.item, roles.candidate) if roles.item else (roles.source,)
+    return all(determines(codes, table.columns[column]) for column in fixed if column)
 
 
-def _same_evidence(links: Sequence[Link], found: Mapping[str, Cells], roles: list[str]) -> Ints:
-    codes = group(*(found[role] for role in roles))
-    if _is_label_task(links, found):
-        # A class is no item: every row labelled `positive` is another input.
-        within = group(codes, found["system"]) if "system" in found else codes
-        return group(codes, occurrence(within))
-    blank = np.logical_and.reduce([~found[role].astype(bool) for role in roles])
-    return group(np.where(blank, -1 - np.arange(len(codes)), codes))
-
-
-def _ids_name_items(links: Sequence[Link], ids: Ints, inferred: Ints | None) -> bool:
-    """Whether a column called `id` names items, and does not just number the rows."""
-    if inferred is None or any(link.keys and link.roles.references for link in links):
-        return inferred is None or determines(ids, inferred)
-    return determines(ids, inferred) and (ids.max() + 1 < len(ids) or ids.max() == inferred.max())
-
-
-def item_notes(found: Mapping[str, Cells]) -> list[str]:
-    """Say where ids do not identify what they seem to."""
+def spelling_notes(link: Link) -> list[str]:
+    """Name the systems, raters and dimensions that may be one, typed in two ways."""
     notes = []
-    items = group(found["item"])
-    if "system" in found:
-        repeated = np.flatnonzero(occurrence(group(items, found["system"])) == 1)
-        if len(repeated):
-            keys = (f"({found['item'][at]}, {found['system'][at]})" for at in repeated)
+    for name in filter(None, (link.roles.system, link.roles.rater, link.roles.dimension)):
+        spellings: dict[str, list[str]] = {}
+        for label in dict.fromkeys(link[name].labels()):
+            spellings.setdefault(names.fold(label), []).append(label)
+        if alike := [" and ".join(map(shown, found)) for found in spellings.values() if found[1:]]:
             notes.append(
-                f"A system has several candidates for one item in {counted(len(repeated), 'case')}"
-                f", and all are kept: {some(keys)}."
+                f"In column {name!r}, names that differ only in case or punctuation were kept "
+                f"apart: {some(alike)}. Spell them alike if they are one."
             )
-    for role in ("source", "references"):
-        if role in found:
-            codes = group(found[role])
-            differing = np.unique(items[codes != codes[firsts(items)][items]])
-            if len(differing):
-                notes.append(
-                    f"The candidates of {counted(len(differing), 'item')} differ in their {role}, "
-                    f"and each keeps its own: {some(found['item'][firsts(items)[differing]])}."
-                )
     return notes

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from metaeval.arrays import Floats
+from metaeval.arrays import Floats, Ints
 from metaeval.data import names
 from metaeval.data.assembly.links import Link
 from metaeval.data.assembly.ratings import expand, raters_of
-from metaeval.data.groups import constant, map_distinct
+from metaeval.data.groups import map_distinct
 from metaeval.data.numbers import is_missing, parse_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Cell, Column, Table, shown
@@ -62,7 +62,8 @@ def _sided_columns(table: Table, options: ReadOptions) -> dict[str, tuple[str, s
         is_single = names.matching(table.columns, names.CANDIDATE) or (
             options.candidate and names.find(options.candidate, table.columns)
         )
-        compares = any(names.fold(stem) in stems for stem in found) and not is_single
+        has_votes = left == "a" and names.matching(table.columns, names.PREFERENCE)
+        compares = (has_votes or any(names.fold(stem) in stems for stem in found)) and not is_single
         if found and not is_list and (given or compares):
             return found | given
     return given
@@ -102,7 +103,7 @@ def gather_preferences(link: Link, options: ReadOptions, notes: list[str]) -> li
 
 
 def _votes(
-    column: Column, link: Link, rows: np.ndarray, options: ReadOptions, notes: list[str]
+    column: Column, link: Link, rows: Ints, options: ReadOptions, notes: list[str]
 ) -> Floats:
     meanings = _stated_meanings(options) or _numbered_meanings(column, notes)
 
@@ -113,19 +114,17 @@ def _votes(
     values = map_distinct(meaning, column.cells)
     if link.roles.system and not options.scale:
         systems, named = link.table[link.roles.system].labels(), column.labels()
-        by_name = constant("", len(values))
-        by_name[named == systems[rows]] = 1.0
-        by_name[named == systems[rows + 1]] = -1.0
-        # Systems called A and B swap sides, and then the cell may mean either the side or the name.
-        for at in np.flatnonzero((by_name != "") & (by_name != values)):
-            if values[at] is not None:
+        for_a, for_b = named == systems[rows], named == systems[rows + 1]
+        for at in np.flatnonzero((for_a != for_b) & (named != "")).tolist():
+            by_name = 1.0 if for_a[at] else -1.0
+            if values[at] not in (None, by_name):
                 raise InputError(
                     f"{column.place(at)}: {shown(named[at])} names one side and the system on the "
                     f"other. Rename the systems, or if it means the side: {_REMEDY}"
                 )
-            values[at] = by_name[at]
-    for cell in column.cells[pd.isna(values) & (values == values)][:1]:
-        raise column.error(cell, f"{shown(cell)} is not A, B or tie. {_REMEDY}")
+            values[at] = by_name
+    if unknown := [cell for cell, value in zip(column.cells, values, strict=True) if value is None]:
+        raise column.error(unknown[0], f"{shown(unknown[0])} is not A, B or tie. {_REMEDY}")
     return values.astype(float)
 
 
@@ -140,7 +139,7 @@ def _numbered_meanings(column: Column, notes: list[str]) -> dict[str, float]:
     used = {number for number in numbers.values() if number is not None}
     if not used:
         return {}
-    if not {1, 2} <= used <= {0, 1, 2} or 0 in used:
+    if used != {1, 2}:
         cell = next(c for c in column.cells if numbers[word(c)] is not None)
         raise column.error(cell, f"a number does not say whether A or B won. {_REMEDY}")
     notes.append(f"In column {column.name!r}, 1 was taken as a win for A and 2 as one for B.")

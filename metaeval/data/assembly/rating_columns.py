@@ -114,6 +114,8 @@ def _likely(table: Table, free: Sequence[str], options: ReadOptions) -> tuple[Ra
 def _holds_ratings(table: Table, column: str, options: ReadOptions) -> bool:
     """Whether most of the first values look like ratings. A stray word is reported later."""
     cells = islice(filter(None, table.columns[column]), 100)
-    values = [v for c in cells for v in split_cell(c, options.list_separator) if not is_missing(v)]
+    values = [
+        v for c in cells for v in split_cell(c, options.list_separator) if v and not is_missing(v)
+    ]
     fitting = sum(is_number(value) or is_rating_word(value, options.scale) for value in values)
     return fitting >= len(values) / 2

@@ -50,8 +50,8 @@ def _read_column(
     if link.roles.dimension:
         named = link[link.roles.dimension].take(at)
         dimensions = named.labels()
-        for row in np.flatnonzero((dimensions == "") & ~np.isnan(values))[:1]:
-            raise InputError(f"{named.place(row)} is empty. Name the quality that the row rates.")
+        if len(unnamed := np.flatnonzero((dimensions == "") & ~np.isnan(values))):
+            raise InputError(f"{named.place(unnamed[0])} is empty. Name the quality that it rates.")
         if len({other.dimension for other in link.roles.ratings}) > 1:
             dimensions = map_distinct(lambda name: f"{name} {rating.dimension}", dimensions)
     return pd.DataFrame(
@@ -72,7 +72,7 @@ def expand(column: Column, options: ReadOptions) -> tuple[Ints, Column]:
         return rows, column
     lists = map_distinct(lambda c: split_cell(c, options.list_separator) or ("",), column.cells)
     at = np.repeat(rows, np.fromiter(map(len, lists), np.int64, len(lists)))
-    return at, replace(column.take(at), cells=cells_of(v for values in lists for v in values))
+    return at, replace(column.take(at), cells=cells_of(v or "" for values in lists for v in values))
 
 
 def raters_of(link: Link, at: Ints, options: ReadOptions) -> Cells:
@@ -97,9 +97,15 @@ def _values(column: Column, options: ReadOptions, notes: list[str]) -> Floats:
     meanings = _word_meanings(column, distinct, options, notes)
     if meanings is None:
         values = to_numbers(column, _REMEDY)
+        commas = [cell for cell in distinct if "," in cell]
+        if commas and not any(file.decimal for file in column.places.files):
+            notes.append(
+                f"In column {column.name!r}, {shown(commas[0])} was read as one number. If it is "
+                "two ratings, say so with --list-separator."
+            )
     else:
-        values = map_distinct(lambda cell: meanings.get(word(cell), np.nan), column.cells)
-        values = values.astype(float)
+        found = map_distinct(lambda cell: meanings.get(word(cell), np.nan), column.cells)
+        values = found.astype(float)
     missing = np.flatnonzero(np.isnan(values))
     spelled = missing[column.take(missing).filled()]
     if len(spelled):

@@ -97,9 +97,9 @@ def _split(column: Column, options: ReadOptions, notes: list[str]) -> list[tuple
             # A lone reference such as [1] is a text.
             if not plural and values and cell.lstrip().startswith("[") and are_numbers(values):
                 return (cell,)
-        if all(isinstance(value, str) for value in values):
-            return values  # type: ignore[return-value]
-        raise column.error(cell, "a list holds lists. Give each reference as one text.")
+        if any(isinstance(value, tuple) and value for value in values):
+            raise column.error(cell, "a list holds lists. Give each reference as one text.")
+        return tuple(value for value in values if isinstance(value, str))
 
     split = list(map(texts, column.cells))
     if plural and not options.list_separator and max(map(len, split)) == 1:

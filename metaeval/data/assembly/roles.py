@@ -8,8 +8,9 @@ from metaeval.data import names
 from metaeval.data.assembly.rating_columns import RatingColumn, find_ratings, rater_group
 from metaeval.data.groups import determines, group
 from metaeval.data.names import fold, matching
+from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
-from metaeval.data.table import Table
+from metaeval.data.table import Table, as_text
 from metaeval.errors import InputError, some
 
 SINGLE_ROLES = ("system", "candidate", "source", "image", "rater", "dimension")
@@ -67,10 +68,10 @@ def find_roles(tables: Sequence[Table], options: ReadOptions) -> list[Roles]:
     named = {fold(name) for name in names.named_columns(options.model_copy(update={"join_on": ()}))}
     free = [[column for column in table.columns if fold(column) not in named] for table in tables]
     roles = [_sure_roles(*pair, options) for pair in zip(tables, free, strict=True)]
-    if not options.candidate and not any(found.candidate for found in roles):
+    if options.candidate is None and not any(found.candidate for found in roles):
         roles = [_vague_candidate(*each) for each in zip(tables, roles, free, strict=True)]
     if not options.reference and not any(found.references for found in roles):
-        roles = [_vague_reference(*pair) for pair in zip(roles, free, strict=True)]
+        roles = [_vague_reference(*each) for each in zip(tables, roles, free, strict=True)]
     _check_named_columns(tables, roles, options)
     for guess in (False, True):
         rated = [_with_ratings(*pair, options, guess) for pair in zip(tables, roles, strict=True)]
@@ -86,13 +87,12 @@ def _given(wanted: Iterable[str], table: Table) -> tuple[str, ...]:
 
 def _sure_roles(table: Table, free: list[str], options: ReadOptions) -> Roles:
     def one(given: str | None, known: Sequence[str]) -> str | None:
-        return next(iter(_given([given], table) if given else matching(free, known)), None)
+        return next(iter(matching(free, known) if given is None else _given([given], table)), None)
 
     candidates = matching(free, names.CANDIDATE)
-    if not options.candidate and len(candidates) > 1 and fold(candidates[0]) != "candidate":
+    if options.candidate is None and len(candidates) > 1 and fold(candidates[0]) != "candidate":
         raise _several_candidates(table, candidates)
-    references = [column for column in free if names.is_reference(column)]
-    # A plain `answer` beside `answers` is the candidate, so only one family is taken.
+    references = sorted(filter(names.is_reference, free), key=lambda c: (len(fold(c)), fold(c)))
     surest = [column for column in references if fold(column).startswith("ref")]
     systems = [column for column in matching(free, names.SYSTEM) if any(table.columns[column])]
     return Roles(
@@ -134,13 +134,25 @@ def _item_columns(table: Table, free: list[str]) -> tuple[str, ...]:
 
 def _vague_candidate(table: Table, roles: Roles, free: list[str]) -> Roles:
     found = matching(free, names.TEXT)
+    if not roles.references and [fold(name) for name in found] == ["answer", "response"]:
+        return replace(roles, candidate=found[1])
     if len(found) > 1:
         raise _several_candidates(table, found)
+    if roles.references and not found:
+        found = matching(free, ("text", "target"))
     return replace(roles, candidate=next(iter(found), None))
 
 
-def _vague_reference(roles: Roles, free: list[str]) -> Roles:
+def _vague_reference(table: Table, roles: Roles, free: list[str]) -> Roles:
     found = matching(set(free) - {roles.candidate}, ("target", *names.TEXT, *names.LABEL))
+    if found and roles.candidate and fold(found[0]) in names.LABEL:
+        labels, candidates = (
+            list(map(as_text, table.columns[name][:100])) for name in (found[0], roles.candidate)
+        )
+        is_prose = not any(is_number(text) or text[:1] in ("[", "{") for text in candidates)
+        # A number beside a sentence is a rating of it, and no text to compare it with.
+        if is_prose and all(map(is_number, filter(None, labels))):
+            return roles
     return replace(roles, references=tuple(found[:1]))
 
 

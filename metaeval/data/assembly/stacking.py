@@ -10,7 +10,7 @@ from metaeval.data.assembly.roles import Roles, find_roles
 from metaeval.data.groups import constant
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, stack
-from metaeval.errors import InputError, some
+from metaeval.errors import some
 
 _TYPE_SUFFIX = re.compile(r"(\.(csv|tsv|jsonl?|xlsx|parquet|txt))?(\.gz)?$", re.I)
 
@@ -103,9 +103,6 @@ def _stacked(tables: list[Table], roles: Roles) -> Table:
 
 def file_labels(files: Sequence[str]) -> list[str]:
     """Short distinct names for files: what is left without the parts that all of them share."""
-    if len(set(files)) < len(files):
-        twice = next(name for name in files if files.count(name) > 1)
-        raise InputError(f"{twice} is given twice. Name each file once.")
     if all(name.endswith("]") for name in files):
         sheets = [name.rpartition(" [")[2][:-1] for name in files]
         return sheets if len(set(sheets)) == len(files) else list(files)

@@ -27,30 +27,42 @@ def read_lines(content: Content) -> Cells:
     return cells_of(line.removesuffix("\r") for line in (lines if lines[-1] else lines[:-1]))
 
 
-def aligned_table(outputs: Mapping[str, Content], shared: Mapping[str, Content], how: str) -> Table:
-    """Each system's lines, beside the columns that all systems share."""
-    contents = [*outputs.values(), *shared.values()]
-    lines = [read_lines(content) for content in contents]
-    size = len(lines[0])
-    for content, found in zip(contents, lines, strict=True):
-        if len(found) != size:
-            raise InputError(
-                f"{content.name} has {counted(len(found), 'line')} and {contents[0].name} has "
-                f"{size:,}. Aligned files need one line for each item, even where it is empty."
-            )
+def aligned_table(
+    outputs: Mapping[str, Content],
+    references: Sequence[Content],
+    shared: Mapping[str, Content],
+    how: str,
+) -> Table:
+    """Each system's lines, beside the references and the other columns that all systems share."""
+    first = next(iter(outputs.values()))
+    size = len(read_lines(first))
+    columns = {name: _as_many(content, first, size) for name, content in shared.items()}
+    if references:
+        # A blank line stays a reference, as it does for sacrebleu. Each metric decides on it.
+        texts = [_as_many(content, first, size) for content in references]
+        columns["references"] = cells_of(zip(*texts, strict=True))
     items = cells_of(map(str, range(1, size + 1)))
-    columns = dict(zip(shared, lines[len(outputs) :], strict=True))
-    tables = [
-        Table(
-            content.name,
-            {"item": items, "system": constant(system, size), "candidate": texts, **columns},
-            Places.of(content.file("line"), range(1, size + 1)),
-            how,
-            is_derived=True,
-        )
-        for (system, content), texts in zip(outputs.items(), lines, strict=False)
-    ]
+    tables = []
+    for system, content in outputs.items():
+        own = {"system": constant(system, size), "candidate": _as_many(content, first, size)}
+        cells = {"item": items, **own, **columns}
+        tables.append(Table(content.name, cells, _places(content, size), how, is_derived=True))
+    contents = [*outputs.values(), *references, *shared.values()]
     return stack(tables).noting(*(note for content in contents for note in content.notes))
+
+
+def _as_many(content: Content, first: Content, size: int) -> Cells:
+    lines = read_lines(content)
+    if len(lines) != size:
+        raise InputError(
+            f"{content.name} has {counted(len(lines), 'line')} and {first.name} has {size:,}. "
+            "Aligned files need one line for each item, even where it is empty."
+        )
+    return lines
+
+
+def _places(content: Content, size: int) -> Places:
+    return Places.of(content.file("line"), range(1, size + 1))
 
 
 def named_files(inputs: Sequence[str], options: ReadOptions) -> dict[str, str]:
@@ -75,7 +87,7 @@ def _is_file(path: str) -> bool:
 
 def read_aligned(
     contents: Sequence[Content], named: Mapping[str, str], options: ReadOptions
-) -> tuple[Table, ReadOptions]:
+) -> tuple[list[Table], ReadOptions]:
     """A file's role is the one that an option gives it, or else the one that its name suggests."""
     by_role: dict[str, list[Content]] = {role: [] for role in ("system", "reference", *_BY_NAME)}
     for content in contents:
@@ -90,31 +102,28 @@ def read_aligned(
         )
     if len(by_role["source"]) > 1:
         raise InputError("Several files look like the source. Name it with --source.")
-    shared = {f"reference_{n}": content for n, content in enumerate(by_role["reference"], 1)}
-    shared |= dict(zip(["source"], by_role["source"], strict=False))
+    outputs = dict(zip(file_labels([content.name for content in systems]), systems, strict=True))
     numbers = {content.path.stem: content for content in by_role["rating"] + by_role["score"]}
     if numbers and len(systems) > 1:
         raise InputError(
             f"{next(iter(numbers.values())).name} cannot hold the numbers of several systems. Give "
             "them in a CSV with the columns item (the line number, from 1), system and rating."
         )
-    labels = file_labels([content.name for content in systems])
-    table = aligned_table(
-        dict(zip(labels, systems, strict=True)), shared | numbers, "aligned lines"
-    )
+    shared = dict(zip(["source"], by_role["source"], strict=False))
+    table = aligned_table(outputs, by_role["reference"], shared, "aligned lines")
     roles = "; ".join(
         f"{role}: {some((content.name for content in found), 30)}"
         for role, found in by_role.items()
         if found
     )
-    update: dict[str, object] = {
-        role: ReadOptions.model_fields[role].default for role in named.values()
-    }
+    tables = [table.noting(f"The files were aligned by line, as {roles}.")]
+    for name, content in numbers.items():
+        columns = {"item": table.columns["item"], name: _as_many(content, systems[0], len(table))}
+        tables.append(Table(content.name, columns, _places(content, len(table)), "aligned lines"))
+    left = {role: ReadOptions.model_fields[role].default for role in named.values()}
     if by_role["rating"]:
-        update["rating"] = tuple(content.path.stem for content in by_role["rating"])
-    return table.noting(f"The files were aligned by line. {roles}."), options.model_copy(
-        update=update
-    )
+        left["rating"] = tuple(content.path.stem for content in by_role["rating"])
+    return tables, options.model_copy(update=left)
 
 
 def _role_by_name(name: str) -> str:

@@ -106,7 +106,8 @@ def _weights(table: Table, options: ReadOptions) -> Floats:
     else:
         kinds = zip(table["severity"].labels(), table["category"].labels(), strict=True)
         weights = map_distinct(_weight, cells_of(kinds)).astype(float)
-    for row in np.flatnonzero(counts & np.isnan(weights))[:1]:
+    if (unweighed := counts & np.isnan(weights)).any():
+        row = int(unweighed.argmax())
         raise InputError(
             f"{table['severity'].place(row)}: {shown(table.columns['severity'][row])} has no "
             "weight. Use Major, Minor, Neutral or No-error, drop it with --exclude, or give every "

@@ -43,11 +43,12 @@ def read_mtme(folder: Path, options: ReadOptions) -> tuple[Table, ReadOptions, l
         raise InputError(
             f"{root / _OUTPUTS / pair} holds no system's outputs. Add SYSTEM.txt files."
         )
-    shared = {f"reference_{n}": everyone[name] for n, name in enumerate(chosen, 1)}
+    references = [everyone[name] for name in chosen]
+    shared = {}
     for column, path in (("source", f"sources/{pair}.txt"), ("doc", f"documents/{pair}.docs")):
         if (root / path).is_file():
             shared[column] = Content.of(root / path, options)
-    table = aligned_table(outputs, shared, "an mt-metrics-eval test set")
+    table = aligned_table(outputs, references, shared, "an mt-metrics-eval test set")
     if "doc" in shared:
         fields = [["", "", *line.split()] for line in table.columns["doc"]]
         table = table.with_columns(
@@ -63,7 +64,7 @@ def read_mtme(folder: Path, options: ReadOptions) -> tuple[Table, ReadOptions, l
         table = table.with_columns(**{name: _by_system(blocks, list(outputs), len(table))})
     dimensions = options.rating or tuple(sorted(ratings, key=lambda name: name != "mqm"))
     left = options.model_copy(update={"reference": (), "rating": dimensions})
-    read = [*outputs.values(), *shared.values(), *scores.values()]
+    read = [*outputs.values(), *references, *shared.values(), *scores.values()]
     return replace(table, name=str(folder)).noting(*notes), left, read
 
 

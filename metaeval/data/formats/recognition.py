@@ -37,6 +37,9 @@ class Files:
 
 def read_files(paths: Sequence[str], frames: Sequence[Table], options: ReadOptions) -> Files:
     """Read every file, and bring the field's formats, in a file or a frame, into ordinary shape."""
+    resolved = [Path(path).resolve() for path in paths]
+    if twice := [path for at, path in enumerate(paths) if resolved[at] in resolved[:at]]:
+        raise InputError(f"{twice[0]} is given twice. Name each file once.")
     folders = [Path(path) for path in paths if path != "-" and Path(path).is_dir()]
     if len(folders) > 1:
         raise InputError(f"{folders[0]} and {folders[1]} are both folders. Give one at a time.")
@@ -62,8 +65,8 @@ def read_files(paths: Sequence[str], frames: Sequence[Table], options: ReadOptio
         tables, contents, task = [table, *tables], read + contents, "translation"
     if aligned:
         more = [Content.of(path, options) for path in named if path not in paths]
-        table, options = lines.read_aligned(aligned + more, named, options)
-        tables, contents = [table, *tables], contents + more
+        lined_up, options = lines.read_aligned(aligned + more, named, options)
+        tables, contents = [*lined_up, *tables], contents + more
     return Files(tables, {content.name: content.sha256 for content in contents}, options, task)
 
 

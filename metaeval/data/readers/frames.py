@@ -7,7 +7,6 @@ import pandas as pd
 
 from metaeval.data.options import ReadOptions
 from metaeval.data.readers.content import Content
-from metaeval.data.readers.grid import check_distinct
 from metaeval.data.readers.values import Columns
 from metaeval.data.table import File, Places, Table
 from metaeval.errors import InputError
@@ -60,7 +59,6 @@ def _table(
     how: str,
 ) -> Table:
     name, size = places.files[0].name, len(places.numbers)
-    check_distinct(names, name)
     columns = Columns(name, options.max_nesting)
     for position, column in enumerate(names):
         for start in range(0, size, _CHUNK):

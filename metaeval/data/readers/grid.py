@@ -7,8 +7,10 @@ from itertools import chain, islice
 import numpy as np
 
 from metaeval.data.groups import map_distinct
-from metaeval.data.names import count_known, is_own_scores
+from metaeval.data.names import count_known, fold, is_own_scores
+from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
+from metaeval.data.readers.values import column_name
 from metaeval.data.table import ColumnBuilder, File, Places, Table, shown
 from metaeval.errors import InputError, counted, some
 from metaeval.files import unescape_cell
@@ -17,6 +19,7 @@ Row = list[str]
 
 HEADER_SEARCH = 50
 _CHUNK = 500
+_TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average", "avg")
 
 
 def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
@@ -104,9 +107,7 @@ class _Body:
         return True
 
     def finish(self, how: str) -> Table:
-        names = [name.strip().lstrip("\ufeff") for name in self.header]
-        if names[0].startswith("#") and len(names[0]) > 1:
-            names[0] = names[0][1:].strip()
+        names = list(map(column_name, self.header))
         columns = [builder.finish(len(self.numbers)) for builder in self.builders]
         if is_own_scores(names):
             names = [unescape_cell(name) for name in names]
@@ -116,8 +117,13 @@ class _Body:
             for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1)
             if name or np.any(cells != "")
         ]
-        check_distinct([name for name, _ in named], self.file.name)
+        _check_distinct([name for name, _ in named], self.file.name)
         table = Table(self.file.name, dict(named), Places.of(self.file, self.numbers), how)
+        if _ends_in_totals(table):
+            table = table.take(np.arange(len(table) - 1))
+            table = table.noting(
+                f"{self.file.name}: row {self.numbers[-1]}, of totals, was skipped."
+            )
         for numbers, what in (
             (self.short, "with fewer cells than the header, the last being taken as empty"),
             (self.skipped, "skipped as a comment or a repeat of the header"),
@@ -128,7 +134,22 @@ class _Body:
         return table
 
 
-def check_distinct(names: Sequence[str], place: str) -> None:
+def _ends_in_totals(table: Table) -> bool:
+    """Whether the last row has a word such as Total, numbers, and a gap where no other row has."""
+    if len(table) < 3:
+        return False
+    words = [
+        cell for cells in table.columns.values() if (cell := cells[-1]) and not is_number(cell)
+    ]
+    if len(words) != 1 or fold(words[0]) not in _TOTALS:
+        return False
+    return any(
+        not cells[-1] and all(cells[:-1]) and not is_number(cells[0])
+        for cells in table.columns.values()
+    )
+
+
+def _check_distinct(names: Sequence[str], place: str) -> None:
     for name, times in Counter(names).items():
         if times > 1:
             raise InputError(

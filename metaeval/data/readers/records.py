@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice
 from typing import Any
 
-from metaeval.data.lists import without_surrogates
-from metaeval.data.names import count_known
+from metaeval.data.names import CANDIDATE, TEXT, count_known, fold, matching
 from metaeval.data.readers.content import Content
 from metaeval.data.readers.values import Columns, too_deep
 from metaeval.data.table import Places, Table, shown
@@ -17,7 +16,6 @@ from metaeval.errors import InputError, some
 _CHUNK = 500
 _NOT_BRACKETS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++)++', re.S)
 _STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SPACE = re.compile(r"\s*")
 
 
@@ -64,8 +62,6 @@ def _parse(text: str, content: Content, line: int | None = None) -> list[Any]:
             f"{_place(content, line)}: an object has the key {shown(error.args[0])} twice. "
             "Keep one, or put the values in a list."
         ) from error
-    if "\\u" in text and _SURROGATE.search(text):
-        values = json.loads(without_surrogates(json.dumps(values, ensure_ascii=False)))
     return values
 
 
@@ -74,10 +70,11 @@ def _place(content: Content, line: int | None) -> str:
 
 
 def is_json_lines(content: Content) -> bool:
-    """Whether the first line is a whole object and more lines follow, whatever the suffix."""
+    """Whether the first line is a whole object, and more lines follow or the suffix says so."""
     with content.text() as text:
         first = list(islice(filter(str.strip, text), 2))
-    return len(first) == 2 and first[0].strip()[0] + first[0].strip()[-1] == "{}"
+    has_lines = len(first) == 2 or (bool(first) and content.suffix == ".jsonl")
+    return has_lines and first[0].strip()[0] + first[0].strip()[-1] == "{}"
 
 
 def read_json_lines(content: Content) -> Table:
@@ -121,13 +118,13 @@ def find_records(document: Any, content: Content) -> Sequence[Any]:
     """The rows of a JSON document, in any of the shapes in which tables are saved."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    names, rows = document.get("columns"), document.get("data")
+    names, rows = document.get("columns", ()), document.get("data", ())
     if _all(names, str) and _all(rows, list) and {len(row) for row in rows} == {len(names)}:
         return [dict(zip(names, row, strict=True)) for row in rows]
     values = list(document.values())
     lists = [key for key, value in document.items() if _all(value, dict)]
-    known = count_known(document, content.options)
-    if known > 1 or (known and not lists):
+    has_text = matching(document, (*CANDIDATE, *TEXT, fold(content.options.candidate or "")))
+    if has_text or (not lists and count_known(document, content.options)):
         if _all(values, list) and len(set(map(len, values))) == 1:
             return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
         if _all(values, dict):

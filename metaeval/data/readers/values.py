@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from metaeval.data.groups import Cells
+from metaeval.data.lists import without_surrogates
 from metaeval.data.table import Cell, ColumnBuilder, are_numbers, as_json
 from metaeval.errors import InputError
 
@@ -21,7 +22,7 @@ _SEQUENCES = (list, tuple, np.ndarray)
 def scalar_text(value: object) -> str:
     """A single value as text. A float keeps every digit, and a whole one is written whole."""
     if isinstance(value, str):
-        return str(value)
+        return str(value) if value.isascii() else without_surrogates(value)
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     if isinstance(value, bool | np.bool_):
@@ -51,7 +52,12 @@ class Columns:
 
     def add(self, name: str, values: Sequence[Any], start: int) -> None:
         for inner, cells in self._flatten(name, values, 1):
-            self._builders[inner].extend(cells, start)
+            builder = self._builders[column_name(inner)]
+            if len(builder) > start:
+                raise InputError(
+                    f"{self._place} has two columns named {column_name(inner)!r}. Rename one."
+                )
+            builder.extend(cells, start)
 
     def finish(self, size: int) -> dict[str, Cells]:
         columns = {name: builder.finish(size) for name, builder in self._builders.items()}
@@ -62,11 +68,12 @@ class Columns:
         self, name: str, values: Sequence[Any], depth: int
     ) -> Iterator[tuple[str, Sequence[Cell]]]:
         types = set(map(type, values))
-        if types <= {str}:
+        if types <= {str} and _is_whole(values):
             yield name, values
             return
         self._check(name, depth)
-        if types == {list} and set(map(type, chain.from_iterable(values))) <= {str}:
+        listed = list(chain.from_iterable(values)) if types == {list} else [None]
+        if set(map(type, listed)) <= {str} and _is_whole(listed):
             share = self._texts.setdefault
             yield name, [tuple(map(share, value, value)) for value in values]
             return
@@ -93,20 +100,35 @@ class Columns:
         if not texts or not are_numbers(texts.values()):
             return ""
         pairs = (
-            f"{json.dumps(str(k), ensure_ascii=False)}: {as_json(v)}" for k, v in texts.items()
+            f"{json.dumps(scalar_text(k), ensure_ascii=False)}: {as_json(v)}"
+            for k, v in texts.items()
         )
         return "{" + ", ".join(pairs) + "}"
 
     def _cell(self, name: str, value: Any, depth: int) -> Cell:
         if not _is_sequence(value):
             text = scalar_text(value)
-            return self._texts.setdefault(text, text)
+            return self._texts.setdefault(text, text) if text or isinstance(value, str) else ()
         self._check(name, depth)
         return tuple([self._cell(name, inner, depth + 1) for inner in value])
 
     def _check(self, name: str, depth: int) -> None:
         if depth > self._max_nesting:
             raise too_deep(f"{self._place}, column {name.partition('.')[0]!r}", self._max_nesting)
+
+
+def _is_whole(texts: Sequence[Any]) -> bool:
+    """Whether no text holds half a character."""
+    try:
+        "".join(texts).encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def column_name(text: str) -> str:
+    """A header on one line, as messages and options need it."""
+    return " ".join(without_surrogates(text).lstrip("\ufeff").split())
 
 
 def _is_sequence(value: object) -> bool:

@@ -1,21 +1,31 @@
 """Spreadsheets: xlsx, and the xls and ods files that the same library reads."""
 
 import io
+import re
 import zipfile
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from metaeval.data.names import count_known, require
 from metaeval.data.readers.content import Content
 from metaeval.data.readers.grid import HEADER_SEARCH, Row, read_grid
 from metaeval.data.readers.values import scalar_text
 from metaeval.data.table import Table
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError, counted, some
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+_NO_VALUE = re.compile(
+    rb'<c r="([A-Z]+[0-9]+)"(?:[^>]* t="e"'
+    rb'|(?![^>]* t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>)'
+)
 
 
 def read_workbook(content: Content) -> list[Table]:
     """A table for each worksheet that is asked for, or else for each with known column names."""
     options = content.options
-    grids = _grids(content)
+    grids, notes = _grids(content)
     if not grids:
         raise InputError(
             f"{content.name} is empty. It needs a header and a row for each candidate."
@@ -33,24 +43,22 @@ def read_workbook(content: Content) -> list[Table]:
             file = replace(file, name=f"{content.name} [{name}]")
         tables.append(read_grid(iter(grids[name]), file, options, f"worksheet {name!r}"))
     if len(grids) > 1 and not options.worksheet:
-        tables[0] = tables[0].noting(
+        notes.append(
             f"{content.name} has the worksheets {some(map(repr, grids))}, of which "
             f"{some(map(repr, chosen))} {'was' if len(chosen) == 1 else 'were'} read. "
             "Choose with --worksheet."
         )
-    return tables
+    return [tables[0].noting(*notes), *tables[1:]]
 
 
-def _grids(content: Content) -> dict[str, list[Row]]:
+def _grids(content: Content) -> tuple[dict[str, list[Row]], list[str]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with content.binary() as stream:
-        data = io.BytesIO(stream.read())
+        data = stream.read()
     try:
-        if content.head.startswith(b"PK"):
-            content.check_unpacked(sum(part.file_size for part in zipfile.ZipFile(data).filelist))
-            data.seek(0)
-        book = CalamineWorkbook.from_filelike(data)
+        notes = _inspect_archive(data, content) if data.startswith(b"PK") else []
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [
             require(name, book.sheet_names, content.name, "worksheet")
             for name in content.options.worksheet
@@ -59,16 +67,35 @@ def _grids(content: Content) -> dict[str, list[Row]]:
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
-        values = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
+        grids = {name: _grid(book.get_sheet_by_name(name)) for name in names}
     except (InputError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # A panic of the Rust parser is no Exception.
         raise InputError(
             f"{content.name} is not a spreadsheet, or is damaged or locked with a password. "
-            "Save it again as xlsx or CSV."
+            "Save it again as xlsx or CSV, or unpack it if it is an archive."
         ) from error
-    return {
-        name: [[scalar_text(value) for value in row] for row in rows]
-        for name, rows in values.items()
-        if rows or content.options.worksheet
-    }
+    return {name: grid for name, grid in grids.items() if grid or content.options.worksheet}, notes
+
+
+def _grid(sheet: "CalamineSheet") -> list[Row]:
+    rows = [list(map(scalar_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    # A cell that is merged over several rows, such as an item's reference, holds for each of them.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1] if left == right else ():
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
+def _inspect_archive(data: bytes, content: Content) -> list[str]:
+    """Check the unpacked size, and name the cells that the parser would silently give as empty."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        content.check_unpacked(sum(part.file_size for part in archive.filelist))
+        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
+        cells = [cell.decode() for name in sheets for cell in _NO_VALUE.findall(archive.read(name))]
+    if not cells:
+        return []
+    return [
+        f"{content.name} has {counted(len(cells), 'cell')} with an error such as #DIV/0! or a "
+        f"formula that was never computed, read as empty: {some(cells)}."
+    ]

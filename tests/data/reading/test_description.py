@@ -1,0 +1,53 @@
+import tomllib
+
+import pytest
+
+from metaeval.data.description import describe_reading, starter_study
+from metaeval.data.options import ReadOptions
+from tests.data.reading.helpers import MQM, lines, load
+
+
+def test_the_description_shows_dialect_roles_ratings_and_notes(write):
+    write("a.csv", "Model;Answer;Gold;Human;judge;topic\ns;a;r;1,5;0,5;pets\nt;b;r;3;;cars\n")
+    text = " ".join(describe_reading(load("a.csv")).split())
+    for expected in [
+        "UTF-8 text, cells separated by semicolons; 2 rows",
+        "system Model candidate Answer reference Gold rating Human",
+        "2 ratings of 2 candidates, from 1.5 to 3, mean 2.25; higher is better",
+        "judge numbers from 0.5 to 0.5, 1 empty",
+        "topic 2 values: 'pets', 'cars'",
+        "No item column was found",
+    ]:
+        assert expected in text
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        (
+            {'a "b".csv': "id,Antwort 😀,gold,score,x\n1,a,r,3,\\\n"},
+            {"candidate": "Antwort 😀", "where": {"x": "\\"}},
+        ),
+        ({"a.csv": "candidate,rater1,rater2\na,1,2\n"}, {}),
+        ({"a.csv": "candidate,fluency_1,fluency_2,overall\na,1,2,3\n"}, {}),
+        ({"a.csv": "item,candidate,aspect,value\n1,a,wit,1\n1,a,tact,2\n"}, {}),
+        ({"a.csv": "item,candidate,aspect,value\n1,a,wit,1\n1,a,tact,2\n"}, {"rating": "wit"}),
+        ({"a.csv": "answer_a,answer_b,winner\na,b,A\n"}, {}),
+        ({"a.tsv": MQM}, {}),
+        ({"a.txt": "a\n", "ref.txt": "b\n"}, {}),
+        ({"a.csv": "id,output\n1,a\n", "b.csv": "id,rating\n1,low\n"}, {"scale": ["low", "high"]}),
+    ],
+)
+def test_the_starter_study_reads_the_input_the_same_way(write, files, options):
+    inputs = [write(name, text) for name, text in files.items()]
+    dataset = load(*inputs, **options)
+    study = tomllib.loads(starter_study(inputs, ReadOptions(**options), dataset))
+    paths = study.pop("input")
+    again = load(*([paths] if isinstance(paths, str) else paths), **study)
+    for frame in ("candidates", "ratings", "preferences"):
+        assert lines(getattr(again, frame)) == lines(getattr(dataset, frame))
+
+
+def test_without_text_the_starter_study_names_the_scored_columns(write):
+    dataset = load(write("a.csv", "id,rating,judge,topic\n1,2,0.5,pets\n"))
+    assert tomllib.loads(starter_study("a.csv", ReadOptions(), dataset))["scores"] == ["judge"]

@@ -1,0 +1,145 @@
+"""Several files as one study."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from metaeval.errors import InputError
+from metaeval.files import escape_cell
+from tests.data.reading.helpers import column, load, notes, ratings, values
+
+OUTPUTS = "id,system,output\n1,s,a\n1,t,b\n2,s,c\n2,t,c\n"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_outputs_references_ratings_and_scores_join_in_any_order(write, order):
+    files = [
+        write("outputs.csv", OUTPUTS),
+        write(
+            "references.csv", "ID,question,answer,topic\n2,q2,z,cars\n1,q1,x,pets\n1,q1,y,pets\n"
+        ),
+        write(
+            "ratings.xlsx",
+            [
+                ["id", "model", "rater", "rating"],
+                [2, "t", "p", 4],
+                [1, "s", "p", 1],
+                [1, "s", "q", 2],
+            ],
+        ),
+        write("judge.jsonl", [{"id": 1, "system": "t", "judge": 0.5}]),
+    ]
+    dataset = load(*files[::order])
+    assert column(dataset, "item") == ["1", "1", "2", "2"]
+    assert column(dataset, "references") == [("x", "y"), ("x", "y"), ("z",), ("z",)]
+    assert column(dataset, "source") == ["q1", "q1", "q2", "q2"]
+    assert dataset.labels("topic") == ["pets", "pets", "cars", "cars"]
+    assert ratings(dataset) == [(0, "rating", "p", 1), (0, "rating", "q", 2), (3, "rating", "p", 4)]
+    np.testing.assert_array_equal(dataset.numbers("judge"), [np.nan, 0.5, np.nan, np.nan])
+    assert set(dataset.origin.hashes) == set(files)
+
+
+def test_unmatched_and_duplicate_keys_are_counted_and_shown(write):
+    write("r.csv", "id,system,rating\n1,s,1\n1,s,2\n9,s,3\n9,t,3\n2,t,4\n")
+    said = notes(load(write("o.csv", OUTPUTS), "r.csv"))
+    assert "r.csv has 2 rows with no candidate in o.csv, left out: ('9', 's'), ('9', 't')" in said
+    assert "r.csv has no row for 2 candidates: ('1', 't'), ('2', 's')" in said
+    assert (
+        "r.csv has 1 duplicate key, and each further row was taken as a rating: ('1', 's')" in said
+    )
+
+
+def test_duplicate_outputs_are_counted(write):
+    write("o.csv", "item,output\n1,a\n1,b\n")
+    assert "o.csv has 1 duplicate key" in notes(load("o.csv", write("r.csv", "item,ref\n1,x\n")))
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        ("id,rating\n1,3\n", "row 2 fits several candidates.*--join-on"),
+        ("name,rating\n1,3\n", "shares no id column.*--join-on"),
+        ("id,system,rating\n001,s,3\n", r"No row of r\.csv matches.*'001'"),
+        ("id,system,rating\n1,s,1\n1,t,high\n", r"r\.csv, row 3, column 'rating'"),
+    ],
+)
+def test_a_join_that_cannot_be_trusted_is_refused(write, other, message):
+    with pytest.raises(InputError, match=message):
+        load(write("o.csv", OUTPUTS), write("r.csv", other))
+
+
+def test_ratings_of_several_systems_are_not_pooled_on_one_output(write):
+    write("r.csv", "id,system,rating\n1,s,1\n1,t,2\n")
+    with pytest.raises(InputError, match="'t' differs from 's'"):
+        load(write("o.csv", "id,output\n1,a\n"), "r.csv")
+
+
+def test_a_rating_of_a_text_holds_for_each_system_that_wrote_it(write):
+    write("r.csv", "id,output,rating\n2,c,yes\n1,b,no\n")
+    dataset = load(write("o.csv", OUTPUTS), "r.csv")
+    assert ratings(dataset) == [(1, "rating", "", 0), (2, "rating", "", 1), (3, "rating", "", 1)]
+
+
+def test_row_numbers_do_not_join_where_items_can(write):
+    write("o.csv", "id,question_id,output\n1,q,a\n2,r,b\n")
+    write("r.csv", "id,item,rating\n1,r,2\n2,q,1\n")
+    assert ratings(load("o.csv", "r.csv")) == [(0, "rating", "", 1), (1, "rating", "", 2)]
+
+
+def test_files_are_joined_on_a_named_column(write):
+    write("o.csv", "code,output\nk,a\nl,b\n")
+    frame = pd.DataFrame({"code": ["l"], "rating": [2]})
+    assert ratings(load("o.csv", frame, join_on="code")) == [(1, "rating", "", 2)]
+
+
+def test_parts_of_a_table_are_stacked(write):
+    write("1.csv", "item,candidate,rating\n1,a,0.5\n")
+    write("2.csv", "Item;Prediction;Rating\n2;b;1,5\n")
+    dataset = load("1.csv", "2.csv")
+    assert (column(dataset, "candidate"), values(dataset)) == (["a", "b"], [0.5, 1.5])
+    assert not dataset.has("system")
+
+
+@pytest.mark.parametrize("files", [("gpt-3.5.csv", "t5.csv"), ("gpt-3.5/out.csv", "t5/out.csv")])
+def test_a_file_for_each_system(write, files):
+    inputs = [write(name, f"id,answer\n1,{text}\n") for name, text in zip(files, "ab", strict=True)]
+    dataset = load(*inputs, write("gold.csv", "id,answer\n1,r\n"))
+    assert column(dataset, "system") == ["gpt-3.5", "t5"]
+    assert column(dataset, "references") == [("r",), ("r",)]
+
+
+def test_a_file_for_each_rater_in_its_own_order(write):
+    write("ann.csv", "id,item,candidate,rating\n1,q,a,1\n2,q,b,2\n")
+    write("bo.csv", "id,item,candidate,rating\n1,q,b,4\n2,q,a,3\n")
+    assert ratings(load("ann.csv", "bo.csv")) == [
+        (0, "rating", "ann", 1),
+        (0, "rating", "bo", 3),
+        (1, "rating", "ann", 2),
+        (1, "rating", "bo", 4),
+    ]
+
+
+def test_a_file_given_twice_is_refused(write):
+    with pytest.raises(InputError, match="given twice"):
+        load(write("o.csv", OUTPUTS), "./o.csv")
+
+
+def test_a_filter_on_a_joined_file_drops_its_candidates(write):
+    write("r.csv", "id,reference,split\n1,x,dev\n2,y,test\n")
+    dataset = load(write("o.csv", OUTPUTS), "r.csv", where={"split": "test"})
+    assert (column(dataset, "row"), column(dataset, "references")) == ([2, 3], [("y",), ("y",)])
+
+
+def test_saved_scores_come_back_unchanged_and_join_by_row(write):
+    systems = ["=cmd", "'=quoted", "-x"]
+    cells = "".join(f"{n},1,{escape_cell(name)},-0.{n}\n" for n, name in enumerate(systems))
+    assert column(load(write("s.csv", "row,item,system,bleu\n" + cells)), "system") == systems
+    write("r.csv", "candidate,reference,rating\na,r,1\nb,r,2\n")
+    write("s.csv", "row,item,system,bleu\n1,1,,0.2\n0,1,,0.1\n")
+    assert load("r.csv", "s.csv").numbers("bleu").tolist() == [0.1, 0.2]
+
+
+def test_scored_columns_of_one_name_are_called_after_their_files(write):
+    scores = [write(f"{name}.csv", f"id,system,f1\n1,s,{n}\n") for n, name in enumerate("xy")]
+    dataset = load(write("o.csv", OUTPUTS), *scores)
+    assert [dataset.numbers(name)[0] for name in ("x.f1", "y.f1")] == [0, 1]
