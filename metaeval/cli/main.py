@@ -1,5 +1,7 @@
 """The entry point: turns whatever goes wrong into one line and an exit status."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -19,6 +21,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Imports make a million objects that live to the end. Sweeping them, again and again and once
+    # more at exit, would take a tenth of a small study's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # A polite kill unwinds as Ctrl-C does, so workers stop and scratch files go.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

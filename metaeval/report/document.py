@@ -18,7 +18,10 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Bullets:
+    """`labels`, if given, has a bold opening for each line."""
+
     lines: Sequence[str]
+    labels: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

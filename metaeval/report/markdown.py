@@ -45,7 +45,8 @@ def _blocks(block: Block, depth: int) -> Iterator[str]:
     elif isinstance(block, Paragraph):
         yield ("> " if block.tone == "warning" else "") + _line(block.text)
     elif isinstance(block, Bullets):
-        yield "\n".join(f"- {_line(line)}" for line in block.lines)
+        openings = [f"{_bold(label, True)}: " for label in block.labels] or [""] * len(block.lines)
+        yield "\n".join(f"- {a}{_line(b)}" for a, b in zip(openings, block.lines, strict=True))
     elif isinstance(block, Table):
         yield _line(block.caption)
         yield _table(block)

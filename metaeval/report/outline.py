@@ -27,7 +27,7 @@ def full_report(findings: Findings, title: str) -> Section:
     else:
         body = [
             Section("Summary", summary.overview(views)),
-            *(Section(view.dimension, _dimension(view), view.position > 1) for view in views),
+            *(Section(view.dimension, _dimension(view)) for view in views),
         ]
     closing = _filled(
         Section("Notes", methods.notes(findings)),

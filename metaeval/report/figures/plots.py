@@ -30,7 +30,7 @@ def intervals(table: pd.DataFrame, axis_label: str, chance: float) -> Figure:
     labels = labels_of(table["metric"])
     left = width_of(labels) + 0.2
     figure, plot = framed(
-        max(5.7 - left, 3.3), 0.3 * len(table) + 0.15, left=left, bottom=0.55, top=0.35
+        max(5.1 - left, 3.0), 0.3 * len(table) + 0.15, left=left, bottom=0.55, top=0.35
     )
     table = table.assign(position=range(len(table)))
     colours = {role: colour for role, (colour, _) in _ROLES.items()}

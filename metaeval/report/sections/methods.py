@@ -52,7 +52,8 @@ def methods(findings: Findings) -> list[Block]:
         **{f"SHA-256 of {name}": digest for name, digest in record.input_hashes.items()},
         "Software": ", ".join(f"{name} {version}" for name, version in record.versions.items()),
     }
-    return [*blocks, Bullets([f"{label}: {text}" for label, text in facts.items() if text])]
+    known = {label: text for label, text in facts.items() if text}
+    return [*blocks, Bullets(list(known.values()), list(known))]
 
 
 def _paragraph(findings: Findings) -> str:

@@ -94,7 +94,7 @@ def ranking_legend(view: View) -> list[Paragraph]:
 
 def overview(views: list[View]) -> list[Block]:
     """Several dimensions at a glance."""
-    leads = [f"{view.dimension}: {lines[0]}" for view in views if (lines := sentences(view)[0])]
+    leads = {view.dimension: lines[0] for view in views if (lines := sentences(view)[0])}
     rankings = pd.concat([view.ranking for view in views])
     order = rankings.groupby("metric", sort=False)["estimate"].mean().sort_values(ascending=False)
     statistics = dict.fromkeys(view.statistic for view in views)
@@ -112,7 +112,7 @@ def overview(views: list[View]) -> list[Block]:
         "leading group in bold."
     )
     table = table_of(caption, order.reset_index(), columns, "overview")
-    return [*([Bullets(leads)] if leads else []), *table]
+    return [*([Bullets(list(leads.values()), list(leads))] if leads else []), *table]
 
 
 def probe_table(view: View) -> list[Table]:
