@@ -23,19 +23,9 @@ _PAGE_OPENING = """\
 A spec is a name, with options in brackets if you want any: `bleu` or `rougeL(refs=mean)`.
 `metaeval metrics` lists the names, and `metaeval metrics SPEC` shows one entry of this page.
 
-- A bare name is meant for text in any script. It puts text in NFC, splits scripts that have no
-  spaces by character, and drops blank references. A row left with no reference is undefined.
-- A `variant` that names a tool reproduces that tool, quirks included, on the bare name's scale.
+- [Tokenizers](tokenizers.md) says how text is split, and what a `variant` copies from its tool.
 - `aggregate=corpus` scores a system from its summed counts, and `aggregate=mean` averages its rows.
 - For a label or number metric, the candidate is the prediction and the reference is the truth.
-
-| `tokenizer` | splits text into |
-|---|---|
-| `13a` | words and punctuation marks, as WMT's scorers do |
-| `ptb` | lower-case Penn Treebank words without punctuation, as the COCO caption scorers do |
-| `whitespace` | what stands between spaces |
-| `alphanumeric` | runs of letters and digits |
-| `char` | characters, without the spaces |
 """
 
 

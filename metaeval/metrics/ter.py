@@ -48,9 +48,8 @@ class Ter(EditRate):
     def count(self, batch: Batch, fitted: Any) -> Floats:
         tokenizer = Tokenizer(self.tokenizer, self.lowercase, quirks=self.variant is not None)
         pairs, tokens = tokenized(batch, tokenizer)
-        edits, cut_short = np.zeros((2, len(pairs.references)))
-        candidates = pairs.candidates[pairs.rows]
-        count_edits(tokens.ids, tokens.starts, candidates, pairs.references, edits, cut_short)
+        texts = pairs.candidates[pairs.rows], pairs.references
+        edits, cut_short = count_edits(tokens.ids, tokens.starts, *texts, len(tokens.vocabulary))
         fewest = pairs.spread(edits[pairs.best(-edits)])
         lengths = tokens.lengths.astype(np.float64)
         return np.column_stack(

@@ -17,6 +17,8 @@ _LONGEST_PHRASE = 10
 _FARTHEST_MOVE = 50
 _BEAM = 25
 _OUTSIDE = 1 << 40
+_BITS = 62  # So that a sum of two masks fits a signed integer.
+_BITS_MASK = (1 << _BITS) - 1
 
 
 @kernel
@@ -112,7 +114,24 @@ def _move(words: Ints, start: int, length: int, target: int, moved: Ints) -> int
 
 
 @kernel
-def _edits(candidate: Ints, reference: Ints) -> tuple[int, bool]:
+def _unbanded_distance(words: Ints, masks: Ints, size: int) -> int:
+    """The edit distance to a reference of `size` words, with a bit for each (Myers 1999).
+
+    `masks[word]` has the bits of the word's places in the reference. Bits above them are ignored.
+    """
+    rises, falls, distance = _BITS_MASK, 0, size
+    for word in words:
+        equal = masks[word] | falls
+        level = (((equal & rises) + rises) ^ rises) | equal
+        gains, losses = falls | ~(level | rises), level & rises
+        distance += (gains >> (size - 1) & 1) - (losses >> (size - 1) & 1)
+        gains = gains << 1 | 1
+        rises, falls = (losses << 1 | ~(level | gains)) & _BITS_MASK, gains & level
+    return distance
+
+
+@kernel
+def _edits(candidate: Ints, reference: Ints, masks: Ints) -> tuple[int, bool]:
     """The moves and other edits together, and whether the search ran out of trials."""
     size = len(candidate)
     if size == 0 or len(reference) == 0:
@@ -141,6 +160,11 @@ def _edits(candidate: Ints, reference: Ints) -> tuple[int, bool]:
         for at in range(trials - count, trials):
             start, length, target = proposals[at, 0], proposals[at, 1], proposals[at, 2]
             same = _move(words, start, length, target, moved)
+            if len(reference) <= _BITS:
+                # The band can only add to a distance, so this quick one rules out most moves.
+                at_most = distance - _unbanded_distance(moved, masks, len(reference))
+                if (at_most, length, -start, -target) <= best:
+                    continue
             for cell in range(width):
                 trial[same, cell] = table[same, cell]
             gain = distance - _distance(moved, reference, trial, lows, highs, same)
@@ -154,12 +178,15 @@ def _edits(candidate: Ints, reference: Ints) -> tuple[int, bool]:
 
 
 @kernel
-def count_edits(
-    ids: Ints, starts: Ints, candidates: Ints, references: Ints, edits: Floats, cut_short: Floats
-) -> None:
-    """Fill `edits` and `cut_short`, of shape (pairs,), for these pairs of texts."""
+def count_edits(ids: Ints, starts: Ints, candidates: Ints, references: Ints, words: int) -> Floats:
+    """Each pair's edits, and 1 where its search ran out of trials, shape (2, pairs)."""
+    counts, masks = np.empty((2, len(candidates))), np.zeros(words, np.int64)
     for pair in range(len(candidates)):
-        edits[pair], cut_short[pair] = _edits(
-            ids[starts[candidates[pair]] : starts[candidates[pair] + 1]],
-            ids[starts[references[pair]] : starts[references[pair] + 1]],
-        )
+        candidate = ids[starts[candidates[pair]] : starts[candidates[pair] + 1]]
+        reference = ids[starts[references[pair]] : starts[references[pair] + 1]]
+        for place in range(min(len(reference), _BITS)):
+            masks[reference[place]] |= 1 << place
+        counts[0, pair], counts[1, pair] = _edits(candidate, reference, masks)
+        for word in reference:
+            masks[word] = 0
+    return counts
