@@ -49,7 +49,8 @@ def probe_metrics(
     metrics = {label: metric for label, metric in metrics.items() if _name(metric) != BASELINE}
     if not metrics:
         raise InputError("There is no metric to probe but the baseline. Name one with --metric.")
-    real, synthetic = _real_batch(dataset), _trial_batch(dataset, trials)
+    # A metric learns its IDF from the real data, which the synthetic texts must not change.
+    real, synthetic = to_batch(with_candidates(dataset)), _trial_batch(dataset, trials)
     items = dataset.candidates["item"]
     lines, examples = [], []
     with progress.stage("Probing", len(metrics)) as advance:
@@ -81,19 +82,17 @@ def probe_metrics(
     return Tables(frames, (*_notes(dataset, trials, material), related_note))
 
 
+def with_candidates(dataset: Dataset) -> Dataset:
+    """The dataset or, if it has references alone, its items with a reference as the candidate."""
+    if dataset.has("candidate"):
+        return dataset
+    references = usable_references(dataset)
+    lines = dataset.candidates.loc[references.index].reset_index(drop=True)
+    return Dataset(dataset.name, lines.assign(candidate=[texts[0] for texts in references]))
+
+
 def _name(metric: Metric) -> str:
     return getattr(metric, "name", "")
-
-
-def _real_batch(dataset: Dataset) -> Batch:
-    """What a metric learns its IDF from, which the synthetic texts must not change."""
-    if dataset.has("candidate"):
-        return to_batch(dataset)
-    references = usable_references(dataset)
-    lines = dataset.candidates.loc[references.index].assign(
-        candidate=[texts[0] for texts in references]
-    )
-    return to_batch(replace(dataset, candidates=lines.reset_index(drop=True)))
 
 
 def _trial_batch(dataset: Dataset, trials: list[Trial]) -> Batch:

@@ -74,6 +74,7 @@ def _item_trials(
     order = sorted(generator.sample(range(len(keys)), len(keys)), key=lambda at: -counts[keys[at]])
     # Where ten people answered, an answer that few gave may be wrong, and could not get worse.
     trusted = [at for at in order if 2 * counts[keys[at]] >= counts[keys[order[0]]]]
+    correct = {keys[at] for at in trusted}
     wrong = other_answer(Case("", source, references, material, generator))
     for probe in PROBES:
         if probe.english_only and not material.is_english:
@@ -85,7 +86,7 @@ def _item_trials(
             if not changed or changed == original:
                 continue
             # A change that gives another correct answer is no fault.
-            if probe.should_cost and answer_key(changed) in counts:
+            if probe.should_cost and answer_key(changed) in correct:
                 continue
             yield Trial(probe, line, original, changed, wrong or "", against)
             break

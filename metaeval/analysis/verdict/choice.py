@@ -98,13 +98,10 @@ def for_systems(
         )
     elif strength(standing, leader) < _WEAK_FOR_SYSTEMS:
         text = f"No metric is good enough to rank systems. The closest is {best}, which {order}."
-    elif _length_is_as_good(standing, leader):
-        text = (
-            f"No metric ranks the systems better than their length alone does. The closest is "
-            f"{best}, which {order}."
-        )
     else:
         text = f"For ranking systems, use {best}. It {order}.{_rivals(standing)}"
+        if _length_is_as_good(standing, leader):
+            text += " Length alone ranks these systems as well, so they are an easy test."
         yield Sentence("systems", text, leader)
         return
     yield Sentence("systems", text)
@@ -126,7 +123,9 @@ def against_baseline(standing: Standing) -> Iterator[Sentence]:
     elif standing.beats(baseline, leader):
         text = f"{leader} does clearly worse than counting words {figures}."
     elif ours > length:
-        text = f"{leader} is ahead of counting words {figures}, but that could be chance."
+        tested = np.isfinite(standing.compare(leader, baseline)["p_adjusted"])
+        doubt = "could be chance" if tested else "was not tested"
+        text = f"{leader} is ahead of counting words {figures}, but that {doubt}."
     else:
         text = f"{leader} does not beat counting words {figures}."
     yield Sentence("baseline", text, leader)

@@ -96,6 +96,13 @@ def test_probes_show_the_known_blind_spots_whichever_way_a_metric_points():
     assert (unmade["n"], pd.isna(unmade["share"]), bool(unmade["note"])) == (0, True, True)
 
 
+def test_recall_can_be_gamed_by_stuffing_and_the_verdict_says_so():
+    verdict = probed(CAPTIONS, "rouge1(measure=r)").frames["verdict"]
+    (fault,) = verdict.query("topic == 'fault'")["text"]
+    assert fault.startswith("rouge1(measure=r) mostly overlooks")
+    assert "“keyword stuffing”" in fault
+
+
 def test_a_metric_that_notices_nothing_passes_only_the_harmless_probes():
     def constant(candidate, references):
         return 1.0
