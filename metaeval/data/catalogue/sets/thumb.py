@@ -47,8 +47,8 @@ THUMB = Entry(
         "tables give it both with and without the system named Human."
     ),
     traps=(
-        "People rank the Human captions first. BLEU, ROUGE-L and CIDEr rank them last, so every "
-        "correlation rises when they are left out.",
+        "People rank the Human captions first. BLEU, and COCO's ROUGE-L and CIDEr, rank them "
+        "last, so correlations rise when they are left out.",
         "The published BLEU is sacrebleu's, not COCO's.",
         "255 captions repeat another system's, and 48 equal one of their references.",
         "A caption has one score, so agreement between raters cannot be measured.",

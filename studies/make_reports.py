@@ -1,0 +1,17 @@
+"""Make the reports on the catalogue's sets again, and the findings that `metaeval probe` quotes.
+
+    python studies/make_reports.py
+
+It needs the `neural` extra for BERTScore. Each study also runs alone, with more options.
+"""
+
+import open_ended_answers
+import reproductions
+import which_metric
+from reporting import ROOT
+
+if __name__ == "__main__":
+    findings = ROOT / "metaeval" / "data" / "catalogue" / "findings.csv"
+    which_metric.main(["--findings", str(findings)])
+    reproductions.main([])
+    open_ended_answers.main([])
