@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import count
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,12 +44,12 @@ def _codes(values: NDArray[Any]) -> Ints:
 
 def firsts(codes: Ints) -> Ints:
     """The position at which each code first appears, in order of code."""
-    return cast(Ints, np.unique(codes, return_index=True)[1])
+    return np.unique(codes, return_index=True)[1]
 
 
 def occurrence(codes: Ints) -> Ints:
     """For each row, how many earlier rows have its code."""
-    return pd.Series(codes).groupby(codes).cumcount().to_numpy(dtype=np.int64)
+    return np.asarray(pd.Series(codes).groupby(codes).cumcount(), dtype=np.int64)
 
 
 def determines(codes: Ints, values: NDArray[Any]) -> bool:

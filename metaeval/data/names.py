@@ -33,7 +33,7 @@ SYSTEM = _names("system system_id system_name sys sys_name model model_id model_
 CANDIDATE = _names(
     "candidate cand prediction pred predicted hypothesis hyp mt output system_output model_output "
     "model_answer model_response predicted_answer predicted_label pred_label y_pred generation "
-    "generated generated_text generated_answer decoded candidate_text predictions hypotheses"
+    "generated generated_text generated_answer decoded candidate_text predictions hypotheses hyps"
 )
 # The candidate, unless another column is. Then the reference, unless another column is.
 TEXT = _names("answer response completion caption summary translation")
@@ -47,7 +47,9 @@ REFERENCE = _names(
 )
 # The reference only where no column has a surer name, and so is `target`.
 LABEL = _names("label gold_label true_label y_true labels")
-SOURCE = _names("source src source_text question prompt input instruction article document context")
+SOURCE = _names(
+    "source src source_text question query prompt input instruction article document context"
+)
 IMAGE = _names("image image_path image_file img img_path")
 RATER = _names(
     "rater rater_id rater_name annotator annotator_id worker worker_id judge_id evaluator "

@@ -13,6 +13,7 @@ from metaeval.data.assembly.identity import number_candidates, spelling_notes
 from metaeval.data.assembly.items import item_notes, name_items
 from metaeval.data.assembly.joins import join
 from metaeval.data.assembly.links import Link
+from metaeval.data.assembly.nesting import split_nested
 from metaeval.data.assembly.pairs import gather_preferences, split_pairs
 from metaeval.data.assembly.ratings import gather_ratings, repeat_notes
 from metaeval.data.assembly.references import gather_references, has_a_reference_a_row
@@ -23,11 +24,12 @@ from metaeval.data.groups import Cells, cells_of, firsts, map_distinct
 from metaeval.data.names import is_own_scores
 from metaeval.data.options import ReadOptions
 from metaeval.data.selection import choose_dimensions, mark_lower_is_better
-from metaeval.data.table import Cell, Column, Table, are_numbers, as_text
+from metaeval.data.table import Cell, Column, Table, are_numbers, as_text, shown
 from metaeval.errors import InputError, counted, some
 
 
 def assemble(name: str, tables: Sequence[Table], options: ReadOptions) -> Dataset:
+    tables = [split_nested(table, options) for table in tables]
     for table in tables:
         if not len(table) or not table.columns:
             raise InputError(f"{table.name} has no rows. It needs one for each candidate.")
@@ -35,6 +37,12 @@ def assemble(name: str, tables: Sequence[Table], options: ReadOptions) -> Datase
     notes = [note for table in tables for note in table.notes]
     links = filter_links(_link(tables, options, notes), options, notes)
     base = links[0]
+    if not base.roles.taken:
+        header = some(map(shown, base.table.columns))
+        notes.append(
+            f"No column of {base.table.name} has a known name ({header}). A table needs a header. "
+            "Name its columns with --candidate, --reference and --rating."
+        )
     size = int(base.candidates.max()) + 1
 
     found = _gather_roles(links, size, options, notes)

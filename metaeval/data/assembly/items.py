@@ -1,6 +1,7 @@
 """Which candidates are one item."""
 
 from collections.abc import Mapping, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -8,7 +9,16 @@ from metaeval.arrays import Ints
 from metaeval.data import names
 from metaeval.data.assembly.identity import id_repeats
 from metaeval.data.assembly.links import Link
-from metaeval.data.groups import Cells, cells_of, determines, firsts, group, occurrence
+from metaeval.data.groups import (
+    Cells,
+    cells_of,
+    determines,
+    firsts,
+    group,
+    map_distinct,
+    occurrence,
+)
+from metaeval.data.table import Cell
 from metaeval.errors import counted, some
 
 # Longer references are not equal by chance.
@@ -54,8 +64,14 @@ def name_items(
 def _alike(columns: Sequence[Cells]) -> Ints:
     """A code for each distinct input. Rows that show none have nothing in common."""
     codes = group(*columns)
+    leading = firsts(codes)
+    codes = group(*(map_distinct(_composed, cells[leading]) for cells in columns))[codes]
     blank = np.logical_and.reduce([~cells.astype(bool) for cells in columns])
     return group(np.where(blank, -1 - np.arange(len(codes)), codes))
+
+
+def _composed(cell: Cell) -> Cell:
+    return normalize("NFC", cell) if isinstance(cell, str) else tuple(map(_composed, cell))
 
 
 def _only_short_references(found: Mapping[str, Cells], alike: Ints, words: int) -> bool:

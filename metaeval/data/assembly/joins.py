@@ -90,6 +90,10 @@ def _keys(base: Link, table: Table, roles: Roles, options: ReadOptions) -> list[
         folded = {names.fold(name) for name in (*ours.item, *roles.item)}
         if options.item or folded & {"item", "itemid"} or not folded & set(names.WHOLE):
             item = by_role(ours.item[0], roles.item[0])
+    if not item and ours.id and names.is_own_scores(table.columns):
+        # A position is a weak key: the scores may be those of a file in another order.
+        has_same_ids = set(base[ours.id].labels()) <= set(table["item"].labels())
+        item = by_role(ours.id, "item") if has_same_ids else []
     if not item and not ids and not (ours.item and roles.item):
         item = by_role(next(iter(ours.item), ours.id), next(iter(roles.item), roles.id))
     system = by_role(ours.system, roles.system)

@@ -23,13 +23,9 @@ def is_vqa(document: Any) -> bool:
 
 def read_vqa(document: Any, content: Content) -> Table:
     records = document["annotations"] if isinstance(document, dict) else document
-    table = records_table(records, content, ANNOTATIONS)
-    # Equal answers all count, whether or not each has an `answer_id`.
-    columns = {
-        "answers" if name == "answers.answer" else name: cells
-        for name, cells in table.columns.items()
-        if name == "answers.answer" or not name.startswith("answers.")
-    }
+    table = records_table(map(_with_plain_answers, records), content, ANNOTATIONS)
+    table.require("answers")
+    columns = dict(table.columns)
     if "image" in columns and not {"question_id", "image_id"} & columns.keys():
         columns["image_id"] = columns.pop("image")
     # VizWiz in the VQA layout keeps the answer's type under the other name.
@@ -37,6 +33,14 @@ def read_vqa(document: Any, content: Content) -> Table:
     if "answer_type" not in columns and kinds and kinds <= _ANSWER_TYPES:
         columns["answer_type"] = columns.pop("question_type")
     return replace(table, columns=columns)
+
+
+def _with_plain_answers(record: Any) -> Any:
+    """Equal answers all count, whether or not each has an `answer_id`."""
+    if not isinstance(record, dict) or not isinstance(record.get("answers"), list):
+        return record
+    texts = [one.get("answer") if isinstance(one, dict) else one for one in record["answers"]]
+    return record | {"answers": texts}
 
 
 def key_by_question(tables: Sequence[Table]) -> list[Table]:

@@ -153,6 +153,6 @@ def _check_distinct(names: Sequence[str], place: str) -> None:
     for name, times in Counter(names).items():
         if times > 1:
             raise InputError(
-                f"{place} has {times} columns named {shown(name)}. Give each its own name in the "
-                "header, such as reference_1 and reference_2."
+                f"{place} has {times} columns named {shown(name)}. Start the table with a header "
+                "that gives each its own name, such as reference_1 and reference_2."
             )

@@ -65,6 +65,7 @@ SETS = [
     {"a.csv.gz": gzip.compress(TABLE.to_csv().encode(), mtime=0)},
     {"a.jsonl": TABLE.to_json(orient="records", lines=True)},
     {"a.json": TABLE.to_dict()},
+    {"a.json": [{"item": n, "all": [{"output": "a", "rating": [1]}] * 2} for n in range(2)]},
     {"a.parquet": TABLE.to_parquet()},
     {"a.xlsx": [list(TABLE), *TABLE.to_numpy().tolist()]},
     {"a.json": {"annotations": [ANSWERS]}, "b.json": [{"image": 1, "answer": "a"}]},

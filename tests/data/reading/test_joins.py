@@ -143,3 +143,9 @@ def test_scored_columns_of_one_name_are_called_after_their_files(write):
     scores = [write(f"{name}.csv", f"id,system,f1\n1,s,{n}\n") for n, name in enumerate("xy")]
     dataset = load(write("o.csv", OUTPUTS), *scores)
     assert [dataset.numbers(name)[0] for name in ("x.f1", "y.f1")] == [0, 1]
+
+
+def test_saved_scores_join_by_id_where_there_is_one(write):
+    write("r.csv", "id,system,rating\nb,s,2\na,s,1\n")
+    write("s.csv", "row,item,system,bleu\n0,a,s,0.1\n1,b,s,0.2\n")
+    assert load("r.csv", "s.csv").numbers("bleu").tolist() == [0.2, 0.1]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from metaeval.errors import InputError
-from tests.data.reading.helpers import column, load, notes, ratings, values
+from tests.data.reading.helpers import column, lines, load, notes, ratings, values
 
 
 @pytest.mark.parametrize(
@@ -374,3 +374,29 @@ def test_ids_match_the_rows_of_a_label_task_in_any_order(write):
 def test_a_null_among_references_is_none_and_a_blank_is_kept(write):
     dataset = load(write("a.jsonl", [{"candidate": "x", "references": ["a", None, ""]}]))
     assert column(dataset, "references") == [("a", "")]
+
+
+@pytest.mark.parametrize("options", [{}, {"candidate": "outputs.response", "rating": "human"}])
+def test_an_item_with_a_list_of_its_candidates(write, options):
+    outputs = [{"model": "s", "response": "a", "human": [1, 2]}, {"model": "t", "response": "b"}]
+    records = [
+        {"question": "q", "answers": [{"answer": "r"}], "outputs": outputs},
+        {"question": "unanswered", "outputs": []},
+    ]
+    dataset = load(write("a.jsonl", records), **options)
+    assert lines(dataset.candidates) == [
+        (0, "1", "s", "a", "q", ("r",)),
+        (1, "1", "t", "b", "q", ("r",)),
+    ]
+    assert ratings(dataset) == [(0, "human", "", 1), (0, "human", "", 2)]
+    assert "1 record has none" in notes(dataset)
+
+
+def test_a_table_without_a_header_is_pointed_out(write):
+    assert "needs a header" in notes(load(write("a.csv", "a dog,the dog,4\na cat,the cat,3\n")))
+
+
+def test_texts_keep_their_accents_as_written_and_still_form_one_item(write):
+    dataset = load(write("a.csv", "candidate,reference\na,café\nb,cafe\u0301\n"))
+    assert column(dataset, "references") == [("café",), ("cafe\u0301",)]
+    assert column(dataset, "item") == ["1", "1"]
