@@ -2,7 +2,7 @@
 
     python studies/calibration.py
 
-It writes reports/calibration.md and reports/calibration.csv, in about 20 minutes of one core.
+It writes reports/calibration.md and reports/calibration.csv, in about 15 minutes of one core.
 """
 
 from collections.abc import Sequence
@@ -69,8 +69,9 @@ SECTIONS = {
 INTRODUCTION = """\
 # Do the intervals and tests keep their promises?
 
-Each figure comes from {runs:,} simulated studies of {draws:,} draws, so a coverage of 95% or an \
-error rate of 5% is known to within {margin:.1f} points (two standard errors). \
+Each figure comes from {runs:,} simulated studies, so a coverage of 95% or an error rate of 5% is \
+known to within {margin:.1f} points (two standard errors). A study takes {draws:,} draws in the \
+first two tables, and {fewer:,} in the others. \
 `python studies/calibration.py` makes this page and `calibration.csv` again.
 
 Three simulated raters answer from 1 to 5, so mean ratings tie often. Quality and each metric's \
@@ -111,6 +112,8 @@ TEST_NAMES = {
 
 
 def run(section: str, scenario: Scenario, runs: int, draws: int, seed: int) -> pd.DataFrame:
+    # Fewer draws make an interval a little noisier, which can only count against it.
+    draws = draws if section == "defaults" else draws // 4
     setting = {
         "section": section,
         **asdict(scenario.world),
@@ -170,8 +173,9 @@ def test_table(figures: pd.DataFrame) -> str:
 
 def page(figures: pd.DataFrame) -> list[str]:
     figures = figures.assign(shape=figures.apply(shape, axis=1))
-    runs, draws = figures["runs"].iloc[0], figures["draws"].iloc[0]
-    blocks = [INTRODUCTION.format(runs=runs, draws=draws, margin=200 * (0.95 * 0.05 / runs) ** 0.5)]
+    runs, draws = figures["runs"].iloc[0], figures["draws"]
+    margin = 200 * (0.95 * 0.05 / runs) ** 0.5
+    blocks = [INTRODUCTION.format(runs=runs, draws=draws.max(), fewer=draws.min(), margin=margin)]
     for section, lines in figures.groupby("section", sort=False):
         blocks += [TEXTS[section], coverage_table(lines, DESCRIBED_BY[section])]
         if section == "defaults":

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from metaeval.stats.weights import Plan
 
 # Two points are always in perfect agreement or disagreement.
 FEWEST_POINTS = 3
+
+_Rows = Literal["ratings", "verdicts", "votes", "systems", "items of systems"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +89,7 @@ def plan_trials(
     options: AgreementOptions,
 ) -> list[Trial]:
     """Gather the cells that can share a sample. `systems` is needed for the system level."""
-    gathered: dict[tuple[Level, str, str], list[Coefficient]] = {}
+    gathered: dict[tuple[Level, _Rows, str], list[Coefficient]] = {}
     for level, name in cells:
         key = level, _rows_needed(aligned, level, name), _misfit(aligned, level, name)
         gathered.setdefault(key, []).append(name)
@@ -158,7 +160,7 @@ def _misfit(aligned: Aligned, level: Level, name: Coefficient) -> str:
     return ""
 
 
-def _rows_needed(aligned: Aligned, level: Level, name: Coefficient) -> str:
+def _rows_needed(aligned: Aligned, level: Level, name: Coefficient) -> _Rows:
     if level == "system":
         return "items of systems" if name == "soft_pairwise_accuracy" else "systems"
     if name in CLASSIFIER_COEFFICIENTS:
@@ -166,7 +168,7 @@ def _rows_needed(aligned: Aligned, level: Level, name: Coefficient) -> str:
     return "votes" if aligned.kind == "preference" and name in ACCURACIES else "ratings"
 
 
-def _with_rows(trial: Trial, rows: str, aligned: Aligned, systems: SystemRows | None) -> Trial:
+def _with_rows(trial: Trial, rows: _Rows, aligned: Aligned, systems: SystemRows | None) -> Trial:
     if rows == "verdicts":
         sample, split = verdict_sample(aligned)
         return replace(trial, sample=sample, remarks=split)
@@ -180,6 +182,11 @@ def _with_rows(trial: Trial, rows: str, aligned: Aligned, systems: SystemRows | 
     if rows == "ratings":
         return trial
     assert systems is not None
+    return _with_systems(trial, aligned, systems)
+
+
+def _with_systems(trial: Trial, aligned: Aligned, systems: SystemRows) -> Trial:
+    soft = "soft_pairwise_accuracy" in trial.coefficients
     sample, plan, remarks = systems.sample, trial.plan, trial.remarks
     assert sample.systems is not None
     once = [systems.names[at] for at in np.flatnonzero(np.bincount(sample.systems) == 1)]
@@ -187,8 +194,13 @@ def _with_rows(trial: Trial, rows: str, aligned: Aligned, systems: SystemRows | 
         plan = replace(plan, resample=plan.resample or "systems")
     elif once:
         remarks += (f"A single rated candidate stands for {some(once)}.",)
-    if rows == "items of systems" and plan.resample == "rows":
+    if len(sample) != distinct_count(aligned.candidates):
+        used = counted(len(sample), "rated candidate")
+        remarks += (f"This level uses {used}: a corpus score needs counts, not row scores.",)
+    if soft and plan.resample == "rows":
         plan = replace(plan, resample="items")
+    if soft and sample.corpora:
+        remarks += ("This coefficient tests means of row scores, and no corpus score.",)
     labels = tuple(each.label for each in systems.scores)
     return replace(
         trial,
@@ -212,6 +224,7 @@ def verdict_sample(aligned: Aligned) -> tuple[Sample, tuple[str, ...]]:
 
 
 def too_little(trial: Trial) -> str:
+    """Why the trial's rows allow no estimate, or "" if they allow one."""
     sample = trial.sample
     if not trial.metrics or not len(sample):
         return "No rated candidate has a score from every metric."

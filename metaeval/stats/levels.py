@@ -99,10 +99,9 @@ class SystemLevel:
     def __init__(self, sample: Sample, codes: Codes, threshold: float | None) -> None:
         self.grouping = Grouping(sample, "system", codes)
         self._corpora = sample.corpora
-        plain = [at for at in range(len(sample.scores)) if at not in sample.corpora]
-        self._plain = plain
+        self._plain = [at for at in range(len(sample.scores)) if at not in sample.corpora]
         self._averaged = np.column_stack(
-            [np.ones(len(sample)), sample.ratings, *sample.scores[plain]]
+            [np.ones(len(sample)), sample.ratings, *(sample.scores[at] for at in self._plain)]
         )
         self._sizes = np.stack(
             [np.bincount(self.grouping.groups, np.abs(column)) for column in self._averaged.T], 1
@@ -118,8 +117,9 @@ class SystemLevel:
     @property
     def rows(self) -> list[SortedRows]:
         """The systems as they were observed, as one group."""
-        zeros = np.zeros(max(1, self.used.sum()), np.int64)
-        used = np.argsort(~self.used, kind="stable")[: len(zeros)]
+        # With no system in use, any one stands in: it makes no pair.
+        used = np.flatnonzero(self.used) if self.used.any() else np.zeros(1, np.int64)
+        zeros = np.zeros_like(used)
         return sort_rows(_finite(self.scores[:, used]), self.ratings[used], zeros, zeros)
 
     def _aggregate(self, table: Counts) -> tuple[Floats, Floats]:
