@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Literal
 from metaeval.arrays import Floats
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.spec_syntax import spell_call
+from metaeval.text.spans import Span as Span
 
 Need = Literal["references", "source", "image", "model"]
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
