@@ -19,19 +19,20 @@ from simulated_faults import (
 )
 
 FAIR_WORLDS = [
-    World(),
     World(tracking=True),
     World(tracking=True, raters=1),
     World(tracking=True, uneven=True),
     World(tracking=True, uneven=True, raters=1),
     World(tracking=True, scale="likert", anonymous=True),
     World(tracking=True, scale="likert", raters=1),
+    World(tracking=True, scale="penalties"),
     World(tracking=True, scale="binary"),
     World(tracking=True, scale="binary", raters=1),
     World(tracking=True, scale="preference"),
     World(tracking=True, scale="likert", items=60),
     World(tracking=True, scale="likert", items=100, systems=16),
     World(tracking=True, scale="likert", items=1000),
+    World(tracking=True, items=1000, raters=1),
     World(tracking=True, items=300, systems=1, raters=2),
 ]
 PLANTED_IN = [

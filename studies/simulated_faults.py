@@ -29,13 +29,14 @@ class World:
 
     uneven: in one domain quality varies half as much, and in another raters are twice as noisy.
     anonymous: raters have no ids, and each output's ratings are stored in sorted order.
-    scale: `likert` rounds to 1 to 5, with many outputs at the top.
+    scale: `likert` rounds to 1 to 5, with many outputs at the top. `penalties` are like MQM's:
+        often zero, and now and then huge.
     """
 
     items: int = 200
     systems: int = 5
     raters: int = 3
-    scale: Literal["continuous", "likert", "binary", "preference"] = "continuous"
+    scale: Literal["continuous", "likert", "penalties", "binary", "preference"] = "continuous"
     tracking: bool = False
     uneven: bool = False
     anonymous: bool = False
@@ -102,6 +103,8 @@ def _ratings(seen, world):
     values = np.concatenate(np.sort(seen, axis=0) if world.anonymous else seen)
     if world.scale == "likert":
         values = np.clip(np.round(3.8 + values), 1, 5)
+    elif world.scale == "penalties":
+        values = -np.minimum(np.floor(np.exp(0.3 - values)), 25)
     elif world.scale == "binary":
         values = (values > -0.4).astype(float)
     rater, candidate = divmod(np.arange(len(values)), len(seen[0]))

@@ -30,8 +30,8 @@ class Judged:
 
     lines: (rows of `aligned`,) each row's line here. They differ only under `pool=each`.
     candidates, ratings, items, systems: (n,). scores: (metrics, n). All as in `Aligned`.
-    halves: (2, n) mean ratings by two disjoint halves of a candidate's raters, turned so that
-        higher is better. NaN where it has one rating. Their noise is independent.
+    halves: (2, n) the mean percentile of the ratings by two disjoint halves of a candidate's
+        raters, whose noise is independent. NaN where it has one rating.
     named_raters: whether the raters have ids.
     spread: (n,) the standard deviation of a candidate's ratings, NaN where it has one.
     words: (n,) candidate lengths, or None where the data has no text.
@@ -66,6 +66,11 @@ class Judged:
     def score_percentiles(self) -> Floats:
         """Shape (metrics, n). Ranks are used because scores such as BLEU's are very skewed."""
         return np.array([percentiles(values) for values in self.scores]).reshape(self.scores.shape)
+
+    @cached_property
+    def rating_percentiles(self) -> Floats:
+        """Shape (n,). Error counts are skewed too, and no straight line would fit them."""
+        return percentiles(self.ratings)
 
     @cached_property
     def noise_is_measured(self) -> bool:
@@ -170,7 +175,9 @@ def _split_raters(
     half = (np.arange(len(lines)) - (np.cumsum(counts) - counts)[lines]) % 2
     cells = half * size + lines
     with np.errstate(invalid="ignore", divide="ignore"):
-        halves = np.bincount(cells, values, 2 * size) / np.bincount(cells, minlength=2 * size)
+        halves = np.bincount(cells, percentiles(values), 2 * size) / np.bincount(
+            cells, minlength=2 * size
+        )
         deviations = values - (np.bincount(lines, values, size) / counts)[lines]
         spread = np.sqrt(np.bincount(lines, deviations**2, size) / (counts - 1))
     several = counts > 1

@@ -1,7 +1,7 @@
 """Does a metric reward length, or favour a system, beyond what the ratings explain?
 
-A metric's percentile is regressed on the rating, log length and the system, within items where
-items have several candidates, with errors clustered by item.
+A metric's percentile is regressed on the rating's percentile, log length and the system, within
+items where items have several candidates, with errors clustered by item.
 
 Noise in the ratings flattens their slope, and whatever tracks true quality then takes up the
 rest: a fair metric seems to favour good systems. With several raters, one half of them is the
@@ -193,9 +193,9 @@ def _corrected(judged: Judged, design: _Design, confidence: float) -> Iterator[R
 
 
 def _bounded(judged: Judged, design: _Design, confidence: float) -> Iterator[Row]:
-    rating = design.centre(judged.ratings[None])
+    rating = design.centre(judged.rating_percentiles[None])
     unexplained = design.residuals(rating)[0]
-    if unexplained @ unexplained <= 1e-9 * judged.ratings.var():
+    if unexplained @ unexplained <= 1e-6:
         return
     items, regressors = judged.items[design.kept], np.vstack([design.columns, rating])
     for metric, score in _varying_scores(judged, design):

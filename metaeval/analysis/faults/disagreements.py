@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analysis.batches import to_batch
-from metaeval.analysis.judged import Judged, percentiles, shown_sign
+from metaeval.analysis.judged import Judged, shown_sign
 from metaeval.analysis.pairs import sample_pairs
 from metaeval.analysis.rows import Row
 from metaeval.arrays import Floats, Ints
@@ -44,7 +44,7 @@ def find_disagreements(
     """A line per example. A pair is two lines of one rank, the better rated first."""
     if np.ptp(judged.ratings) == 0:
         return []
-    rating_percentiles = percentiles(judged.ratings)
+    rating_percentiles = judged.rating_percentiles
     pairs = sample_pairs(judged, seed, across_items=False)
     texts = _text_codes(dataset, judged)
     turned = shown_sign(dataset, judged)

@@ -35,9 +35,20 @@ class Shortfall:
 
 
 def measure_shortfall(
-    scores: Floats, ratings: Floats, noise: Floats | None, items: Ints, codes: Ints, slices: int
+    scores: Floats,
+    ratings: Floats,
+    noise: Floats | None,
+    items: Ints,
+    codes: Ints,
+    slices: int,
+    *,
+    by_rating: bool,
 ) -> Shortfall:
-    """scores: (metrics, n). `noise`, shape (n,), has the variance of the noise in `ratings`."""
+    """scores: (metrics, n). `noise`, shape (n,), has the variance of the noise in `ratings`.
+
+    by_rating: the slices were cut on the ratings themselves. What varies inside one may then be
+        all noise, so nothing is expected of a metric but that it does not run backwards.
+    """
     from scipy.special import stdtr
 
     blocks = np.unique(items, return_inverse=True)[1] % _MOST_BLOCKS
@@ -61,6 +72,7 @@ def measure_shortfall(
         inside = _centred(np.concatenate([total, total - sums], axis=1))
         outside = inside.sum(axis=2, keepdims=True) - inside
         found, expected, rest = _correlations(inside, outside, noise is not None)
+        expected = expected * (not by_rating)
         gaps = expected - found
         size[metric], error[metric] = gaps[0], np.sqrt((count - 1) * gaps[1:].var(axis=0))
         narrow[metric] = expected[0] < 0.9 * rest[0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from metaeval.analysis.aligned import Aligned
 from metaeval.analysis.diagnosis_options import DiagnosisOptions
-from metaeval.analysis.faults.groupings import Grouping, groupings
+from metaeval.analysis.faults.groupings import RATING, Grouping, groupings
 from metaeval.analysis.faults.shortfall import Shortfall, measure_shortfall
 from metaeval.analysis.judged import FEWEST_ITEMS, Judged, take_rows
 from metaeval.analysis.measuring import measure
@@ -127,7 +127,11 @@ def _split(aligned: Aligned, inside: Bools) -> tuple[Aligned, Aligned]:
 
 def _shortfall(judged: Judged, grouping: Grouping) -> Shortfall:
     votes, noise = judged.aligned.votes, None
-    lines, scores, ratings = np.arange(len(judged)), judged.score_percentiles, judged.ratings
+    lines, scores, ratings = (
+        np.arange(len(judged)),
+        judged.score_percentiles,
+        judged.rating_percentiles,
+    )
     if votes is not None:
         # Each vote is seen from both sides: which candidate did the metric pick, and which won?
         lines, rivals = np.concatenate([votes.a, votes.b]), np.concatenate([votes.b, votes.a])
@@ -142,4 +146,12 @@ def _shortfall(judged: Judged, grouping: Grouping) -> Shortfall:
     # Candidates in no slice still belong to the rest, so they get a last code of their own.
     count = len(grouping.names)
     codes = np.where(grouping.codes < 0, count, grouping.codes)[lines]
-    return measure_shortfall(scores, ratings, noise, judged.items[lines], codes, count + 1)
+    return measure_shortfall(
+        scores,
+        ratings,
+        noise,
+        judged.items[lines],
+        codes,
+        count + 1,
+        by_rating=grouping.by == RATING,
+    )

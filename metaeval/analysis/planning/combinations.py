@@ -82,9 +82,9 @@ def choose_weights(products: Floats) -> Floats:
 
     def fit(metrics: list[int]) -> tuple[float, list[int], Floats]:
         slopes = np.linalg.lstsq(products[np.ix_(metrics, metrics)], products[metrics, -1])[0]
-        return float(slopes @ products[metrics, -1]), metrics, slopes
+        return float(slopes @ products[metrics, -1]), metrics, slopes.astype(float)
 
-    weights = np.eye(len(products) - 1)[0]
+    weights: Floats = np.eye(len(products) - 1)[0]
     explained, chosen, _ = fit([0])
     while len(chosen) < _MOST_METRICS:
         trials = (fit([*chosen, other]) for other in range(len(weights)) if other not in chosen)

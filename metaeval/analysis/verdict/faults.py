@@ -22,7 +22,6 @@ _PLACES = {
     groupings.SYSTEM: "on the system “{}”",
     groupings.LENGTH: "on outputs of {}",
     groupings.REFERENCES: "where the number of references is {}",
-    groupings.RATING: "among outputs rated {}",
     groupings.DISAGREEMENT: "where disagreement between raters is “{}”",
     groupings.ANSWER_TYPE: "on questions of answer type “{}”",
 }
@@ -72,12 +71,13 @@ def failing_slices(slices: pd.DataFrame, leader: str, raters: str) -> Iterator[S
         found = (
             f"{name} {decimal(line['estimate'])}" if np.isfinite(line["estimate"]) else "constant"
         )
-        yield Sentence(
-            "fault",
-            f"{listed(metrics)} {verb(metrics, 'agree')} with {raters} much less {place} "
-            f"({_for(metrics, line)}{found}, against {decimal(line['rest'])} elsewhere).",
-            line["metric"],
-        )
+        figures = _for(metrics, line) + found
+        if line["by"] == groupings.RATING:
+            claim = f"{verb(metrics, 'run')} against {raters} among outputs rated {line['slice']}"
+        else:
+            claim = f"{verb(metrics, 'agree')} with {raters} much less {place}"
+            figures += f", against {decimal(line['rest'])} elsewhere"
+        yield Sentence("fault", f"{listed(metrics)} {claim} ({figures}).", line["metric"])
 
 
 def biased_metrics(biases: pd.DataFrame, leader: str) -> Iterator[Sentence]:

@@ -13,7 +13,7 @@ def one_candidate_an_item(raters):
     line = diagnosis_of(dataset, scores, draws=0)["biases"].query("metric == 'planted'").iloc[0]
     length = stats.zscore(np.log(scores[-1].values))
     percentile = (stats.rankdata(scores[1].values) - 0.5) / 4
-    return line, percentile, length, dataset.ratings["value"].to_numpy().reshape(raters, -1)
+    return line, percentile, length, stats.rankdata(dataset.ratings["value"]).reshape(raters, -1)
 
 
 def test_the_uncorrected_effect_is_a_plain_regression():
@@ -39,7 +39,9 @@ def test_the_corrected_effect_is_two_stage_least_squares_with_clustered_errors()
 def test_a_system_is_set_against_the_mean_of_the_others_within_items():
     frame = scored(items=40, judge=1)
     effects = evaluate(frame, scores="judge").biases["effect"]
-    design = pd.get_dummies(frame[["system", "item"]].astype(str)).assign(rating=frame["rating"])
+    design = pd.get_dummies(frame[["system", "item"]].astype(str)).assign(
+        rating=frame["rating"].rank()
+    )
     percentile = (stats.rankdata(frame["judge"]) - 0.5) / 1.6
     levels = np.linalg.lstsq(design.to_numpy(dtype=float), percentile)[0][:4]
     assert effects.tolist() == pytest.approx(levels - (levels.sum() - levels) / 3)

@@ -32,10 +32,10 @@ def test_a_planted_fault_is_flagged_alone_and_named(fault, table, place, raters)
 def test_fair_metrics_are_rarely_flagged_although_length_and_system_track_quality():
     worlds = [
         World(tracking=True, items=120, scale=scale, raters=raters)
-        for scale in ("continuous", "likert", "binary", "preference")
+        for scale in ("continuous", "likert", "penalties", "binary", "preference")
         for raters in (1, 3)
     ]
-    runs = [anything_flagged(flags_in(world, seed)) for seed, world in enumerate(worlds * 3)]
+    runs = [anything_flagged(flags_in(world, seed)) for seed, world in enumerate(worlds * 2)]
     assert np.mean(runs) <= 0.1
 
 

@@ -7,7 +7,7 @@ import metaeval
 from metaeval.analysis import judged
 from metaeval.analysis.faults.groupings import MOST_SLICES, bands, name_bands
 from studies.simulated_faults import World, diagnosis_of, simulate
-from tests.analysis.diagnosis.helpers import evaluate, scored
+from tests.analysis.diagnosis.helpers import evaluate, said, scored
 
 
 def test_a_slice_and_its_rest_equal_scipy():
@@ -74,6 +74,15 @@ def test_a_metric_that_is_constant_in_a_slice_is_flagged():
     )
     assert line["slice"] == "1"
     assert np.isnan(line["estimate"])
+
+
+def test_a_rating_band_is_flagged_only_where_the_metric_runs_backwards():
+    frame = scored(items=500, judge=0.3)
+    top = frame["rating"] > frame["rating"].quantile(2 / 3)
+    frame.loc[top, "judge"] = 5 - frame["judge"]
+    results = evaluate(frame, scores="judge")
+    assert results.slices.query("by == 'rating band'")["flagged"].tolist() == [False, False, True]
+    assert "judge runs against people among outputs rated" in said(results, "fault")
 
 
 def test_a_slice_of_votes_has_the_share_that_the_metric_called():
