@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from metaeval.analysis.judged import BASELINE
 from metaeval.data.dataset import Dataset
 from metaeval.text.tokenizers import Tokenizer, tokenize
 
-BASELINE = "length"
 _OVERLAP = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "meteor")
 _SHORT_ANSWER_TOKENS = 4
 _CONSENSUS_REFERENCES = 4  # With fewer, no answer can earn VQA's full credit.

@@ -19,11 +19,10 @@ from metaeval.metrics.spec import as_metric
 from metaeval.progress import SILENT, Progress
 from metaeval.study.cluster import connect
 from metaeval.study.default_metrics import default_metrics
+from metaeval.study.scores_file import ID_COLUMNS
 from metaeval.study.scoring_checks import check_lengths, check_needs
 from metaeval.study.scoring_engine import Engine
 from metaeval.study.scoring_options import ScoringOptions, label_of
-
-_ID_COLUMNS = ("row", "item", "system")
 
 
 def resolve_metrics(dataset: Dataset, options: ScoringOptions) -> dict[str, Metric]:
@@ -40,7 +39,7 @@ def resolve_metrics(dataset: Dataset, options: ScoringOptions) -> dict[str, Metr
                 f"Two different metrics are called {label}. Give each function a name of its own."
             )
     for label in (*chosen, *options.scores):
-        if label in _ID_COLUMNS:
+        if label in ID_COLUMNS:
             raise InputError(f"The name {label!r} is taken in the table of scores. Rename it.")
         if label in chosen and label in options.scores:
             raise InputError(
