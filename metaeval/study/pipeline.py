@@ -11,14 +11,15 @@ from metaeval.analysis.agreement import measure_agreement
 from metaeval.analysis.align import align
 from metaeval.analysis.diagnosis import diagnose
 from metaeval.analysis.findings import DataSummary, Record
-from metaeval.analysis.probes import probe_metrics
+from metaeval.analysis.judged import BASELINE
+from metaeval.analysis.probes import probe_metrics, with_candidates
 from metaeval.data.dataset import Dataset
 from metaeval.data.sheets import write_rating_sheet
 from metaeval.errors import InputError
 from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores
 from metaeval.progress import Progress
-from metaeval.study.default_metrics import BASELINE, default_metrics
+from metaeval.study.default_metrics import default_metrics
 from metaeval.study.folder import check_destination
 from metaeval.study.model import Study
 from metaeval.study.request import Request
@@ -85,7 +86,7 @@ def evaluate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
 
 
 def probe_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
-    metrics = resolve_metrics(dataset, study)
+    metrics = resolve_metrics(with_candidates(dataset), study)
     found = probe_metrics(dataset, metrics, study, progress)
     return Results(found.frames, (*dataset.notes, *found.notes), _record(dataset, study, metrics))
 

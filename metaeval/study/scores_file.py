@@ -1,6 +1,7 @@
 """The CSV that `metaeval score` writes."""
 
 import csv
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ from metaeval.study.scoring_options import ScoringOptions, label_of
 from metaeval.study.table_files import write_table
 
 ID_COLUMNS = ["row", "item", "system"]
+_PLUGIN = re.compile(r"\S+:\w+")
 
 
 def check_scores_file(path: Path, options: ScoringOptions) -> None:
@@ -26,10 +28,13 @@ def check_scores_file(path: Path, options: ScoringOptions) -> None:
     except OSError as error:
         raise unwritable(path, error) from error
     rewritten = {*map(label_of, options.metrics), *options.scores}
+
+    def is_score(label: str) -> bool:
+        name = label.partition("(")[0]
+        return label in rewritten or name in built_in_metrics() or bool(_PLUGIN.fullmatch(name))
+
     labels = map(unescape_cell, header[len(ID_COLUMNS) :])
-    if header[: len(ID_COLUMNS)] != ID_COLUMNS or not all(
-        label in rewritten or label.partition("(")[0] in built_in_metrics() for label in labels
-    ):
+    if header[: len(ID_COLUMNS)] != ID_COLUMNS or not all(map(is_score, labels)):
         raise InputError(
             f"{path} holds more than scores that metaeval can compute again. "
             "Move it, or choose another file with --out."

@@ -4,6 +4,7 @@ from functools import partial
 
 from metaeval.report.cells import (
     count_text,
+    fixed,
     interval,
     named,
     number,
@@ -42,7 +43,7 @@ def probe_details(view: View) -> list[Block]:
         {"Change": "probe", "Expected": "expectation", "What is done": "description"},
     )
     shares = table_of(
-        "Each metric on each change.",
+        "Each metric on each change. A relative change of −1 is a fall to a wrong answer's score.",
         lines,
         {
             "Change": "probe",
@@ -50,7 +51,8 @@ def probe_details(view: View) -> list[Block]:
             "n": number("n", count_text),
             "Right": number("share", percent_text),
             f"{view.confidence} interval": interval(write=percent_text),
-            "Mean change in score": number("mean_change", significant),
+            "Mean change": number("mean_change"),
+            "Relative change": number("relative_change", partial(fixed, digits=2)),
         },
     )
     return [*changes, *shares]
