@@ -8,10 +8,15 @@ It needs the `neural` extra for BERTScore. Each study also runs alone, with more
 import open_ended_answers
 import reproductions
 import which_metric
-from reporting import ROOT
+from reporting import ROOT, run_script
 
-if __name__ == "__main__":
+
+def main() -> None:
     findings = ROOT / "metaeval" / "data" / "catalogue" / "findings.csv"
     which_metric.main(["--findings", str(findings)])
     reproductions.main([])
     open_ended_answers.main([])
+
+
+if __name__ == "__main__":
+    run_script(main)

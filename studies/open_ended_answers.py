@@ -21,6 +21,7 @@ from reporting import (
     credits_of,
     in_words,
     number,
+    run_script,
     save_figure,
     table,
     with_interval,
@@ -75,7 +76,7 @@ def try_metrics(
         seed=options.seed,
         diagnose=False,
     )
-    dimension = dataset.dimensions[0]
+    dimension = dataset.dimensions[0]  # A study file chooses it with `rating`.
     agreement = results.correlations.query("dimension == @dimension").set_index("metric")
     lines = agreement[["estimate", "low", "high", "rank"]].join(
         cider_leads(results.comparisons.query("dimension == @dimension"))
@@ -286,4 +287,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

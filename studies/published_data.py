@@ -28,6 +28,12 @@ def _with_references(dataset: Dataset, chosen: slice) -> Dataset:
     return replace(dataset, candidates=dataset.candidates.assign(references=references))
 
 
+def _scored(dataset: Dataset, scores: pd.DataFrame) -> Dataset:
+    """The ratings beside ready scores. Without the text, no metric is computed again."""
+    ids = dataset.candidates[["row", "item"]]
+    return replace(dataset, candidates=ids, extra=scores.reset_index(drop=True))
+
+
 def _flickr8k_with_own_captions() -> Dataset:
     """All 5,822 rated captions, the 158 that the usual protocol drops among them."""
     paths, _ = locate_files(find_entry("flickr8k-expert"), SILENT)
@@ -50,7 +56,7 @@ def _avsd_best_of_five() -> Dataset:
     specs = list(COCO_METRICS.values())
     singly = [metaeval.score(_with_references(dataset, slice(n, n + 1)), specs) for n in range(5)]
     best = pd.concat(singly).groupby(level=0).max()
-    return replace(dataset, extra=best.reset_index(drop=True))
+    return _scored(dataset, best)
 
 
 def _stsb_symmetric(split: str) -> Dataset:
@@ -68,7 +74,7 @@ def _stsb_symmetric(split: str) -> Dataset:
         for a, b in zip(firsts, seconds, strict=True)
     ]
     scores = pd.DataFrame({"BLEU both ways": sum(both).to_numpy(), "edits": edits})
-    return replace(dataset, extra=scores)
+    return _scored(dataset, scores)
 
 
 _FORMS: dict[str, Callable[[], Dataset]] = {

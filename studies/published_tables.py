@@ -159,8 +159,8 @@ PUBLISHED = (
             "CIDEr": ".27 .18 .33 .21 .11 .23",
         },
         departures={
-            "": "The paper does not name its implementations, and pycocoevalcap misses its "
-            "figures by as much."
+            "ROUGE-L": "We do not know which implementation the paper used. pycocoevalcap misses this "
+            "figure by as much, and rouge-score matches it: see the table of other implementations."
         },
     ),
     Table(
@@ -303,7 +303,10 @@ PUBLISHED = (
         ),
         specs={"BLEU": "BLEU both ways", "edit distance": "edits"},
         figures={"BLEU": ".433 .353", "edit distance": "-.175 -.039"},
-        departures={"BLEU": "The exercise uses NLTK's word tokens, and we use 13a's."},
+        departures={
+            "BLEU": "The exercise uses NLTK's word tokens and ours are 13a's. Our BLEU also lowers "
+            "its order for a sentence of fewer than four tokens."
+        },
     ),
     Table(
         title="Mean ratings of systems",
@@ -324,6 +327,10 @@ PUBLISHED = (
             "DIDI-NLP": "- 1.65 - - - -",
             "bt5": "- - 93.583 93.836 88.688 -",
             "M15": "- - - - - 4.95",
+        },
+        departures={
+            "M15": "This is the one cell of SummEval's Table 3 that is known to differ from the "
+            "released ratings. The cause is not known."
         },
     ),
 )

@@ -1,6 +1,7 @@
 """What the study scripts share: their common flags, and Markdown and figures without data text."""
 
 import argparse
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from metaeval.data.catalogue.registry import entries
+from metaeval.errors import InputError
 from metaeval.report.figures.canvas import export
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -28,6 +30,15 @@ def argument_parser(description: str | None, *, draws: bool = True) -> argparse.
         parser.add_argument("--draws", type=int, default=1000, help="bootstrap draws")
         parser.add_argument("--seed", type=int, default=0)
     return parser
+
+
+def run_script(main: Callable[[], None]) -> None:
+    """Bad input ends a script as it ends the `metaeval` command: one line, and status 2."""
+    try:
+        main()
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
 
 
 def in_words(coefficient: str) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from peer_tables import COMPUTED_WITH_PEERS
 from published_data import load_form
 from published_tables import PUBLISHED, Measure, Table
-from reporting import argument_parser, credits_of, number, table, write_page
+from reporting import argument_parser, credits_of, number, run_script, table, write_page
 
 import metaeval
 
@@ -161,4 +161,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

@@ -19,6 +19,7 @@ from reporting import (
     credits_of,
     in_words,
     number,
+    run_script,
     save_figure,
     table,
     with_interval,
@@ -237,4 +238,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

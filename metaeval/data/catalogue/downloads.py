@@ -34,6 +34,7 @@ def local_copy(entry: Entry, file: RemoteFile) -> Path | None:
     """Where the file already lies, unchecked."""
     names = [file.name, file.stand_in[0]] if file.stand_in else [file.name]
     places = (folder / name for folder in _folders(entry) for name in names)
+    # Unlike Path.is_file, this does not raise where a folder cannot be entered.
     return next((place for place in places if os.path.isfile(place)), None)  # noqa: PTH113
 
 
