@@ -78,8 +78,10 @@ def _ranking(view: View) -> list[Block]:
 def _probes(view: View) -> list[Block]:
     return _filled(
         Section("Verdict", summary.verdict(view)),
-        Section("Synthetic checks", [*probes.probe_figure(view), *summary.probe_table(view)]),
-        Section("Each change in detail", probes.probe_details(view), folded=True),
+        Section("Synthetic checks", probes.probe_figure(view)),
+        Section(
+            "Each change", [*summary.probe_table(view), *probes.probe_details(view)], folded=True
+        ),
         Section("Examples", probes.probe_examples(view), folded=True),
         Section("What rated sets of this task found", probes.catalogue(view), folded=True),
     )

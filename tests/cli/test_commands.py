@@ -105,7 +105,7 @@ def test_report_renders_again_without_the_input():
 
 def test_probe_labels_its_checks_as_synthetic(capsys):
     main(["probe", "rated.csv", "-m", "rougeL", "-m", "chrf"])
-    assert "Synthetic checks, not human judgment" in capsys.readouterr().out
+    assert "synthetic checks, not human judgment" in capsys.readouterr().out
     assert set(pd.read_csv("results/rated-probe/probes.csv")["metric"]) == {"rougeL", "chrf"}
     main(["report", "results/rated-probe"])
     assert "not human judgment" in Path("results/rated-probe/report.md").read_text()

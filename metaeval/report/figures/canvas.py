@@ -23,7 +23,7 @@ BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#8a949e", "#1c232b"
 PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 FONT_SIZE = 9.5
 
-_LONGEST_LABEL = 36
+_LONGEST_LABEL = 44
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufffe\uffff]+")
 _STYLE: dict[Any, Any] = {
     **seaborn.axes_style("whitegrid"),

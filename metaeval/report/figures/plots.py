@@ -127,7 +127,9 @@ def system_scatter(table: pd.DataFrame, metrics: Sequence[str]) -> Figure:
     return figure
 
 
-def curves(table: pd.DataFrame, metrics: Sequence[str], x: str, y: str) -> Figure:
+def curves(
+    table: pd.DataFrame, metrics: Sequence[str], x: str, y: str, steps: bool = False
+) -> Figure:
     """table: metric and the columns `x` and `y`, both from 0 to 1, in drawing order."""
     labels = labels_of(metrics)
     figure, plot = framed(
@@ -137,7 +139,13 @@ def curves(table: pd.DataFrame, metrics: Sequence[str], x: str, y: str) -> Figur
         own = table[table["metric"] == metric]
         lap, colour = divmod(position, len(PALETTE))
         dashes = ("-", "--", ":", "-.")[(colour + lap) % 4]
-        plot.plot(own[x], own[y], color=PALETTE[colour], linestyle=dashes)
+        plot.plot(
+            own[x],
+            own[y],
+            color=PALETTE[colour],
+            linestyle=dashes,
+            drawstyle="steps-pre" if steps else "default",
+        )
     plot.set(xlim=(0, 1), ylim=(0, 1.02), xlabel=x.replace("_", " "), ylabel=y)
     plot.legend(plot.lines, labels, loc="upper left", bbox_to_anchor=(1.01, 1.03), frameon=False)
     return figure

@@ -35,7 +35,9 @@ def about_the_data(findings: Findings) -> list[Block]:
     }
     facts = ", ".join(counted(size, noun) for noun, size in sizes.items() if size)
     blocks: list[Block] = [Paragraph(f"{facts}.", "aside")]
-    if data.model_labelled:
+    if "probes" in findings.tables:
+        blocks.append(Paragraph("These are synthetic checks, not human judgment.", "warning"))
+    elif data.model_labelled:
         warning = "These ratings are model-labelled. They are no evidence about what people think."
         blocks.append(Paragraph(warning, "warning"))
     return blocks
@@ -124,5 +126,5 @@ def probe_table(view: View) -> list[Table]:
 
     columns: list[tuple[str, Source]] = [("Change", "probe"), ("Expected", "expectation")]
     columns += [(metric, partial(cell, metric)) for metric in lines["metric"].unique()]
-    caption = "How often each metric moves the right way. Synthetic checks, not human judgment."
+    caption = "How often each metric moves the right way on a synthetic change."
     return table_of(caption, lines.drop_duplicates("probe"), columns, "probes", [])

@@ -3,9 +3,11 @@
 from functools import partial
 
 from metaeval.report.cells import count_text, number, significant, table_of
-from metaeval.report.document import Block, Figure
+from metaeval.report.document import Block, Cell, Figure
 from metaeval.report.figures import plots
 from metaeval.report.view import View
+
+_SIGNS = {"at least": "≥", "at most": "≤"}
 
 
 def thresholds(view: View) -> list[Block]:
@@ -14,19 +16,22 @@ def thresholds(view: View) -> list[Block]:
         return []
     measure = f"F{lines['beta'].iloc[0]:g}"
     table = table_of(
-        f"The threshold with the best {measure}, chosen on some items and judged on the others.",
+        f"The threshold with the best {measure}, chosen on some items and judged on the others. "
+        "TP and FP count outputs rightly and wrongly accepted; TN and FN, rejected.",
         view.best_first(lines),
         {
             "Metric": "metric",
-            "Accept": "accept",
-            "Threshold": number("threshold", significant),
+            "Accept": lambda line: Cell(
+                f"{_SIGNS.get(line['accept'], '')} {significant(line['threshold'])}",
+                line["threshold"],
+            ),
             measure: number("f_beta"),
             "Precision": number("precision"),
             "Recall": number("recall"),
-            "Rightly accepted": number("true_positives", count_text),
-            "Wrongly accepted": number("false_positives", count_text),
-            "Wrongly rejected": number("false_negatives", count_text),
-            "Rightly rejected": number("true_negatives", count_text),
+            "TP": number("true_positives", count_text),
+            "FP": number("false_positives", count_text),
+            "FN": number("false_negatives", count_text),
+            "TN": number("true_negatives", count_text),
         },
         view.name("thresholds"),
     )
@@ -37,7 +42,8 @@ def thresholds(view: View) -> list[Block]:
             view.name("precision-recall"),
             "Precision against recall as the threshold moves. The upper right is best.",
             "A precision-recall curve for each metric.",
-            partial(draw, "recall", "precision"),
+            # A straight line between two thresholds would promise precision that none gives.
+            partial(draw, "recall", "precision", steps=True),
         ),
         Figure(
             view.name("roc"),
