@@ -72,7 +72,7 @@ def measure_shortfall(
         inside = _centred(np.concatenate([total, total - sums], axis=1))
         outside = inside.sum(axis=2, keepdims=True) - inside
         found, expected, rest = _correlations(inside, outside, noise is not None)
-        expected = expected * (not by_rating)
+        expected = np.minimum(expected, 0) if by_rating else expected
         gaps = expected - found
         size[metric], error[metric] = gaps[0], np.sqrt((count - 1) * gaps[1:].var(axis=0))
         narrow[metric] = expected[0] < 0.9 * rest[0]
@@ -102,8 +102,8 @@ def _correlations(inside: Floats, outside: Floats, measured: bool) -> tuple[Floa
         explained = rest**2 * rest_variance / rest_real
         narrowed = explained * real / rest_real
         expected = np.sqrt(narrowed / (narrowed + 1 - explained + _FLAT) * real / variance)
-    # A wide slice is not held to more than the rest, nor any slice to less than nothing.
-    return found, np.minimum(expected, np.maximum(rest, 0)), rest
+    # A wide slice is not held to more than the rest.
+    return found, np.minimum(expected, rest), rest
 
 
 def _centred(sums: Floats) -> Floats:

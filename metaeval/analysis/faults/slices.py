@@ -44,7 +44,11 @@ def _statistic(judged: Judged, standing: Standing | None) -> tuple[Level, Coeffi
     """Pooled, since a slice need not hold whole items, and by a coefficient that fits nothing."""
     if judged.aligned.votes is not None:
         return "pooled", "pairwise_accuracy"
-    if standing and standing.coefficient in (*CORRELATIONS, *CLASSIFIER_COEFFICIENTS):
+    if (
+        standing
+        and standing.ranking
+        and standing.coefficient in (*CORRELATIONS, *CLASSIFIER_COEFFICIENTS)
+    ):
         return "pooled", standing.coefficient
     return "pooled", "kendall"
 
@@ -87,7 +91,7 @@ def _slice(
             else:
                 note = ""
             # A metric that is constant in a slice has no estimate there, and has failed.
-            seen = lower or np.isnan(estimates[metric])
+            seen = lower or (np.isnan(estimates[metric]) and np.isfinite(rest[metric]))
             yield {
                 "dimension": judged.dimension,
                 "by": grouping.by,

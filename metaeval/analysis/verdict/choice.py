@@ -50,6 +50,11 @@ def for_outputs(standing: Standing, items: int, raters: str) -> Iterator[Sentenc
             f"With only {counted(items, 'item')}, the data is too thin to choose a metric for "
             f"single outputs. So far {best} agrees best with {raters}."
         )
+    elif standing.lines[leader]["high"] < chance(standing, leader):
+        text = (
+            f"Every metric runs against {raters} on single outputs, even {best}. If low ratings "
+            "or scores are the good ones, say so with --lower-is-better."
+        )
     elif strength(standing, leader) <= 0 or _could_be_chance(standing, leader):
         text = (
             f"No metric is shown to agree with {raters} on single outputs. "
@@ -82,6 +87,10 @@ def for_systems(
     if not standing.ranking:
         if 1 < count < _FEWEST_SYSTEMS:
             yield Sentence("systems", f"{_too_few(count)}.")
+        elif standing.baseline is None:
+            yield Sentence(
+                "systems", f"No metric could rank the systems. {_reason(standing)}".strip()
+            )
         return
     leader = standing.ranking[0]
     right, pairs = _pairs_in_order(systems[systems["metric"] == leader])
@@ -132,15 +141,18 @@ def against_baseline(standing: Standing) -> Iterator[Sentence]:
 
 
 def _nothing_measured(standing: Standing) -> str:
-    others = [line for label, line in standing.lines.items() if label != standing.baseline]
-    if not others and standing.baseline:
+    if standing.baseline and len(standing.lines) == 1:
         return (
             f"Only the length baseline was measured ({figure(standing, standing.baseline)}), so "
             "there is no metric to recommend. Add references, or name metrics with --metric "
             "or --score."
         )
-    reason = next((line["note"] for line in others if line["note"]), "")
-    return f"No metric could be compared with these ratings. {reason}".strip()
+    return f"No metric could be compared with these ratings. {_reason(standing)}".strip()
+
+
+def _reason(standing: Standing) -> str:
+    notes = (line["note"] for label, line in standing.lines.items() if label != standing.baseline)
+    return next(filter(None, notes), "")
 
 
 def _could_be_chance(standing: Standing, metric: str) -> bool:

@@ -85,6 +85,11 @@ def test_a_rating_band_is_flagged_only_where_the_metric_runs_backwards():
     assert "judge runs against people among outputs rated" in said(results, "fault")
 
 
+def test_a_metric_that_runs_backwards_everywhere_fails_in_no_one_slice():
+    frame = scored(items=300, judge=0.5).assign(judge=lambda f: -f["judge"])
+    assert not evaluate(frame, scores="judge", draws=0).slices["flagged"].any()
+
+
 def test_a_slice_of_votes_has_the_share_that_the_metric_called():
     dataset, scores = simulate(World(scale="preference", items=40), seed=0)
     slices = diagnosis_of(dataset, scores, by="domain", draws=0)["slices"]
