@@ -5,24 +5,11 @@ python tools/write_options_page.py
 
 from pathlib import Path
 
-from metaeval.analysis.diagnosis_options import DiagnosisOptions, ProbeOptions
-from metaeval.cli.flags import describe, spellings
-from metaeval.data.options import ReadOptions
+from metaeval.cli.flags import GROUPS, describe, group_of, spellings
 from metaeval.report.markdown import escape
-from metaeval.report.options import ReportOptions
-from metaeval.study.model import RunOptions, SampleOptions, Study
-from metaeval.study.scoring_options import ScoringOptions
+from metaeval.study.model import Study
 
 PAGE = Path(__file__).parents[1] / "docs" / "options.md"
-GROUPS = {
-    "Reading": ReadOptions,
-    "Scoring": ScoringOptions,
-    "Statistics and diagnosis": DiagnosisOptions,
-    "The run": RunOptions,
-    "The report": ReportOptions,
-    "`metaeval probe`": ProbeOptions,
-    "`metaeval sample`": SampleOptions,
-}
 INTRODUCTION = """\
 # Study options
 
@@ -41,17 +28,16 @@ Exit status is 0 when done, 2 for bad input or usage, and 1 for anything else.
 
 
 def options_page() -> str:
-    lines, left = [INTRODUCTION], dict(Study.model_fields)
+    lines = [INTRODUCTION]
     for title, group in GROUPS.items():
         lines += [f"## {title}\n", "| key | flag | meaning |", "|---|---|---|"]
         for name in group.model_fields:
-            if field := left.pop(name, None):
+            if group_of(name) == title:
+                field = Study.model_fields[name]
                 flags = ", ".join(f"`{flag}`" for flag in spellings(name, field))
                 meaning = escape(describe(field)).replace("\\`", "`")
                 lines.append(f"| `{name}` | {flags} | {meaning} |")
         lines.append("")
-    if left:
-        raise ValueError(f"Options in no group: {', '.join(left)}")
     return "\n".join(lines)
 
 

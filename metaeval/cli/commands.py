@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from metaeval.analysis.diagnosis_options import DiagnosisOptions, ProbeOptions
-from metaeval.cli.flags import given, study_flags
+from metaeval.cli.flags import GroupedHelp, given, study_flags
 from metaeval.cli.terminal import progress_shown, show, show_notes, wrapped
 from metaeval.data.options import ReadOptions
 from metaeval.report.options import ReportOptions
@@ -37,6 +37,9 @@ def commands() -> None:
     """
 
 
+commands.command_class = GroupedHelp
+
+
 @commands.command()
 @_out("Default: results/demo.", "DIR")
 def demo(out: Path | None) -> None:
@@ -47,9 +50,7 @@ def demo(out: Path | None) -> None:
 
 @commands.command()
 @_inputs
-@study_flags(
-    "metrics", "out", DiagnosisOptions, ReadOptions, ScoringOptions, RunOptions, ReportOptions
-)
+@study_flags(ScoringOptions, ReadOptions, DiagnosisOptions, RunOptions, ReportOptions)
 def run(inputs: list[str], **flags: Any) -> None:
     """Correlate metrics with ratings, and write a report."""
     _run(inputs, given(flags))
@@ -79,7 +80,10 @@ def check(inputs: list[str], **flags: Any) -> None:
     dataset, study = request.load()
     show(describe_reading(dataset))
     if request.file is None:
-        show("\n" + starter_study(request.source, study, dataset))
+        show(
+            "\n# A starter study: save from this line on as study.toml.\n"
+            + starter_study(request.source, study, dataset)
+        )
 
 
 @commands.command()

@@ -8,12 +8,44 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
+from metaeval.analysis.diagnosis_options import DiagnosisOptions, ProbeOptions
+from metaeval.data.options import ReadOptions
 from metaeval.errors import InputError
 from metaeval.options import Options
-from metaeval.study.model import Study
+from metaeval.report.options import ReportOptions
+from metaeval.study.model import RunOptions, SampleOptions, Study
+from metaeval.study.scoring_options import ScoringOptions
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _METAVARS: dict[Any, str] = {int: "N", float: "X", Path: "PATH"}
+GROUPS: dict[str, type[Options]] = {
+    "Scoring": ScoringOptions,
+    "Reading": ReadOptions,
+    "Statistics and diagnosis": DiagnosisOptions,
+    "The run": RunOptions,
+    "The report": ReportOptions,
+    "Probes": ProbeOptions,
+    "Rating sheets": SampleOptions,
+}
+
+
+class GroupedHelp(click.Command):
+    """A command whose help lists its many flags under the titles of `GROUPS`."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in ["Options", *GROUPS]}
+        for flag in self.get_params(ctx):
+            if record := flag.get_help_record(ctx):
+                general = flag.name in ("help", "out", "jobs", "seed")
+                sections["Options" if general else group_of(flag.name or "")].append(record)
+        for title, records in sections.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records, col_max=24)
+
+
+def group_of(name: str) -> str:
+    return next(title for title, group in GROUPS.items() if name in group.model_fields)
 
 
 def study_flags(*wanted: type[Options] | str) -> Callable[[_Command], _Command]:

@@ -15,7 +15,7 @@ from metaeval.analysis.judged import BASELINE
 from metaeval.analysis.probes import probe_metrics, with_candidates
 from metaeval.data.dataset import Dataset
 from metaeval.data.sheets import write_rating_sheet
-from metaeval.errors import InputError
+from metaeval.errors import InputError, some
 from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores
 from metaeval.progress import Progress
@@ -59,9 +59,13 @@ def sample_request(request: Request, out: str | Path | None) -> list[Path]:
 
 def evaluate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
     if not dataset.dimensions:
+        unused = (
+            f" (unused: {some(dataset.extra.columns, 8)})" if len(dataset.extra.columns) else ""
+        )
         raise InputError(
-            f"{dataset.name} has no ratings. Name their column with --rating, "
-            "or use `metaeval score` or `metaeval probe`, which need none."
+            f"{dataset.name} has no ratings. Name their column with --rating, or a column per "
+            f"rater with --rater-column{unused}. `metaeval check` shows how the input was read; "
+            "`metaeval score` and `metaeval probe` need no ratings."
         )
     for column in study.by:  # A mistyped column is refused before the slow work.
         dataset.labels(column)
