@@ -8,10 +8,11 @@ import pandas as pd
 
 from metaeval.arrays import Floats
 from metaeval.data import names
-from metaeval.data.groups import cells_of
-from metaeval.data.numbers import to_numbers
+from metaeval.data.groups import cells_of, map_distinct
+from metaeval.data.numbers import is_missing, to_numbers
 from metaeval.data.readers.values import scalar_text
 from metaeval.data.table import Column, File, Places
+from metaeval.data.words import YES_OR_NO, word
 from metaeval.errors import InputError, counted, some
 
 RATING_COLUMNS = ["candidate", "dimension", "rater", "value"]
@@ -121,11 +122,15 @@ class Dataset:
         return [*self.ratings["dimension"].unique(), *self.preferences["dimension"].unique()]
 
     def numbers(self, column: str) -> Floats:
-        """An already scored column, shape (candidates,), with NaN for an empty cell."""
+        """An already scored column, shape (candidates,). Yes is 1, no is 0 and empty is NaN."""
         found = names.find(column, self.extra.columns)
         if found is not None and pd.api.types.is_numeric_dtype(self.extra[found]):
             return self.extra[found].to_numpy(dtype=float, na_value=np.nan)
-        return to_numbers(self._column(column), "Correct it, or leave the cell empty.")
+        scored = self._column(column)
+        if all(word(cell) in YES_OR_NO or is_missing(cell) for cell in dict.fromkeys(scored.cells)):
+            verdicts = map_distinct(lambda cell: YES_OR_NO.get(word(cell), np.nan), scored.cells)
+            return verdicts.astype(float)
+        return to_numbers(scored, "Correct it, or leave the cell empty.")
 
     def labels(self, column: str) -> list[str]:
         """A column to slice on, as text, with "" for an empty cell."""

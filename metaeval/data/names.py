@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from metaeval.data.options import ReadOptions
-from metaeval.errors import InputError, suggest
+from metaeval.errors import InputError, some, suggest
 
 
 def fold(name: str) -> str:
@@ -29,14 +29,16 @@ ITEM = (
 )
 # These may name the item, the candidate, or only the row.
 ID = _names("id uid uuid guid idx candidate_id output_id response_id row")
-SYSTEM = _names("system system_id system_name sys sys_name model model_id model_name generator")
+SYSTEM = _names(
+    "system system_id system_name sys sys_name model model_id model_name generator summarizer_id"
+)
 CANDIDATE = _names(
     "candidate cand prediction pred predicted hypothesis hyp mt output system_output model_output "
     "model_answer model_response predicted_answer predicted_label pred_label y_pred generation "
     "generated generated_text generated_answer decoded candidate_text predictions hypotheses hyps"
 )
 # The candidate, unless another column is. Then the reference, unless another column is.
-TEXT = _names("answer response completion caption summary translation")
+TEXT = _names("answer response completion caption summary translation summary.text")
 REFERENCE_LISTS = _names(
     "references refs answers gold_answers reference_answers ground_truths targets captions "
     "answers.answer answers.text references.text references.answer references.caption"
@@ -70,7 +72,10 @@ LIKELY_RATING = _names("score scores grade label")
 PREFERENCE = _names("preference winner preferred choice vote human_preference better")
 
 _NUMBERED_REFERENCE = re.compile(r"(reference|ref|gold|goldanswer|referenceanswer)s?([0-9]+|[a-d])")
-NUMBERED_RATER = re.compile(r"(rating|rater|annotator|human|worker|humanrating|humanscore)[0-9]+")
+NUMBERED_RATER = re.compile(
+    r"(rating|rater|annotator|human|worker|expert|humanrating|humanscore)[0-9]+"
+    r"|(rater|annotator|expert)[a-h]"
+)
 _SIDE = re.compile(r"(.+?)(a|b|1|2|left|right)")
 _REFERENCE_FILE = re.compile(r"(?<![a-z])(refs?[a-d]?|references?|gold|truth|gt)(?![a-z])", re.I)
 
@@ -112,17 +117,20 @@ def names_references(file_name: str) -> bool:
 def count_known(cells: Iterable[str], options: ReadOptions) -> int:
     """How many distinct cells of a row are names of columns, known or given in the options."""
     given = {fold(name) for name in named_columns(options)}
-    total = 0
-    for name in {fold(cell) for cell in cells if len(cell) < 200}:
-        sided = _SIDE.fullmatch(name)
-        total += bool(
-            name in _KNOWN
-            or name in given
-            or is_reference(name)
-            or NUMBERED_RATER.fullmatch(name)
-            or (sided and sided[1] in CANDIDATE + TEXT + SYSTEM)
-        )
-    return total
+    given |= set(map(fold, options.system_columns))
+    found = {fold(cell) for cell in cells if len(cell) < 200}
+    return sum(name in given or is_known(name) for name in found)
+
+
+def is_known(name: str) -> bool:
+    folded = fold(name)
+    sided = _SIDE.fullmatch(folded)
+    return bool(
+        folded in _KNOWN
+        or is_reference(name)
+        or NUMBERED_RATER.fullmatch(folded)
+        or (sided and sided[1] in CANDIDATE + TEXT + SYSTEM)
+    )
 
 
 def named_columns(options: ReadOptions) -> list[str]:
@@ -148,5 +156,8 @@ def require(name: str, columns: Iterable[str], place: str, what: str = "column")
     found = find(name, columns)
     if found is None:
         hint = suggest(name, columns) if columns else "It has none to choose from."
+        # A nested column is easily asked for by a part of its name.
+        if nested := [c for c in columns if "." in c and fold(name) in map(fold, c.split("."))]:
+            hint = f"Did you mean {some(map(repr, nested))}?"
         raise InputError(f"{place} has no {what} {name!r}. {hint}")
     return found

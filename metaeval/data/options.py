@@ -20,6 +20,11 @@ CellText = Annotated[str, BeforeValidator(_as_text)]
 class ReadOptions(Options):
     item: Many[str] = option((), "Column that names the input: an image, a question, an article.")
     system: str | None = option(None, "Column that names what produced the candidate.")
+    system_columns: Many[str] = option(
+        (),
+        "System that has columns of its own: NAME for its text, NAME_rating and the like.",
+        flags="--system-column",
+    )
     candidate: str | None = option(None, "Column with the generated text.")
     reference: Many[str] = option((), "Column with a reference, or with a list of them.")
     source: str | None = option(None, "Column with the input text.")
@@ -41,6 +46,7 @@ class ReadOptions(Options):
     exclude: dict[str, Many[CellText]] = option({}, "Drop the rows in which COLUMN=VALUE.")
     join_on: Many[str] = option((), "Column by which files are joined. Default: their shared ids.")
 
+    header: Many[str] = option((), "Column names, in order, for a table that has no header.")
     encoding: str | None = option(None, "Encoding of text files. Default: detected.")
     delimiter: str | None = option(None, "Character between cells, or `tab`. Default: detected.")
     quoting: Literal["csv", "none"] | None = option(

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from metaeval.arrays import Ints
+from metaeval.data.assembly.choices import merge_choices
+from metaeval.data.assembly.doubts import doubts
 from metaeval.data.assembly.filtering import filter_links
 from metaeval.data.assembly.identity import number_candidates, spelling_notes
 from metaeval.data.assembly.items import item_notes, name_items
@@ -15,10 +17,11 @@ from metaeval.data.assembly.joins import join
 from metaeval.data.assembly.links import Link
 from metaeval.data.assembly.nesting import split_nested
 from metaeval.data.assembly.pairs import gather_preferences, split_pairs
-from metaeval.data.assembly.ratings import gather_ratings, repeat_notes
+from metaeval.data.assembly.ratings import gather_ratings
 from metaeval.data.assembly.references import gather_references, has_a_reference_a_row
 from metaeval.data.assembly.roles import Roles, find_roles
 from metaeval.data.assembly.stacking import file_labels, stack_alike
+from metaeval.data.assembly.wide import split_systems
 from metaeval.data.dataset import Dataset, Reading, TableReading
 from metaeval.data.groups import Cells, cells_of, firsts, map_distinct
 from metaeval.data.names import is_own_scores
@@ -33,6 +36,7 @@ def assemble(name: str, tables: Sequence[Table], options: ReadOptions) -> Datase
     for table in tables:
         if not len(table) or not table.columns:
             raise InputError(f"{table.name} has no rows. It needs one for each candidate.")
+    tables = split_systems([merge_choices(table, options) for table in tables], options)
     tables = stack_alike([split_pairs(table, options) for table in tables], options)
     notes = [note for table in tables for note in table.notes]
     links = filter_links(_link(tables, options, notes), options, notes)
@@ -40,8 +44,9 @@ def assemble(name: str, tables: Sequence[Table], options: ReadOptions) -> Datase
     if not base.roles.taken:
         header = some(map(shown, base.table.columns))
         notes.append(
-            f"No column of {base.table.name} has a known name ({header}). A table needs a header. "
-            "Name its columns with --candidate, --reference and --rating."
+            f"No column of {base.table.name} has a known name ({header}). Choose them with "
+            "--candidate, --reference and --rating or, if that row is data, give names with "
+            "--header."
         )
     size = int(base.candidates.max()) + 1
 
@@ -67,14 +72,13 @@ def assemble(name: str, tables: Sequence[Table], options: ReadOptions) -> Datase
     )
     if ratings := [frame for link in links for frame in gather_ratings(link, options, notes)]:
         dataset = replace(dataset, ratings=pd.concat(ratings, ignore_index=True))
-        notes += repeat_notes(dataset.ratings, found["item"])
     if votes := [frame for link in links for frame in gather_preferences(link, options, notes)]:
         dataset = replace(dataset, preferences=pd.concat(votes, ignore_index=True))
-    dataset = replace(dataset, notes=tuple(dict.fromkeys(notes)))
     if any(link.roles.dimension for link in links):
         columns = {column for link in links for column in link.table.columns}
         dataset = choose_dimensions(dataset, options.rating, unless_in=columns)
-    return mark_lower_is_better(dataset, options.lower_is_better)
+    dataset = mark_lower_is_better(dataset, options.lower_is_better)
+    return replace(dataset, notes=tuple(dict.fromkeys(notes + doubts(dataset, links))))
 
 
 def _link(tables: Sequence[Table], options: ReadOptions, notes: list[str]) -> list[Link]:
@@ -164,10 +168,10 @@ def _merge_notes(base: Link, size: int) -> list[str]:
     meaning = "a further rating" if roles.ratings else "a duplicate"
     meaning = "a further reference" if has_a_reference_a_row(base) else meaning
     repeats = np.delete(base.rows, firsts(base.candidates))
+    places = dict.fromkeys(map(base.table.places.name, repeats.tolist()))
     return [
         f"{counted(len(repeats), 'row repeats', 'rows repeat')} the ids and text of an earlier one"
-        f", and each was taken as {meaning} of that candidate: "
-        f"{some(map(base.table.places.name, repeats.tolist()), 3)}."
+        f", and each was taken as {meaning} of that candidate: {some(places, 3)}."
     ]
 
 

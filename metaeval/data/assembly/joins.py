@@ -108,12 +108,20 @@ def _keys(base: Link, table: Table, roles: Roles, options: ReadOptions) -> list[
     keys = keys + system
     if roles.references and not roles.is_rated:
         return keys
+    if text and roles.is_rated and not system and _has_several_texts(table, keys, text[0][1]):
+        # They cannot all be the candidate's, so the others were written by other systems.
+        keys = list(dict.fromkeys(keys + text))
     for more in (text, ids[:1]):
         if determines(group(*(base[name].labels() for name, _ in keys)), base.candidates):
             break
         if roles.is_rated or roles.system or more is text or len(table) > base.candidates.max():
             keys = list(dict.fromkeys(keys + more))
     return keys
+
+
+def _has_several_texts(table: Table, keys: list[Key], candidate: str) -> bool:
+    codes = group(*(table[name].labels() for _, name in keys))
+    return not determines(codes, table[candidate].labels())
 
 
 def _check_unambiguous(base: Link, link: Link, keys: list[Key], by: str) -> None:

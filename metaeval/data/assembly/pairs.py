@@ -14,9 +14,10 @@ from metaeval.data.numbers import is_missing, parse_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Cell, Column, Table, shown
 from metaeval.data.words import vote, word
-from metaeval.errors import InputError, counted
+from metaeval.errors import InputError, counted, some
 
 _SIDES = (("a", "b"), ("left", "right"), ("1", "2"))
+_THIRD_SIDE = {"a": "c", "1": "3"}
 _REMEDY = "List the values for A, a tie and B, in that order, with --scale."
 
 
@@ -57,13 +58,22 @@ def _sided_columns(table: Table, options: ReadOptions) -> dict[str, tuple[str, s
             and not names.NUMBERED_RATER.fullmatch(folded)
             and not any(column in pair for pair in given.values())
         }
+        third = _THIRD_SIDE.get(left)
+        longer = [stem for stem in found if third and names.fold(stem) + third in by_fold]
         # `answer_1` and `answer_2` beside `prediction` or `answer_3` are references.
-        is_list = left == "1" and any(names.fold(stem) + "3" in by_fold for stem in found)
+        is_list = left == "1" and bool(longer)
         is_single = names.matching(table.columns, names.CANDIDATE) or (
             options.candidate and names.find(options.candidate, table.columns)
         )
         has_votes = left == "a" and names.matching(table.columns, names.PREFERENCE)
         compares = (has_votes or any(names.fold(stem) in stems for stem in found)) and not is_single
+        generated = stems if left == "a" else (*names.CANDIDATE, *names.SYSTEM, "response")
+        if compares and not given and (outputs := names.matching(longer, generated)):
+            raise InputError(
+                f"{table.name}: {some(map(repr, found[outputs[0]]))} and the like hold more than "
+                f"two candidates a row. Name each with --system-column ({left}, {right}, "
+                f"{third}...), or two with --pair."
+            )
         if found and not is_list and (given or compares):
             return found | given
     return given

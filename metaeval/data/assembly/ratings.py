@@ -1,5 +1,6 @@
 """Ratings in any layout to one line per rating."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,8 @@ _REMEDY = (
     "Correct it, drop its rows with --exclude, or list the rating words from lowest to highest "
     "with --scale."
 )
+# As forms write a step of a scale: `4 - Agree`, `4 (agree)`, `4. Agree`.
+_LABELLED_STEP = re.compile(r"(-?[0-9]+)(?: ?[-–:=(] ?|\. )[^\W\d_]")
 
 
 def gather_ratings(link: Link, options: ReadOptions, notes: list[str]) -> list[pd.DataFrame]:
@@ -136,6 +139,12 @@ def _word_meanings(
         if numbers or any(len({w[0] for w in side} - {"t", "f"}) > 1 for side in opposed):
             return None
         problem = f"is neither a yes nor a no. {_REMEDY}"
+    elif labelled := {w: float(step[1]) for w in words if (step := _LABELLED_STEP.match(w))}:
+        # Often only the ends of the scale have a label.
+        meanings = labelled | {w: float(w) for w in words if re.fullmatch("-?[0-9]+", w)}
+        problem = f"is not a numbered step of a scale. {_REMEDY}"
+        if len(labelled) < 2 or len(set(meanings.values())) < len(meanings):
+            return None
     else:
         return None
     for cell in distinct:
@@ -164,17 +173,3 @@ def _forget_sorted_raters(link: Link, frames: list[pd.DataFrame], notes: list[st
                 f"The columns of {dimension!r} are sorted within every row, so they were not "
                 "taken as particular raters."
             )
-
-
-def repeat_notes(frame: pd.DataFrame, items: Cells) -> list[str]:
-    """Count the candidates that one rater rated twice on one dimension."""
-    named = frame[frame["rater"] != ""]
-    repeated = named[named.duplicated(["candidate", "dimension", "rater"])]
-    if repeated.empty:
-        return []
-    pairs = zip(repeated["candidate"], repeated["rater"], strict=True)
-    cases = (f"item {items[candidate]} by {rater}" for candidate, rater in pairs)
-    return [
-        f"A rater rated the same candidate again in {counted(len(repeated), 'duplicate row')}, "
-        f"and all the ratings are kept: {some(cases)}."
-    ]

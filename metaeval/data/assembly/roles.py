@@ -11,9 +11,11 @@ from metaeval.data.names import fold, matching
 from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, as_text
+from metaeval.data.words import YES_OR_NO
 from metaeval.errors import InputError, some
 
 SINGLE_ROLES = ("system", "candidate", "source", "image", "rater", "dimension")
+_QUALITIES = set(names.QUALITY) - YES_OR_NO.keys()
 
 
 @dataclass(frozen=True)
@@ -106,8 +108,21 @@ def _sure_roles(table: Table, free: list[str], options: ReadOptions) -> Roles:
         source=one(options.source, names.SOURCE),
         image=one(options.image, names.IMAGE),
         rater=one(options.rater, names.RATER),
-        dimension=one(options.dimension, names.DIMENSION),
+        dimension=one(options.dimension, (*names.DIMENSION, *_naming_qualities(table, free))),
     )
+
+
+def _naming_qualities(table: Table, free: list[str]) -> list[str]:
+    """The columns, whatever they are called, whose cells are `fluency`, `adequacy` and the like."""
+
+    def names_qualities(column: str) -> bool:
+        cells = table.columns[column]
+        if fold(as_text(cells[0])) not in _QUALITIES:
+            return False
+        found = {fold(as_text(cell)) for cell in set(cells)}
+        return len(found) > 1 and found <= _QUALITIES
+
+    return [fold(c) for c in free if not names.is_known(c) and names_qualities(c)]
 
 
 def _one_family(references: list[str]) -> list[str]:

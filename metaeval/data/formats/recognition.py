@@ -85,7 +85,8 @@ def _is_lines(content: Content, has_company: bool) -> bool:
     """Plain text, without the suffix or the header of a table, that has files to align with."""
     if not has_company or content.suffix in _DELIMITED or _is_binary(content) or _is_json(content):
         return False
-    return count_known(sniff(content).header, content.options) < 2
+    options = content.options
+    return not options.header and count_known(sniff(content).header, options) < 2
 
 
 def _read(content: Content) -> list[Table]:

@@ -20,12 +20,18 @@ def read_frame(frame: pd.DataFrame, label: str, options: ReadOptions) -> Table:
     frame = frame.reset_index(named) if named else frame
     file = File(label, decimal=options.decimal, stated=bool(options.decimal))
     return _table(
-        [str(name) for name in frame.columns],
+        [_name(label) for label in frame.columns],
         lambda column, start: frame.iloc[start : start + _CHUNK, column].tolist(),
         Places.of(file, range(len(frame))),
         options,
         "DataFrame",
     )
+
+
+def _name(label: object) -> str:
+    """The levels of a pivoted frame's column are joined as those of nested records are."""
+    levels = label if isinstance(label, tuple) else (label,)
+    return ".".join(filter(None, map(str, levels)))
 
 
 def read_parquet(content: Content) -> Table:

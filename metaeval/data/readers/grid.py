@@ -7,7 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from metaeval.data.groups import map_distinct
-from metaeval.data.names import count_known, fold, is_own_scores
+from metaeval.data.names import count_known, fold, is_known, is_own_scores
 from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.readers.values import column_name
@@ -43,13 +43,17 @@ def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str) -
     at = find_header(top, options)
     if at is None:
         raise InputError(f"{file.name} is empty. It needs a header and a row for each candidate.")
-    body = _Body(top[at], file)
+    if options.header:
+        first = next(row for row in top if _filled(row))
+        body, at = _Body(_stated_header(first, file, options), file), -1
+    else:
+        body = _Body(top[at], file)
     rest = chain(top[at + 1 :], rows)
     number = at + 2
     while chunk := list(islice(rest, _CHUNK)):
         body.add(chunk, number)
         number += len(chunk)
-    titles = sum(bool(_filled(row)) for row in top[:at])
+    titles = sum(bool(_filled(row)) for row in top[: max(at, 0)])
     table = body.finish(how)
     if titles:
         table = table.noting(
@@ -57,6 +61,20 @@ def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str) -
             f"{'was' if titles == 1 else 'were'} skipped."
         )
     return table
+
+
+def _stated_header(first: Row, file: File, options: ReadOptions) -> Row:
+    header = [name.strip() for given in options.header for name in given.split(",")]
+    if len(first) < len(header) or _filled(first[len(header) :]):
+        raise InputError(
+            f"--header gives {counted(len(header), 'name')}, and the first row of {file.name} has "
+            f"{counted(len(first), 'cell')}. Name every column."
+        )
+    if len(first) > 1 and all(map(is_known, filter(None, first))) and first != header:
+        raise InputError(
+            f"{file.name} has a header of its own ({some(map(shown, first))}). Leave --header out."
+        )
+    return header
 
 
 class _Body:
@@ -153,6 +171,6 @@ def _check_distinct(names: Sequence[str], place: str) -> None:
     for name, times in Counter(names).items():
         if times > 1:
             raise InputError(
-                f"{place} has {times} columns named {shown(name)}. Start the table with a header "
-                "that gives each its own name, such as reference_1 and reference_2."
+                f"{place} has {times} columns named {shown(name)}. Give each its own name, such "
+                "as reference_1 and reference_2, or if that row is data, give names with --header."
             )

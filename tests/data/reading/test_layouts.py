@@ -393,7 +393,7 @@ def test_an_item_with_a_list_of_its_candidates(write, options):
 
 
 def test_a_table_without_a_header_is_pointed_out(write):
-    assert "needs a header" in notes(load(write("a.csv", "a dog,the dog,4\na cat,the cat,3\n")))
+    assert "--header" in notes(load(write("a.csv", "a dog,the dog,4\na cat,the cat,3\n")))
 
 
 def test_texts_keep_their_accents_as_written_and_still_form_one_item(write):

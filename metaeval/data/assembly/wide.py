@@ -1,0 +1,92 @@
+"""Tables with columns for each system, to a row for each candidate."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from metaeval.data import names
+from metaeval.data.groups import cells_of, constant
+from metaeval.data.numbers import is_missing, is_number
+from metaeval.data.options import ReadOptions
+from metaeval.data.table import Table
+from metaeval.errors import InputError, some
+
+# The stem of a column that has the system's name alone.
+_BARE = ""
+
+
+def split_systems(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
+    """`gpt`, `gpt_rating` and `judge_gpt` become `candidate`, `rating` and `judge` of one row."""
+    systems = tuple(dict.fromkeys(options.system_columns))
+    if not systems:
+        return list(tables)
+    found = [_columns_by_stem(table, systems) for table in tables]
+    for system in systems:
+        if not any(system in columns for stems in found for columns in stems.values()):
+            everywhere = dict.fromkeys(name for table in tables for name in table.columns)
+            raise InputError(
+                f"--system-column {system!r}: no column is named so, or like {system}_rating "
+                f"with the same for another system. The columns are: {some(everywhere, 30)}."
+            )
+    return [
+        _split(table, stems, systems, is_alone=len(tables) == 1) if stems else table
+        for table, stems in zip(tables, found, strict=True)
+    ]
+
+
+def _columns_by_stem(table: Table, systems: Sequence[str]) -> dict[str, dict[str, str]]:
+    """Stem -> system -> column."""
+    stems: dict[str, dict[str, str]] = {}
+    for column in table.columns:
+        # The longest name first, so that `gpt-4-mini` is not the `mini` of `gpt-4`.
+        for system in sorted(systems, key=len, reverse=True):
+            if (stem := _stem(column, system)) is not None:
+                if not names.is_reference(column):
+                    stems.setdefault(stem, {})[system] = column
+                break
+    least = min(2, len(systems))
+    return {stem: columns for stem, columns in stems.items() if len(columns) >= least or not stem}
+
+
+def _stem(column: str, system: str) -> str | None:
+    name = re.escape(system)
+    found = re.fullmatch(rf"{name}|{name}[\W_]+?(\w.*?)\)?|(.+?)[\W_]+{name}\)?", column, re.I)
+    return found and (found[1] or found[2] or _BARE)
+
+
+def _split(
+    table: Table, stems: dict[str, dict[str, str]], systems: Sequence[str], *, is_alone: bool
+) -> Table:
+    used = [column for columns in stems.values() for column in columns.values()]
+    shared = {name: cells for name, cells in table.columns.items() if name not in used}
+    empty = constant("", len(table))
+    woven = {}
+    notes = [f"{table.name}: each row was split into one for each of {some(systems, 30)}."]
+    for stem, columns in stems.items():
+        name = stem or ("candidate" if is_alone else _role_of(table, list(columns.values())))
+        if name in shared or name in woven:
+            raise InputError(
+                f"{table.name}: {some(map(repr, columns.values()))} would become the column "
+                f"{name!r}, which is there already. Rename that one."
+            )
+        parts = [table.columns[columns[s]] if s in columns else empty for s in systems]
+        woven[name] = np.stack(parts, axis=1).ravel()
+        if lacking := [system for system in systems if system not in columns]:
+            notes.append(f"{table.name} has no {name!r} column for {some(lacking)}.")
+    if not names.matching(woven, names.SYSTEM):
+        woven["system"] = np.tile(cells_of(systems), len(table))
+    rows = np.repeat(np.arange(len(table)), len(systems))
+    if not names.matching(shared, (*names.ITEM, *names.ID, *names.SOURCE, *names.IMAGE)):
+        # Equal references would not show which rows were one, and their place does.
+        woven["item"] = cells_of(map(str, range(1, len(table) + 1)))[rows]
+    return replace(table, columns=shared).take(rows).with_columns(**woven).noting(*notes)
+
+
+def _role_of(table: Table, columns: Sequence[str]) -> str:
+    """Among several files, one of numbers without references is that of the ratings."""
+    cells = {cell for column in columns for cell in table.columns[column][:100]}
+    are_ratings = all(is_number(cell) or is_missing(cell) for cell in cells)
+    has_references = any(map(names.is_reference, table.columns))
+    return "rating" if are_ratings and not has_references else "candidate"
