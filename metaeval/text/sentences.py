@@ -2,12 +2,15 @@
 
 import re
 
+import regex
+
 _CLOSERS = r"""["'”’»)\]」』）]*"""
 _END = re.compile(rf"(?<![.!?…])[.!?…]++{_CLOSERS}\s+|[。！？।॥؟۔።։]+{_CLOSERS}\s*")
-_ABBREVIATION = re.compile(
-    r"(?<![\w'’])(?:[^\W\d]|mr|mrs|ms|dr|prof|st|mt|jr|sr|gen|gov|sen|rep|rev|lt|col|sgt|capt"
-    r"|vs|cf|fig|approx|jan|feb|aug|sept|oct|nov|dec)\Z",
-    re.IGNORECASE,
+# Only a script with capitals has initials. The word characters of `regex` include combining marks.
+_ABBREVIATION = regex.compile(
+    r"(?<![\w'’])(?:\p{Cased}\p{M}*|mr|mrs|ms|dr|prof|st|mt|jr|sr|gen|gov|sen|rep|rev|lt|col|sgt"
+    r"|capt|vs|cf|fig|approx|jan|feb|aug|sept|oct|nov|dec)\Z",
+    regex.IGNORECASE,
 )
 _LONGEST_ABBREVIATION = len("approx")
 
