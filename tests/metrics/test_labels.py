@@ -107,6 +107,36 @@ def test_how_labels_are_read():
     assert "(4) with no usable reference" in notes
 
 
+def test_a_whole_number_is_one_label_however_it_was_saved():
+    predicted = ["-0.0", "2.000000000000000000e+00", "1.2e1", "9007199254740993.0", "1.10", "01"]
+    batch = labelled(predicted, [0, 2, 12, 9007199254740993, "1.1", 1])
+    assert scores_of("accuracy", batch).tolist() == [1, 1, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("spec", "predicted", "true", "note"),
+    [
+        ("accuracy", "[0.9, 0.1]", ["yes", "no"], "read in the order no, yes."),
+        ("kl", "[0.8, 0.1, 0.1]", [1, 2], "read in the order 0, 1, 2."),
+        ("cross_entropy", 0.9, ["fake", "real"], "the probability of 'real'"),
+    ],
+)
+def test_a_guess_at_what_a_probability_stands_for_is_told(spec, predicted, true, note):
+    assert note in notes_of(spec, labelled([predicted] * 2, true))
+
+
+@pytest.mark.parametrize("predicted", [0.9, "[0.1, 0.9]"])
+def test_probabilities_of_0_and_1_need_no_note(predicted):
+    assert notes_of("kl", labelled([predicted] * 2, [0, 1])) == ""
+
+
+@pytest.mark.parametrize("true", [[0.7, 0.1, 0.7], [0.7, 0, 1], [1, 1, 1]])
+def test_a_reference_may_be_one_probability_too(true):
+    predicted = [0.8, 0.3, 0.5]
+    expected = [entropy([t, 1 - t], [p, 1 - p]) for p, t in zip(predicted, true, strict=True)]
+    np.testing.assert_allclose(scores_of("kl", labelled(predicted, true)), expected)
+
+
 def test_too_many_classes_are_refused_with_a_way_out():
     batch = labelled(range(7000), range(7000))
     with pytest.raises(InputError, match=r"7,000 classes.*average=micro"):

@@ -18,6 +18,7 @@ from metaeval.metrics.labels.reading import (
     LabelSet,
     clean_label,
     learn_labels,
+    list_order_notes,
     positions_in,
     read_labels,
     reference_notes,
@@ -44,8 +45,10 @@ class LabelMetric(Metric):
         return learn_labels(batch)
 
     def notes(self, batch: Batch, counts: Floats) -> list[str]:
-        true, predicted, classes = read_labels(batch, learn_labels(batch).named)
+        named = learn_labels(batch).named
+        true, predicted, classes = read_labels(batch, named)
         notes = reference_notes(batch, true < 0, "The commonest is true, and the first on a tie.")
+        notes += list_order_notes(batch, named)
         stray = (true >= 0) & ~np.isin(predicted, true)
         if stray.any():
             strays = some(repr(classes[at][:40]) for at in np.unique(predicted[stray]))

@@ -18,6 +18,7 @@ from metaeval.metrics.batch import Batch
 from metaeval.metrics.labels.reading import (
     Distribution,
     clean_label,
+    list_order_notes,
     named_labels,
     read_distribution,
     read_each,
@@ -28,11 +29,13 @@ from metaeval.metrics.labels.reading import (
 from metaeval.metrics.texts import name_rows
 
 _LEAST = sys.float_info.epsilon
+_BINARY = ("0", "1")
 _CROSS_ENTROPY, _DIVERGENCE, _RULED_OUT = range(3)
 _FORMS = (
     ' The candidate is a JSON object such as {"yes": 0.8, "no": 0.2}; a JSON list, in the sorted '
     "order of the true labels or indexed by them; or, for two classes, the probability of the one "
-    "that sorts last. The reference is a label or a distribution, and several are averaged."
+    "that sorts last. The reference is a label or a distribution, in any of these forms, and "
+    "several are averaged."
 )
 
 
@@ -54,7 +57,7 @@ class CrossEntropy(Metric):
         )
 
     def fit(self, batch: Batch) -> tuple[str, ...]:
-        return named_labels(batch)
+        return _true_labels(batch)
 
     def count(self, batch: Batch, fitted: tuple[str, ...]) -> Floats:
         true_codes, truths = read_each(
@@ -71,6 +74,13 @@ class CrossEntropy(Metric):
 
     def notes(self, batch: Batch, counts: Floats) -> list[str]:
         notes = reference_notes(batch, np.isnan(counts[:, 0]), "They are averaged.")
+        named = _true_labels(batch)
+        notes += list_order_notes(batch, named)
+        if len(named) == 2 and named != _BINARY and _has_numbers(batch):
+            notes.append(
+                f"A single number was read as the probability of {named[1]!r}, and not of "
+                f'{named[0]!r}. Otherwise write an object such as {{"{named[0]}": 0.9, ...}}.'
+            )
         if (ruled_out := counts[:, _RULED_OUT] > 0).any():
             notes.append(
                 f"A true label has no probability in {name_rows(batch, ruled_out)}. The loss is "
@@ -101,21 +111,38 @@ class Kl(CrossEntropy):
         return counts[:, _DIVERGENCE]
 
 
+def _has_numbers(batch: Batch) -> bool:
+    return any(to_number(text) is not None for text in set(batch.candidates))
+
+
+def _true_labels(batch: Batch) -> tuple[str, ...]:
+    """Where predictions are single probabilities, references from 0 to 1 are such too."""
+    named = named_labels(batch)
+    are_shares = all(value is not None and 0 <= value <= 1 for value in map(to_number, named))
+    return _BINARY if are_shares and _has_numbers(batch) else named
+
+
+def _read(text: str, named: tuple[str, ...], may_be_single: bool) -> Distribution | None:
+    """A distribution, or a single probability: that of the second of two labels."""
+    probability = to_number(text) if may_be_single else None
+    listed = text if probability is None else f"[{1 - probability},{probability}]"
+    return read_distribution(listed, named)
+
+
 def _read_truth(references: tuple[str, ...], named: tuple[str, ...]) -> Distribution:
     texts = usable(references)
     truth: Distribution = defaultdict(float)
     for text in texts:
-        for label, share in (read_distribution(text, named) or {clean_label(text): 1}).items():
+        for label, share in (
+            _read(text, named, named == _BINARY) or {clean_label(text): 1}
+        ).items():
             if share:
                 truth[label] += share / len(texts)
     return truth
 
 
 def _read_prediction(text: str, named: tuple[str, ...]) -> Distribution:
-    probability = to_number(text)
-    is_binary = len(named) == 2 or set(named) <= {"0", "1"}
-    listed = f"[{1 - probability},{probability}]" if probability is not None and is_binary else text
-    distribution = read_distribution(listed, named)
+    distribution = _read(text, named, len(named) == 2)
     if distribution is None:
         raise InputError(
             f'{text[:40]!r} is no distribution. Write JSON such as {{"yes": 0.8, "no": 0.2}}, '

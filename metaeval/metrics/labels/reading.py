@@ -11,6 +11,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TypeVar
 
 import numpy as np
@@ -26,8 +27,9 @@ _T = TypeVar("_T")
 
 Distribution = dict[str, float]
 
-# A column of whole numbers with a gap in it reaches us as 1.0, 2.0 and so on.
-_WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
+# Whole numbers reach us as 1.0 from a column with a gap, as -0.0 from rounding, and as 1.00e+00
+# from numpy.savetxt.
+_FLOAT = re.compile(r"-?[0-9]{1,99}\.[0-9]{1,99}(?:[eE][-+]?[0-9]{1,2})?")
 # Room for probabilities that were rounded to two decimals.
 _SUM_TOLERANCE = 0.02
 
@@ -69,9 +71,23 @@ def reference_notes(batch: Batch, undefined: Bools, pooled_by: str) -> list[str]
     return notes
 
 
+def list_order_notes(batch: Batch, named: tuple[str, ...]) -> list[str]:
+    """The note on which labels a list of probabilities was given, unless that is plain."""
+    listed = (_parse(text) for text in batch.candidates if text.lstrip().startswith("["))
+    first = next(filter(None, listed), None)
+    if first is None or not named or named == tuple(map(str, range(len(first)))):
+        return []
+    return [
+        f"A list of probabilities was read in the order {some(_labels_of_list(len(first), named))}."
+        f' For another order, write an object such as {{"{named[0]}": 0.9, ...}}.'
+    ]
+
+
 def clean_label(text: str) -> str:
     text = unicodedata.normalize("NFC", text.strip())
-    return match[1] if (match := _WHOLE_FLOAT.fullmatch(text)) else text
+    if _FLOAT.fullmatch(text) and (value := Decimal(text)) == int(value):
+        return str(int(value))
+    return text
 
 
 def to_number(text: str) -> float | None:
@@ -100,8 +116,11 @@ def named_labels(batch: Batch) -> tuple[str, ...]:
                 found += map(clean_label, [text] if parsed is None else parsed)
         return found
 
-    _, found = read_each(batch, batch.references, "reference", names)
-    return sort_labels(label for labels in found for label in labels)
+    def prepare() -> tuple[str, ...]:
+        _, found = read_each(batch, batch.references, "reference", names)
+        return sort_labels(label for labels in found for label in labels)
+
+    return batch.shared("named labels", prepare)
 
 
 def read_distribution(text: str, named: tuple[str, ...]) -> Distribution | None:
@@ -149,7 +168,7 @@ def read_labels(batch: Batch, named: tuple[str, ...]) -> tuple[Ints, Ints, tuple
 
 
 def learn_labels(batch: Batch) -> LabelSet:
-    named = batch.shared("named labels", lambda: named_labels(batch))
+    named = named_labels(batch)
     return LabelSet(named, read_labels(batch, named)[2])
 
 
