@@ -40,7 +40,8 @@ class ExactMatch(Metric):
             range="0 or 1",
             rewards="A reference's very words, and no others.",
             blind_spots='A right answer with one more word, or with "3" for "three", scores 0. '
-            'Punctuation is dropped inside numbers too, so "2.5" equals "25" and "-4" equals "4".',
+            'Punctuation is dropped inside numbers too, so "2.5" equals "25" and "-4" equals "4". '
+            "As in SQuAD's script, curly quotes and long dashes are not dropped.",
             citation=_CITATION,
         )
 

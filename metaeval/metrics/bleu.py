@@ -14,7 +14,7 @@ from metaeval.errors import counted
 from metaeval.metrics.base import About, Explanation, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.matches import NO_REFERENCE, explain_pair, matched_positions
-from metaeval.metrics.parameters import check_between, fill_unset, fix
+from metaeval.metrics.parameters import check_between, fill_lowercase, fill_unset
 from metaeval.metrics.texts import Pairs, kept_blank_notes, ngram_index, no_reference_notes
 from metaeval.text.tokenizers import Tokenizer, TokenizerName
 
@@ -39,11 +39,9 @@ class Bleu(Metric):
     def __post_init__(self) -> None:
         check_between(self, "order", 1, 10)
         if self.variant == "coco":
-            fix(self, "variant=coco", smooth="none")
-            fill_unset(self, tokenizer="ptb")
-        if self.tokenizer == "ptb":
-            fix(self, "tokenizer=ptb", lowercase=True)
-        fill_unset(self, smooth="exp", tokenizer="13a", lowercase=False)
+            fill_unset(self, smooth="none", tokenizer="ptb")
+        fill_unset(self, smooth="exp", tokenizer="13a")
+        fill_lowercase(self, False)
 
     @property
     def about(self) -> About:
@@ -52,7 +50,8 @@ class Bleu(Metric):
             formula="min(1, exp(1 - r / c)) x the geometric mean of the 1- to n-gram precisions, "
             "where c is the candidate's length and r the closest reference length. An n-gram "
             "counts at most as often as one reference has it. A row is smoothed, and leaves out "
-            "orders that it is too short for; a system is scored on summed counts.",
+            "orders that it is too short for; a system is scored on summed counts. "
+            "variant=coco keeps every order, and has tiny guard terms in place of smoothing.",
             range="0 to 1",
             rewards="Runs of the references' exact words, at about a reference's length.",
             blind_spots="Synonyms, inflections and paraphrases earn nothing, every word weighs "
@@ -101,7 +100,7 @@ class Bleu(Metric):
 
     def _bleu(self, counts: Floats, effective_order: bool) -> Floats:
         matches, totals = self._split(counts)
-        if self.variant == "coco":
+        if self.variant == "coco" and self.smooth == "none":
             precisions = (matches + _COCO_NUMERATOR_GUARD) / (totals + _COCO_DENOMINATOR_GUARD)
             mean = precisions.prod(axis=1) ** (1 / self.order)
         else:

@@ -54,7 +54,8 @@ class Cider(Metric):
             formula="10 x the mean, over references and over 1- to 4-grams, of the cosine of "
             "TF-IDF vectors. The candidate's counts are clipped to the reference's, and a "
             "difference of d words in length multiplies by exp(-d^2 / 72). IDF is log(items / "
-            "items whose references have the n-gram).",
+            "items whose references have the n-gram). variant=coco counts rows in place of items, "
+            "and variant=plain has no clipping and no length penalty.",
             range="0 to 10",
             rewards="Phrases that many of this item's references use and few other items' do.",
             blind_spots="Synonyms and inflections earn nothing. The weights come from the data at "

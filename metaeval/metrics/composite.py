@@ -156,7 +156,7 @@ class Weighted(Composite):
         return About(
             summary="A weighted sum of metrics and scored columns.",
             formula="Sum of weight x part, with lower-is-better parts negated. By default, a mean.",
-            range="that of its parts",
+            range="set by its parts and their weights",
             rewards="What its parts reward.",
             blind_spots="Parts keep their own scales, so the one that varies most dominates.",
             citation="",
@@ -193,8 +193,8 @@ class Dynascore(Composite):
             range="in units of the first part",
             rewards="A trade between quality and costs such as time and memory.",
             blind_spots="Rates depend on the systems present: adding one can reorder the others.",
-            citation="Ma et al. 2021, Dynaboard: An Evaluation-As-A-Service Platform for Holistic "
-            "Next-Generation Benchmarking. NeurIPS.",
+            citation="Ma et al. (2021). Dynaboard: an evaluation-as-a-service platform for "
+            "holistic next-generation benchmarking. NeurIPS.",
             needs=self._needs,
         )
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from metaeval.metrics.base import Metric
-from metaeval.metrics.composite import Column, Composite
-from metaeval.metrics.registry import built_in_metrics
+from metaeval.metrics.composite import Composite
+from metaeval.metrics.registry import built_in_metrics, example_of
 from metaeval.metrics.spec import parse_spec
 from metaeval.metrics.spec_syntax import spell
 
@@ -65,12 +65,7 @@ def metrics_page() -> str:
 
 
 def _with_defaults() -> dict[str, Metric]:
-    # A composite cannot be made without parts, so it is given placeholders.
-    parts = Column("first"), Column("second")
-    return {
-        name: kind(parts) if issubclass(kind, Composite) else kind()
-        for name, kind in built_in_metrics().items()
-    }
+    return {name: example_of(kind) for name, kind in built_in_metrics().items()}
 
 
 def _entries(metric: Metric) -> Iterator[tuple[str, str]]:

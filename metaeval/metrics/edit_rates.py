@@ -21,12 +21,14 @@ from metaeval.errors import counted
 from metaeval.metrics.base import About, Explanation, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.matches import NO_REFERENCE, explain_pair
+from metaeval.metrics.parameters import fill_lowercase
 from metaeval.metrics.texts import Pairs, all_pairs, name_rows, no_reference_notes, tokenized
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 
 _PUNCTUATION = regex.compile(r"\p{P}+")
 _CITATION = (
-    "Levenshtein (1966). Binary codes capable of correcting deletions, insertions, and reversals."
+    "Levenshtein (1966). Binary codes capable of correcting deletions, insertions, and reversals. "
+    "Soviet Physics Doklady."
 )
 
 
@@ -58,8 +60,11 @@ class EditRate(Metric):
 
 @dataclass(frozen=True)
 class LevenshteinRate(EditRate):
-    lowercase: bool = False
+    lowercase: bool | None = None
     strip_punctuation: bool = False
+
+    def __post_init__(self) -> None:
+        fill_lowercase(self, False)
 
     @abstractmethod
     def _sequences(self, batch: Batch) -> list[Sequence[Hashable]]:
@@ -110,7 +115,7 @@ class Wer(LevenshteinRate):
 
     @property
     def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenizer, self.lowercase)
+        return Tokenizer(self.tokenizer, bool(self.lowercase))
 
     def _strip(self, token: str) -> list[str]:
         return _PUNCTUATION.sub("", token).split() if self.strip_punctuation else [token]

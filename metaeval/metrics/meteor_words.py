@@ -1,6 +1,5 @@
 """Which words of a vocabulary METEOR may match, and what each match is worth."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,8 +36,7 @@ class Relations:
 
 def relate(vocabulary: list[str], variant: str | None) -> Relations:
     size = len(vocabulary)
-    stem: Callable[[str], str] = porter.stem if variant else Stemmer.Stemmer("english", 0).stemWord
-    stems = list(map(stem, vocabulary))
+    stems = list(map(porter.stem, vocabulary)) if variant else _snowball_stems(vocabulary)
     wordnet = load_wordnet()
     if variant == "nltk":
         synonyms = _sharing(wordnet.meanings(stems, quirks=True), wordnet.listings(stems))
@@ -65,6 +63,12 @@ def relate(vocabulary: list[str], variant: str | None) -> Relations:
         gains = np.rint(20 * credits.sum(axis=1)).astype(np.int64)
     starts = starts_of(np.bincount(words, minlength=size))
     return Relations(starts, others, stages, credits, gains, weights)
+
+
+def _snowball_stems(words: list[str]) -> list[str]:
+    stem = Stemmer.Stemmer("english", 0).stemWord
+    # PyStemmer fails on a lone surrogate: the half of an emoji that a cut text may end in.
+    return [stem(word) if word.isprintable() else word for word in words]
 
 
 def _sharing(left: tuple[Ints, Ints], right: tuple[Ints, Ints]) -> Ints:

@@ -12,7 +12,7 @@ def fill_unset(metric: Metric, **defaults: object) -> None:
 
 
 def fix(metric: Metric, cause: str, **values: object) -> None:
-    """Set parameters that `cause`, such as "variant=coco", leaves no choice about."""
+    """Set parameters that `cause`, such as "tokenizer=char", leaves no choice about."""
     fill_unset(metric, **values)
     for name, value in values.items():
         if getattr(metric, name) != value:
@@ -20,6 +20,13 @@ def fix(metric: Metric, cause: str, **values: object) -> None:
                 f"{metric.name}: {cause} implies {name}={str(value).lower()}. "
                 f"Leave out {name}, or leave out {cause}."
             )
+
+
+def fill_lowercase(metric: Metric, default: bool) -> None:
+    """Settle `lowercase`, about which `tokenizer=ptb` leaves no choice."""
+    if getattr(metric, "tokenizer", None) == "ptb":
+        fix(metric, "tokenizer=ptb", lowercase=True)
+    fill_unset(metric, lowercase=default)
 
 
 def check_between(metric: Metric, name: str, lowest: int, highest: int) -> None:

@@ -14,14 +14,14 @@ import numpy as np
 
 from metaeval.arrays import Floats, Ints
 from metaeval.errors import counted, some
-from metaeval.metrics.base import About, Explanation, Metric, Span
+from metaeval.metrics.base import About, Explanation, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.matches import NO_REFERENCE, f_measure, matched_positions
 from metaeval.metrics.parameters import fill_unset, fix
 from metaeval.metrics.texts import Pairs, name_rows, no_reference_notes, tokenized
 from metaeval.text import porter
 from metaeval.text.ngrams import NgramIndex
-from metaeval.text.spans import spans_of
+from metaeval.text.spans import Span, spans_of
 from metaeval.text.tokenizers import Tokenizer, TokenizerName
 from metaeval.text.tokens import Tokens
 
@@ -32,7 +32,7 @@ _SCORE, _CANDIDATE_UNITS, _EMPTY_REFERENCES = range(3)
 
 _BLIND_SPOTS = (
     "Synonyms and paraphrases earn nothing, and a wrong name or an added 'not' costs one word. "
-    "Signs and decimal points are dropped, so -5 matches 5 and 3.7 has the words of 7.3."
+    "Symbols, emoji and decimal points are dropped, so -5 matches 5 and 3.7 has the words of 7.3."
 )
 
 
@@ -40,7 +40,8 @@ def about_rouge(summary: str, shared: str, rewards: str, blind_spot: str) -> Abo
     return About(
         summary=summary,
         formula=f"2PR / (P + R) against the best reference, where {shared} Words are lower-cased "
-        "runs of letters and digits, Porter-stemmed if longer than three.",
+        "runs of letters and digits, Porter-stemmed if longer than three. measure=p and "
+        "measure=r read the reference with the best F, and refs=mean averages over them all.",
         range="0 to 1",
         rewards=rewards,
         blind_spots=f"{blind_spot} {_BLIND_SPOTS}",
@@ -65,6 +66,11 @@ class Overlap:
     @property
     def recall(self) -> Floats:
         return self.matches / np.maximum(self.units, 1)[self.pairs.references]
+
+    @property
+    def closest(self) -> Ints:
+        """The pair with the best F, for each defined row."""
+        return self.pairs.best(f_measure(self.precision, self.recall))
 
 
 @dataclass(frozen=True)
@@ -106,13 +112,18 @@ class Rouge(Metric):
     def _spans(self, pairs: Pairs, text: int, positions: Iterable[int]) -> Spans:
         return spans_of(pairs.texts[text], self._tokenizer, positions)
 
+    def _measured(self, precision: Floats, recall: Floats, beta: float = 1) -> Floats:
+        return {"f": f_measure(precision, recall, beta), "p": precision, "r": recall}[self.measure]
+
     def _combine(self, overlap: Overlap) -> Floats:
         """Each row's score. With `refs=max`, the reference with the best F gives P and R too."""
-        precision, recall = overlap.precision, overlap.recall
-        f = f_measure(precision, recall)
-        values = {"f": f, "p": precision, "r": recall}[self.measure]
-        pairs = overlap.pairs
-        return pairs.mean(values) if self.refs == "mean" else pairs.spread(values[pairs.best(f)])
+        pairs, values = overlap.pairs, self._measured(overlap.precision, overlap.recall)
+        return pairs.mean(values) if self.refs == "mean" else pairs.spread(values[overlap.closest])
+
+    @property
+    def _use_of_other_references(self) -> str:
+        """What an explanation of the closest reference adds, where a row has more than one."""
+        return " The score is the mean over all the references." if self.refs == "mean" else ""
 
     def count(self, batch: Batch, fitted: Any) -> Floats:
         overlap = self._overlap(batch)
@@ -142,7 +153,7 @@ class Rouge(Metric):
         overlap = self._overlap(batch)
         pairs = overlap.pairs
         explanations = [NO_REFERENCE] * len(batch)
-        for pair in pairs.best(f_measure(overlap.precision, overlap.recall)):
+        for pair in overlap.closest:
             row = pairs.rows[pair]
             candidate, reference = pairs.candidates[row], pairs.references[pair]
             in_candidate, in_reference = self._matched(batch, candidate, reference)
@@ -153,6 +164,8 @@ class Rouge(Metric):
             )
             words = [pairs.texts[candidate][start:end] for start, end in in_candidate]
             text += f": {some(words, most=12)}." if words else "."
+            if pairs.starts[row + 1] - pairs.starts[row] > 1:
+                text += self._use_of_other_references
             position = int(pairs.positions[pair])
             explanations[row] = Explanation(text, in_candidate, position, in_reference)
         return explanations

@@ -13,8 +13,7 @@ import numpy as np
 from metaeval.arrays import Floats, Ints
 from metaeval.metrics.base import About
 from metaeval.metrics.batch import Batch
-from metaeval.metrics.matches import f_measure
-from metaeval.metrics.parameters import fill_unset, fix
+from metaeval.metrics.parameters import fill_unset
 from metaeval.metrics.rouge import Overlap, Rouge, Spans, about_rouge
 from metaeval.metrics.texts import all_pairs, name_rows
 from metaeval.text.lcs import lcs_lengths, union_lcs
@@ -34,8 +33,7 @@ class RougeL(Rouge):
 
     def __post_init__(self) -> None:
         if self.variant == "coco":
-            fix(self, "variant=coco", measure="f", refs="max", stem=False)
-            fill_unset(self, tokenizer="ptb")
+            fill_unset(self, stem=False, tokenizer="ptb")
         super().__post_init__()
 
     @property
@@ -43,7 +41,8 @@ class RougeL(Rouge):
         return about_rouge(
             "The longest run of words in the reference's order, gaps allowed.",
             "P and R are the length of the longest common subsequence over the candidate's "
-            "length and over the reference's.",
+            "length and over the reference's. (variant=coco does not stem, and takes the F with "
+            "beta 1.2 of the best P and the best R.)",
             "Using the reference's words in the reference's order.",
             "Moving a clause or a sentence costs as much as leaving it out.",
         )
@@ -69,8 +68,16 @@ class RougeL(Rouge):
         # The peer reads an empty text as one empty word, so that two of them match.
         both_empty = empty[pairs.candidates][pairs.rows] & empty[pairs.references]
         precision, recall = overlap.precision + both_empty, overlap.recall + both_empty
+        if self.refs == "mean":
+            return pairs.mean(self._measured(precision, recall, _COCO_BETA))
         best = precision[pairs.best(precision)], recall[pairs.best(recall)]
-        return pairs.spread(f_measure(*best, _COCO_BETA))
+        return pairs.spread(self._measured(*best, _COCO_BETA))
+
+    @property
+    def _use_of_other_references(self) -> str:
+        if self.variant == "coco" and self.refs == "max":
+            return " The score takes the best precision and the best recall of any reference."
+        return super()._use_of_other_references
 
     def _matched(self, batch: Batch, candidate: int, reference: int) -> tuple[Spans, Spans]:
         pairs, index = self._index(batch)

@@ -9,24 +9,29 @@ from typing import Any, Literal
 
 import numpy as np
 
-from metaeval.arrays import Floats
+from metaeval.arrays import Floats, Ints
 from metaeval.metrics.base import About
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.edit_rates import EditRate
-from metaeval.metrics.ter_search import MOST_TRIALS, count_edits
+from metaeval.metrics.parameters import fill_lowercase
+from metaeval.metrics.ter_search import BEAM, MOST_TRIALS, count_edits
 from metaeval.metrics.texts import kept_blank_notes, name_rows, tokenized
 from metaeval.text.tokenizers import Tokenizer, TokenizerName
+from metaeval.text.tokens import Tokens
 
-_EDITS, _REFERENCE_LENGTH, _CUT_SHORT, _DEFINED = range(4)
+_EDITS, _REFERENCE_LENGTH, _CUT_SHORT, _OFF_BAND, _DEFINED = range(5)
 
 
 @dataclass(frozen=True)
 class Ter(EditRate):
     name = "ter"
 
-    lowercase: bool = True
+    lowercase: bool | None = None
     tokenizer: TokenizerName = "whitespace"
     variant: Literal["sacrebleu"] | None = None
+
+    def __post_init__(self) -> None:
+        fill_lowercase(self, True)
 
     @property
     def about(self) -> About:
@@ -39,24 +44,27 @@ class Ter(EditRate):
             rewards="The reference's exact words, in phrases that may come in another order.",
             blind_spots="A synonym costs as much as a wrong word, and short outputs are favoured. "
             "Punctuation sticks to its word unless tokenizer=13a. It is made for sentences: on "
-            "long texts the search gives up on moves.",
+            "long texts the search gives up on moves, and misses words that lie over 25 places off "
+            "the diagonal, so that it can be far above wer.",
             citation="Snover, Dorr, Schwartz, Micciulla and Makhoul (2006). A study of translation "
             "edit rate with targeted human annotation. AMTA.",
             higher_is_better=False,
         )
 
     def count(self, batch: Batch, fitted: Any) -> Floats:
-        tokenizer = Tokenizer(self.tokenizer, self.lowercase, quirks=self.variant is not None)
+        tokenizer = Tokenizer(self.tokenizer, bool(self.lowercase), quirks=self.variant is not None)
         pairs, tokens = tokenized(batch, tokenizer)
         texts = pairs.candidates[pairs.rows], pairs.references
         edits, cut_short = count_edits(tokens.ids, tokens.starts, *texts, len(tokens.vocabulary))
         fewest = pairs.spread(edits[pairs.best(-edits)])
+        unbanded = _unbanded(tokens, *texts, edits)
         lengths = tokens.lengths.astype(np.float64)
         return np.column_stack(
             [
                 np.where(pairs.defined, fewest, lengths[pairs.candidates]),
                 np.nan_to_num(pairs.mean(lengths[pairs.references])),
                 np.bincount(pairs.rows, cut_short, len(batch)) > 0,
+                np.bincount(pairs.rows, unbanded < fewest[pairs.rows], len(batch)) > 0,
                 pairs.defined,
             ]
         )
@@ -75,4 +83,21 @@ class Ter(EditRate):
                 f"The search for moves stopped after {MOST_TRIALS:,} trials, as in sacrebleu, on "
                 f"{name_rows(batch, cut_short)}. Their edits may be too many."
             )
+        if (off_band := counts[:, _OFF_BAND] > 0).any():
+            notes.append(
+                f"In {name_rows(batch, off_band)} TER counts more edits than WER would, since, as "
+                f"in sacrebleu, it aligns no words over {BEAM} places off the diagonal. Score "
+                "such texts sentence by sentence, or use wer."
+            )
         return notes
+
+
+def _unbanded(tokens: Tokens, candidates: Ints, references: Ints, edits: Floats) -> Floats:
+    """`edits` (pairs,), with the plain edit distance wherever the band may have added to them."""
+    from rapidfuzz.distance import Levenshtein
+
+    distances = edits.copy()
+    for pair in np.flatnonzero(edits >= BEAM).tolist():
+        texts = tokens.of(candidates[pair]).tolist(), tokens.of(references[pair]).tolist()
+        distances[pair] = Levenshtein.distance(*texts)
+    return distances

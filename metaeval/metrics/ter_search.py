@@ -15,7 +15,7 @@ from metaeval.jit import kernel
 MOST_TRIALS = 1000
 _LONGEST_PHRASE = 10
 _FARTHEST_MOVE = 50
-_BEAM = 25
+BEAM = 25
 _OUTSIDE = 1 << 40
 _BITS = 62  # So that a sum of two masks fits a signed integer.
 _BITS_MASK = (1 << _BITS) - 1
@@ -137,7 +137,7 @@ def _edits(candidate: Ints, reference: Ints, masks: Ints) -> tuple[int, bool]:
     if size == 0 or len(reference) == 0:
         return size + len(reference), False
     slope = len(reference) / size
-    beam = math.ceil(slope / 2 + _BEAM) if slope / 2 > _BEAM else _BEAM
+    beam = math.ceil(slope / 2 + BEAM) if slope / 2 > BEAM else BEAM
     lows, highs = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
     for line in range(size + 1):
         lows[line] = max(0, math.floor(line * slope) - beam)

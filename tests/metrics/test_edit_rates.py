@@ -8,6 +8,7 @@ from sacrebleu.metrics import TER
 
 from metaeval.analysis.batches import to_batch
 from metaeval.data.catalogue.registry import load_entry
+from metaeval.errors import InputError
 from metaeval.metrics.spec import parse_spec
 from tests.metrics.batches import (
     batch_of,
@@ -130,3 +131,21 @@ def test_ter_equals_sacrebleu_on_the_ted_talks(data_folder, name):
     batch = to_batch(load_entry(name))
     sample = batch.take(np.arange(0, len(batch), 40))
     np.testing.assert_allclose(scores_of("ter", sample), sacrebleu_ter(sample), rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["wer", "ter"])
+def test_the_signature_owns_up_to_the_lower_case_of_ptb(name):
+    assert "lowercase=true" in parse_spec(f"{name}(tokenizer=ptb)").signature
+    with pytest.raises(InputError, match="implies lowercase=true"):
+        parse_spec(f"{name}(tokenizer=ptb,lowercase=false)")
+
+
+def test_ter_says_where_its_band_costs_edits():
+    words = [f"w{number}" for number in range(150)]
+    shifted, unrelated = " ".join(words[40:] + ["x"] * 40), "x " * 150
+    batch = batch_of([unrelated, shifted], [[" ".join(words)]] * 2)
+    assert scores_of("wer", batch)[1] == 80 / 150
+    assert (
+        scores_of("ter", batch)[1] == TER().sentence_score(shifted, [" ".join(words)]).score / 100
+    )
+    assert "In 1 row (1) TER counts more edits than WER" in notes_of("ter", batch)

@@ -119,3 +119,8 @@ def test_on_flickr8k_it_follows_meteor_15_and_the_experts(expected_folder):
     assert np.corrcoef(ours, theirs)[0, 1] >= 0.95
     ratings = dataset.ratings
     assert kendalltau(ours[ratings["candidate"]], ratings["value"], variant="c")[0] >= 0.413
+
+
+def test_half_an_emoji_is_a_token_like_any_other():
+    score = score_one("meteor(tokenizer=13a)", "cafés \ud83d", "café \ud83d")
+    assert score == pytest.approx((0.6 * 0.75 + 0.25) / (0.75 + 0.25))

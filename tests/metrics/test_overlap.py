@@ -81,6 +81,29 @@ def test_coco_rouge_takes_precision_and_recall_from_different_references():
     assert score_one("rougeL(variant=coco)", "a", "a b") == pytest.approx(2.44 * 0.5 / (0.5 + 1.44))
 
 
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("measure=p", 3 / 4),
+        ("measure=r", 1),
+        ("measure=p,stem=true", 1),
+        ("measure=r,refs=mean", (1 + 3 / 8) / 2),
+        ("refs=mean", (2.44 * 0.5 / (1 + 1.44 * 0.5) + 2.44 * 3 / (4 + 1.44 * 8)) / 2),
+    ],
+)
+def test_coco_rouge_takes_the_options_of_the_bare_name(options, expected):
+    references = "red kite", "one red kite flying over the green hills"
+    score = score_one(f"rougeL(variant=coco,{options})", "red kite over hill", *references)
+    assert score == pytest.approx(expected)
+
+
+def test_coco_bleu_can_be_smoothed():
+    texts = "a red kite flies", "a red hawk flies"
+    assert score_one("bleu(variant=coco)", *texts) < 1e-6
+    expected = (3 / 4 * 1 / 3 * 0.1 / 2 * 0.1 / 1) ** 0.25
+    assert score_one("bleu(variant=coco,smooth=floor)", *texts) == pytest.approx(expected)
+
+
 def test_a_repeated_word_is_clipped_to_two_sevenths():
     references = "the cat is on the mat", "there is a cat on the mat"
     assert score_one("bleu(order=1)", "the " * 7, *references) == pytest.approx(2 / 7)
@@ -151,12 +174,8 @@ def test_a_signature_reads_back_as_the_same_metric(spec):
     ("spec", "message"),
     [
         ("bleu(order=0)", "order must be from 1"),
-        ("bleu(variant=coco,smooth=exp)", "variant=coco implies smooth=none"),
         ("bleu(tokenizer=ptb,lowercase=false)", "tokenizer=ptb implies lowercase=true"),
         ("chrf(word_order=-1)", "word_order must be from 0"),
-        ("rougeL(variant=coco,stem=true)", "implies stem=false"),
-        ("rougeL(variant=coco,refs=mean)", "implies refs=max"),
-        ("rougeL(variant=coco,measure=r)", "implies measure=f"),
         ("rouge1(variant=coco)", "rouge_score"),
         ("rouge2(tokenizer=char,stem=true)", "implies stem=false"),
         ("rougeS(skip=-1)", "skip must be 0 or more"),

@@ -75,3 +75,14 @@ def test_ciders_ngrams_add_up_to_its_score(spec):
             assert sum(gains) == pytest.approx(score, abs=0.02)
             checked += bool(gains)
     assert checked > 10
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [("rouge1(refs=mean)", "mean over all"), ("rougeL(variant=coco)", "best recall of any")],
+)
+def test_rouge_says_when_the_closest_reference_does_not_give_the_score(spec, words):
+    batch = batch_of(["red kite"] * 2, [["red kite", "a hawk"], ["red kite"]])
+    several, single = parse_spec(spec).explain(batch, None)
+    assert words in several.text
+    assert words not in single.text

@@ -85,12 +85,13 @@ class BertScore(ModelMetric):
         return About(
             summary="Similarity of tokens in context, by a pretrained encoder.",
             formula="Each token takes its highest cosine in the other text. Precision is the mean "
-            "over the candidate, recall over the reference, F their harmonic mean.",
+            "over the candidate, recall over the reference, F their harmonic mean. Each of the "
+            "three takes its best reference.",
             range="-1 to 1, in practice a narrow band below 1",
             rewards="Saying what a reference says, in any words.",
             blind_spots="Antonyms, numbers and names of one kind look alike. Long texts are cut.",
-            citation="Zhang, Kishore, Wu, Weinberger and Artzi 2020, BERTScore: Evaluating Text "
-            "Generation with BERT. ICLR.",
+            citation="Zhang, Kishore, Wu, Weinberger and Artzi (2020). BERTScore: evaluating text "
+            "generation with BERT. ICLR.",
             needs=("references", "model"),
         )
 

@@ -29,8 +29,8 @@ _SCALE = 2.5
 _IMAGES_A_BATCH = 32
 _MOST_ROWS_A_STEP = 512  # An image costs far more than the characters of its caption suggest.
 _CITATION = (
-    "Hessel, Holtzman, Forbes, Le Bras and Choi 2021, CLIPScore: A Reference-free Evaluation "
-    "Metric for Image Captioning. EMNLP."
+    "Hessel, Holtzman, Forbes, Le Bras and Choi (2021). CLIPScore: a reference-free evaluation "
+    "metric for image captioning. EMNLP."
 )
 
 

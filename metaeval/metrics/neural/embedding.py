@@ -52,8 +52,8 @@ class Embedding(ModelMetric):
             rewards="The same topic and gist as a reference, in any words.",
             blind_spots="Negation, numbers, word order and grammar count for little. Long texts "
             "are cut.",
-            citation="Reimers and Gurevych 2019, Sentence-BERT: Sentence Embeddings using Siamese "
-            "BERT-Networks. EMNLP.",
+            citation="Reimers and Gurevych (2019). Sentence-BERT: sentence embeddings using "
+            "Siamese BERT-networks. EMNLP.",
             needs=("references", "model"),
         )
 

@@ -41,8 +41,8 @@ class Perplexity(ModelMetric):
             rewards="Fluent and predictable text.",
             blind_spots="Knows nothing of the task. Favours repetition, common words and long "
             "texts. Values from different tokenizers cannot be compared.",
-            citation="Jelinek, Mercer, Bahl and Baker 1977, Perplexity: a measure of the "
-            "difficulty of speech recognition tasks. JASA.",
+            citation="Jelinek, Mercer, Bahl and Baker (1977). Perplexity: a measure of the "
+            "difficulty of speech recognition tasks. Journal of the Acoustical Society of America.",
             higher_is_better=False,
             needs=("model",),
         )
