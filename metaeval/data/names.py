@@ -76,6 +76,7 @@ NUMBERED_RATER = re.compile(
     r"(rating|rater|annotator|human|worker|expert|humanrating|humanscore)[0-9]+"
     r"|(rater|annotator|expert)[a-h]"
 )
+JUDGE = re.compile(r"judge|llm|gpt|claude|gemini")
 _SIDE = re.compile(r"(.+?)(a|b|1|2|left|right)")
 _REFERENCE_FILE = re.compile(r"(?<![a-z])(refs?[a-d]?|references?|gold|truth|gt)(?![a-z])", re.I)
 

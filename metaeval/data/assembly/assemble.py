@@ -16,10 +16,11 @@ from metaeval.data.assembly.items import item_notes, name_items
 from metaeval.data.assembly.joins import join
 from metaeval.data.assembly.links import Link
 from metaeval.data.assembly.nesting import split_nested
-from metaeval.data.assembly.pairs import gather_preferences, split_pairs
+from metaeval.data.assembly.preferences import gather_preferences
 from metaeval.data.assembly.ratings import gather_ratings
 from metaeval.data.assembly.references import gather_references, has_a_reference_a_row
 from metaeval.data.assembly.roles import Roles, find_roles
+from metaeval.data.assembly.sides import split_pairs
 from metaeval.data.assembly.stacking import file_labels, stack_alike
 from metaeval.data.assembly.wide import split_systems
 from metaeval.data.dataset import Dataset, Reading, TableReading

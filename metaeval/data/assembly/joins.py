@@ -148,6 +148,14 @@ def _text_notes(base: Link, link: Link) -> list[str]:
     if not len(differing):
         return []
     first = differing[0]
+    texts = set(base[base.roles.candidate].labels())
+    moved = sum(text in texts for text in theirs.take(differing).labels())
+    if moved > max(1, len(ours) / 2):
+        raise InputError(
+            f"{theirs.places.name(first)}: this text, like most, belongs to another id in "
+            f"{base.table.name}, so the files number their rows differently. Correct the ids, or "
+            "join by the text with --join-on."
+        )
     return [
         f"In {counted(len(differing), 'row')} of {link.table.name} the candidate's text differs "
         f"from that in {base.table.name}, which is the one scored. The first is "

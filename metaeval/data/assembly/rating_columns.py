@@ -15,7 +15,7 @@ from metaeval.data.words import is_rating_word
 
 _RATER_SUFFIX = re.compile(r"(r|rater|annotator|worker|judge|a)?[0-9]+")
 _HUMAN_PREFIX = re.compile(r"(?:human|ratings?|human_scores|human_ratings)[ ._-](.+)", re.I)
-_BY_MACHINE = re.compile(r"judge|llm|gpt|claude|gemini|model|auto|metric|pred")
+_BY_MACHINE = re.compile(rf"{names.JUDGE.pattern}|model|auto|metric|pred")
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ NAMES = [
     *["candidate", "answer", "prediction", "reference", "references", "reference_1", "label"],
     *["rater", "dimension", "rating", "rating_1", "rating_2", "score", "judge", "winner"],
     *["candidate_a", "candidate_b", "model_a", "model_b", "judge_a", "judge_b"],
+    *["a", "b", "chosen", "rejected", "gpt_vote", "winner_model_a", "winner_tie"],
 ]
 CELLS = [
     *["", "1", "1", "2", "0", "a", "a", "B", "tie", "yes", "1,5", "1.234", "NA", " ", "x\ny", '"'],
@@ -40,6 +41,8 @@ OPTIONS = [
     {"decimal": "comma"},
     {"encoding": "utf-16"},
     {"join_on": "source"},
+    {"system_columns": ["a", "b"]},
+    {"header": "item,candidate,rating"},
 ]
 SPLINTERS = [
     b'"',

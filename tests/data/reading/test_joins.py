@@ -149,3 +149,12 @@ def test_saved_scores_join_by_id_where_there_is_one(write):
     write("r.csv", "id,system,rating\nb,s,2\na,s,1\n")
     write("s.csv", "row,item,system,bleu\n0,a,s,0.1\n1,b,s,0.2\n")
     assert load("r.csv", "s.csv").numbers("bleu").tolist() == [0.2, 0.1]
+
+
+def test_ids_that_the_texts_show_to_be_shifted_are_refused(write):
+    write("outputs.csv", "item,candidate,reference\n0,a,r\n1,b,r\n2,c,r\n3,d,r\n")
+    write("ratings.csv", "item,candidate,rating\n1,a,1\n2,b,2\n3,c,3\n4,d,4\n")
+    with pytest.raises(InputError, match=r"ratings\.csv, row 2: .* belongs to another id"):
+        load("outputs.csv", "ratings.csv")
+    dataset = load("outputs.csv", "ratings.csv", join_on="candidate")
+    assert ratings(dataset) == [(at, "rating", "", at + 1) for at in range(4)]

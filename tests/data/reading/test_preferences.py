@@ -100,3 +100,26 @@ def test_numbered_answers_beside_a_prediction_are_no_pair(write):
 def test_pairs_on_one_prompt_are_one_item_although_each_has_an_id(write):
     write("a.csv", "id,prompt,answer_a,answer_b,winner\n1,q,a,b,A\n2,q,c,d,B\n")
     assert column(load("a.csv"), "item") == ["1"] * 4
+
+
+def test_chosen_and_rejected_are_a_vote(write):
+    write("a.csv", "prompt,rejected,chosen\nq,bad,good\n")
+    for options in ({}, {"pair": ["rejected", "chosen"]}):
+        dataset = load("a.csv", **options)
+        assert column(dataset, "candidate") == ["good", "bad"]
+        assert lines(dataset.preferences) == [(0, 1, "preference", "", 1)]
+
+
+def test_a_judge_s_votes_score_each_side_of_each_pair(write):
+    rows = "q,x,y,A,B\nq,x,z,A,A\nq,y,z,B,tie\n"
+    write("a.csv", f"item,response_a,response_b,winner,gpt4_winner\n{rows}")
+    dataset = load("a.csv")
+    scores, votes = dataset.numbers("gpt4_winner"), dataset.preferences
+    assert (scores[votes["a"]] - scores[votes["b"]]).tolist() == [-1, 1, 0]
+    assert votes["value"].tolist() == [1, 1, -1]
+    assert load("a.csv", rating="gpt4_winner").preferences["value"].tolist() == [-1, 1, 0]
+
+
+def test_numbered_sides_may_have_a_rating_each(write):
+    dataset = load(write("a.csv", "item,response_1,response_2,rating_1,rating_2\nq,x,y,5,2\n"))
+    assert lines(dataset.ratings) == [(0, "rating", "", 5), (1, "rating", "", 2)]

@@ -1,4 +1,4 @@
-"""Rows that compare two candidates, and the preference between them."""
+"""Votes in any spelling to one line per preference."""
 
 from dataclasses import replace
 
@@ -6,77 +6,16 @@ import numpy as np
 import pandas as pd
 
 from metaeval.arrays import Floats, Ints
-from metaeval.data import names
 from metaeval.data.assembly.links import Link
 from metaeval.data.assembly.ratings import expand, raters_of
 from metaeval.data.groups import map_distinct
 from metaeval.data.numbers import is_missing, parse_number
 from metaeval.data.options import ReadOptions
-from metaeval.data.table import Cell, Column, Table, shown
+from metaeval.data.table import Cell, Column, shown
 from metaeval.data.words import vote, word
-from metaeval.errors import InputError, counted, some
+from metaeval.errors import InputError, counted
 
-_SIDES = (("a", "b"), ("left", "right"), ("1", "2"))
-_THIRD_SIDE = {"a": "c", "1": "3"}
 _REMEDY = "List the values for A, a tie and B, in that order, with --scale."
-
-
-def split_pairs(table: Table, options: ReadOptions) -> Table:
-    """Make two rows, A then B, of each row that has columns such as `candidate_a` and `_b`."""
-    sided = _sided_columns(table, options)
-    if not sided:
-        return table
-    used = {column for pair in sided.values() for column in pair}
-    shared = {name: cells for name, cells in table.columns.items() if name not in used}
-    doubled = replace(table, columns=shared).take(np.repeat(np.arange(len(table)), 2))
-    # A column may share its name with a pair, as arena's `judge`, the voter, does with `judge_a`.
-    doubled = doubled.renamed({name: f"{name} of the pair" for name in sided if name in shared})
-    woven = {
-        name: np.stack([table.columns[a], table.columns[b]], axis=1).ravel()
-        for name, (a, b) in sided.items()
-    }
-    return replace(doubled.with_columns(**woven), shared_by_pairs=frozenset(doubled.columns))
-
-
-def _sided_columns(table: Table, options: ReadOptions) -> dict[str, tuple[str, str]]:
-    if options.pair and len(options.pair) != 2:
-        raise InputError("--pair takes two columns: give it once for A and once for B.")
-    given = {}
-    if options.pair and any(names.find(name, table.columns) for name in options.pair):
-        a, b = (names.require(name, table.columns, table.name) for name in options.pair)
-        given = {options.candidate or "candidate": (a, b)}
-    by_fold = {names.fold(column): column for column in table.columns}
-    stems = (*names.CANDIDATE, *names.TEXT, *names.SYSTEM, names.fold(options.candidate or ""))
-    for left, right in _SIDES:
-        found = {
-            column[: -len(left)].rstrip(" ._-"): (column, by_fold[folded[: -len(left)] + right])
-            for folded, column in by_fold.items()
-            if column.lower().endswith(left)
-            and len(folded) > len(left)
-            and folded[: -len(left)] + right in by_fold
-            and not names.is_reference(column)
-            and not names.NUMBERED_RATER.fullmatch(folded)
-            and not any(column in pair for pair in given.values())
-        }
-        third = _THIRD_SIDE.get(left)
-        longer = [stem for stem in found if third and names.fold(stem) + third in by_fold]
-        # `answer_1` and `answer_2` beside `prediction` or `answer_3` are references.
-        is_list = left == "1" and bool(longer)
-        is_single = names.matching(table.columns, names.CANDIDATE) or (
-            options.candidate and names.find(options.candidate, table.columns)
-        )
-        has_votes = left == "a" and names.matching(table.columns, names.PREFERENCE)
-        compares = (has_votes or any(names.fold(stem) in stems for stem in found)) and not is_single
-        generated = stems if left == "a" else (*names.CANDIDATE, *names.SYSTEM, "response")
-        if compares and not given and (outputs := names.matching(longer, generated)):
-            raise InputError(
-                f"{table.name}: {some(map(repr, found[outputs[0]]))} and the like hold more than "
-                f"two candidates a row. Name each with --system-column ({left}, {right}, "
-                f"{third}...), or two with --pair."
-            )
-        if found and not is_list and (given or compares):
-            return found | given
-    return given
 
 
 def gather_preferences(link: Link, options: ReadOptions, notes: list[str]) -> list[pd.DataFrame]:

@@ -1,0 +1,127 @@
+"""Rows that compare two candidates, to a row for each side."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from metaeval.data import names
+from metaeval.data.groups import Cells, constant, map_distinct
+from metaeval.data.numbers import is_missing, parse_number
+from metaeval.data.options import ReadOptions
+from metaeval.data.table import Table
+from metaeval.data.words import vote
+from metaeval.errors import InputError, some
+
+# How the names of a row's first, second and third candidate end.
+_SIDES = (("a", "b", "c"), ("left", "right", "middle"), ("1", "2", "3"))
+_SCORE_OF_VOTE: dict[float, str] = {1: "1", 0: "0.5", -1: "0"}
+
+
+def split_pairs(table: Table, options: ReadOptions) -> Table:
+    """Make two rows, A then B, of each row that has columns such as `candidate_a` and `_b`."""
+    table, options = _with_implied_vote(table, options)
+    sided = _sided_columns(table, options)
+    if not sided:
+        return table
+    used = {column for pair in sided.values() for column in pair}
+    sides = {name: (table.columns[a], table.columns[b]) for name, (a, b) in sided.items()}
+    judges = [c for c in table.columns if c not in {*used, *sided} and _is_judge(table, c, options)]
+    sides |= {name: _scores_of_votes(table.columns[name]) for name in judges}
+    shared = {name: cells for name, cells in table.columns.items() if name not in {*used, *judges}}
+    doubled = replace(table, columns=shared).take(np.repeat(np.arange(len(table)), 2))
+    # A column may share its name with a pair, as arena's `judge`, the voter, does with `judge_a`.
+    doubled = doubled.renamed({name: f"{name} of the pair" for name in sided if name in shared})
+    if judges:
+        doubled = doubled.noting(
+            f"The votes in {some(map(repr, judges))} were read as a judge's scores, for --score: "
+            "1 for the winner, 0 for the loser and 0.5 for a tie."
+        )
+    woven = {name: np.stack(pair, axis=1).ravel() for name, pair in sides.items()}
+    return replace(doubled.with_columns(**woven), shared_by_pairs=frozenset(doubled.columns))
+
+
+def _with_implied_vote(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
+    """Sets for training reward models have `chosen` and `rejected`, and no column of votes."""
+    pair = tuple(names.matching(table.columns, ("chosen", "rejected")))
+    others = names.matching(table.columns, (*names.CANDIDATE, *names.TEXT, *names.PREFERENCE))
+    if len(pair) != 2 or others or options.candidate or not set(options.pair) <= set(pair):
+        return table, options
+    table = table.with_columns(preference=constant("a", len(table)))
+    note = f"{table.name}: each row was read as a vote for {pair[0]!r} over {pair[1]!r}."
+    return table.noting(note), options.model_copy(update={"pair": pair})
+
+
+def _sided_columns(table: Table, options: ReadOptions) -> dict[str, tuple[str, str]]:
+    if options.pair and len(options.pair) != 2:
+        raise InputError("--pair takes two columns: give it once for A and once for B.")
+    given = {}
+    if options.pair and any(names.find(name, table.columns) for name in options.pair):
+        a, b = (names.require(name, table.columns, table.name) for name in options.pair)
+        given = {options.candidate or "candidate": (a, b)}
+    folded = set(map(names.fold, table.columns))
+    stems = (*names.CANDIDATE, *names.TEXT, *names.SYSTEM, names.fold(options.candidate or ""))
+    is_single = names.matching(table.columns, names.CANDIDATE) or (
+        options.candidate and names.find(options.candidate, table.columns)
+    )
+    for left, right, third in _SIDES:
+        found = {
+            stem: pair
+            for stem, pair in _twins(table, left, right).items()
+            if not names.is_reference(pair[0])
+            and not _are_raters(table, pair, options)
+            and not any(pair[0] in named for named in given.values())
+        }
+        longer = [stem for stem in found if names.fold(stem) + third in folded]
+        has_votes = left == "a" and names.matching(table.columns, names.PREFERENCE)
+        compares = (has_votes or names.matching(found, stems)) and not is_single
+        # `answer_1` to `answer_3` may be references, and `response_1` to `response_3` are not.
+        generated = (*names.CANDIDATE, *names.SYSTEM, "response") if left == "1" else stems
+        if compares and not given and (outputs := names.matching(longer, generated)):
+            raise InputError(
+                f"{table.name}: {some(map(repr, found[outputs[0]]))} and the like hold more than "
+                f"two candidates a row. Name each with --system-column ({left}, {right}, "
+                f"{third}...), or two with --pair."
+            )
+        if found and not (left == "1" and longer) and (given or compares):
+            return found | given
+    return given
+
+
+def _twins(table: Table, left: str, right: str) -> dict[str, tuple[str, str]]:
+    """The pairs of columns whose names differ only in these endings, by what they share."""
+    by_fold = {names.fold(column): column for column in table.columns}
+    return {
+        column[: -len(left)].rstrip(" ._-"): (column, twin)
+        for folded, column in by_fold.items()
+        if column.lower().endswith(left)
+        and len(folded) > len(left)
+        and (twin := by_fold.get(folded[: -len(left)] + right))
+    }
+
+
+def _are_raters(table: Table, pair: tuple[str, str], options: ReadOptions) -> bool:
+    """`rating_1` and `rating_2` rate a side each only if they hold more than two people's votes."""
+    if not names.NUMBERED_RATER.fullmatch(names.fold(pair[0])):
+        return False
+    if names.fold(pair[0]) != "rating1" or options.scale or names.find("rating3", table.columns):
+        return True
+    cells = {cell for column in pair for cell in table.columns[column]}
+    return {parse_number(cell, "point") for cell in cells} <= {None, 0, 1, 2}
+
+
+def _is_judge(table: Table, column: str, options: ReadOptions) -> bool:
+    """Whether a column holds the votes of a model, such as `gpt4_winner`."""
+    is_named = names.find(column, names.named_columns(options)) or names.is_known(column)
+    if is_named or not names.JUDGE.search(names.fold(column)):
+        return False
+    votes = {vote(cell) for cell in set(table.columns[column]) if not is_missing(cell)}
+    return bool(votes) and None not in votes
+
+
+def _scores_of_votes(cells: Cells) -> tuple[Cells, Cells]:
+    def for_side(sign: int) -> Cells:
+        return map_distinct(
+            lambda cell: "" if (won := vote(cell)) is None else _SCORE_OF_VOTE[sign * won], cells
+        )
+
+    return for_side(1), for_side(-1)
