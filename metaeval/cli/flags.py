@@ -36,8 +36,9 @@ class GroupedHelp(click.Command):
         sections: dict[str, list[tuple[str, str]]] = {title: [] for title in ["Options", *GROUPS]}
         for flag in self.get_params(ctx):
             if record := flag.get_help_record(ctx):
-                general = flag.name in ("help", "out", "jobs", "seed")
-                sections["Options" if general else group_of(flag.name or "")].append(record)
+                name = flag.name or ""
+                general = name in ("out", "jobs", "seed") or name not in Study.model_fields
+                sections["Options" if general else group_of(name)].append(record)
         for title, records in sections.items():
             if records:
                 with formatter.section(title):

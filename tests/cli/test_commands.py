@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import sacrebleu
 
+from metaeval.cli.commands import commands
 from metaeval.cli.main import main
 from tests.studies import rated_outputs
 
@@ -159,6 +160,15 @@ def test_bad_input_gets_one_line_and_status_2(arguments, named, capsys):
     assert stopped.value.code == 2
     assert named in line
     assert list(Path().iterdir()) == [Path("rated.csv")]
+
+
+@pytest.mark.parametrize("name", commands.commands)
+def test_help_lists_every_flag(name, capsys):
+    main([name, "--help"])
+    printed = capsys.readouterr().out
+    flags = [flag for each in commands.commands[name].params for flag in each.opts]
+    assert printed.startswith(f"Usage: metaeval {name}")
+    assert [flag for flag in flags if flag.startswith("-") and flag not in printed] == []
 
 
 def test_help_imports_nothing_heavy():
