@@ -1,7 +1,7 @@
 """Error types, and the phrases that messages share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
@@ -31,3 +31,8 @@ def some(values: Iterable[object], most: int = 5) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """Return "1 row" or "1,200 rows"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some_rows(rows: Sequence[int]) -> str:
+    """Return "2 rows (4, 17)"."""
+    return f"{counted(len(rows), 'row')} ({some(rows)})"

@@ -35,7 +35,7 @@ class GroupedHelp(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {title: [] for title in ["Options", *GROUPS]}
         for flag in self.get_params(ctx):
-            if record := flag.get_help_record(ctx):
+            if isinstance(flag, click.Option) and (record := flag.get_help_record(ctx)):
                 name = flag.name or ""
                 general = name in ("out", "jobs", "seed") or name not in Study.model_fields
                 sections["Options" if general else group_of(name)].append(record)

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from metaeval.arrays import Bools, Floats, Ints
-from metaeval.errors import counted, some
+from metaeval.errors import some_rows
 from metaeval.metrics.batch import Batch
 from metaeval.text.ngrams import NgramIndex
 from metaeval.text.tokenizers import Tokenizer
@@ -120,9 +120,8 @@ def ngram_index(batch: Batch, tokenizer: Tokenizer) -> tuple[Pairs, NgramIndex]:
 
 
 def name_rows(batch: Batch, chosen: Bools) -> str:
-    """Return "2 rows (4, 17)" for a mask of shape (rows,)."""
-    rows = batch.rows[chosen]
-    return f"{counted(len(rows), 'row')} ({some(rows.tolist())})"
+    """Count and list the rows that a mask of shape (rows,) marks."""
+    return some_rows(batch.rows[chosen].tolist())
 
 
 def no_reference_notes(batch: Batch, undefined: Bools) -> list[str]:

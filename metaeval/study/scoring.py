@@ -10,7 +10,7 @@ import pandas as pd
 from metaeval.analysis.batches import no_text, to_batch
 from metaeval.arrays import Bools, Ints
 from metaeval.data.dataset import Dataset
-from metaeval.errors import InputError, counted, some, suggest
+from metaeval.errors import InputError, some_rows, suggest
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import Column, Composite, Part
 from metaeval.metrics.registry import built_in_metrics
@@ -127,5 +127,4 @@ def _finite(dataset: Dataset, scores: Scores) -> Scores:
 
 
 def _name_rows(dataset: Dataset, chosen: Bools) -> str:
-    rows = dataset.candidates["row"].to_numpy()[chosen]
-    return f"{counted(len(rows), 'row')} ({some(rows.tolist())})"
+    return some_rows(dataset.candidates["row"][chosen].tolist())
