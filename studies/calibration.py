@@ -2,7 +2,7 @@
 
     python studies/calibration.py
 
-It writes reports/calibration.md and reports/calibration.csv, in about 15 minutes of one core.
+It writes reports/calibration.md and reports/calibration.csv, in about 12 minutes of one core.
 """
 
 from collections.abc import Sequence
@@ -62,7 +62,8 @@ SECTIONS = {
         Scenario(STANDARD, "pooled", coefficients=OTHERS[:3]),
         Scenario(STANDARD, "within_item", coefficients=OTHERS),
         Scenario(STANDARD, "system", True, coefficients=(*OTHERS, "soft_pairwise_accuracy")),
-        Scenario(STANDARD, "pooled", coefficients=("auc", "average_precision")),
+        Scenario(STANDARD, "pooled", coefficients=("auc", "average_precision"), binary=True),
+        Scenario(STANDARD, "within_item", coefficients=("auc", *OTHERS[2:]), binary=True),
     ],
 }
 
@@ -100,7 +101,7 @@ DESCRIBED_BY = {
     "designs": ["level", "population", "resample"],
     "sizes": ["shape", "level", "coefficient"],
     "systems": ["shape", "coefficient"],
-    "others": ["level", "population", "coefficient"],
+    "others": ["ratings", "level", "population", "coefficient"],
 }
 TEST_NAMES = {
     "t": "t on shared draws",
@@ -117,6 +118,7 @@ def run(section: str, scenario: Scenario, runs: int, draws: int, seed: int) -> p
     setting = {
         "section": section,
         **asdict(scenario.world),
+        "ratings": "accept or reject" if scenario.binary else "1 to 5",
         "level": scenario.level,
         "population": "new" if scenario.new_systems else "fixed",
         "resample": Plan(resample=scenario.resample).resample_at(scenario.level),

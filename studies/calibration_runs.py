@@ -8,7 +8,7 @@ from calibration_world import World, true_system_means
 
 from metaeval.stats.bootstrap import estimate, estimate_all
 from metaeval.stats.classical import williams_p
-from metaeval.stats.names import CLASSIFIER_COEFFICIENTS, Coefficient, Level, Resample
+from metaeval.stats.names import Coefficient, Level, Resample
 from metaeval.stats.permutation import permutation_p
 from metaeval.stats.sample import Sample
 from metaeval.stats.weights import Plan
@@ -25,6 +25,7 @@ class Scenario:
 
     new_systems: whether each study meets new systems, so that the truth is about all systems.
     tests: the tests to count besides t: `items`, `systems` or `crossed` permutation, or `williams`.
+    binary: whether the ratings are cut down to accept or reject.
     """
 
     world: World
@@ -33,6 +34,7 @@ class Scenario:
     resample: Resample | None = None
     coefficients: tuple[Coefficient, ...] = DEFAULT_COEFFICIENTS
     tests: tuple[str, ...] = ()
+    binary: bool = False
 
     @property
     def threshold(self) -> float:
@@ -44,7 +46,7 @@ class Scenario:
         if self.new_systems:
             effects = world.new_systems(rng, (world.systems, system_sets))
         sample = world.sample(rng, effects, items)
-        if self.coefficients[0] in CLASSIFIER_COEFFICIENTS:
+        if self.binary:
             return replace(sample, ratings=(sample.ratings > 3.5).astype(float))
         return sample
 
@@ -52,7 +54,9 @@ class Scenario:
 def truths(scenario: Scenario, rng: np.random.Generator) -> dict[Coefficient, float]:
     """Metric 0's coefficients, from a study at least 100 times as large or from exact means."""
     world, level = scenario.world, scenario.level
-    if level != "system":
+    if level == "within_system" and scenario.new_systems:
+        sample = replace(scenario, world=replace(world, systems=100)).sample(rng, 100 * world.items)
+    elif level != "system":
         items = max(100 * world.items, 20_000)
         sample = scenario.sample(rng, items, system_sets=items)
     elif scenario.new_systems:

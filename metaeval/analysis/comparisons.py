@@ -93,8 +93,15 @@ def compare(
 def warnings(table: pd.DataFrame, options: AgreementOptions) -> list[str]:
     """Say how the test that was asked for could mislead."""
     tested = table[(table["test"] == options.test) & table["p"].notna()]
-    if options.test == "t" or tested.empty:
+    if tested.empty:
         return []
+    if options.test == "t":
+        if options.resample in ("items", "rows") or "system" not in set(tested["level"]):
+            return []
+        return [
+            "At the system level the t test is cautious, and misses some real differences that "
+            "--test system_permutation finds."
+        ]
     if options.test not in _SWAPS:
         return [
             f"The test {options.test} takes rows to be independent. Where rows share an item, it "

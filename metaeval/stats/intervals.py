@@ -1,6 +1,6 @@
 """Intervals that keep their promise on small samples. studies/calibration.py measures them.
 
-The plain percentile interval covers about 88% at 10 items and 92% at 30, and it has no width at
+The plain percentile interval covers too seldom on a few dozen items, and it has no width at
 all when a few systems are ranked without a fault. Arguments and results have shape (metrics,).
 """
 

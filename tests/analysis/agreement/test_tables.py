@@ -33,7 +33,8 @@ def test_defaults_cover_every_level_and_say_what_the_intervals_claim():
     assert pooled["rank"].tolist() == [1, 2] * 3
     assert pooled["first_place"].tolist() == [1, 0] * 3
     assert set(pooled["note"]) == {""}
-    assert ["hold for new systems" in note for note in tables.notes] == [False, True]
+    assert ["hold for new systems" in note for note in tables.notes] == [False, True, False]
+    assert "system_permutation" in tables.notes[-1]
 
 
 def test_rows_follow_the_order_of_the_options():
