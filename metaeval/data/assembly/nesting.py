@@ -44,10 +44,10 @@ def _nested_candidate(table: Table, options: ReadOptions) -> str | None:
     outer = [name for name in table.columns if "." not in name]
     if names.matching(outer, texts if options.candidate else names.CANDIDATE):
         return None
-    for name, cells in table.columns.items():
+    for name in table.columns:
         prefix, _, inner = name.rpartition(".")
         is_text = names.fold(inner) in texts or names.fold(name) in texts
         is_reference = names.is_reference(prefix) or name in options.reference
-        if prefix and is_text and not is_reference and tuple in set(map(type, cells)):
+        if prefix and is_text and not is_reference and not table[name].is_flat:
             return name
     return None

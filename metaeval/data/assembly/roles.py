@@ -74,6 +74,8 @@ def find_roles(tables: Sequence[Table], options: ReadOptions) -> list[Roles]:
         roles = [_vague_candidate(*each) for each in zip(tables, roles, free, strict=True)]
     if not options.reference and not any(found.references for found in roles):
         roles = [_vague_reference(*each) for each in zip(tables, roles, free, strict=True)]
+    if options.dimension is None:
+        roles = [_vague_dimension(*each) for each in zip(tables, roles, free, strict=True)]
     _check_named_columns(tables, roles, options)
     for guess in (False, True):
         rated = [_with_ratings(*pair, options, guess) for pair in zip(tables, roles, strict=True)]
@@ -108,21 +110,8 @@ def _sure_roles(table: Table, free: list[str], options: ReadOptions) -> Roles:
         source=one(options.source, names.SOURCE),
         image=one(options.image, names.IMAGE),
         rater=one(options.rater, names.RATER),
-        dimension=one(options.dimension, (*names.DIMENSION, *_naming_qualities(table, free))),
+        dimension=one(options.dimension, names.DIMENSION),
     )
-
-
-def _naming_qualities(table: Table, free: list[str]) -> list[str]:
-    """The columns, whatever they are called, whose cells are `fluency`, `adequacy` and the like."""
-
-    def names_qualities(column: str) -> bool:
-        cells = table.columns[column]
-        if fold(as_text(cells[0])) not in _QUALITIES:
-            return False
-        found = {fold(as_text(cell)) for cell in set(cells)}
-        return len(found) > 1 and found <= _QUALITIES
-
-    return [fold(c) for c in free if not names.is_known(c) and names_qualities(c)]
 
 
 def _one_family(references: list[str]) -> list[str]:
@@ -169,6 +158,20 @@ def _vague_reference(table: Table, roles: Roles, free: list[str]) -> Roles:
         if is_prose and all(map(is_number, filter(None, labels))):
             return roles
     return replace(roles, references=tuple(found[:1]))
+
+
+def _vague_dimension(table: Table, roles: Roles, free: list[str]) -> Roles:
+    """Any column that says `fluency` in one row of a candidate and `adequacy` in another."""
+    described = (*roles.item, roles.system, roles.candidate, roles.source)
+    keys = [table.columns[name] for name in described if name]
+    for column in free if keys and not roles.dimension else ():
+        cells = table.columns[column]
+        names_qualities = not names.is_known(column) and all(
+            fold(as_text(cell)) in _QUALITIES for cell in set(cells[:1000])
+        )
+        if names_qualities and not determines(group(*keys), cells):
+            return replace(roles, dimension=column)
+    return roles
 
 
 def _with_ratings(table: Table, roles: Roles, options: ReadOptions, guess: bool) -> Roles:

@@ -43,7 +43,9 @@ def split_pairs(table: Table, options: ReadOptions) -> Table:
 def _with_implied_vote(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
     """Sets for training reward models have `chosen` and `rejected`, and no column of votes."""
     pair = tuple(names.matching(table.columns, ("chosen", "rejected")))
-    others = names.matching(table.columns, (*names.CANDIDATE, *names.TEXT, *names.PREFERENCE))
+    others = names.matching(
+        table.columns, names.CANDIDATE + names.TEXT + names.PREFERENCE + names.RATING
+    )
     if len(pair) != 2 or others or options.candidate or not set(options.pair) <= set(pair):
         return table, options
     table = table.with_columns(preference=constant("a", len(table)))

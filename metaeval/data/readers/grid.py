@@ -42,7 +42,7 @@ def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str) -
     top = list(islice(rows, HEADER_SEARCH))
     at = find_header(top, options)
     if at is None:
-        raise InputError(f"{file.name} is empty. It needs a header and a row for each candidate.")
+        raise empty_file(file.name)
     if options.header:
         first = next(row for row in top if _filled(row))
         body, at = _Body(_stated_header(first, file, options), file), -1
@@ -61,6 +61,10 @@ def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str) -
             f"{'was' if titles == 1 else 'were'} skipped."
         )
     return table
+
+
+def empty_file(name: str) -> InputError:
+    return InputError(f"{name} is empty. It needs a header and a row for each candidate.")
 
 
 def _stated_header(first: Row, file: File, options: ReadOptions) -> Row:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from metaeval.data.names import count_known, require
 from metaeval.data.readers.content import Content
-from metaeval.data.readers.grid import HEADER_SEARCH, Row, read_grid
+from metaeval.data.readers.grid import HEADER_SEARCH, Row, empty_file, read_grid
 from metaeval.data.readers.values import scalar_text
 from metaeval.data.table import Table
 from metaeval.errors import InputError, counted, some
@@ -27,9 +27,7 @@ def read_workbook(content: Content) -> list[Table]:
     options = content.options
     grids, notes = _grids(content)
     if not grids:
-        raise InputError(
-            f"{content.name} is empty. It needs a header and a row for each candidate."
-        )
+        raise empty_file(content.name)
     known = {
         name: max((count_known(row, options) for row in grid[:HEADER_SEARCH]), default=0)
         for name, grid in grids.items()

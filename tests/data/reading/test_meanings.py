@@ -31,6 +31,11 @@ def test_a_column_of_qualities_is_the_dimension_under_any_name():
     ]
 
 
+def test_a_quality_that_is_the_same_in_all_of_a_candidate_s_rows_is_a_category():
+    dataset = load(long_ratings(topic=["fluency", "fluency", "adequacy", "adequacy"]))
+    assert (dataset.dimensions, dataset.labels("topic")) == (["rating"], ["fluency", "adequacy"])
+
+
 def test_a_column_that_tells_pooled_ratings_apart_is_named():
     frame = long_ratings(facet=["tone", "wit"] * 2, rater="ann")
     assert "differ in 'facet' (tone, wit) were pooled" in notes(load(frame))
