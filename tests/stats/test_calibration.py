@@ -40,6 +40,6 @@ def test_the_default_interval_covers_on_ten_items_where_the_percentile_does_not(
 
 def test_the_study_writes_its_report(study, monkeypatch, tmp_path):
     monkeypatch.setattr(study, "SECTIONS", {"defaults": study.SECTIONS["defaults"][::3]})
-    study.main(["--runs", "2", "--draws", "30", "--jobs", "1", "--out", str(tmp_path)])
+    study.main(["--runs", "2", "--draws", "100", "--jobs", "1", "--out", str(tmp_path)])
     assert "| pooled | kendall | Williams |" in (tmp_path / "calibration.md").read_text()
     assert len((tmp_path / "calibration.csv").read_text().splitlines()) == 7

@@ -97,6 +97,11 @@ def test_williams_matches_mt_metrics_eval(case):
         pair = case["williams"][f"{row.metric_a}_vs_{row.metric_b}"]
         expected = pair[f"{LEVELS[row.level]}_{row.coefficient}"]
         assert row.p == pytest.approx(expected["p_two_sided"], rel=1e-6, abs=0)
+        signs = {np.sign(expected[name]) for name in expected if name.startswith("r_")}
+        if row.coefficient == "pearson" and signs == {1}:  # nlpstats drops the signs.
+            pair = case["nlpstats"]["williams_p"][f"{row.metric_a}_vs_{row.metric_b}"]
+            two_sided = pair[f"{LEVELS[row.level]}_pearson"]["two-sided"]
+            assert row.p == pytest.approx(two_sided, rel=1e-6, abs=0)
         assert (row.n, row.test) == (expected["n"], "williams")
 
 
