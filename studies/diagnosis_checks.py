@@ -126,8 +126,9 @@ def main(arguments=None):
             f"The share of {runs} runs in which any slice, bias or reversal of any metric was "
             "flagged. The target is at most 10%. With uneven domains, quality varies half as much "
             "in one, and raters are twice as noisy in another. The last column is the share of "
-            "95% intervals of biases that hold zero. With one rater, or with votes, those are not "
-            "corrected for noise, and the column shows how far a plain regression would mislead.",
+            "95% intervals of biases that hold zero. With one rater, with votes, and in runs where "
+            "the raters agree too little, those are not corrected for noise, and the column shows "
+            "how far a plain regression would mislead.",
             table([*headings, "a slice", "a bias", "anything", "holds zero"], fair, text_columns=2),
             "## One fault planted",
             f"The share of {planted_runs} runs in which the verdict named the metric and its "

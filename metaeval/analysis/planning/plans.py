@@ -46,8 +46,8 @@ def plan_items(dimension: str, standing: Standing, items: int) -> Row:
         note = (
             "They are already separated."
             if separated
-            else "This holds if the gap that was found is the true one. That may be zero, "
-            "and then no number of items is enough."
+            else "This holds if the gap that was found is the true one. A small study tends to "
+            "overstate it, and if it is zero no number of items is enough."
         )
     more = 0 if separated else np.maximum(needed - items, 0)
     line = (dimension, standing.level, standing.coefficient, first, second, pair["difference"])
