@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 from metaeval.arrays import Floats
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.spec_syntax import spell_call
-from metaeval.text.spans import Span as Span
+from metaeval.text.spans import Span
 
 Need = Literal["references", "source", "image", "model"]
 

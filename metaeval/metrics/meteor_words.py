@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-import Stemmer
+import snowballstemmer
 
 from metaeval.arrays import Floats, Ints
 from metaeval.text import porter
@@ -66,7 +66,7 @@ def relate(vocabulary: list[str], variant: str | None) -> Relations:
 
 
 def _snowball_stems(words: list[str]) -> list[str]:
-    stem = Stemmer.Stemmer("english", 0).stemWord
+    stem = snowballstemmer.stemmer("english").stemWord  # PyStemmer's C, if it is installed.
     # PyStemmer fails on a lone surrogate: the half of an emoji that a cut text may end in.
     return [stem(word) if word.isprintable() else word for word in words]
 

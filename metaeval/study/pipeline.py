@@ -29,7 +29,16 @@ from metaeval.study.scoring import resolve_metrics, score_dataset
 from metaeval.study.scoring_options import label_of
 from metaeval.version import __version__
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "statsmodels", "seaborn", "PyStemmer")
+_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "pandas",
+    "numba",
+    "statsmodels",
+    "seaborn",
+    "snowballstemmer",
+    "PyStemmer",
+)
 _MODEL_LIBRARIES = ("torch", "transformers")
 
 
@@ -128,7 +137,7 @@ def _record(dataset: Dataset, study: Study, metrics: Mapping[str, Metric]) -> Re
     for library in _LIBRARIES + (_MODEL_LIBRARIES if uses_model else ()):
         try:
             versions[library] = metadata.version(library)
-        except metadata.PackageNotFoundError:  # A plug-in may bring a model of another kind.
+        except metadata.PackageNotFoundError:  # Not every installation has all of them.
             continue
     # Where a run took place and where it wrote do not change what it found.
     options = study.model_copy(update={"metrics": tuple(metrics)}).model_dump(

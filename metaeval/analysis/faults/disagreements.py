@@ -14,8 +14,9 @@ from metaeval.analysis.pairs import sample_pairs
 from metaeval.analysis.rows import Row
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
-from metaeval.metrics.base import Explanation, Span
+from metaeval.metrics.base import Explanation
 from metaeval.metrics.scores import Scores
+from metaeval.text.spans import Span
 
 COLUMNS = [
     *("dimension", "metric", "kind", "rank", "row", "item", "system", "score", "rating"),

@@ -54,11 +54,6 @@ def groupings(dataset: Dataset, judged: Judged, by: Sequence[str]) -> list[Group
     return asked + [grouping for grouping in unasked if len(grouping.names) > 1]
 
 
-def labels_of(dataset: Dataset, column: str) -> "pd.Series[str]":
-    """Every candidate's value in a column that `by` names."""
-    return pd.Series(dataset.labels(column))
-
-
 def largest_groups(codes: Ints, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:
     """Renumber without gaps, and merge the smallest groups where there are too many."""
     counts = np.bincount(codes)
@@ -129,7 +124,7 @@ def _labelled(by: str, labels: "pd.Series[str]") -> Grouping:
 
 
 def _by_column(dataset: Dataset, judged: Judged, column: str) -> Grouping:
-    labels = labels_of(dataset, column).iloc[judged.candidates]
+    labels = pd.Series(dataset.labels(column)).iloc[judged.candidates]
     numbers = pd.to_numeric(labels, errors="coerce").to_numpy(dtype=float)
     known_numbers = np.isfinite(numbers)
     is_quantity = column not in _ROLES and (known_numbers | (labels == "").to_numpy()).all()
