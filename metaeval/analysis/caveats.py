@@ -51,7 +51,7 @@ class Caveats:
         sizes = self._sizes if self._trial.level == "pooled" else self._sizes | {self._factor: n}
         return {factor: sizes[factor] for factor in drawn}
 
-    def no_interval(self, n: int, se: float) -> str:
+    def no_interval(self, n: int, lacks_se: bool) -> str:
         """Why the bootstrap says nothing about a figure, or "" if it does."""
         if not self._trial.plan.draws:
             return "No draws were asked for."
@@ -64,7 +64,7 @@ class Caveats:
                     f"gives no interval: that takes {FEWEST_UNITS[factor]}."
                     + (_FIXED_SYSTEMS if factor == "systems" else "")
                 )
-        return "Too few draws were defined to give an interval." if np.isnan(se) else ""
+        return "Too few draws were defined to give an interval." if lacks_se else ""
 
     def undefined(self, found: Estimates, at: int) -> str:
         """Why a metric has no estimate, or "" if it has one."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -43,22 +44,28 @@ def compare(
     first, second = np.triu_indices(metrics, 1)
     defined = np.array([not caveats.undefined(found, at) for at in range(metrics)])
     gaps = np.where(defined[first] & defined[second], pairs.estimates, np.nan)
-    low, high = pairs.interval(options.confidence)
-    t_test, asked = pairs.p_values(), _asked_test(trial, found, options)
+    asked, sizes = _asked_test(trial, found, options), found.n.tolist()
+    # Plain floats and a remembered verdict keep hundreds of pairs cheap beside the draws.
+    figures = np.column_stack(
+        [gaps, pairs.se, *pairs.interval(options.confidence), pairs.p_values()]
+    )
+    no_interval = cache(caveats.no_interval)
     rows: list[Row] = []
-    for pair, (a, b) in enumerate(zip(first.tolist(), second.tolist(), strict=True)):
-        n, test, notes = int(pairs.n[pair]), options.test, []
-        withheld = caveats.no_interval(n, pairs.se[pair])
-        if not withheld and pairs.se[pair] == 0 and gaps[pair] != 0:
+    for pair, (a, b, n) in enumerate(np.column_stack([first, second, pairs.n]).tolist()):
+        gap, se, low, high, p = figures[pair].tolist()
+        test, notes = options.test, []
+        withheld = no_interval(n, math.isnan(se))
+        if not withheld and se == 0 and gap != 0:
             withheld = "Every draw gave the same difference, so the draws give no test."
-        if np.isnan(gaps[pair]):
+        if math.isnan(gap):
             withheld = "The two metrics are nowhere both defined."
-        elif n < max(found.n[a], found.n[b]):
+        elif n < max(sizes[a], sizes[b]):
             notes.append(f"Taken over the {n:,} groups on which both metrics are defined.")
+        if withheld:
+            se = low = high = p = math.nan
         if pair not in asked and test != "t":
             notes.append(f"The test {test} does not apply here, so the t test stands in.")
             test = "t"
-        p = asked.get(pair, np.nan if withheld else t_test[pair])
         rows.append(
             {
                 "dimension": trial.dimension,
@@ -66,18 +73,18 @@ def compare(
                 "coefficient": found.coefficient,
                 "metric_a": trial.metrics[a],
                 "metric_b": trial.metrics[b],
-                "difference": gaps[pair],
-                "low": np.nan if withheld else low[pair],
-                "high": np.nan if withheld else high[pair],
-                "p": np.nan if np.isnan(gaps[pair]) else p,
+                "difference": gap,
+                "low": low,
+                "high": high,
+                "p": p if math.isnan(gap) else asked.get(pair, p),
                 "test": test,
                 "note": " ".join([*notes, withheld]).strip(),
-                "se": np.nan if withheld else pairs.se[pair],
+                "se": se,
                 "n": n,
             }
         )
     adjusted = adjust_p(np.array([row["p"] for row in rows], dtype=float), options.correction)
-    for row, value in zip(rows, adjusted, strict=True):
+    for row, value in zip(rows, adjusted.tolist(), strict=True):
         row["p_adjusted"] = value
     if defined.sum() > 1 and np.isnan(adjusted).all():
         return rows, {}

@@ -74,7 +74,7 @@ def _measured(trial: Trial, found: Estimates, options: AgreementOptions) -> dict
             continue
         row["estimate"] = found.estimates[at]
         notes = caveats.remarks(found, at)
-        withheld = caveats.no_interval(int(found.n[at]), se[at])
+        withheld = caveats.no_interval(int(found.n[at]), bool(np.isnan(se[at])))
         if not withheld:
             row |= {"se": se[at], "first_place": leads[at]}
         if by_fisher:
