@@ -79,12 +79,12 @@ class Caveats:
             return "Every rating is the same."
         if not np.isfinite(sample.scores[at]).all():
             return "The metric does not score single candidates, or does not tell systems apart."
+        if np.ptp(sample.scores[at]) == 0:
+            return "Every score is the same."
         if found.coefficient == "soft_pairwise_accuracy":
             return "No two systems share an item."
         if found.coefficient == "tau_like":
             return "No pair of ratings differs by the threshold. Lower it with --tau-threshold."
-        if np.ptp(sample.scores[at]) == 0:
-            return "Every score is the same."
         if self._grouped:
             return f"No {self._factor[:-1]} has candidates that differ in both score and rating."
         return "The systems do not differ in score, or do not differ in rating."
@@ -104,6 +104,12 @@ class Caveats:
             notes.append("Every draw gave the same value.")
         if FEWEST_UNITS["items"] <= (items := self.sizes(n).get("items", FEW_ITEMS)) < FEW_ITEMS:
             notes.append(f"It rests on only {items} items.")
+        order_free = found.settings.get("order_free", found.estimates)[at]
+        if abs(order_free - found.estimates[at]) > 0.01:
+            notes.append(
+                "Ties make this depend on the order of the systems in the input. With ties split "
+                f"evenly it is {order_free:.3f}."
+            )
         if "threshold" in found.settings:
             notes.append(f"Pairs rated {found.settings['threshold'][at]:.6g} or more apart count.")
         if "epsilon" in found.settings:

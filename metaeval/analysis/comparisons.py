@@ -66,6 +66,8 @@ def compare(
         if pair not in asked and test != "t":
             notes.append(f"The test {test} does not apply here, so the t test stands in.")
             test = "t"
+        elif math.isnan(asked.get(pair, 0)) and not withheld:
+            notes.append(f"The test {test} is undefined on this data.")
         rows.append(
             {
                 "dimension": trial.dimension,

@@ -11,6 +11,7 @@ from metaeval.analysis.rows import Row
 from metaeval.analysis.trials import Trial, too_little
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
+from metaeval.errors import counted
 from metaeval.stats.alpha import Scale, krippendorff_alpha
 from metaeval.stats.names import CLASSIFIER_COEFFICIENTS
 from metaeval.stats.sample import Sample, Votes, code_count
@@ -32,6 +33,7 @@ _ROUND_ROWS = 200_000
 
 def rater_row(dataset: Dataset, aligned: Aligned) -> Row:
     """Alpha over the candidates, or the pairs that were voted on, that were rated twice or more."""
+    dataset, repeats = _without_repeats(dataset, aligned.dimension)
     if aligned.kind == "preference":
         units, values = _vote_units(given_votes(dataset, aligned.dimension))
         frame = dataset.preferences
@@ -44,17 +46,19 @@ def rater_row(dataset: Dataset, aligned: Aligned) -> Row:
     alphas = {scale: krippendorff_alpha(values, units, scale) for scale in get_args(Scale)}
     note = ""
     if not shared:
-        note = "Nothing was rated twice, so agreement among raters is unknown."
+        note = "Nothing was rated by two raters, so agreement among raters is unknown."
     elif np.isnan(alphas["interval"]):
         note = "Every repeated rating is the same, which leaves alpha undefined."
     elif shared < FEWEST_CANDIDATES:
         note = f"Only {shared} were rated twice, so alpha is rough."
+    if repeats:
+        note += f" Left out: {counted(repeats, 'repeat')} by a rater of the same candidate."
     return {f"alpha_{scale}": alpha for scale, alpha in alphas.items()} | {
         "dimension": aligned.dimension,
         "candidates": shared,
         "ratings": int(sizes[sizes > 1].sum()),
         "raters": names[names != ""].nunique() or np.nan,
-        "note": note,
+        "note": note.strip(),
     }
 
 
@@ -73,7 +77,8 @@ def ceiling_trial(dataset: Dataset, aligned: Aligned, trial: Trial) -> Trial | N
     elif aligned.kind == "preference":
         return None
     else:
-        rounds, remarks = _rating_rounds(given_ratings(dataset, aligned.dimension), trial)
+        given = given_ratings(_without_repeats(dataset, aligned.dimension)[0], aligned.dimension)
+        rounds, remarks = _rating_rounds(given, trial)
     if not rounds:
         return None
     ceiling = replace(
@@ -84,6 +89,16 @@ def ceiling_trial(dataset: Dataset, aligned: Aligned, trial: Trial) -> Trial | N
         remarks=tuple(remarks),
     )
     return replace(ceiling, refusal=too_little(ceiling))
+
+
+def _without_repeats(dataset: Dataset, dimension: str) -> tuple[Dataset, int]:
+    """Keep a rater's first rating of a candidate: agreeing with oneself is not agreement."""
+    ratings = dataset.ratings
+    named = ratings[(ratings["dimension"] == dimension) & (ratings["rater"] != "")]
+    repeats = named.index[named.duplicated(["candidate", "rater"])]
+    if repeats.empty:
+        return dataset, 0
+    return replace(dataset, ratings=ratings.drop(repeats).reset_index(drop=True)), len(repeats)
 
 
 def _rating_rounds(given: Given, trial: Trial) -> tuple[list[Sample], list[str]]:

@@ -18,7 +18,10 @@ from metaeval.stats.levels import SystemLevel
 from metaeval.stats.sample import Corpus, Sample, finite_lines
 from metaeval.stats.ties import snap_ties
 
-COLUMNS = ["dimension", "system", "metric", "score", "rating", "n", "score_rank", "rating_rank"]
+COLUMNS = [
+    *("dimension", "system", "metric", "score", "rating", "n", "score_rank", "rating_rank"),
+    "pooled_rating",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +84,7 @@ def system_table(dataset: Dataset, aligned: Aligned, rows: SystemRows) -> list[R
     if rows.pool != "mean":
         raw = pool_ratings(dataset, aligned.dimension, "mean")
         ratings = group_means(raw.ratings[np.isin(raw.candidates, rows.candidates)], systems)
-    if aligned.kind != "preference":
-        ratings = ratings * rating_sign(dataset, aligned.dimension)
+    sign = 1 if aligned.kind == "preference" else rating_sign(dataset, aligned.dimension)
     sizes, rating_ranks = np.bincount(systems), _ranks(level.ratings)
     return [
         {
@@ -91,7 +93,8 @@ def system_table(dataset: Dataset, aligned: Aligned, rows: SystemRows) -> list[R
             "metric": each.label,
             # Adding 0 clears the minus sign that turning leaves on a zero.
             "score": scores[at] * score_sign(each) + 0.0,
-            "rating": ratings[at] + 0.0,
+            "rating": ratings[at] * sign + 0.0,
+            "pooled_rating": level.ratings[at] * sign + 0.0,
             "n": sizes[at],
             "score_rank": rank,
             "rating_rank": rating_ranks[at],

@@ -20,6 +20,8 @@ from metaeval.stats.weights import Plan
 
 # Two points are always in perfect agreement or disagreement.
 FEWEST_POINTS = 3
+# The share of the items below which a system counts as rated on items of its own.
+_EVEN_COVER = 0.9
 
 _Rows = Literal["ratings", "verdicts", "votes", "systems", "items of systems"]
 
@@ -194,6 +196,12 @@ def _with_systems(trial: Trial, aligned: Aligned, systems: SystemRows) -> Trial:
         plan = replace(plan, resample=plan.resample or "systems")
     elif once:
         remarks += (f"A single rated candidate stands for {some(once)}.",)
+    shares = np.bincount(sample.systems) / max(1, code_count(sample.items))
+    if len(once) < len(sample) and shares.min() < _EVEN_COVER:
+        remarks += (
+            f"Systems were rated on different items ({systems.names[shares.argmin()]} on "
+            f"{shares.min():.0%} of them), so a system's mean also shows how hard its items were.",
+        )
     if len(sample) != distinct_count(aligned.candidates):
         used = counted(len(sample), "rated candidate")
         remarks += (f"This level uses {used}: a corpus score needs counts, not row scores.",)

@@ -18,6 +18,7 @@ def krippendorff_alpha(values: Floats, units: Ints, scale: Scale) -> float:
     if len(distinct) < 2:
         return np.nan
     units = without_gaps(units[pairable])
+    distinct = distinct / np.abs(distinct).max()  # Keeps the squares within range.
     if scale == "ordinal":  # The ordinal distance is the interval distance between midranks.
         frequencies = np.bincount(codes)
         distinct = np.cumsum(frequencies) - frequencies / 2

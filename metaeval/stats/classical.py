@@ -6,6 +6,7 @@ from scipy import special
 from metaeval.arrays import Floats, Ints
 from metaeval.stats.coefficients import ratio
 from metaeval.stats.names import Coefficient
+from metaeval.stats.ties import TOLERANCE
 
 _NEARLY_ONE = 1 - 1e-15
 
@@ -42,4 +43,4 @@ def williams_p(first: Floats, second: Floats, between: Floats, n: Ints) -> Float
     variance += ((first + second) / 2) ** 2 * (1 - between) ** 3
     t = np.abs(first - second) * np.sqrt(ratio((n - 1) * (1 + between), variance))
     p: Floats = 2 * special.stdtr(n - 3, -t)
-    return np.where((first == second) & (n > 3), 1.0, p)
+    return np.where((np.abs(first - second) < TOLERANCE) & (n > 3), 1.0, p)

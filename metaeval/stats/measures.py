@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special
 
 from metaeval.arrays import Floats, Ints
 from metaeval.stats.averages import GroupValues, join
-from metaeval.stats.coefficients import FORMULAS
+from metaeval.stats.coefficients import FORMULAS, ratio
 from metaeval.stats.levels import Measured, RowLevel, SystemLevel, make_level
 from metaeval.stats.names import ACCURACIES, Coefficient, Level
 from metaeval.stats.sample import Sample
@@ -43,6 +44,7 @@ class Measure:
             if level != "system" or "rows" in self.design.codes:
                 raise ValueError("soft_pairwise_accuracy compares systems over whole items.")
             self._soft = SoftAccuracy(sample, plan.seed)
+            self.settings["soft_pairwise_accuracy"] = {"order_free": self._soft.order_free}
 
     def __call__(self, weights: Weights) -> Measured:
         measured = self._plain.measure(self._formulas, weights) if self._formulas else {}
@@ -65,14 +67,16 @@ class Measure:
             return 0.5
         if coefficient == "soft_pairwise_accuracy" and self._soft:
             return self._soft.chance
-        if coefficient not in (*ACCURACIES, "average_precision"):
-            return np.nan
         sample = self._sample
+        if coefficient == "average_precision":
+            return _chance_precision(sample.ratings, self._plain.grouping.groups)
+        if coefficient not in ACCURACIES:
+            return np.nan
         constant = Sample(np.zeros((1, len(sample))), sample.ratings, sample.items, sample.systems)
-        name: Coefficient = "pairwise_accuracy" if coefficient in ACCURACIES else coefficient
         level = make_level(constant, self._level, self.design.codes)
-        share = float(level.measure([name], self.design.observed())[name].averages()[0][0, 0])
-        return max(share, (1 - share) / 2) if coefficient in ACCURACIES else share
+        (groups,) = level.measure(["pairwise_accuracy"], self.design.observed()).values()
+        tied = float(groups.averages()[0][0, 0])
+        return max(tied, (1 - tied) / 2)
 
     def _part(self, rows: Ints) -> RowLevel | SystemLevel:
         codes = {factor: codes[rows] for factor, codes in self.design.codes.items()}
@@ -91,6 +95,15 @@ class Measure:
     def _held_out(self, weights: Weights) -> GroupValues:
         name: Coefficient = "calibrated_accuracy"
         return join([half.measure([name], weights)[name] for half in self._halves])
+
+
+def _chance_precision(ratings: Floats, groups: Ints) -> float:
+    """The average precision of a random order. In a small group it is well above the prevalence."""
+    n, accepted = np.bincount(groups), np.bincount(groups, ratings == ratings.max())
+    mixed = (accepted > 0) & (accepted < n)
+    n, accepted = n[mixed], accepted[mixed]
+    harmonic = special.digamma(n + 1) + np.euler_gamma
+    return float(ratio(((accepted - 1 + (n - accepted) * harmonic / n) / (n - 1)).sum(), len(n)))
 
 
 def _fit_epsilons(level: RowLevel | SystemLevel) -> Floats:

@@ -35,9 +35,10 @@ class SoftAccuracy:
         sizes = np.bincount(cells, minlength=size).astype(float)
         self._means = ratio(sums, sizes[:, None]).reshape(*shape, -1)
         self._scored = finite_lines(sample.scores)
+        self._scored[self._scored] = np.ptp(sample.scores[self._scored], axis=1) > 0
         present = (sizes > 0).reshape(shape).astype(float)
         self._first, self._second = np.nonzero(np.triu(present @ present.T, 1))
-        self.p_values = self._permute(seed, permutations)
+        self.p_values, self._mid_p = self._permute(seed, permutations)
         self._offsets = self.p_values - self._approximate(ones(shape[1]))
 
     @property
@@ -45,6 +46,12 @@ class SoftAccuracy:
         """What a metric scores that has no opinion on any pair."""
         human = self.p_values[0]
         return float(1 - np.abs(human - 0.5).mean()) if human.size else np.nan
+
+    @property
+    def order_free(self) -> Floats:
+        """Each metric's value if equal sums count one half, so that no system's place matters."""
+        gaps = np.abs(self._mid_p[1:] - self._mid_p[0]).sum(axis=(1, 2))
+        return 1 - ratio(gaps, len(self._first))
 
     def measure(self, weights: Weights) -> GroupValues:
         p = self.p_values
@@ -61,10 +68,14 @@ class SoftAccuracy:
         first, second = self._means[self._first[pair]], self._means[self._second[pair]]
         return np.nan_to_num(clear_residue(first - second, np.abs(first) + np.abs(second)))
 
-    def _permute(self, seed: int, permutations: int) -> Floats:
-        """Shape (1 + metrics, pairs, 1): the share of sign flips that reach the observed sum."""
+    def _permute(self, seed: int, permutations: int) -> tuple[Floats, Floats]:
+        """The share of sign flips that reach the observed sum, and the same with equals halved.
+
+        Both have shape (1 + metrics, pairs, 1). Two systems that never differ get 0.5: a p of 1
+        would say that the second is surely better.
+        """
         _, items, lines = self._means.shape
-        reached = np.zeros((lines, len(self._first), 1))
+        above, equal = np.zeros((2, lines, len(self._first), 1))
         rng, step = generator(seed, "signs"), max(1, _SIGNS_AT_ONCE // items)
         everyone, each = np.zeros(items, np.int64), np.arange(items)
         for start in range(0, permutations, step):
@@ -73,8 +84,11 @@ class SoftAccuracy:
                 differences = self._differences(pair)
                 flipped = weighted_sums(differences, everyone, each, flips)[0]
                 sizes = np.abs(differences).sum(axis=0)[:, None]
-                reached[:, pair, 0] += (clear_residue(flipped, sizes) <= 0).sum(axis=1)
-        return reached / permutations
+                signs = np.sign(clear_residue(flipped, sizes))
+                above[:, pair, 0] += (signs < 0).sum(axis=1)
+                equal[:, pair, 0] += (signs == 0).sum(axis=1)
+        mid_p = (above + equal / 2) / permutations
+        return np.where(equal == permutations, mid_p, (above + equal) / permutations), mid_p
 
     def _approximate(self, weights: Counts) -> Floats:
         """Normal p-values under item weights, shape (1 + metrics, pairs, draws)."""
@@ -86,5 +100,5 @@ class SoftAccuracy:
             terms = np.hstack([differences, differences**2])
             sums = weighted_sums(terms, everyone, each, weights)[0]
             z = ratio(sums[:lines], np.sqrt(sums[lines:]))
-            p[:, pair] = np.where(np.isnan(z), 1.0, special.ndtr(-z))
+            p[:, pair] = np.where(np.isnan(z), 0.5, special.ndtr(-z))
         return p

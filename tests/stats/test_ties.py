@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -83,7 +84,12 @@ def test_chance_is_the_better_of_a_constant_and_a_coin():
     tied = replace(tied, ratings=(np.arange(len(tied)) < 3).astype(float))
     constant = plain("accuracy", np.zeros(len(tied)), tied.ratings)
     assert estimate(tied, "pooled", "pairwise_accuracy", Plan(0)).chance == pytest.approx(constant)
-    precision = estimate(tied, "pooled", "average_precision", Plan(0))
-    assert precision.chance == pytest.approx(3 / len(tied))
     untied = random_sample(2, metrics=1, grades=0)
     assert estimate(untied, "pooled", "calibrated_accuracy", Plan(0)).chance == 0.5
+
+
+def test_chance_for_average_precision_is_its_mean_over_all_orders():
+    ratings = np.array([1.0, 1, 0, 0, 0])
+    orders = np.array(list(itertools.permutations(range(5))), dtype=float)
+    found = estimate(Sample(orders, ratings, np.arange(5)), "pooled", "average_precision", Plan(0))
+    assert found.chance == pytest.approx(found.estimates.mean())

@@ -1,5 +1,7 @@
 """Several raters, accept-or-reject ratings, and votes."""
 
+from dataclasses import replace
+
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -48,7 +50,15 @@ def test_ratings_stored_in_order_of_value_do_not_raise_the_ceiling():
 def test_one_rating_a_candidate_gives_no_ceiling():
     frames = agreement(*simulated()).frames
     assert frames["ceilings"].empty
-    assert "Nothing was rated twice" in frames["raters"]["note"][0]
+    assert "Nothing was rated by two raters" in frames["raters"]["note"][0]
+
+
+def test_a_rater_who_rates_twice_is_not_two_raters():
+    dataset, scores = simulated(raters=2, ids=True)
+    frames = agreement(replace(dataset, ratings=dataset.ratings.assign(rater="r")), scores).frames
+    assert frames["ceilings"].empty
+    assert np.isnan(frames["raters"]["alpha_interval"][0])
+    assert "180 repeats" in frames["raters"]["note"][0]
 
 
 @pytest.fixture
@@ -67,7 +77,7 @@ def test_classifier_figures_and_curves_match_scikit_learn(verdicts):
     )
     assert (auc.estimate, auc.chance) == pytest.approx((sk.roc_auc_score(accepted, values), 0.5))
     assert precision.estimate == pytest.approx(sk.average_precision_score(accepted, values))
-    assert precision.chance == pytest.approx(accepted.mean())
+    assert accepted.mean() < precision.chance < accepted.mean() + 0.01
     roc = np.array(sk.roc_curve(accepted, values, drop_intermediate=False))[:, 1:]
     np.testing.assert_allclose(
         frames["curves"][["false_positive_rate", "recall", "threshold"]].T, roc

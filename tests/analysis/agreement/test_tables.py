@@ -115,6 +115,24 @@ def test_constant_scores_get_a_reason_and_no_number():
     assert frames["comparisons"].query("metric_b == 'flat'")["p"].isna().all()
 
 
+def test_soft_accuracy_gains_nothing_from_ties_and_the_order_of_systems():
+    ratings = np.arange(6)[:, None] + np.random.default_rng(0).normal(size=(6, 30))
+    flat, nearly, coarse = np.zeros((3, 6, 30))
+    nearly[0, 0], coarse[range(6), range(6)] = 1, 1
+    study = grid(ratings, {"flat": flat, "nearly": nearly, "coarse": coarse})
+    table = agreement(*study, coefficients="soft_pairwise_accuracy").frames["correlations"]
+    assert table["note"][0] == "Every score is the same."
+    assert table["estimate"][1] == pytest.approx(0.5, abs=0.02)
+    assert "order of the systems" in table["note"][2]
+
+
+def test_systems_rated_on_different_items_get_a_note():
+    dataset, scores = simulated()
+    dataset = replace(dataset, ratings=dataset.ratings[15:].reset_index(drop=True))
+    table = agreement(dataset, scores, levels="system").frames["correlations"]
+    assert table["note"].str.contains("s0 on 50%").all()
+
+
 def test_two_systems_get_no_system_level_correlation():
     frames = agreement(*simulated(systems=2), levels="system").frames
     assert frames["correlations"]["estimate"].isna().all()
