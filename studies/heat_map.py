@@ -39,7 +39,8 @@ def draw_heat_map(found: pd.DataFrame, title: str, footnote: str) -> Figure:
     )
     for text in axes.texts:
         text.set_color("white" if abs(float(text.get_text())) > _DARK * reach else INK)
-    for row, column in np.argwhere(ranks.eq(1).fillna(False).to_numpy(dtype=bool)):
+    decided = ranks.gt(1).any(axis=1).to_numpy()
+    for row, column in np.argwhere(ranks.eq(1).to_numpy() & decided[:, None]):
         axes.add_patch(
             Rectangle(
                 (column + 0.05, row + 0.09), 0.9, 0.82, fill=False, linewidth=1.3, edgecolor=INK
@@ -48,8 +49,10 @@ def draw_heat_map(found: pd.DataFrame, title: str, footnote: str) -> Figure:
     _name_tasks(axes, found.drop_duplicates("label")["task"].tolist(), len(metrics))
     axes.tick_params(length=0, labelsize=9, labeltop=True, labelbottom=False, labelrotation=0)
     axes.set(xlabel="", ylabel="")
+    axes.grid(visible=False)
     figure.suptitle(title, fontweight="bold", fontsize=12)
-    legend = "Boxed: the row's leading cluster. Blue agrees with people, and red disagrees."
+    legend = "Blue agrees with people, and red disagrees. A box marks the row's leading cluster."
+    legend += " In a row without boxes, no two metrics can be told apart." * (not decided.all())
     figure.supxlabel(f"{legend}\n{footnote}".strip(), fontsize=9, color="0.3")
     return figure
 

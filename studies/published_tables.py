@@ -159,8 +159,8 @@ PUBLISHED = (
             "CIDEr": ".27 .18 .33 .21 .11 .23",
         },
         departures={
-            "ROUGE-L": "We do not know which implementation the paper used. pycocoevalcap misses this "
-            "figure by as much, and rouge-score matches it: see the table of other implementations."
+            "ROUGE-L": "We do not know which implementation the paper used. pycocoevalcap "
+            "misses this figure by as much, and rouge-score matches it, as a table below shows."
         },
     ),
     Table(

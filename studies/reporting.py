@@ -13,6 +13,7 @@ from metaeval.errors import InputError
 from metaeval.report.figures.canvas import export
 
 ROOT = Path(__file__).resolve().parent.parent
+_FEWEST_DRAWS = 100
 _COEFFICIENTS = {
     "pearson": "Pearson's r",
     "spearman": "Spearman's rho",
@@ -27,9 +28,15 @@ def argument_parser(description: str | None, *, draws: bool = True) -> argparse.
     )
     parser.add_argument("--out", type=Path, default=ROOT / "reports", help="default: reports/")
     if draws:
-        parser.add_argument("--draws", type=int, default=1000, help="bootstrap draws")
+        parser.add_argument("--draws", type=_draws, default=1000, help="bootstrap draws")
         parser.add_argument("--seed", type=int, default=0)
     return parser
+
+
+def _draws(text: str) -> int:
+    if not text.isdecimal() or int(text) < _FEWEST_DRAWS:
+        raise argparse.ArgumentTypeError(f"the report's tests need at least {_FEWEST_DRAWS}")
+    return int(text)
 
 
 def run_script(main: Callable[[], None]) -> None:
