@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from metaeval.analysis.aligned import Aligned
 from metaeval.data.dataset import Dataset
 
 # The columns, in any table, that quote the data.
@@ -18,6 +20,7 @@ class DataSummary(BaseModel):
     items: int
     systems: int
     ratings: int
+    votes: int
     lower_is_better: list[str] = []
     task: str = ""
     citation: str = ""
@@ -34,7 +37,8 @@ class DataSummary(BaseModel):
             candidates=len(dataset),
             items=dataset.candidates["item"].nunique(),
             systems=dataset.candidates["system"].nunique() if dataset.has("system") else 0,
-            ratings=len(dataset.ratings) + len(dataset.preferences),
+            ratings=len(dataset.ratings),
+            votes=len(dataset.preferences),
             lower_is_better=sorted(dataset.lower_is_better),
             task=origin.task,
             citation=origin.citation,
@@ -45,13 +49,28 @@ class DataSummary(BaseModel):
         )
 
 
+class DimensionSummary(BaseModel):
+    """What was measured on one dimension: the rated candidates that every metric scored."""
+
+    kind: str
+    candidates: int
+    items: int
+
+    @classmethod
+    def of(cls, aligned: Aligned) -> Self:
+        candidates, items = (len(np.unique(ids)) for ids in (aligned.candidates, aligned.items))
+        return cls(kind=aligned.kind, candidates=candidates, items=items)
+
+
 class Record(BaseModel):
     """How the tables were made. Signatures and citations are by the metric's label."""
 
     data: DataSummary
+    dimensions: dict[str, DimensionSummary]
     options: dict[str, Any]
     signatures: dict[str, str]
     citations: dict[str, str]
+    corpus_scored: list[str]
     input_hashes: dict[str, str]
     versions: dict[str, str]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from metaeval.arrays import Floats
@@ -22,6 +23,6 @@ def group_scores(scores: Sequence[Scores], groups: pd.DataFrame) -> pd.DataFrame
             totals = pd.DataFrame(each.counts).groupby(codes).sum(min_count=1)
             columns[each.label] = each.metric.corpus_score(totals.to_numpy())
         else:
-            columns[each.label] = pd.Series(each.values).groupby(codes).mean().to_numpy(float)
+            columns[each.label] = np.asarray(pd.Series(each.values).groupby(codes).mean())
     index = pd.MultiIndex.from_frame(grouped.size().reset_index(name="candidates"))
     return pd.DataFrame(columns, index=index)

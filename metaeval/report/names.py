@@ -26,7 +26,4 @@ COEFFICIENTS = {
     "average_precision": "Average precision",
 }
 RESAMPLED = {"items": "items", "systems": "systems", "both": "items and systems", "rows": "rows"}
-
-
-def statistic_name(level: str, coefficient: str) -> str:
-    return f"{COEFFICIENTS[coefficient]} {LEVELS[level]}"
+OVER_VOTES = ("pairwise_accuracy", "calibrated_accuracy", "held_out_accuracy")

@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from metaeval.analysis.findings import Findings
-from metaeval.report.names import statistic_name
+from metaeval.report.names import COEFFICIENTS, LEVELS, OVER_VOTES
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,16 @@ class View:
 
     @property
     def statistic(self) -> str:
-        return statistic_name(*self.headline)
+        return self.statistic_at(*self.headline)
+
+    @property
+    def has_votes(self) -> bool:
+        return self.findings.record.dimensions[self.dimension].kind == "preference"
+
+    def statistic_at(self, level: str, coefficient: str) -> str:
+        if self.has_votes and level == "pooled" and coefficient in OVER_VOTES:
+            return f"{COEFFICIENTS[coefficient]} over all votes"
+        return f"{COEFFICIENTS[coefficient]} {LEVELS[level]}"
 
     def at_headline(self, name: str) -> pd.DataFrame:
         table = self.table(name)

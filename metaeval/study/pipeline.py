@@ -9,8 +9,9 @@ import pandas as pd
 
 from metaeval.analysis.agreement import measure_agreement
 from metaeval.analysis.align import align
+from metaeval.analysis.aligned import Aligned
 from metaeval.analysis.diagnosis import diagnose
-from metaeval.analysis.findings import DataSummary, Record
+from metaeval.analysis.findings import DataSummary, DimensionSummary, Record
 from metaeval.analysis.judged import BASELINE
 from metaeval.analysis.probes import probe_metrics, with_candidates
 from metaeval.data.dataset import Dataset
@@ -19,13 +20,12 @@ from metaeval.errors import InputError, some
 from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores
 from metaeval.progress import Progress
-from metaeval.study.default_metrics import default_metrics
 from metaeval.study.folder import check_destination
 from metaeval.study.model import Study
 from metaeval.study.request import Request
 from metaeval.study.results import Results
 from metaeval.study.scores_file import ID_COLUMNS
-from metaeval.study.scoring import resolve_metrics, score_dataset
+from metaeval.study.scoring import chosen_metrics, resolve_metrics, score_dataset
 from metaeval.study.scoring_options import label_of
 from metaeval.version import __version__
 
@@ -94,7 +94,7 @@ def evaluate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
     return Results(
         tables={"scores": scores_table(dataset, scores), **found.frames},
         notes=tuple(dict.fromkeys((*dataset.notes, *score_notes(scores), *found.notes))),
-        record=_record(dataset, resolved, metrics),
+        record=_record(dataset, resolved, metrics, aligned),
     )
 
 
@@ -124,14 +124,18 @@ def _save(results: Results, out: Path, progress: Progress) -> Path:
 
 
 def _with_baseline(dataset: Dataset, study: Study) -> Study:
-    metrics = study.metrics or tuple(m for m in default_metrics(dataset) if m != BASELINE)
+    metrics = tuple(chosen_metrics(dataset, study))
+    if "metrics" not in study.model_fields_set:
+        metrics = tuple(metric for metric in metrics if metric != BASELINE)
     named = {*map(label_of, metrics), *study.scores}
     if study.baseline and dataset.has("candidate") and BASELINE not in named:
         metrics += (BASELINE,)
     return study.model_copy(update={"metrics": metrics})
 
 
-def _record(dataset: Dataset, study: Study, metrics: Mapping[str, Metric]) -> Record:
+def _record(
+    dataset: Dataset, study: Study, metrics: Mapping[str, Metric], aligned: Sequence[Aligned] = ()
+) -> Record:
     uses_model = any("model" in metric.about.needs for metric in metrics.values())
     versions = {"metaeval": __version__, "python": platform.python_version()}
     for library in _LIBRARIES + (_MODEL_LIBRARIES if uses_model else ()):
@@ -145,9 +149,11 @@ def _record(dataset: Dataset, study: Study, metrics: Mapping[str, Metric]) -> Re
     )
     return Record(
         data=DataSummary.of(dataset),
+        dimensions={each.dimension: DimensionSummary.of(each) for each in aligned},
         options=options,
         signatures={label: metric.signature for label, metric in metrics.items()},
         citations={label: metric.about.citation for label, metric in metrics.items()},
+        corpus_scored=[label for label, metric in metrics.items() if metric.has_corpus_score],
         input_hashes=dict(dataset.origin.hashes),
         versions=versions,
     )

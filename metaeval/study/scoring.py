@@ -1,8 +1,9 @@
 """Scores a dataset with the metrics and the columns that a study names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,11 +26,17 @@ from metaeval.study.scoring_engine import Engine
 from metaeval.study.scoring_options import ScoringOptions, label_of
 
 
+def chosen_metrics(dataset: Dataset, options: ScoringOptions) -> Sequence[Any]:
+    """Those that are named, even if that is none, or else those that suit the data."""
+    if "metrics" in options.model_fields_set:
+        return options.metrics
+    return [spec for spec in default_metrics(dataset) if spec not in options.scores]
+
+
 def resolve_metrics(dataset: Dataset, options: ScoringOptions) -> dict[str, Metric]:
-    """The metrics by label: those that are named, or else those that suit the data."""
-    choices = options.metrics or [s for s in default_metrics(dataset) if s not in options.scores]
+    """The metrics that are on trial, by label."""
     chosen: dict[str, object] = {}
-    for choice in choices:
+    for choice in chosen_metrics(dataset, options):
         label = label_of(choice)
         if label == "<lambda>" and chosen.get(label, choice) is not choice:
             label += f" {sum(other.startswith(label) for other in chosen) + 1}"
@@ -59,6 +66,8 @@ def score_dataset(
         raise InputError(f"{dataset.name} has no rows. Check the file and the filters.")
     metrics = resolve_metrics(dataset, options)
     if not metrics and not options.scores:
+        if dataset.has("candidate"):
+            raise InputError("There is nothing to score. Name a metric with -m, or use --score.")
         raise no_text(dataset)
     named: dict[str, Part] = {**metrics, **{column: Column(column) for column in options.scores}}
     leaves = _distinct_leaves(named)

@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -76,6 +77,13 @@ def test_figures_keep_odd_labels_as_text_in_every_format(tmp_path):
     assert (tmp_path / "figures" / "intervals.png").read_bytes().startswith(b"\x89PNG")
 
 
+def votes(frame):
+    a, b = (frame[frame["system"] == name].reset_index() for name in ("one", "three"))
+    winner = np.where(a["rating"] >= b["rating"], "A", "B")
+    sides = {"candidate_a": a["candidate"], "candidate_b": b["candidate"] + " b"}
+    return a[["item", "reference"]].assign(**sides, preference=winner)
+
+
 def accept_or_reject(frame):
     return frame.assign(rating=(frame["rating"] > 2).astype(int))
 
@@ -88,10 +96,13 @@ def accept_or_reject(frame):
         (lambda f: f.drop(columns=["candidate", "reference"]), {"metrics": None}, "| judge |"),
         (lambda f: f.assign(rating=3), {}, "No metric could be co"),
         (lambda f: f.head(4), {}, "2 outputs, 1 item"),
+        (votes, {"scores": None}, "with 40 pairwise votes"),
+        (lambda f: f.assign(judge=f["judge"].where(f.index >= 12)), {}, "54 outputs for 18 items"),
+        (lambda f: f, {}, "a corpus score for chrf, and otherwise the mean"),
+        (lambda f: f, {"interval": "fisher"}, "intervals by Fisher's transformation"),
         (lambda f: f, {"draws": 0}, "figures/intervals.svg"),
         (lambda f: f, {"model_labelled": True}, "no evidence about what people think"),
     ],
-    ids=["binary", "dimensions", "no text", "constant", "tiny", "no draws", "model-labelled"],
 )
 def test_every_kind_of_study_renders(tmp_path, change, options, shown):
     options = {"metrics": "chrf", "scores": "judge", "draws": 50, **options}
@@ -99,3 +110,9 @@ def test_every_kind_of_study_renders(tmp_path, change, options, shown):
     report = (tmp_path / "report.md").read_text()
     assert shown in report
     assert " nan" not in report
+
+
+def test_a_study_too_small_to_test_claims_no_interval_and_no_test(tmp_path):
+    metaeval.run(rated_outputs(["a", "b", "c"], items=5), metrics="chrf", draws=50, out=tmp_path)
+    report = (tmp_path / "report.md").read_text()
+    assert not re.search(r"95%.* intervals|differences .* hold|in no case", report)

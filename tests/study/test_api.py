@@ -55,6 +55,11 @@ def test_the_baseline_can_be_left_out(metrics):
     assert "length" not in results.scores
 
 
+def test_an_empty_list_of_metrics_means_none():
+    results = metaeval.evaluate(rated_outputs(), [], scores="judge", baseline=False, **QUICK)
+    assert set(results.correlations["metric"]) == {"judge"}
+
+
 def test_one_seed_gives_one_folder_whatever_the_workers(tmp_path):
     def manifest(name, **options):
         metaeval.run(rated_outputs(), metrics="chrf", draws=300, out=tmp_path / name, **options)

@@ -114,7 +114,7 @@ def scores_by_rating(table: pd.DataFrame, metrics: Sequence[str]) -> Figure:
 
 def system_scatter(table: pd.DataFrame, metrics: Sequence[str]) -> Figure:
     """table: metric, rating, score, and the `number` by which the report lists the system."""
-    figure, plots = panels(metrics, "the system's mean rating", "the system's score")
+    figure, plots = panels(metrics, "the system's rating", "the system's score")
     for metric, plot in zip(metrics, plots, strict=True):
         own = table[table["metric"] == metric].dropna(subset=["rating", "score"])
         points = own[["rating", "score"]].to_numpy()

@@ -17,7 +17,6 @@ from metaeval.report.cells import (
 )
 from metaeval.report.document import Block, Figure, Paragraph
 from metaeval.report.figures import plots
-from metaeval.report.names import statistic_name
 from metaeval.report.view import View
 
 _MOST_SLICES = 60
@@ -28,7 +27,7 @@ def slices(view: View) -> list[Block]:
     lines = view.table("slices")
     if lines.empty or lines["estimate"].isna().all():
         return []
-    statistic = statistic_name(*lines.iloc[0][["level", "coefficient"]])
+    statistic = view.statistic_at(*lines.iloc[0][["level", "coefficient"]])
     flagged = lines[lines["flagged"]].sort_values("difference")
     keys = lines.dropna(subset="estimate")[["by", "slice"]].drop_duplicates()
     caption = f"{statistic}, in each slice. Starred: flagged. Blank: undefined."
@@ -44,13 +43,18 @@ def slices(view: View) -> list[Block]:
         .set_axis(keys["by"] + ": " + keys["slice"])
         for column in ("estimate", "text")
     ]
-    found = counted(len(flagged), "case") if len(flagged) else "no case"
+    if lines["p_adjusted"].isna().all():
+        finding = "No slice could be tested, so none is flagged."
+    else:
+        finding = (
+            f"A metric does clearly worse in a slice than elsewhere in "
+            f"{counted(len(flagged), 'case') if len(flagged) else 'no case'}, after correction "
+            "for the number of tests."
+        )
     return [
         Paragraph(
-            f"There {'are' if len(flagged) > 1 else 'is'} {found} of a metric doing clearly worse "
-            "in a slice than elsewhere, after correction for the number of tests. A slice whose "
-            "ratings vary little, such as a rating band, lowers any correlation, and is not "
-            "flagged for that."
+            f"{finding} A slice whose ratings vary little, such as a rating band, lowers any "
+            "correlation, and is not flagged for that."
         ),
         *table_of(
             "Flagged slices, the worst first. slices.csv has every slice with its interval.",
@@ -101,7 +105,7 @@ def biases(view: View) -> list[Block]:
         ),
         *table_of(
             f"The effect of having {by_length['longer_by'].max():.0%} more words, which is one "
-            "standard deviation of length.",
+            "standard deviation of log length among the outputs that are compared.",
             view.best_first(by_length),
             {"Metric": "metric", **effect, "Flagged": yes_or_no("flagged")},
         ),
@@ -112,6 +116,6 @@ def biases(view: View) -> list[Block]:
             {"Metric": "metric", "System": "term", **effect},
         ),
     ]
-    if by_system.empty and (lines["factor"] == "system").any():
+    if by_system.empty and lines[lines["factor"] == "system"]["p_adjusted"].notna().any():
         blocks.append(Paragraph("No metric was found to favour or penalise a system."))
     return blocks

@@ -1,20 +1,18 @@
 """What a paper needs to say of the study, and what a reader should know of its data."""
 
+from collections.abc import Iterator
+
 from metaeval.analysis.findings import Findings
 from metaeval.errors import counted
 from metaeval.report.document import Block, Bullets, Cell, Paragraph, Table
-from metaeval.report.names import COEFFICIENTS, LEVELS, RESAMPLED
+from metaeval.report.names import COEFFICIENTS, LEVELS, OVER_VOTES, RESAMPLED
+from metaeval.stats.names import CORRELATIONS
 
 _POOLS = {
     "mean": "An output's ratings were averaged.",
     "median": "An output's rating is the median of its ratings.",
     "z": "Ratings were standardised per rater and then averaged for each output.",
     "each": "Each rating was kept as an observation of its own.",
-}
-_INTERVALS = {
-    "bootstrap": "bootstrap intervals",
-    "percentile": "percentile bootstrap intervals",
-    "fisher": "intervals by Fisher's transformation",
 }
 _TESTS = {
     "t": "a paired t test on the standard error of the shared bootstrap draws",
@@ -57,44 +55,86 @@ def methods(findings: Findings) -> list[Block]:
 
 
 def _paragraph(findings: Findings) -> str:
-    record, correlations = findings.record, findings.tables["correlations"]
-    data, options = record.data, record.options
-    metrics = correlations["metric"].unique()
-    ratings = "model-labelled ratings" if data.model_labelled else "ratings"
-    sentences = [
-        f"We compared {_listed([record.signatures.get(label, label) for label in metrics])} with "
-        f"the {ratings} of {counted(data.candidates, 'output')} for {counted(data.items, 'item')}"
-        f"{' from ' + counted(data.systems, 'system') if data.systems else ''}, using "
-        f"metaeval {record.versions['metaeval']}.",
-        _POOLS[options["pool"]],
-        f"Agreement is {_listed([COEFFICIENTS[name] for name in options['coefficients']])}, taken "
-        f"{_listed([LEVELS[name] for name in options['levels']])}, and signed so that a higher "
-        "value means more agreement.",
+    parts = (_what_was_compared, _agreement, _intervals, _tests)
+    return " ".join(sentence for part in parts for sentence in part(findings))
+
+
+def _what_was_compared(findings: Findings) -> Iterator[str]:
+    record, data = findings.record, findings.record.data
+    labels = findings.tables["correlations"]["metric"].unique()
+    judgments = [
+        counted(number, f"model-labelled {noun}" if data.model_labelled else noun)
+        for number, noun in ((data.ratings, "rating"), (data.votes, "pairwise vote"))
+        if number
     ]
-    with_interval = correlations.dropna(subset="low")
-    if not with_interval.empty:
-        levels = with_interval.groupby("resample", sort=False)["level"].unique().to_dict()
-        designs = [
-            RESAMPLED.get(str(design), str(design))
-            + (f" ({_listed([LEVELS[name] for name in own])})" if len(levels) > 1 else "")
-            for design, own in levels.items()
-        ]
-        draws = (
-            f" from {counted(options['draws'], 'draw')} with seed {options['seed']}, resampling "
-            + _listed(designs)
+    yield (
+        f"Using metaeval {record.versions['metaeval']}, we compared "
+        f"{_listed([record.signatures.get(label, label) for label in labels])} with "
+        f"{_listed(judgments)}. The data has {counted(data.candidates, 'output')} for "
+        f"{counted(data.items, 'item')}"
+        f"{' from ' + counted(data.systems, 'system') if data.systems else ''}."
+    )
+    fewer = [
+        f"{counted(used.candidates, 'output')} for {counted(used.items, 'item')} ({name})"
+        for name, used in record.dimensions.items()
+        if used.candidates < data.candidates
+    ]
+    if fewer:
+        yield f"Those with a rating and a score from every metric were used: {_listed(fewer)}."
+    if data.ratings:
+        yield _POOLS[record.options["pool"]]
+
+
+def _agreement(findings: Findings) -> Iterator[str]:
+    record = findings.record
+    coefficients, levels = record.options["coefficients"], record.options["levels"]
+    yield (
+        f"Agreement is {_listed([COEFFICIENTS[name] for name in coefficients])}, taken "
+        f"{_listed([LEVELS[name] for name in levels])}, and signed so that a higher value means "
+        "more agreement."
+    )
+    if record.data.votes and "pairwise_accuracy" in coefficients:
+        yield (
+            "Below the system level, pairwise accuracy is the share of decided votes whose winner "
+            "scores higher, with a tie in score counting one half."
         )
-        sentences.append(
-            f"We give {100 * options['confidence']:g}% {_INTERVALS[options['interval']]}"
-            f"{'' if options['interval'] == 'fisher' else draws}."
+    if record.data.votes and ("system" in levels or set(coefficients) - set(OVER_VOTES)):
+        yield "Where votes serve as ratings, an output's is the share of its votes that it won."
+    if "system" in levels:
+        corpus = f"a corpus score for {_listed(record.corpus_scored)}, and otherwise "
+        yield f"A system's score is {corpus if record.corpus_scored else ''}the mean of its scores."
+
+
+def _intervals(findings: Findings) -> Iterator[str]:
+    options = findings.record.options
+    lines = findings.tables["correlations"].dropna(subset="low")
+    confidence, method = f"{100 * options['confidence']:g}%", options["interval"]
+    by_fisher = lines["coefficient"].isin(CORRELATIONS) & (method == "fisher")
+    if by_fisher.any():
+        yield f"Correlations have {confidence} intervals by Fisher's transformation."
+    levels = lines[~by_fisher].groupby("resample", sort=False)["level"].unique().to_dict()
+    designs = [
+        RESAMPLED[str(design)]
+        + (f" ({_listed([LEVELS[name] for name in own])})" if len(levels) > 1 else "")
+        for design, own in levels.items()
+    ]
+    if designs:
+        yield (
+            f"{'Other coefficients have' if by_fisher.any() else 'We give'} {confidence} "
+            f"{'percentile ' if method == 'percentile' else ''}bootstrap intervals from "
+            f"{counted(options['draws'], 'draw')} with seed {options['seed']}, resampling "
+            f"{_listed(designs)}."
         )
+
+
+def _tests(findings: Findings) -> Iterator[str]:
     tests = findings.tables["comparisons"].dropna(subset="p")["test"].unique()
     if len(tests):
-        sentences.append(
-            f"Metrics were compared by {_listed([_TESTS.get(test, test) for test in tests])}, with "
-            f"p-values adjusted by {_CORRECTIONS[options['correction']]} over the pairs of each "
-            "dimension, level and coefficient."
+        yield (
+            f"Metrics were compared by {_listed([_TESTS[test] for test in tests])}, with p-values "
+            f"adjusted by {_CORRECTIONS[findings.record.options['correction']]} over the pairs of "
+            "each dimension, level and coefficient."
         )
-    return " ".join(sentences)
 
 
 def _listed(names: list[str]) -> str:

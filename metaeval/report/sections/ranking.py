@@ -21,7 +21,7 @@ from metaeval.report.cells import (
 )
 from metaeval.report.document import Block, Cell, Figure, Paragraph, Section, Table
 from metaeval.report.figures import plots
-from metaeval.report.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, RESAMPLED
+from metaeval.report.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, OVER_VOTES, RESAMPLED
 from metaeval.report.view import View
 
 
@@ -33,8 +33,8 @@ def ranking_figure(view: View) -> list[Block]:
     lines = lines.assign(role=np.where(lines["metric"] == BASELINE, "baseline", role))
     chance = lines["chance"].fillna(0).iloc[0]
     bars = f", with {view.confidence} intervals" if lines["low"].notna().any() else ""
-    if bars and (drawn := RESAMPLED.get(lines["resample"].iloc[0])):
-        bars += f" from resampling {drawn}"
+    if bars and view.findings.record.options["interval"] != "fisher":
+        bars += f" from resampling {RESAMPLED[lines['resample'].iloc[0]]}"
     listed = ", ".join(f"{line.metric} {line.estimate:.2f}" for line in lines.itertuples())
     return [
         Figure(
@@ -71,7 +71,7 @@ def all_levels(view: View) -> list[Block]:
 
 def differences(view: View) -> list[Block]:
     pairs = view.at_headline("comparisons")
-    if pairs.empty or pairs["difference"].isna().all():
+    if pairs.empty or pairs["p_adjusted"].isna().all():
         return []
     alpha = 1 - view.findings.record.options["confidence"]
     pairs = pairs.dropna(subset="difference")
@@ -99,7 +99,8 @@ def differences(view: View) -> list[Block]:
     ]
     return [
         Paragraph(
-            f"{ahead['real'].sum()} of the {len(ahead)} differences in {view.statistic} hold "
+            f"{ahead['real'].sum()} of the {ahead['p_adjusted'].count()} tested differences in "
+            f"{view.statistic} hold "
             "after correction for the number of pairs. Two intervals that overlap can still hide "
             "a real difference, since the metrics are measured on the same outputs."
         ),
@@ -152,10 +153,14 @@ def _level_table(view: View, level: str, lines: pd.DataFrame) -> list[Table]:
         header += "" if chance.empty else f" (chance {fixed(chance.iloc[0], 2)})"
         columns[header] = partial(cell, str(coefficient))
     columns["n"] = size
+    over_votes = (
+        view.has_votes and level == "pooled" and lines["coefficient"].isin(OVER_VOTES).all()
+    )
     return table_of(
-        f"Agreement {LEVELS[level]}, with {view.confidence} intervals. "
+        f"Agreement {'over all votes' if over_votes else LEVELS[level]}"
+        + (f", with {view.confidence} intervals. " if lines["low"].notna().any() else ". ")
         + ("The leading group is bold. " if groups.max() > 1 else "")
-        + LEVEL_MEANINGS[level],
+        + ("Does the winner score higher?" if over_votes else LEVEL_MEANINGS[level]),
         view.best_first(lines.drop_duplicates("metric")),
         columns,
         view.name(level.replace("_", "-")),

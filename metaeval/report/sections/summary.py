@@ -32,6 +32,7 @@ def about_the_data(findings: Findings) -> list[Block]:
         "item": data.items,
         "system": data.systems,
         "rating": data.ratings,
+        "vote": data.votes,
     }
     facts = ", ".join(counted(size, noun) for noun, size in sizes.items() if size)
     blocks: list[Block] = [Paragraph(f"{facts}.", "aside")]

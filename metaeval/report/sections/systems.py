@@ -28,6 +28,7 @@ def systems(view: View) -> list[Block]:
     lines = view.table("systems")
     if lines.empty or lines["system"].nunique() < 2:
         return []
+    lines = lines.assign(rating=lines["pooled_rating"])
     listed = lines.drop_duplicates("system").sort_values("rating_rank", kind="stable")
     numbers = {system: place for place, system in enumerate(listed["system"], 1)}
     lines = lines.assign(number=lines["system"].map(numbers))
@@ -51,7 +52,7 @@ def systems(view: View) -> list[Block]:
         *((metric, partial(score_cell, metric)) for metric in metrics),
         ("Outputs", number("n", count_text)),
     ]
-    caption = "Systems from best to worst mean rating, with each metric's score and (rank)."
+    caption = "Systems from best to worst rated, with each metric's score and (rank)."
     if len(listed) > _MOST_SYSTEMS:
         caption += f" These are the first {_MOST_SYSTEMS}: systems.csv has all."
     blocks: list[Block] = [
@@ -61,7 +62,7 @@ def systems(view: View) -> list[Block]:
         blocks.append(
             Figure(
                 view.name("systems"),
-                "Each system's score against its mean rating. Numbers are those of the table.",
+                "Each system's score against its rating. Numbers are those of the table.",
                 "Scatter plots of the systems' scores against their ratings, one for each metric.",
                 partial(plots.system_scatter, lines, metrics),
             )
