@@ -33,7 +33,20 @@ from metaeval.data.catalogue.registry import entries
 METRICS = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "meteor", "cider", "token_f1", "wer")
 BASELINE = "length"
 UNRATED = ("vizwiz-val",)
-BERTSCORE_ON = ("flickr8k-expert", "summeval", "wmt21-ted-zhen", "nq301")
+# English sets that are small enough for a CPU.
+BERTSCORE_ON = (
+    "flickr8k-expert",
+    "thumb",
+    "summeval",
+    "wmt21-ted-zhen",
+    "webnlg2020-en",
+    "usr-topicalchat",
+    "usr-personachat",
+    "nq301",
+    "kpqa-avsd",
+    "kpqa-marco",
+    "stsb",
+)
 # SummEval has no overall rating, so none of its four qualities can stand for the rest.
 EVERY_DIMENSION = ("summeval",)
 FEWEST_SYSTEMS = 7

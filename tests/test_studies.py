@@ -93,6 +93,7 @@ def test_the_study_across_tasks_writes_a_page_and_its_findings(script, data_fold
         [
             *("--data", "usr-personachat", "kpqa-marco", "--metric", "chrf", "bleu"),
             *("--draws", "200", "--out", str(tmp_path), "--findings", str(findings)),
+            "--bertscore-on",
         ]
     )
     report = (tmp_path / "which-metric.md").read_text(encoding="utf-8")
@@ -144,6 +145,8 @@ def test_the_shipped_findings_cover_every_rated_set():
     assert tasks == {name: entries()[name].task for name in RATED}
     main = findings[findings["level"] == "pooled"]
     assert (main.groupby(["dataset", "dimension"])["rank"].min() == 1).all()
+    with_model = set(findings.loc[findings["metric"].str.startswith("bertscore(model="), "dataset"])
+    assert with_model >= {"flickr8k-expert", "summeval", "wmt21-ted-zhen", "nq301"}
     reported = pd.read_csv(ROOT / "reports" / "which-metric.csv")
     pd.testing.assert_frame_equal(findings, reported)
 
