@@ -55,8 +55,22 @@ def classical_n(trial: Trial, found: Estimates) -> Ints:
     return found.n
 
 
+def _overtaken(found: Estimates, alpha: float) -> dict[int, int]:
+    """The highest metric and one that clearly beats it, if it is highest only on other groups."""
+    if np.isnan(found.estimates).all():
+        return {}
+    top, pairs = int(np.nanargmax(found.estimates)), found.differences
+    first, second = np.triu_indices(len(found.estimates), 1)
+    winner, loser = np.where(pairs.estimates > 0, [first, second], [second, first])
+    rivals = winner[(loser == top) & (pairs.p_values() <= alpha)]
+    return {top: int(rivals[0])} if len(rivals) else {}
+
+
 def _measured(trial: Trial, found: Estimates, options: AgreementOptions) -> dict[str, Row]:
     caveats, se, leads = Caveats(trial), found.se, first_place(found.draws)
+    overtaken = _overtaken(found, 1 - options.confidence)
+    if overtaken:
+        leads = np.full(len(leads), np.nan)
     by_fisher = options.interval == "fisher" and found.coefficient in CORRELATIONS
     if by_fisher:
         n = classical_n(trial, found)
@@ -74,6 +88,11 @@ def _measured(trial: Trial, found: Estimates, options: AgreementOptions) -> dict
             continue
         row["estimate"] = found.estimates[at]
         notes = caveats.remarks(found, at)
+        if at in overtaken:
+            notes.append(
+                f"On the groups where both are defined, {trial.metrics[overtaken[at]]} does "
+                "better, so no metric is given a share of first places."
+            )
         withheld = caveats.no_interval(int(found.n[at]), bool(np.isnan(se[at])))
         if not withheld:
             row |= {"se": se[at], "first_place": leads[at]}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -15,7 +16,9 @@ from metaeval.analysis.measuring import MOST_DRAWS
 from metaeval.analysis.planning import combinations, gaps, plans
 from metaeval.analysis.rows import Row
 from metaeval.analysis.standing import Standing, find_standing
+from metaeval.analysis.systems import SystemRows, system_rows
 from metaeval.analysis.tables import Tables
+from metaeval.analysis.verdict.missing import many_left_out
 from metaeval.analysis.verdict.summary import summarise
 from metaeval.analysis.verdict.wording import verdict_frame
 from metaeval.data.dataset import Dataset
@@ -59,7 +62,8 @@ class _Dimension:
     ) -> Self:
         tables, alpha = _lines_of(aligned.dimension, agreement.frames), 1 - options.confidence
         baselines = {each.label for each in scores if is_baseline(each)}
-        outputs = find_standing(tables, baselines, alpha, systems=False)
+        on_votes = aligned.votes is not None
+        outputs = find_standing(tables, baselines, alpha, systems=False, on_votes=on_votes)
         systems = find_standing(tables, baselines, alpha, systems=True)
         return cls(aligned, tables, baselines, outputs, systems)
 
@@ -87,7 +91,7 @@ def diagnose(
                 notes += _sample_notes(dimension.aligned, judged)
             advance(1)
     notes += _flag_survivors(rows["slices"] + rows["biases"], 1 - options.confidence)
-    biases.settle_notes(rows["biases"])
+    biases.settle_notes(rows["biases"], 1 - options.confidence)
     frames = {name: pd.DataFrame(rows[name], columns=_COLUMNS[name]) for name in _COLUMNS}
     verdict: list[Row] = [
         {"dimension": dimension.aligned.dimension, **sentence._asdict()}
@@ -97,6 +101,13 @@ def diagnose(
             dimension.outputs,
             dimension.systems,
             code_count(dimension.aligned.items),
+            left_out=many_left_out(
+                dataset,
+                scores,
+                dimension.aligned,
+                options.pool,
+                None if dimension.outputs else dimension.tables["systems"],
+            ),
             model_labelled=dataset.origin.model_labelled,
         )
     ]
@@ -117,11 +128,19 @@ def _inspect(
     """One dimension's lines of each table."""
     by_label, alpha = {each.label: each for each in scores}, 1 - options.confidence
     aligned, standing, baselines = dimension.aligned, dimension.outputs, dimension.baselines
-    correlations, systems = dimension.tables["correlations"], dimension.tables["systems"]
+    tables = dimension.tables
+    by_system = cache(lambda: system_rows(dataset, scores, aligned, options.pool))
+
+    def corpus_rows(metric: str) -> SystemRows | None:
+        return None if by_label[metric].counts is None else by_system()
+
     yield "slices", slices.find_slices(dataset, judged, standing, options)
     yield "biases", biases.find_biases(judged, options.confidence)
-    yield "reversals", reversals.find_reversals(aligned, systems, baselines, alpha)
-    leaders = winners.find_winners(dataset, judged, correlations, standing, baselines, options)
+    yield (
+        "reversals",
+        reversals.find_reversals(aligned, tables["systems"], baselines, alpha, corpus_rows),
+    )
+    leaders = winners.find_winners(dataset, judged, tables, standing, baselines, options)
     yield "winners", leaders
     yield "disagreements", disagreements.find_disagreements(dataset, by_label, judged, options.seed)
     yield "distributions", overview.distributions(dataset, by_label, judged)

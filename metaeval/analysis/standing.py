@@ -1,13 +1,13 @@
 """How the metrics stand at one level, as the tables of agreement have it."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from metaeval.stats.names import Coefficient, Level
+from metaeval.stats.names import CORRELATIONS, Coefficient, Level, lowest_value
 
 _LEAST_COVERAGE = 0.75
 
@@ -20,6 +20,8 @@ class Standing:
     ranking: the metrics that have an estimate, best first, without the baseline.
     baseline: the label of the length baseline, if it has an estimate.
     comparisons: the lines of `comparisons`, by their two metrics.
+    on_votes: whether the ratings are votes between two outputs.
+    alternatives: how the metrics stand under the study's other coefficients at this level.
     """
 
     level: Level
@@ -29,6 +31,22 @@ class Standing:
     baseline: str | None
     comparisons: dict[tuple[str, str], dict[Any, Any]]
     alpha: float
+    on_votes: bool = False
+    alternatives: tuple["Standing", ...] = ()
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether turning the scores round mirrors a figure about chance.
+
+        Other coefficients also fall with ties, so a low figure does not mean a reversed metric.
+        """
+        if self.on_votes and self.level != "system" and self.coefficient == "pairwise_accuracy":
+            return True
+        return self.coefficient in (*CORRELATIONS, "auc")
+
+    def turned(self, value: float) -> float:
+        """What this figure would be with the scores turned round. NaN where that is unknown."""
+        return 1 + lowest_value(self.coefficient) - value if self.symmetric else np.nan
 
     def estimate(self, metric: str) -> float:
         return float(self.lines[metric]["estimate"])
@@ -47,11 +65,16 @@ class Standing:
         return bool(line["difference"] > 0 and line["p_adjusted"] <= self.alpha)
 
 
-def rank_metrics(results: Mapping[str, tuple[float, int]], baselines: Collection[str]) -> list[str]:
+def rank_metrics(
+    results: Mapping[str, tuple[float, int]],
+    baselines: Collection[str],
+    beats: Callable[[str, str], bool],
+) -> list[str]:
     """The metrics but the baselines, best first, given each one's estimate and n.
 
     Within items or systems, a metric is undefined on the groups where it is constant. One that
-    sat out many groups has not earned the lead, so it follows the others.
+    sat out many groups has not earned the lead, so it follows the others. One that sat out a few
+    follows any metric that `beats` it on the groups that they share.
     """
     defined = {
         metric: result
@@ -59,35 +82,61 @@ def rank_metrics(results: Mapping[str, tuple[float, int]], baselines: Collection
         if np.isfinite(result[0]) and metric not in baselines
     }
     enough = _LEAST_COVERAGE * max((n for _, n in defined.values()), default=0)
-    return sorted(defined, key=lambda metric: (defined[metric][1] < enough, -defined[metric][0]))
+    by_estimate = sorted(defined, key=lambda metric: -defined[metric][0])
+    ranking: list[str] = []
+    for sat_out in (False, True):
+        left = [metric for metric in by_estimate if (defined[metric][1] < enough) == sat_out]
+        while left:
+            unbeaten = (m for m in left if not any(beats(other, m) for other in left))
+            ranking.append(next(unbeaten, left[0]))
+            left.remove(ranking[-1])
+    return ranking
+
+
+def all_standings(
+    tables: Mapping[str, pd.DataFrame],
+    baselines: Collection[str],
+    alpha: float,
+    *,
+    on_votes: bool = False,
+) -> list[Standing]:
+    """One for each level and coefficient of one dimension, in the order of `correlations`."""
+    cells: dict[tuple[Level, Coefficient], Standing] = {}
+    for line in tables["correlations"].to_dict("records"):
+        cell = line["level"], line["coefficient"]
+        blank = Standing(*cell, {}, [], None, {}, alpha, on_votes)
+        cells.setdefault(cell, blank).lines[line["metric"]] = line
+    for line in tables["comparisons"].to_dict("records"):
+        pair = line["metric_a"], line["metric_b"]
+        cells[line["level"], line["coefficient"]].comparisons[pair] = line
+    return [_ranked(standing, baselines) for standing in cells.values()]
 
 
 def find_standing(
-    tables: Mapping[str, pd.DataFrame], baselines: Collection[str], alpha: float, *, systems: bool
+    tables: Mapping[str, pd.DataFrame],
+    baselines: Collection[str],
+    alpha: float,
+    *,
+    systems: bool,
+    on_votes: bool = False,
 ) -> Standing | None:
-    """The first level and coefficient for systems, or for single outputs, of one dimension."""
-    lines = [
-        line
-        for line in tables["correlations"].to_dict("records")
-        if (line["level"] == "system") == systems
+    """The first level and coefficient with an estimate, for systems or for single outputs."""
+    standings = [
+        standing
+        for standing in all_standings(tables, baselines, alpha, on_votes=on_votes)
+        if (standing.level == "system") == systems
     ]
-    if not lines:
+    if not standings:
         return None
-    level, coefficient = lines[0]["level"], lines[0]["coefficient"]
-    by_metric = {
-        line["metric"]: line
-        for line in lines
-        if (line["level"], line["coefficient"]) == (level, coefficient)
-    }
-    results = {metric: (line["estimate"], line["n"]) for metric, line in by_metric.items()}
-    pairs = tables["comparisons"]
-    pairs = pairs[(pairs["level"] == level) & (pairs["coefficient"] == coefficient)]
-    return Standing(
-        level=level,
-        coefficient=coefficient,
-        lines=by_metric,
-        ranking=rank_metrics(results, baselines),
+    first = next((each for each in standings if each.ranking or each.baseline), standings[0])
+    others = (each for each in standings if each.level == first.level and each is not first)
+    return replace(first, alternatives=tuple(others))
+
+
+def _ranked(standing: Standing, baselines: Collection[str]) -> Standing:
+    results = {metric: (line["estimate"], line["n"]) for metric, line in standing.lines.items()}
+    return replace(
+        standing,
+        ranking=rank_metrics(results, baselines, standing.beats),
         baseline=next((m for m in results if m in baselines and np.isfinite(results[m][0])), None),
-        comparisons={(p["metric_a"], p["metric_b"]): p for p in pairs.to_dict("records")},
-        alpha=alpha,
     )

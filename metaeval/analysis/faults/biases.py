@@ -36,6 +36,10 @@ _STRIKING = 0.001
 COULD_BE_NOISE = (
     "Noise in the ratings could not be measured, and it alone could explain this effect."
 )
+_LITTLE_LEFT = (
+    "Noise in the ratings could not be measured. If they are as noisy as they could be, an effect "
+    "remains, but one too small to flag."
+)
 _UNNAMED = (
     "The raters have no ids, so the correction may overshoot. An effect is flagged only if it is "
     "also there without the correction."
@@ -95,11 +99,11 @@ def find_biases(judged: Judged, confidence: float) -> list[Row]:
     return lines
 
 
-def settle_notes(lines: list[Row]) -> None:
-    """Once flags are final: an effect that is flagged is more than noise could explain."""
+def settle_notes(lines: list[Row], alpha: float) -> None:
+    """Once p is adjusted: an effect that survives is more than noise could explain."""
     for line in lines:
-        if line["flagged"] and line["note"] == COULD_BE_NOISE:
-            line["note"] = _UNCORRECTED
+        if line["p_adjusted"] < alpha and line["note"] == COULD_BE_NOISE:
+            line["note"] = _UNCORRECTED if line["flagged"] else _LITTLE_LEFT
 
 
 def _design(judged: Judged, kept: Bools) -> _Design | None:

@@ -1,9 +1,9 @@
 """How the leading metric changes with the level, the coefficient and the pooling of raters."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, get_args
+from itertools import combinations
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,9 @@ from metaeval.analysis.measuring import measure
 from metaeval.analysis.options import AgreementOptions, Pool
 from metaeval.analysis.pooling import pool_ratings
 from metaeval.analysis.rows import Row
-from metaeval.analysis.standing import Standing, rank_metrics
+from metaeval.analysis.standing import Standing, all_standings, rank_metrics
 from metaeval.data.dataset import Dataset
+from metaeval.stats.estimates import Estimates
 
 COLUMNS = ["dimension", "level", "coefficient", "pool", "metric", "estimate", "runner_up", "margin"]
 
@@ -23,29 +24,40 @@ COLUMNS = ["dimension", "level", "coefficient", "pool", "metric", "estimate", "r
 def find_winners(
     dataset: Dataset,
     judged: Judged,
-    correlations: pd.DataFrame,
+    tables: Mapping[str, pd.DataFrame],
     standing: Standing | None,
     baselines: Collection[str],
     options: AgreementOptions,
 ) -> Iterator[Row]:
     """Every level and coefficient of the study, then its headline under each other pooling."""
-    contests: dict[tuple[Any, ...], dict[str, tuple[float, int]]] = defaultdict(dict)
-    for line in correlations.to_dict("records"):
-        key = line["level"], line["coefficient"], line["pool"]
-        contests[key][line["metric"]] = line["estimate"], line["n"]
-    if standing is not None:
-        for pool, aligned in _other_pools(dataset, judged, options.pool):
-            found = measure(aligned, standing.level, standing.coefficient, options, intervals=False)
-            if found:
-                pairs = zip(found.estimates, found.n, strict=True)
-                key = standing.level, standing.coefficient, pool
-                contests[key] = dict(zip(aligned.metrics, pairs, strict=True))
-    for statistic, results in contests.items():
-        ranked = [(metric, results[metric][0]) for metric in rank_metrics(results, baselines)]
-        if ranked:
-            (first, best), (second, next_best) = [*ranked, ("", np.nan)][:2]
-            cells = (judged.dimension, *statistic, first, best, second, best - next_best)
-            yield dict(zip(COLUMNS, cells, strict=True))
+    for each in all_standings(tables, baselines, 1 - options.confidence):
+        if each.ranking:
+            ranked = {metric: each.estimate(metric) for metric in each.ranking}
+            yield _line(judged.dimension, each, each.lines[each.ranking[0]]["pool"], ranked)
+    if standing is None:
+        return
+    for pool, aligned in _other_pools(dataset, judged, options.pool):
+        found = measure(aligned, standing.level, standing.coefficient, options, intervals=False)
+        if found and (ranked := _rank_again(found, aligned.metrics, standing, baselines)):
+            yield _line(judged.dimension, standing, pool, ranked)
+
+
+def _line(dimension: str, standing: Standing, pool: Pool, ranked: dict[str, float]) -> Row:
+    (first, best), (second, next_best) = [*ranked.items(), ("", np.nan)][:2]
+    statistic = standing.level, standing.coefficient, pool
+    cells = (dimension, *statistic, first, best, second, best - next_best)
+    return dict(zip(COLUMNS, cells, strict=True))
+
+
+def _rank_again(
+    found: Estimates, metrics: tuple[str, ...], standing: Standing, baselines: Collection[str]
+) -> dict[str, float]:
+    """Estimates, best first. With no test of its own, a win holds while its gap keeps its sign."""
+    results = dict(zip(metrics, zip(found.estimates, found.n, strict=True), strict=True))
+    gaps = dict(zip(combinations(metrics, 2), found.differences.estimates, strict=True))
+    gaps |= {(b, a): -gap for (a, b), gap in gaps.items()}
+    ranking = rank_metrics(results, baselines, lambda a, b: standing.beats(a, b) and gaps[a, b] > 0)
+    return {metric: results[metric][0] for metric in ranking}
 
 
 def _other_pools(dataset: Dataset, judged: Judged, used: Pool) -> Iterator[tuple[Pool, Aligned]]:

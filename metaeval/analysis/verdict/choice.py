@@ -7,9 +7,18 @@ import pandas as pd
 
 from metaeval.analysis.judged import FEWEST_ITEMS
 from metaeval.analysis.standing import Standing
-from metaeval.analysis.verdict.wording import Sentence, decimal, figure, listed, spelt, verb
+from metaeval.analysis.verdict.wording import (
+    Sentence,
+    coefficient_name,
+    decimal,
+    figure,
+    listed,
+    spelt,
+    verb,
+)
 from metaeval.errors import counted
-from metaeval.stats.names import CORRELATIONS, lowest_value
+from metaeval.stats.names import lowest_value
+from metaeval.stats.ties import TOLERANCE
 
 # On the scale of Pearson's r: below the first a metric is not recommended, and below the second
 # it is recommended with a warning.
@@ -50,19 +59,19 @@ def for_outputs(standing: Standing, items: int, raters: str) -> Iterator[Sentenc
             f"With only {counted(items, 'item')}, the data is too thin to choose a metric for "
             f"single outputs. So far {best} agrees best with {raters}."
         )
-    elif standing.lines[leader]["high"] < chance(standing, leader):
+    elif _all_run_against(standing):
         text = (
             f"Every metric runs against {raters} on single outputs, even {best}. If low ratings "
             "or scores are the good ones, say so with --lower-is-better."
         )
     elif strength(standing, leader) <= 0 or _could_be_chance(standing, leader):
         text = (
-            f"No metric is shown to agree with {raters} on single outputs. "
-            f"{closest} may do no better than chance."
+            f"{_no_metric(standing, 0)} is shown to agree with {raters} on single outputs. "
+            f"{closest} may do no better than chance.{_ties_count(standing)}"
         )
     elif strength(standing, leader) < WEAK:
         text = (
-            "No metric is good enough to judge single outputs. "
+            f"{_no_metric(standing, WEAK)} is good enough to judge single outputs. "
             f"{closest} agrees with {raters} only weakly."
         )
     elif _length_is_as_good(standing, leader):
@@ -80,7 +89,7 @@ def for_outputs(standing: Standing, items: int, raters: str) -> Iterator[Sentenc
 
 
 def for_systems(
-    standing: Standing, systems: pd.DataFrame, items: int, raters: str
+    standing: Standing, systems: pd.DataFrame, raters: str, *, few_items: bool
 ) -> Iterator[Sentence]:
     """`systems` holds this dimension's lines of the table of that name."""
     count = systems["system"].nunique()
@@ -93,27 +102,54 @@ def for_systems(
             )
         return
     leader = standing.ranking[0]
-    right, pairs = _pairs_in_order(systems[systems["metric"] == leader])
+    own = systems[systems["metric"] == leader]
+    right, pairs = _pairs_in_order(own)
     order = f"puts {right:,} of {counted(pairs, 'pair')} of systems in the same order as {raters}"
-    best = f"{leader} ({figure(standing, leader)})"
+    best, recommended = f"{leader} ({figure(standing, leader)})", ""
     if count < _FEWEST_SYSTEMS:
         text = f"{_too_few(count)}. Here the closest is {leader}, which {order}."
-    elif items < FEWEST_ITEMS:
+    elif few_items:
         text = f"The items are too few to choose a metric for ranking systems. So far {best} leads."
     elif _could_be_chance(standing, leader):
         text = (
-            f"No metric is shown to rank these {spelt(count)} systems better than chance. "
-            f"The closest is {best}, which {order}."
+            f"{_no_metric(standing, 0)} is shown to rank these {spelt(count)} systems better than "
+            f"chance. The closest is {best}, which {order}."
         )
     elif strength(standing, leader) < _WEAK_FOR_SYSTEMS:
-        text = f"No metric is good enough to rank systems. The closest is {best}, which {order}."
+        text = (
+            f"{_no_metric(standing, _WEAK_FOR_SYSTEMS)} is good enough to rank systems. "
+            f"The closest is {best}, which {order}."
+        )
     else:
-        text = f"For ranking systems, use {best}. It {order}.{_rivals(standing)}"
-        if _length_is_as_good(standing, leader):
-            text += " Length alone ranks these systems as well, so they are an easy test."
-        yield Sentence("systems", text, leader)
-        return
-    yield Sentence("systems", text)
+        text, recommended = (
+            f"For ranking systems, use {best}. It {order}.{_rivals(standing)}",
+            leader,
+        )
+    if (zeros := int((own["score"] == 0).sum())) > 1:
+        text += f" But {leader} is 0 for {spelt(zeros)} systems, and cannot order those."
+    if standing.baseline and _length_is_as_good(standing, leader):
+        turned = _length_figure(standing) > standing.estimate(standing.baseline)
+        text += f" Length alone{', shortest first,' * turned} ranks these systems at least as well"
+        text += ", so they are an easy test." if recommended else "."
+    yield Sentence("systems", text, recommended)
+
+
+def upside_down(standing: Standing, raters: str) -> Iterator[Sentence]:
+    """Metrics that run so clearly against the ratings that their scores may point the other way."""
+    metrics = [
+        metric
+        for metric in reversed(standing.ranking)
+        if _runs_against(standing, metric) and strength(standing, metric) <= -WEAK
+    ]
+    # For single outputs, the first sentence has said so if all do.
+    if metrics and (standing.level == "system" or not _all_run_against(standing)):
+        worst = f"{metrics[0]}: " * (len(metrics) > 1) + figure(standing, metrics[0])
+        yield Sentence(
+            "fault",
+            f"{listed(metrics)} {verb(metrics, 'run')} against {raters} ({worst}). Check whether "
+            "low or high scores are the good ones, and set --lower-is-better to match.",
+            metrics[0],
+        )
 
 
 def against_baseline(standing: Standing) -> Iterator[Sentence]:
@@ -122,11 +158,24 @@ def against_baseline(standing: Standing) -> Iterator[Sentence]:
     leader, baseline = standing.ranking[0], standing.baseline
     ours, length = standing.estimate(leader), standing.estimate(baseline)
     figures = f"({decimal(ours)} against {decimal(length)})"
-    if length < 0 and _length_is_as_good(standing, leader):
-        text = (
-            f"Shorter outputs are rated higher, so preferring the shortest does as well as "
-            f"{leader} ({decimal(-length)} against {decimal(ours)})."
+    shortest, shorter_wins = standing.turned(length), _runs_against(standing, baseline)
+    if shortest > length and _length_is_as_good(standing, leader):
+        opening = (
+            "Shorter outputs are rated higher, so preferring" if shorter_wins else "Preferring"
         )
+        text = (
+            f"{opening} the shortest does as well as {leader} "
+            f"({decimal(shortest)} against {decimal(ours)})."
+        )
+    elif shorter_wins:
+        # The comparison that was tested is with length the other way round.
+        apart = standing.lines[leader]["low"] > standing.turned(standing.lines[baseline]["low"])
+        lead = "clearly beats" if apart else "is ahead of"
+        text = (
+            f"Shorter outputs are rated higher. {leader} {lead} preferring the shortest "
+            f"({decimal(ours)} against {decimal(shortest)})"
+        )
+        text += "." if apart else ", but their intervals overlap."
     elif standing.beats(leader, baseline):
         text = f"{leader} clearly beats counting words {figures}."
     elif standing.beats(baseline, leader):
@@ -159,39 +208,77 @@ def _could_be_chance(standing: Standing, metric: str) -> bool:
     return bool(standing.lines[metric]["low"] <= chance(standing, metric))
 
 
+def _runs_against(standing: Standing, metric: str) -> bool:
+    return standing.symmetric and bool(standing.lines[metric]["high"] < chance(standing, metric))
+
+
+def _all_run_against(standing: Standing) -> bool:
+    return all(_runs_against(standing, metric) for metric in standing.ranking)
+
+
+def _no_metric(standing: Standing, least: float) -> str:
+    """The subject of a denial, held to its coefficient if under another a metric is that strong."""
+    if any(
+        strength(other, metric) > least and other.lines[metric]["low"] > chance(other, metric)
+        for other in standing.alternatives
+        for metric in other.ranking
+    ):
+        return f"By {coefficient_name(standing.coefficient)}, no metric"
+    return "No metric"
+
+
+def _ties_count(standing: Standing) -> str:
+    if standing.symmetric or standing.coefficient not in ("tau_like", "pairwise_accuracy"):
+        return ""
+    return " Ties can pull this coefficient down, so look at a correlation too."
+
+
+def _length_figure(standing: Standing) -> float:
+    """The baseline's estimate, with length read whichever way round does better."""
+    length = standing.estimate(standing.baseline) if standing.baseline else np.nan
+    return float(np.fmax(length, standing.turned(length)))
+
+
 def _length_is_as_good(standing: Standing, metric: str) -> bool:
-    if standing.baseline is None:
-        return False
-    length = standing.estimate(standing.baseline)
-    # Length may be read either way round.
-    length = abs(length) if standing.coefficient in CORRELATIONS else length
-    return length >= standing.estimate(metric)
+    return _length_figure(standing) >= standing.estimate(metric) - TOLERANCE
 
 
 def _rivals(standing: Standing) -> str:
-    leader, *others = standing.ranking
+    leader = standing.ranking[0]
+    # Those that beat the leader are for `_passed_over` to name.
+    others = [other for other in standing.ranking[1:] if not standing.beats(other, leader)]
     if not others:
         return ""
     if np.isnan(standing.compare(leader, others[0])["p_adjusted"]):
         return " Its lead over the others was not tested."
     level = [other for other in others if not standing.beats(leader, other)]
+    several = len(others) == len(standing.ranking) - 1 > 1
     if not level:
-        return f" It is clearly ahead of {others[0] if len(others) == 1 else 'every other metric'}."
-    if len(level) == len(others) > 2:
+        return f" It is clearly ahead of {'every other metric' if several else listed(others)}."
+    if several and len(level) == len(others) > 2:
         return " This data cannot tell it apart from any of the other metrics."
     return f" This data cannot tell it apart from {listed(level, most=6, word='or')}."
 
 
 def _passed_over(standing: Standing) -> str:
-    best = standing.estimate(standing.ranking[0])
-    higher = [metric for metric in standing.ranking if standing.estimate(metric) > best]
-    if not higher:
-        return ""
+    leader, *others = standing.ranking
+    better = [other for other in others if standing.beats(other, leader)]
+    higher = [
+        other
+        for other in others
+        if standing.estimate(other) > standing.estimate(leader) and other not in better
+    ]
     groups = "items" if standing.level == "within_item" else "systems"
-    return (
-        f" {listed(higher)} {verb(higher, 'score')} higher, but only by leaving out many {groups} "
-        "on which every output gets the same score."
-    )
+    tied = f"{groups} on which every output gets the same score."
+    text = ""
+    if higher:
+        text += f" {listed(higher)} {verb(higher, 'score')} higher, but only by leaving out {tied}"
+    if better:
+        text += (
+            f" {listed(better)} {verb(better, 'beat')} it where both are defined, but "
+            f"{verb(better, 'leave')} out many {tied}"
+        )
+    return text
 
 
 def _too_few(count: int) -> str:

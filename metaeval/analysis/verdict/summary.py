@@ -25,14 +25,30 @@ def summarise(
     systems: Standing | None,
     items: int,
     *,
+    left_out: str,
     model_labelled: bool,
 ) -> Iterator[Sentence]:
-    """`tables` hold the lines of one dimension."""
+    """`tables` hold the lines of one dimension. `left_out` is added to the first sentence."""
     raters = "the model's labels" if model_labelled else "people"
-    chosen = list(choice.for_outputs(outputs, items, raters)) if outputs else []
-    yield from chosen
+    # Each row is a system of its own and no item is shared: these are scores of whole systems.
+    sizes = tables["systems"].drop_duplicates("system")["n"]
+    whole_systems = bool(
+        systems and systems.ranking and len(sizes) == items > 1 and (sizes == 1).all()
+    )
+    chosen: list[Sentence] = []
+    if whole_systems:
+        outputs = None
+    elif outputs:
+        chosen += choice.for_outputs(outputs, items, raters)
     if systems:
-        yield from choice.for_systems(systems, tables["systems"], items, raters)
+        thin = items < FEWEST_ITEMS and not whole_systems
+        chosen += choice.for_systems(systems, tables["systems"], raters, few_items=thin)
+    if left_out:
+        first = chosen[0] if chosen else Sentence("systems", "")
+        chosen[:1] = [first._replace(text=f"{first.text} {left_out}".strip())]
+    yield from chosen
+    if (headline := outputs or systems) and (items >= FEWEST_ITEMS or whole_systems):
+        yield from choice.upside_down(headline, raters)
     leader = outputs.ranking[0] if outputs and outputs.ranking else ""
     if outputs and leader and items >= FEWEST_ITEMS:
         yield from _ceiling(tables["ceilings"], outputs, "labeller" if model_labelled else "rater")

@@ -71,7 +71,10 @@ def test_a_metric_that_sits_out_most_items_does_not_lead():
     frame.loc[frame["item"] >= 30, "shy"] = 0
     results = evaluate(frame, scores=["steady", "shy"], levels="within_item")
     assert recommended(results) == results.winners["metric"].item() == "steady"
-    assert "shy scores higher, but only by leaving out many items" in said(results, "outputs")
+    assert said(results, "outputs").endswith(
+        "). shy beats it where both are defined, but leaves out many items on which every output "
+        "gets the same score."
+    )
 
 
 def test_the_ceiling_and_the_other_poolings_come_from_several_raters():
