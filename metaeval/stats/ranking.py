@@ -41,10 +41,15 @@ def rank_clusters(estimates: Floats, beats: Bools) -> Floats:
     """Rank from 1, NaN where undefined. `beats[a, b]` says that a is significantly above b.
 
     Going down the estimates, a metric opens the next rank if any of the current rank beats it.
+    Estimates over different groups can contradict the paired tests, so a metric waits for those
+    that beat it.
     """
     ranks = np.full(len(estimates), np.nan)
     rank = 1
-    for metric in np.argsort(-estimates, kind="stable")[: np.isfinite(estimates).sum()]:
+    left = list(np.argsort(-estimates, kind="stable")[: np.isfinite(estimates).sum()])
+    while left:
+        metric = next((each for each in left if not beats[left, each].any()), left[0])
+        left.remove(metric)
         rank += beats[ranks == rank, metric].any()
         ranks[metric] = rank
     return ranks

@@ -1,5 +1,6 @@
 """One run from start to end: score, align, estimate, diagnose."""
 
+import os
 import platform
 from collections.abc import Mapping, Sequence
 from importlib import metadata
@@ -154,6 +155,12 @@ def _record(
         signatures={label: metric.signature for label, metric in metrics.items()},
         citations={label: metric.about.citation for label, metric in metrics.items()},
         corpus_scored=[label for label, metric in metrics.items() if metric.has_corpus_score],
-        input_hashes=dict(dataset.origin.hashes),
+        input_hashes=_without_shared_folder(dataset.origin.hashes),
         versions=versions,
     )
+
+
+def _without_shared_folder(hashes: Mapping[str, str]) -> dict[str, str]:
+    """Results get passed on, and where their input lay on one machine is nobody's business."""
+    shared = len(os.path.commonprefix([Path(name).parts[:-1] for name in hashes]))
+    return {Path(*Path(name).parts[shared:]).as_posix(): sha for name, sha in hashes.items()}

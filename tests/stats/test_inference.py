@@ -87,6 +87,11 @@ def test_a_rank_opens_when_any_member_of_the_current_rank_wins():
     np.testing.assert_array_equal(ranks, [2, np.nan, 1, 2, 1])
 
 
+def test_a_higher_estimate_does_not_rank_above_a_metric_that_beats_it_on_shared_groups():
+    beats = np.array([[False, False], [True, False]])
+    np.testing.assert_array_equal(rank_clusters(np.array([0.87, 0.6]), beats), [2, 1])
+
+
 def test_equal_leaders_share_a_draw_and_undefined_draws_do_not_count():
     draws = np.array([[0.5, 0.4, np.nan, np.nan], [0.5, 0.1, np.nan, 0.2]])
     np.testing.assert_allclose(first_place(draws), [0.5, 0.5])

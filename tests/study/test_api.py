@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import numpy as np
@@ -83,6 +84,8 @@ def test_paths_in_a_study_file_are_relative_to_it_and_keywords_win(tmp_path, mon
     monkeypatch.chdir(tmp_path)
     metaeval.run("project/study.toml", **QUICK)
     saved = json.loads((folder / "found" / "results.json").read_text())
+    digest = hashlib.sha256((folder / "rated.jsonl").read_bytes()).hexdigest()
+    assert saved["input_hashes"] == {"rated.jsonl": digest}
     assert saved["options"]["metrics"] == ["mine.py:size", "length"]
     assert (saved["options"]["draws"], saved["options"]["seed"]) == (50, 4)
 
