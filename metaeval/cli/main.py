@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except click.Abort:
         _fail("Stopped.", _OTHER_FAILURE)
     except OSError as error:
-        _fail(f"Error: {error}", _OTHER_FAILURE)
+        _fail(f"Error: {error if error.filename else error.strerror or error}", _OTHER_FAILURE)
     except MemoryError:
         _fail("Error: out of memory. Try --jobs 1, or fewer metrics or draws.", _OTHER_FAILURE)
     finally:

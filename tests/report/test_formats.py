@@ -115,4 +115,4 @@ def test_every_kind_of_study_renders(tmp_path, change, options, shown):
 def test_a_study_too_small_to_test_claims_no_interval_and_no_test(tmp_path):
     metaeval.run(rated_outputs(["a", "b", "c"], items=5), metrics="chrf", draws=50, out=tmp_path)
     report = (tmp_path / "report.md").read_text()
-    assert not re.search(r"95%.* intervals|differences .* hold|in no case", report)
+    assert not re.search(r"95%.* intervals|differences .* hold|No metric was found", report)

@@ -45,11 +45,12 @@ def slices(view: View) -> list[Block]:
     ]
     if lines["p_adjusted"].isna().all():
         finding = "No slice could be tested, so none is flagged."
+    elif flagged.empty:
+        finding = "No metric was found to do clearly worse in one slice than elsewhere."
     else:
         finding = (
-            f"A metric does clearly worse in a slice than elsewhere in "
-            f"{counted(len(flagged), 'case') if len(flagged) else 'no case'}, after correction "
-            "for the number of tests."
+            f"In {counted(len(flagged), 'case')}, a metric does clearly worse in a slice than "
+            "elsewhere, after correction for the number of tests."
         )
     return [
         Paragraph(

@@ -88,9 +88,11 @@ def _what_was_compared(findings: Findings) -> Iterator[str]:
 def _agreement(findings: Findings) -> Iterator[str]:
     record = findings.record
     coefficients, levels = record.options["coefficients"], record.options["levels"]
+    over_votes = not record.data.ratings and set(coefficients) <= set(OVER_VOTES)
+    places = LEVELS | {"pooled": "over all votes"} if over_votes else LEVELS
     yield (
         f"Agreement is {_listed([COEFFICIENTS[name] for name in coefficients])}, taken "
-        f"{_listed([LEVELS[name] for name in levels])}, and signed so that a higher value means "
+        f"{_listed([places[name] for name in levels])}, and signed so that a higher value means "
         "more agreement."
     )
     if record.data.votes and "pairwise_accuracy" in coefficients:

@@ -53,6 +53,8 @@ def systems(view: View) -> list[Block]:
         ("Outputs", number("n", count_text)),
     ]
     caption = "Systems from best to worst rated, with each metric's score and (rank)."
+    if view.findings.record.options["pool"] == "z":
+        caption += " Ratings, here and below, are standardised per rater."
     if len(listed) > _MOST_SYSTEMS:
         caption += f" These are the first {_MOST_SYSTEMS}: systems.csv has all."
     blocks: list[Block] = [
