@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -17,7 +18,8 @@ _K = TypeVar("_K", bound=Hashable)
 
 _REMEMBERED_BYTES = 2**29
 _ENTRY_BYTES = 500  # A key and an array's header.
-_TOKENS_A_BATCH = {"cpu": 1024, "mps": 4096, "cuda": 8192}
+_TOKENS_A_BATCH = {"cpu": 512, "mps": 4096, "cuda": 8192}
+_CPU_TOKENS_AT_ONCE = 4096  # Bounds the memory of the batches that run side by side.
 _WORTH_A_BATCH = 0.04  # The share of a full batch that a call costs by itself.
 
 
@@ -59,7 +61,8 @@ class Runner:
         device = self.network.device
         lengths = [len(ids) for ids in inputs]
         outputs: dict[int, Array] = {}
-        for places in batch_by_length(lengths, _TOKENS_A_BATCH[device.type]):
+
+        def run_batch(places: list[int]) -> None:
             shape = (len(places), lengths[places[0]])
             ids = np.full(shape, self.tokenizer.pad_token_id or 0, dtype=np.int64)
             mask = np.zeros(shape, dtype=np.int64)
@@ -71,7 +74,30 @@ class Runner:
                 lines = forward(*tensors).cpu().numpy()
             for place, line in zip(places, lines, strict=True):
                 outputs[place] = (line[: lengths[place]] if line.ndim > 1 else line).copy()
+
+        tokens = _TOKENS_A_BATCH[device.type]
+        batches = list(batch_by_length(lengths, tokens))
+        at_once = _CPU_TOKENS_AT_ONCE // max([tokens, *lengths]) if device.type == "cpu" else 1
+        _side_by_side(run_batch, batches, at_once)
         return [outputs[place] for place in range(len(inputs))]
+
+
+def _side_by_side(work: Callable[[list[int]], None], batches: list[list[int]], most: int) -> None:
+    """A batch on each core beats all cores on one batch, where they wait for each other."""
+    import torch
+
+    cores = torch.get_num_threads()
+    lanes = min(cores, most, len(batches))
+    if lanes < 2:
+        for batch in batches:
+            work(batch)
+        return
+    pool = ThreadPoolExecutor(lanes, initializer=torch.set_num_threads, initargs=(cores // lanes,))
+    try:
+        list(pool.map(work, batches))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)
 
 
 def batch_by_length(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
