@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import seaborn
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from metaeval.arrays import Bools, Floats
 from metaeval.report.figures.canvas import (
     BLUE,
     FONT_SIZE,
@@ -118,13 +120,24 @@ def system_scatter(table: pd.DataFrame, metrics: Sequence[str]) -> Figure:
     for metric, plot in zip(metrics, plots, strict=True):
         own = table[table["metric"] == metric].dropna(subset=["rating", "score"])
         points = own[["rating", "score"]].to_numpy()
-        seaborn.scatterplot(
-            x=points[:, 0], y=points[:, 1], s=120, color="#cfe5f4", edgecolor=BLUE, ax=plot
-        )
-        for (x, y), number in zip(points, own["number"], strict=True):
-            plot.text(x, y, str(number), ha="center", va="center_baseline", size=FONT_SIZE - 3)
-        plot.margins(0.12)
+        seaborn.scatterplot(x=points[:, 0], y=points[:, 1], s=30, color=BLUE, ax=plot)
+        for (x, y), number, has_room in zip(
+            points, own["number"], _room_above(points), strict=True
+        ):
+            if has_room:
+                placing: dict[str, Any] = {"textcoords": "offset points", "ha": "center"}
+                plot.annotate(str(number), (x, y), (0, 4), size=FONT_SIZE - 2, **placing)
+        plot.margins(0.1, 0.18)
     return figure
+
+
+def _room_above(points: Floats) -> Bools:
+    """Whether a label above each of the points (n, 2) would be clear of the others."""
+    scaled = points / np.where(spread := np.ptp(points, axis=0), spread, 1)
+    across, up = (scaled[None] - scaled[:, None]).transpose(2, 0, 1)
+    in_the_way = (np.abs(across) < 0.1) & (up > -0.04) & (up < 0.19)
+    has_room: Bools = in_the_way.sum(axis=1) == 1  # Each point is in its own way.
+    return has_room
 
 
 def curves(

@@ -8,10 +8,15 @@ from metaeval.report.view import View
 
 _KINDS = {"pair": "pair in the wrong order"}
 _MOST_CHARACTERS = 1200
+_MOST_OUTPUTS = 800  # Over all dimensions. It keeps the page small enough to send.
 
 
 def examples(view: View) -> list[Block]:
     lines = view.best_first(view.table("disagreements"))
+    most = _MOST_OUTPUTS // len(view.findings.record.dimensions)
+    too_many = len(lines) > most
+    if too_many:
+        lines = lines[lines["rank"] < max(2, lines["rank"].sort_values().iloc[most])]
     grouped: dict[tuple[str, str, int], list[Line]] = {}
     for line in lines.to_dict("records"):
         grouped.setdefault((line["metric"], line["kind"], line["rank"]), []).append(line)
@@ -31,6 +36,8 @@ def examples(view: View) -> list[Block]:
         "The outputs that each metric most overrates and underrates, and pairs for one item that "
         "it orders against the ratings, with the better rated first. Marked words are its matches."
     )
+    if too_many:
+        introduction += " disagreements.csv has more."
     return [Paragraph(introduction), Examples(shown)]
 
 

@@ -32,7 +32,8 @@ def systems(view: View) -> list[Block]:
     listed = lines.drop_duplicates("system").sort_values("rating_rank", kind="stable")
     numbers = {system: place for place, system in enumerate(listed["system"], 1)}
     lines = lines.assign(number=lines["system"].map(numbers))
-    metrics = view.metrics_in(lines.dropna(subset="score"))
+    lines = lines[lines["number"] <= _MOST_SYSTEMS]
+    metrics = view.metrics_in(lines.dropna(subset=["rating", "score"]))
     by_key = {(line["system"], line["metric"]): line for line in lines.to_dict("records")}
 
     writers = {metric: decimals_for(own["score"]) for metric, own in lines.groupby("metric")}
