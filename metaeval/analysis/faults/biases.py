@@ -11,7 +11,7 @@ noise is unknown, so an effect must also hold if the ratings are as noisy as the
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -102,7 +102,7 @@ def find_biases(judged: Judged, confidence: float) -> list[Row]:
 def settle_notes(lines: list[Row], alpha: float) -> None:
     """Once p is adjusted: an effect that survives is more than noise could explain."""
     for line in lines:
-        if line["p_adjusted"] < alpha and line["note"] == COULD_BE_NOISE:
+        if cast("float", line["p_adjusted"]) < alpha and line["note"] == COULD_BE_NOISE:
             line["note"] = _UNCORRECTED if line["flagged"] else _LITTLE_LEFT
 
 
