@@ -8,13 +8,12 @@ from calibration_world import World, true_system_means
 
 from metaeval.stats.bootstrap import estimate, estimate_all
 from metaeval.stats.classical import williams_p
-from metaeval.stats.names import Coefficient, Level, Resample
+from metaeval.stats.names import DEFAULT_COEFFICIENTS, Coefficient, Level, Resample
 from metaeval.stats.permutation import permutation_p
 from metaeval.stats.sample import Sample
 from metaeval.stats.weights import Plan
 
 CONFIDENCE = 0.95
-DEFAULT_COEFFICIENTS = ("pearson", "spearman", "kendall")
 # Of the pairs (0, 1), (0, 2) and (1, 2), the first is a true null and the second a real gap.
 EQUAL, UNEQUAL = [0, 1], [0, 2]
 

@@ -32,6 +32,7 @@ import metaeval
 from metaeval.data.dataset import Dataset
 from metaeval.data.selection import keep_candidates
 from metaeval.errors import counted
+from metaeval.metrics.vqa import CONSENSUS_REFERENCES
 from metaeval.report.figures.canvas import BLUE, GREY, INK, ORANGE
 from metaeval.stats.ranking import adjust_p
 
@@ -49,7 +50,6 @@ RIVALS = (
     "token_f1",
     "exact_match",
 )
-CONSENSUS_REFERENCES = 4  # With fewer, no answer can earn VQA's full credit.
 FEWEST_ROWS = 30
 ALPHA = 0.05
 AHEAD, BEHIND, UNCLEAR = "CIDEr ahead", "CIDEr behind", "not told apart"

@@ -27,11 +27,11 @@ from reporting import (
 )
 
 import metaeval
+from metaeval.analysis.judged import BASELINE
 from metaeval.data.catalogue.findings import FINDING_COLUMNS
 from metaeval.data.catalogue.registry import entries
 
 METRICS = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "meteor", "cider", "token_f1", "wer")
-BASELINE = "length"
 UNRATED = ("vizwiz-val",)
 # English sets that are small enough for a CPU.
 BERTSCORE_ON = (

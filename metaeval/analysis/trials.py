@@ -13,7 +13,13 @@ from metaeval.arrays import Ints
 from metaeval.errors import InputError, counted, some
 from metaeval.stats.bootstrap import Advance, estimate_rounds
 from metaeval.stats.estimates import Estimates
-from metaeval.stats.names import ACCURACIES, CLASSIFIER_COEFFICIENTS, Coefficient, Level
+from metaeval.stats.names import (
+    ACCURACIES,
+    CLASSIFIER_COEFFICIENTS,
+    DEFAULT_COEFFICIENTS,
+    Coefficient,
+    Level,
+)
 from metaeval.stats.sample import Sample, code_count, distinct_count
 from metaeval.stats.votes import estimate_votes, vote_sample
 from metaeval.stats.weights import Plan
@@ -145,7 +151,7 @@ def _default_coefficients(aligned: Aligned) -> tuple[Coefficient, ...]:
     if aligned.kind == "preference":
         return ("pairwise_accuracy",)
     extra = CLASSIFIER_COEFFICIENTS if aligned.kind == "binary" else ()
-    return ("pearson", "spearman", "kendall", *extra)
+    return (*DEFAULT_COEFFICIENTS, *extra)
 
 
 def _misfit(aligned: Aligned, level: Level, name: Coefficient) -> str:

@@ -29,6 +29,8 @@ from metaeval.text.answers import official_trim, official_vqa_answer, vqa_answer
 from metaeval.text.tokens import number
 
 _FULL_CREDIT = 3
+# One is left out, so with fewer no answer can earn full credit.
+CONSENSUS_REFERENCES = _FULL_CREDIT + 1
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Vqa(Metric):
                 f"The score is undefined for {name_rows(batch, alone)} with one reference, since "
                 "one is always left out. exact_match can score such rows."
             )
-        if (few := ~undefined & (references <= _FULL_CREDIT)).any():
+        if (few := ~undefined & (references < CONSENSUS_REFERENCES)).any():
             notes.append(
                 f"No answer can score 1 in {name_rows(batch, few)} with fewer than four references."
             )

@@ -19,6 +19,7 @@ Coefficient = Literal[
 Resample = Literal["items", "systems", "both", "rows"]
 Correction = Literal["holm", "benjamini_hochberg"]
 
+DEFAULT_COEFFICIENTS: tuple[Coefficient, ...] = ("pearson", "spearman", "kendall")
 CORRELATIONS: tuple[Coefficient, ...] = ("pearson", "spearman", "kendall", "kendall_c")
 ACCURACIES: tuple[Coefficient, ...] = (
     "pairwise_accuracy",
