@@ -32,6 +32,14 @@ def timed(work: Callable[[], Any], repeats: int = 3) -> Timing:
     return min(timings, key=lambda timing: timing.seconds)
 
 
+def peak_bytes() -> int:
+    """The most resident memory that this process has held. Linux counts it in KiB."""
+    import resource  # Windows lacks it, and can still run the benchmarks of time alone.
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else 1024 * peak
+
+
 def data_folder() -> Path:
     if not os.environ.get("METAEVAL_DATA"):
         sys.exit("This benchmark needs the public data: set METAEVAL_DATA.")

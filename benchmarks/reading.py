@@ -9,7 +9,6 @@ pandas only parses the file, so it is a floor for the time. Each reading is a pr
 import csv
 import json
 import random
-import resource
 import subprocess
 import sys
 import tempfile
@@ -17,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-from harness import hardware, timed
+from harness import hardware, peak_bytes, timed
 
 import metaeval
 
@@ -60,8 +59,7 @@ def measure(reader: str, path: str) -> None:
         return pd.read_csv(path) if path.endswith(".csv") else pd.read_json(path, lines=True)
 
     timing = timed(with_pandas if reader == "pandas" else lambda: metaeval.load(path), repeats=1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+    megabytes = peak_bytes() / 1e6
     ratings = timing.value["rating"] if reader == "pandas" else timing.value.ratings["value"]
     print(json.dumps([timing.seconds, timing.cpu_seconds, megabytes, float(ratings.sum())]))
 

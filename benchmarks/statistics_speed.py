@@ -7,14 +7,13 @@ Needs the `bench` extra. The peers are timed on fewer draws, and their time is s
 
 import argparse
 import multiprocessing
-import resource
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
-from harness import Timing, check_agreement, print_header, print_ratio, timed
+from harness import Timing, check_agreement, peak_bytes, print_header, print_ratio, timed
 
 from metaeval.analysis.agreement import measure_agreement
 from metaeval.analysis.align import align
@@ -23,12 +22,12 @@ from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 from metaeval.stats.bootstrap import estimate
 from metaeval.stats.measures import Measure
+from metaeval.stats.names import DEFAULT_COEFFICIENTS, Level
 from metaeval.stats.sample import Sample
 from metaeval.stats.weights import Plan, map_blocks
 
 WORKERS = AgreementOptions().workers
-LEVELS = ("pooled", "within_item", "within_system", "system")
-DEFAULTS = ("pearson", "spearman", "kendall")
+LEVELS = get_args(Level)
 
 
 def synthetic(systems: int, items: int, metrics: int = 1, continuous: bool = False) -> Sample:
@@ -96,7 +95,7 @@ def comparison_cost() -> None:
     sample, plan = synthetic(16, 100, metrics=20), Plan(workers=WORKERS)
 
     def draw(level: str) -> None:
-        measure = Measure(sample, level, DEFAULTS, plan, None)
+        measure = Measure(sample, level, DEFAULT_COEFFICIENTS, plan, None)
         list(map_blocks(lambda block: measure(measure.design.draw(0, block)), plan, len(sample)))
 
     study = as_study(sample)
@@ -122,8 +121,7 @@ def large_study(items: int, continuous: bool) -> Timing:
 
 def with_peak(work, *arguments) -> tuple[Timing, float]:
     timing = work(*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return timing, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    return timing, peak_bytes() / 1e9
 
 
 def print_alone(label: str, work, *arguments) -> None:
