@@ -49,7 +49,7 @@ SAVED = {
     "quoted.tsv": delimited(delimiter="\t"),
     "all-quoted.tsv": delimited(delimiter="\t", quoting=csv.QUOTE_ALL),
     "tabs.csv": delimited(delimiter="\t"),
-    "title.csv": "Ratings\nExported by,Ann\n\n" + CLEAN,
+    "title.csv": "Ratings\nExported by,Forms\n\n" + CLEAN,
     "padded-title.csv": "Ratings,,,,,,\n,,,,,,\n" + CLEAN,
     "blank-rows.csv": delimited([HEADER, [], *ROWS[:3], [""] * 7, ["  "], *ROWS[3:], [], []]),
     "capitals.CSV": delimited([[f" {name.upper().replace('_', ' ')} " for name in HEADER], *ROWS]),

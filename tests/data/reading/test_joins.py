@@ -109,13 +109,13 @@ def test_a_file_for_each_system(write, files):
 
 
 def test_a_file_for_each_rater_in_its_own_order(write):
-    write("ann.csv", "id,item,candidate,rating\n1,q,a,1\n2,q,b,2\n")
-    write("bo.csv", "id,item,candidate,rating\n1,q,b,4\n2,q,a,3\n")
-    assert ratings(load("ann.csv", "bo.csv")) == [
-        (0, "rating", "ann", 1),
-        (0, "rating", "bo", 3),
-        (1, "rating", "ann", 2),
-        (1, "rating", "bo", 4),
+    write("north.csv", "id,item,candidate,rating\n1,q,a,1\n2,q,b,2\n")
+    write("south.csv", "id,item,candidate,rating\n1,q,b,4\n2,q,a,3\n")
+    assert ratings(load("north.csv", "south.csv")) == [
+        (0, "rating", "north", 1),
+        (0, "rating", "south", 3),
+        (1, "rating", "north", 2),
+        (1, "rating", "south", 4),
     ]
 
 

@@ -166,9 +166,9 @@ def test_long_ratings_with_raters_and_dimensions(write):
     [
         ({"rating_1": 1, "rating_2": 2}, {}, [("rating", "rating_1"), ("rating", "rating_2")]),
         (
-            {"ann": 1, "bo": 2},
-            {"rater_columns": ["ann", "bo"]},
-            [("rating", "ann"), ("rating", "bo")],
+            {"north": 1, "south": 2},
+            {"rater_columns": ["north", "south"]},
+            [("rating", "north"), ("rating", "south")],
         ),
         ({"a": 1, "b": 2}, {"rating": ["a", "b"]}, [("a", ""), ("b", "")]),
         ({"wit_1": 1, "wit_2": 2}, {"rating": "wit"}, [("wit", "1"), ("wit", "2")]),

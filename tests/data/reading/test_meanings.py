@@ -37,10 +37,10 @@ def test_a_quality_that_is_the_same_in_all_of_a_candidate_s_rows_is_a_category()
 
 
 def test_a_column_that_tells_pooled_ratings_apart_is_named():
-    frame = long_ratings(facet=["tone", "wit"] * 2, rater="ann")
+    frame = long_ratings(facet=["tone", "wit"] * 2, rater="north")
     assert "differ in 'facet' (tone, wit) were pooled" in notes(load(frame))
     assert "pooled" not in notes(load(frame, dimension="facet"))
-    assert "pooled" not in notes(load(frame.assign(rater=["ann", "bo"] * 2)))
+    assert "pooled" not in notes(load(frame.assign(rater=["north", "south"] * 2)))
 
 
 def test_rejected_work_is_pointed_out_until_it_is_excluded():

@@ -103,12 +103,15 @@ def test_a_workbook_filled_in_place_and_in_part(write, outputs):
 
 def test_each_copy_is_one_rater(write, outputs):
     _, key = draw(outputs)
-    save("ann.csv", filled("sheet.csv", lambda row: 1))
-    save("bo.csv", filled("sheet.csv", lambda row: 2)[:11])
-    for inputs in (["ann.csv", "bo.csv"], ["ann.csv", "bo.csv", key]):
+    save("north.csv", filled("sheet.csv", lambda row: 1))
+    save("south.csv", filled("sheet.csv", lambda row: 2)[:11])
+    for inputs in (["north.csv", "south.csv"], ["north.csv", "south.csv", key]):
         back = load(*inputs)
         assert len(back) == 60
-        assert Counter(line[2:] for line in lines(back.ratings)) == {("ann", 1): 60, ("bo", 2): 10}
+        assert Counter(line[2:] for line in lines(back.ratings)) == {
+            ("north", 1): 60,
+            ("south", 2): 10,
+        }
 
 
 def test_a_sheet_or_its_key_is_never_overwritten(write, outputs):
