@@ -1,6 +1,7 @@
 """Writing files safely: whole or not at all, and with text that no spreadsheet will run."""
 
 import errno
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -51,3 +52,8 @@ def unwritable(path: Path, error: OSError) -> Exception:
 def cache_folder() -> Path:
     """Where downloads and cached scores are kept."""
     return Path(os.environ.get("METAEVAL_CACHE") or platformdirs.user_cache_dir("metaeval"))
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analysis.options import Pool
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError, counted
-from metaeval.stats.coefficients import ratio
 from metaeval.stats.sample import Votes, code_count
 from metaeval.stats.ties import clear_residue, rank_ties, snap_ties
 

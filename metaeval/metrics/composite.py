@@ -15,7 +15,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.errors import InputError, counted
 from metaeval.metrics.base import About, Metric, Need
 from metaeval.metrics.batch import Batch
@@ -51,7 +51,7 @@ class _Term:
         """Map summed counts (systems, width) to the part's own scores (systems,)."""
         if self.corpus_metric is not None:
             return self.corpus_metric.corpus_score(sums)
-        return sums[:, 0] / np.where(sums[:, 1] > 0, sums[:, 1], np.nan)
+        return ratio(sums[:, 0], sums[:, 1])
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from typing import Any, Literal
 import numpy as np
 import regex
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.errors import counted
 from metaeval.metrics.base import About, Explanation, Metric
 from metaeval.metrics.batch import Batch
@@ -43,7 +43,7 @@ class EditRate(Metric):
         return self.aggregate == "corpus"
 
     def score(self, counts: Floats) -> Floats:
-        return counts[:, 0] / np.where(counts[:, 1] > 0, counts[:, 1], np.nan)
+        return ratio(counts[:, 0], counts[:, 1])
 
     def notes(self, batch: Batch, counts: Floats) -> list[str]:
         undefined = np.isnan(self.score(counts))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metaeval.arrays import Floats, Ints
-from metaeval.stats.coefficients import ratio, weighted_sums
+from metaeval.arrays import Floats, Ints, ratio
+from metaeval.stats.coefficients import weighted_sums
 from metaeval.stats.weights import Counts
 
 

@@ -3,8 +3,7 @@
 import numpy as np
 from scipy import special
 
-from metaeval.arrays import Floats, Ints
-from metaeval.stats.coefficients import ratio
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats.names import Coefficient
 from metaeval.stats.ties import TOLERANCE
 

@@ -8,9 +8,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats import kernels
 from metaeval.stats.memory import aligned_zeros
 from metaeval.stats.names import Coefficient
@@ -126,12 +125,6 @@ def weighted_sums(values: Floats, groups: Ints, units: Ints, weights: Counts) ->
     out = np.zeros((int(groups.max(initial=0)) + 1, values.shape[1], weights.shape[1]))
     kernels.add_weighted(np.ascontiguousarray(values), groups, units, weights, out)
     return out
-
-
-def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
-    """Divide, with NaN where the divisor is not positive."""
-    quotient: Floats = np.divide(top, np.where(np.greater(bottom, 0), bottom, np.nan))
-    return quotient
 
 
 def _correlation(xy: Floats, xx: Floats, yy: Floats) -> Floats:

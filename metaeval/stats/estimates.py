@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats import intervals
-from metaeval.stats.coefficients import ratio
 from metaeval.stats.intervals import Interval
 from metaeval.stats.names import Coefficient, Level, Resample, lowest_value
 

@@ -7,9 +7,8 @@ all when a few systems are ranked without a fault. Arguments and results have sh
 import numpy as np
 from scipy import special
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats.classical import fisher_interval, fisher_z
-from metaeval.stats.coefficients import ratio
 from metaeval.stats.names import Coefficient
 
 Interval = tuple[Floats, Floats]

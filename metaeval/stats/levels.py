@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats.averages import GroupValues
-from metaeval.stats.coefficients import FORMULAS, Weighted, ratio, weighted_sums
+from metaeval.stats.coefficients import FORMULAS, Weighted, weighted_sums
 from metaeval.stats.names import Coefficient, Level
 from metaeval.stats.sample import Sample, code_count, finite_lines, without_gaps
 from metaeval.stats.sorted_rows import SortedRows, sort_rows

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats.averages import GroupValues, join
-from metaeval.stats.coefficients import FORMULAS, ratio
+from metaeval.stats.coefficients import FORMULAS
 from metaeval.stats.levels import Measured, RowLevel, SystemLevel, make_level
 from metaeval.stats.names import ACCURACIES, Coefficient, Level
 from metaeval.stats.sample import Sample

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.jit import kernel
-from metaeval.stats.coefficients import Weighted, ratio
+from metaeval.stats.coefficients import Weighted
 from metaeval.stats.sorted_rows import SortedRows
 from metaeval.stats.ties import TOLERANCE, opens_tie
 from metaeval.stats.weights import ones

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from metaeval.arrays import Floats
-from metaeval.files import cache_folder
+from metaeval.files import cache_folder, file_sha256
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
 from metaeval.version import __version__
@@ -87,8 +87,7 @@ def input_keys(metric: Metric, batch: Batch) -> list[bytes]:
 def _image_key(name: str) -> list[str]:
     try:
         if Path(name).is_file():
-            with Path(name).open("rb") as file:
-                return [name, hashlib.file_digest(file, "sha256").hexdigest()]
+            return [name, file_sha256(Path(name))]
     except (OSError, ValueError):  # The metric will say so, if it wants a file at all.
         pass
     return [name]

@@ -4,11 +4,11 @@ import numpy as np
 
 from metaeval.analysis.judged import BASELINE
 from metaeval.data.dataset import Dataset
+from metaeval.metrics.vqa import CONSENSUS_REFERENCES
 from metaeval.text.tokenizers import Tokenizer, tokenize
 
 _OVERLAP = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "meteor")
 _SHORT_ANSWER_TOKENS = 4
-_CONSENSUS_REFERENCES = 4  # With fewer, no answer can earn VQA's full credit.
 _SAMPLE = 500
 
 
@@ -24,7 +24,7 @@ def default_metrics(dataset: Dataset) -> list[str]:
         specs.append("cider")
     if _are_short_answers([text for texts in references for text in texts]):
         specs.remove("rouge2")  # A one-word answer has no bigram.
-        if np.median([len(texts) for texts in references]) >= _CONSENSUS_REFERENCES:
+        if np.median([len(texts) for texts in references]) >= CONSENSUS_REFERENCES:
             specs.append("vqa")
         specs += ["exact_match", "token_f1"]
     return [*specs, BASELINE]

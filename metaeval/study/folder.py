@@ -6,7 +6,6 @@ undone at once or, after a kill, the next time metaeval opens the folder.
 """
 
 import contextlib
-import hashlib
 import itertools
 import json
 import os
@@ -16,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from metaeval.errors import InputError
-from metaeval.files import unwritable
+from metaeval.files import file_sha256, unwritable
 
 MANIFEST = "results.json"
 _NEW = ".metaeval-new"
@@ -49,12 +48,7 @@ def reading_results(folder: Path) -> Iterator[None]:
 
 
 def file_hashes(folder: Path) -> dict[str, str]:
-    return {path.relative_to(folder).as_posix(): sha256(path) for path in _files_under(folder)}
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return {path.relative_to(folder).as_posix(): file_sha256(path) for path in _files_under(folder)}
 
 
 @contextlib.contextmanager
@@ -95,7 +89,7 @@ def _swap(folder: Path) -> None:
     _refuse_others_files(folder, tuple(incoming))
     present = [name for name in outgoing if (folder / name).is_file()]
     for name in present:
-        if sha256(folder / name) != outgoing[name]:
+        if file_sha256(folder / name) != outgoing[name]:
             _keep_copy(folder / name)
     old.mkdir()
     if (folder / MANIFEST).exists():

@@ -10,9 +10,10 @@ from pydantic import BaseModel
 
 from metaeval.analysis.findings import Findings, Record
 from metaeval.errors import InputError, suggest
+from metaeval.files import file_sha256
 from metaeval.report.options import ReportOptions
 from metaeval.report.plain import summary_text
-from metaeval.study.folder import MANIFEST, file_hashes, reading_results, replacing_results, sha256
+from metaeval.study.folder import MANIFEST, file_hashes, reading_results, replacing_results
 from metaeval.study.model import Study
 from metaeval.study.table_files import Kind, column_kinds, read_table, write_table
 
@@ -98,7 +99,7 @@ class Results(Findings):
                 for name, saved in contents.tables.items():
                     path = folder / f"{name}.csv"
                     tables[name] = read_table(path, saved.columns, saved.rows)
-                    if sha256(path) != contents.files.get(path.name):
+                    if file_sha256(path) != contents.files.get(path.name):
                         notes.append(f"{path.name} was edited after the study wrote it.")
         except OSError as error:
             raise InputError(

@@ -1,13 +1,12 @@
 """Finds an entry's files: under METAEVAL_DATA, then in the cache, then at their pinned address."""
 
-import hashlib
 import os
 from pathlib import Path
 from urllib.parse import quote
 
 from metaeval.data.catalogue.entry import Entry, RemoteFile
 from metaeval.errors import InputError
-from metaeval.files import cache_folder
+from metaeval.files import cache_folder, file_sha256
 from metaeval.progress import Progress
 
 _TIMEOUT_SECONDS = 30
@@ -22,7 +21,7 @@ def locate_files(entry: Entry, progress: Progress) -> tuple[dict[str, Path], dic
         with progress.stage(f"Downloading {entry.name}", len(missing)) as advance:
             for file in missing:
                 paths[file] = _download(entry, file, still_missing=len(entry.files) - len(paths))
-                hashes[file] = _sha256(paths[file])
+                hashes[file] = file_sha256(paths[file])
                 advance(1)
     return (
         {file.name: paths[file] for file in entry.files},
@@ -56,15 +55,10 @@ def _identity(file: RemoteFile, path: Path) -> tuple[str, str | None]:
     return file.name, file.sha256
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 def _verify(file: RemoteFile, path: Path) -> str:
     _, due = _identity(file, path)
     try:
-        sha256 = _sha256(path)
+        sha256 = file_sha256(path)
         if due and sha256 != due:
             raise ValueError(f"its SHA-256 is {sha256}, not {due}")
         if file.check:

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.errors import InputError, counted, some, suggest
 from metaeval.metrics.base import About, Explanation, Metric
 from metaeval.metrics.batch import Batch
@@ -177,7 +177,7 @@ class AveragedMetric(PerClassMetric):
         if self.positive is not None:
             return np.full(len(counts), np.nan)
         right, _, true = np.hsplit(counts, 3)
-        return _ratio(right.sum(axis=1), true.sum(axis=1))
+        return ratio(right.sum(axis=1), true.sum(axis=1))
 
     def corpus_score(self, counts: Floats) -> Floats:
         right, predicted, true = np.hsplit(counts, 3)
@@ -185,7 +185,7 @@ class AveragedMetric(PerClassMetric):
         if self.positive is not None:
             return scores[:, 0]
         weights = true if self.average == "weighted" else predicted + true > 0
-        return _ratio((np.nan_to_num(scores) * weights).sum(axis=1), weights.sum(axis=1))
+        return ratio((np.nan_to_num(scores) * weights).sum(axis=1), weights.sum(axis=1))
 
     def notes(self, batch: Batch, counts: Floats) -> list[str]:
         notes = super().notes(batch, counts)
@@ -210,7 +210,7 @@ class Precision(AveragedMetric):
         )
 
     def of_classes(self, right: Floats, predicted: Floats, true: Floats) -> Floats:
-        return _ratio(right, predicted)
+        return ratio(right, predicted)
 
 
 @dataclass(frozen=True)
@@ -229,7 +229,7 @@ class Recall(AveragedMetric):
         )
 
     def of_classes(self, right: Floats, predicted: Floats, true: Floats) -> Floats:
-        return _ratio(right, true)
+        return ratio(right, true)
 
 
 @dataclass(frozen=True)
@@ -256,7 +256,7 @@ class Fbeta(AveragedMetric):
         )
 
     def of_classes(self, right: Floats, predicted: Floats, true: Floats) -> Floats:
-        return _ratio((1 + self.beta**2) * right, self.beta**2 * true + predicted)
+        return ratio((1 + self.beta**2) * right, self.beta**2 * true + predicted)
 
 
 @dataclass(frozen=True)
@@ -291,7 +291,7 @@ class Mcc(PerClassMetric):
         rows = true.sum(axis=1)
         covariance = right.sum(axis=1) * rows - (predicted * true).sum(axis=1)
         spreads = [(side * (rows[:, None] - side)).sum(axis=1) for side in (predicted, true)]
-        scores = _ratio(covariance, np.sqrt(np.maximum(spreads[0] * spreads[1], 0)))
+        scores = ratio(covariance, np.sqrt(np.maximum(spreads[0] * spreads[1], 0)))
         varies = [np.count_nonzero(side, axis=1) > 1 for side in (predicted, true)]
         return np.where(varies[1], np.where(varies[0], scores, 0.0), np.nan)
 
@@ -300,7 +300,3 @@ class Mcc(PerClassMetric):
         if np.count_nonzero(np.hsplit(counts, 3)[2].sum(axis=0)) < 2:
             notes.append("It is undefined, since every row has the same true label.")
         return notes
-
-
-def _ratio(numerators: Floats, denominators: Floats) -> Floats:
-    return numerators / np.where(denominators > 0, denominators, np.nan)

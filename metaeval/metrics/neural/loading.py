@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from metaeval.errors import InputError, some
+from metaeval.files import file_sha256
 from metaeval.metrics.extras import require_extra
 from metaeval.metrics.plugin_loading import describe_failure
 
@@ -27,8 +28,7 @@ def revision_of(model: str, wanted: str | None) -> str:
             return _fetch(model, "config.json", wanted).parent.name
         digest = hashlib.sha256()
         for path in sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(bytes.fromhex(file_sha256(path)))
     found = digest.hexdigest()[:16]
     if wanted not in (None, found):
         raise InputError(f"The model in {model} has revision {found}, not {wanted}. Check it.")

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from metaeval.arrays import Floats
+from metaeval.arrays import Floats, ratio
 from metaeval.errors import InputError
 from metaeval.metrics.base import About
 from metaeval.metrics.batch import Batch
@@ -102,7 +102,7 @@ class Perplexity(ModelMetric):
         return counts
 
     def score(self, counts: Floats) -> Floats:
-        return np.exp(counts[:, 0] / np.where(counts[:, 1] > 0, counts[:, 1], np.nan))
+        return np.exp(ratio(counts[:, 0], counts[:, 1]))
 
     @property
     def has_corpus_score(self) -> bool:
