@@ -1,4 +1,4 @@
-"""Runs every benchmark of docs/performance.md, each in a process of its own.
+"""Runs the benchmarks behind the tables of docs/performance.md, each in a process of its own.
 
 METAEVAL_DATA=... python benchmarks/run_all.py [NAME...]
 """

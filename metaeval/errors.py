@@ -36,3 +36,8 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 def some_rows(rows: Sequence[int]) -> str:
     """Return "2 rows (4, 17)"."""
     return f"{counted(len(rows), 'row')} ({some(rows)})"
+
+
+def in_prose(names: Sequence[str], word: str = "and") -> str:
+    """Return "a, b and c"."""
+    return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

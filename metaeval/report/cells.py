@@ -92,13 +92,11 @@ def number(
     return cell
 
 
-def interval(
-    low: str = "low", high: str = "high", write: Callable[[float], str] = fixed
-) -> Callable[[Line], Cell]:
+def interval(write: Callable[[float], str] = fixed) -> Callable[[Line], Cell]:
     def cell(line: Line) -> Cell:
-        if pd.isna(line[low]) and pd.isna(line[high]):
+        if pd.isna(line["low"]):
             return Cell(UNDEFINED, math.nan)
-        return Cell(f"[{write(line[low])}, {write(line[high])}]", float(line[low]))
+        return Cell(f"[{write(line['low'])}, {write(line['high'])}]", float(line["low"]))
 
     return cell
 

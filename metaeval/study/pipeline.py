@@ -1,9 +1,9 @@
 """One run from start to end: score, align, estimate, diagnose."""
 
-import os
 import platform
 from collections.abc import Mapping, Sequence
 from importlib import metadata
+from itertools import takewhile
 from pathlib import Path
 
 import pandas as pd
@@ -162,5 +162,6 @@ def _record(
 
 def _without_shared_folder(hashes: Mapping[str, str]) -> dict[str, str]:
     """Results get passed on, and where their input lay on one machine is nobody's business."""
-    shared = len(os.path.commonprefix([Path(name).parts[:-1] for name in hashes]))
+    folders = zip(*(Path(name).parent.parts for name in hashes), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
     return {Path(*Path(name).parts[shared:]).as_posix(): sha for name, sha in hashes.items()}

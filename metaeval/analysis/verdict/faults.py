@@ -68,15 +68,16 @@ def failing_slices(slices: pd.DataFrame, leader: str, raters: str) -> Iterator[S
         metrics, line = _names(lines, leader)
         place = _PLACES.get(line["by"], "where {1} is “{0}”").format(line["slice"], line["by"])
         name = coefficient_name(line["coefficient"])
-        found = (
-            f"{name} {decimal(line['estimate'])}" if np.isfinite(line["estimate"]) else "constant"
-        )
+        varies = np.isfinite(line["estimate"])
+        found = f"{name} {decimal(line['estimate'])}" if varies else "one score for all of them"
         figures = _for(metrics, line) + found
         if line["by"] == groupings.RATING:
             claim = f"{verb(metrics, 'run')} against {raters} among outputs rated {line['slice']}"
         else:
             claim = f"{verb(metrics, 'agree')} with {raters} much less {place}"
-            figures += f", against {decimal(line['rest'])} elsewhere"
+            figures += (
+                f", {'against' if varies else 'and ' + name} {decimal(line['rest'])} elsewhere"
+            )
         yield Sentence("fault", f"{listed(metrics)} {claim} ({figures}).", line["metric"])
 
 

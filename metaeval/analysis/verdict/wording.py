@@ -8,11 +8,12 @@ import pandas as pd
 
 from metaeval.analysis.rows import Row
 from metaeval.analysis.standing import Standing
+from metaeval.errors import in_prose
 
 _COEFFICIENTS = {
     "pearson": "Pearson",
     "spearman": "Spearman",
-    "kendall": "Kendall's tau",
+    "kendall": "Kendall's tau-b",
     "kendall_c": "Kendall's tau-c",
     "tau_like": "tau-like",
     "held_out_accuracy": "held-out accuracy",
@@ -38,7 +39,7 @@ def listed(names: Sequence[str], most: int = 4, word: str = "and") -> str:
     """Return "a, b and c", or "a, b, c and 5 others"."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return f" {word} ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    return in_prose(names, word)
 
 
 def verb(names: Sequence[str], plural: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from metaeval.analysis.findings import Findings
-from metaeval.errors import counted
+from metaeval.errors import counted, in_prose
 from metaeval.report.document import Block, Bullets, Cell, Paragraph, Table
 from metaeval.report.names import COEFFICIENTS, LEVELS, OVER_VOTES, RESAMPLED
 from metaeval.stats.names import CORRELATIONS
@@ -69,8 +69,8 @@ def _what_was_compared(findings: Findings) -> Iterator[str]:
     ]
     yield (
         f"Using metaeval {record.versions['metaeval']}, we compared "
-        f"{_listed([record.signatures.get(label, label) for label in labels])} with "
-        f"{_listed(judgments)}. The data has {counted(data.candidates, 'output')} for "
+        f"{in_prose([record.signatures.get(label, label) for label in labels])} with "
+        f"{in_prose(judgments)}. The data has {counted(data.candidates, 'output')} for "
         f"{counted(data.items, 'item')}"
         f"{' from ' + counted(data.systems, 'system') if data.systems else ''}."
     )
@@ -80,7 +80,7 @@ def _what_was_compared(findings: Findings) -> Iterator[str]:
         if used.candidates < data.candidates
     ]
     if fewer:
-        yield f"Those with a rating and a score from every metric were used: {_listed(fewer)}."
+        yield f"Those with a rating and a score from every metric were used: {in_prose(fewer)}."
     if data.ratings:
         yield _POOLS[record.options["pool"]]
 
@@ -91,8 +91,8 @@ def _agreement(findings: Findings) -> Iterator[str]:
     over_votes = not record.data.ratings and set(coefficients) <= set(OVER_VOTES)
     places = LEVELS | {"pooled": "over all votes"} if over_votes else LEVELS
     yield (
-        f"Agreement is {_listed([COEFFICIENTS[name] for name in coefficients])}, taken "
-        f"{_listed([places[name] for name in levels])}, and signed so that a higher value means "
+        f"Agreement is {in_prose([COEFFICIENTS[name] for name in coefficients])}, taken "
+        f"{in_prose([places[name] for name in levels])}, and signed so that a higher value means "
         "more agreement."
     )
     if record.data.votes and "pairwise_accuracy" in coefficients:
@@ -103,7 +103,7 @@ def _agreement(findings: Findings) -> Iterator[str]:
     if record.data.votes and ("system" in levels or set(coefficients) - set(OVER_VOTES)):
         yield "Where votes serve as ratings, an output's is the share of its votes that it won."
     if "system" in levels:
-        corpus = f"a corpus score for {_listed(record.corpus_scored)}, and otherwise "
+        corpus = f"a corpus score for {in_prose(record.corpus_scored)}, and otherwise "
         yield f"A system's score is {corpus if record.corpus_scored else ''}the mean of its scores."
 
 
@@ -117,7 +117,7 @@ def _intervals(findings: Findings) -> Iterator[str]:
     levels = lines[~by_fisher].groupby("resample", sort=False)["level"].unique().to_dict()
     designs = [
         RESAMPLED[str(design)]
-        + (f" ({_listed([LEVELS[name] for name in own])})" if len(levels) > 1 else "")
+        + (f" ({in_prose([LEVELS[name] for name in own])})" if len(levels) > 1 else "")
         for design, own in levels.items()
     ]
     if designs:
@@ -125,7 +125,7 @@ def _intervals(findings: Findings) -> Iterator[str]:
             f"{'Other coefficients have' if by_fisher.any() else 'We give'} {confidence} "
             f"{'percentile ' if method == 'percentile' else ''}bootstrap intervals from "
             f"{counted(options['draws'], 'draw')} with seed {options['seed']}, resampling "
-            f"{_listed(designs)}."
+            f"{in_prose(designs)}."
         )
 
 
@@ -133,11 +133,7 @@ def _tests(findings: Findings) -> Iterator[str]:
     tests = findings.tables["comparisons"].dropna(subset="p")["test"].unique()
     if len(tests):
         yield (
-            f"Metrics were compared by {_listed([_TESTS[test] for test in tests])}, with p-values "
+            f"Metrics were compared by {in_prose([_TESTS[test] for test in tests])}, with p-values "
             f"adjusted by {_CORRECTIONS[findings.record.options['correction']]} over the pairs of "
             "each dimension, level and coefficient."
         )
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -120,7 +120,7 @@ def test_a_refusal_names_its_coefficient_only_where_another_differs():
     frame["judge"] = np.where(place >= 9, 200, 0) - place
     options = {"scores": "judge", "levels": "system"}
     both = evaluate(frame, coefficients=["kendall", "pearson"], **options)
-    assert said(both, "systems").startswith("By Kendall's tau, no metric is shown")
+    assert said(both, "systems").startswith("By Kendall's tau-b, no metric is shown")
     alone = evaluate(frame, coefficients="kendall", **options)
     assert said(alone, "systems").startswith("No metric is shown")
 
