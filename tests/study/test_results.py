@@ -8,6 +8,7 @@ import pytest
 
 import metaeval
 from metaeval import InputError, Results
+from metaeval.study.model import Study
 from tests.studies import MARKUP, SYSTEMS, rated_outputs
 
 SAVED_FORMATS = sorted(Path(__file__).parent.glob("saved/format-*"))
@@ -134,3 +135,12 @@ def test_results_show_their_ranking_in_a_notebook_and_a_console(results):
 def test_a_mistyped_table_gets_a_suggestion(results):
     with pytest.raises(AttributeError, match="Did you mean 'correlations'"):
         _ = results.correlation
+
+
+def test_every_released_option_and_column_is_still_there(results):
+    for folder in SAVED_FORMATS:
+        released = json.loads((folder / "results.json").read_text(encoding="utf-8"))
+        assert released["options"].keys() <= Study.model_fields.keys()
+        for name, table in released["tables"].items():
+            metrics = {"chrf"} if name == "scores" else set()
+            assert table["columns"].keys() - metrics <= set(results.tables[name].columns)
