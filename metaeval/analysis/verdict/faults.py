@@ -75,9 +75,8 @@ def failing_slices(slices: pd.DataFrame, leader: str, raters: str) -> Iterator[S
             claim = f"{verb(metrics, 'run')} against {raters} among outputs rated {line['slice']}"
         else:
             claim = f"{verb(metrics, 'agree')} with {raters} much less {place}"
-            figures += (
-                f", {'against' if varies else 'and ' + name} {decimal(line['rest'])} elsewhere"
-            )
+            link = "against" if varies else f"and {name}"
+            figures += f", {link} {decimal(line['rest'])} elsewhere"
         yield Sentence("fault", f"{listed(metrics)} {claim} ({figures}).", line["metric"])
 
 
