@@ -26,4 +26,3 @@ COEFFICIENTS = {
     "average_precision": "Average precision",
 }
 RESAMPLED = {"items": "items", "systems": "systems", "both": "items and systems", "rows": "rows"}
-OVER_VOTES = ("pairwise_accuracy", "calibrated_accuracy", "held_out_accuracy")

@@ -7,7 +7,8 @@ from functools import cached_property
 import pandas as pd
 
 from metaeval.analysis.findings import Findings
-from metaeval.report.names import COEFFICIENTS, LEVELS, OVER_VOTES
+from metaeval.report.names import COEFFICIENTS, LEVELS
+from metaeval.stats.names import ACCURACIES
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class View:
         return self.findings.record.dimensions[self.dimension].kind == "preference"
 
     def statistic_at(self, level: str, coefficient: str) -> str:
-        if self.has_votes and level == "pooled" and coefficient in OVER_VOTES:
+        if self.has_votes and level == "pooled" and coefficient in ACCURACIES:
             return f"{COEFFICIENTS[coefficient]} over all votes"
         return f"{COEFFICIENTS[coefficient]} {LEVELS[level]}"
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from metaeval.analysis.findings import Findings
 from metaeval.errors import counted, in_prose
 from metaeval.report.document import Block, Bullets, Cell, Paragraph, Table
-from metaeval.report.names import COEFFICIENTS, LEVELS, OVER_VOTES, RESAMPLED
-from metaeval.stats.names import CORRELATIONS
+from metaeval.report.names import COEFFICIENTS, LEVELS, RESAMPLED
+from metaeval.stats.names import ACCURACIES, CORRELATIONS
 
 _POOLS = {
     "mean": "An output's ratings were averaged.",
@@ -88,7 +88,7 @@ def _what_was_compared(findings: Findings) -> Iterator[str]:
 def _agreement(findings: Findings) -> Iterator[str]:
     record = findings.record
     coefficients, levels = record.options["coefficients"], record.options["levels"]
-    over_votes = not record.data.ratings and set(coefficients) <= set(OVER_VOTES)
+    over_votes = not record.data.ratings and set(coefficients) <= set(ACCURACIES)
     places = LEVELS | {"pooled": "over all votes"} if over_votes else LEVELS
     yield (
         f"Agreement is {in_prose([COEFFICIENTS[name] for name in coefficients])}, taken "
@@ -100,7 +100,7 @@ def _agreement(findings: Findings) -> Iterator[str]:
             "Below the system level, pairwise accuracy is the share of decided votes whose winner "
             "scores higher, with a tie in score counting one half."
         )
-    if record.data.votes and ("system" in levels or set(coefficients) - set(OVER_VOTES)):
+    if record.data.votes and ("system" in levels or set(coefficients) - set(ACCURACIES)):
         yield "Where votes serve as ratings, an output's is the share of its votes that it won."
     if "system" in levels:
         corpus = f"a corpus score for {in_prose(record.corpus_scored)}, and otherwise "

@@ -21,8 +21,9 @@ from metaeval.report.cells import (
 )
 from metaeval.report.document import Block, Cell, Figure, Paragraph, Section, Table
 from metaeval.report.figures import plots
-from metaeval.report.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, OVER_VOTES, RESAMPLED
+from metaeval.report.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, RESAMPLED
 from metaeval.report.view import View
+from metaeval.stats.names import ACCURACIES
 
 
 def ranking_figure(view: View) -> list[Block]:
@@ -154,7 +155,7 @@ def _level_table(view: View, level: str, lines: pd.DataFrame) -> list[Table]:
         columns[header] = partial(cell, str(coefficient))
     columns["n"] = size
     over_votes = (
-        view.has_votes and level == "pooled" and lines["coefficient"].isin(OVER_VOTES).all()
+        view.has_votes and level == "pooled" and lines["coefficient"].isin(ACCURACIES).all()
     )
     return table_of(
         f"Agreement {'over all votes' if over_votes else LEVELS[level]}"
