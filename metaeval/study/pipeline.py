@@ -1,46 +1,28 @@
 """One run from start to end: score, align, estimate, diagnose."""
 
-import platform
-from collections.abc import Mapping, Sequence
-from importlib import metadata
-from itertools import takewhile
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from metaeval.analysis.agreement import measure_agreement
 from metaeval.analysis.align import align
-from metaeval.analysis.aligned import Aligned
 from metaeval.analysis.diagnosis import diagnose
-from metaeval.analysis.findings import DataSummary, DimensionSummary, Record
 from metaeval.analysis.judged import BASELINE
 from metaeval.analysis.probes import probe_metrics, with_candidates
 from metaeval.data.dataset import Dataset
 from metaeval.data.sheets import write_rating_sheet
 from metaeval.errors import InputError, some
-from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores
 from metaeval.progress import Progress
 from metaeval.study.folder import check_destination
 from metaeval.study.model import Study
+from metaeval.study.record import record_of
 from metaeval.study.request import Request
 from metaeval.study.results import Results
 from metaeval.study.scores_file import ID_COLUMNS
 from metaeval.study.scoring import chosen_metrics, resolve_metrics, score_dataset
 from metaeval.study.scoring_options import label_of
-from metaeval.version import __version__
-
-_LIBRARIES = (
-    "numpy",
-    "scipy",
-    "pandas",
-    "numba",
-    "statsmodels",
-    "seaborn",
-    "snowballstemmer",
-    "PyStemmer",
-)
-_MODEL_LIBRARIES = ("torch", "transformers")
 
 
 def run_request(request: Request, progress: Progress) -> tuple[Results, Path]:
@@ -95,14 +77,14 @@ def evaluate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
     return Results(
         tables={"scores": scores_table(dataset, scores), **found.frames},
         notes=tuple(dict.fromkeys((*dataset.notes, *score_notes(scores), *found.notes))),
-        record=_record(dataset, resolved, metrics, aligned),
+        record=record_of(dataset, resolved, metrics, aligned),
     )
 
 
 def probe_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
     metrics = resolve_metrics(with_candidates(dataset), study)
     found = probe_metrics(dataset, metrics, study, progress)
-    return Results(found.frames, (*dataset.notes, *found.notes), _record(dataset, study, metrics))
+    return Results(found.frames, (*dataset.notes, *found.notes), record_of(dataset, study, metrics))
 
 
 def scores_table(dataset: Dataset, scores: Sequence[Scores]) -> pd.DataFrame:
@@ -132,36 +114,3 @@ def _with_baseline(dataset: Dataset, study: Study) -> Study:
     if study.baseline and dataset.has("candidate") and BASELINE not in named:
         metrics += (BASELINE,)
     return study.model_copy(update={"metrics": metrics})
-
-
-def _record(
-    dataset: Dataset, study: Study, metrics: Mapping[str, Metric], aligned: Sequence[Aligned] = ()
-) -> Record:
-    uses_model = any("model" in metric.about.needs for metric in metrics.values())
-    versions = {"metaeval": __version__, "python": platform.python_version()}
-    for library in _LIBRARIES + (_MODEL_LIBRARIES if uses_model else ()):
-        try:
-            versions[library] = metadata.version(library)
-        except metadata.PackageNotFoundError:  # Not every installation has all of them.
-            continue
-    # Where a run took place and where it wrote do not change what it found.
-    options = study.model_copy(update={"metrics": tuple(metrics)}).model_dump(
-        mode="json", exclude={"out", "jobs", "scheduler", "cache"}
-    )
-    return Record(
-        data=DataSummary.of(dataset),
-        dimensions={each.dimension: DimensionSummary.of(each) for each in aligned},
-        options=options,
-        signatures={label: metric.signature for label, metric in metrics.items()},
-        citations={label: metric.about.citation for label, metric in metrics.items()},
-        corpus_scored=[label for label, metric in metrics.items() if metric.has_corpus_score],
-        input_hashes=_without_shared_folder(dataset.origin.hashes),
-        versions=versions,
-    )
-
-
-def _without_shared_folder(hashes: Mapping[str, str]) -> dict[str, str]:
-    """Results get passed on, and where their input lay on one machine is nobody's business."""
-    folders = zip(*(Path(name).parent.parts for name in hashes), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
-    return {Path(*Path(name).parts[shared:]).as_posix(): sha for name, sha in hashes.items()}

@@ -75,8 +75,6 @@ def _from_file(path: Path, overrides: Study) -> Request:
 
 
 def _anchor(value: Any, folder: Path) -> Any:
-    if isinstance(value, tuple):
-        return tuple(_anchor(part, folder) for part in value)
     return folder / value.expanduser() if isinstance(value, Path) else value
 
 
