@@ -17,8 +17,8 @@ from harness import check_agreement, data_folder, print_header, print_ratio
 from processes import METAEVAL, fastest, timed_process
 
 import metaeval
-from metaeval.analysis.batches import to_batch
 from metaeval.metrics.spec import parse_spec
+from metaeval.scoring.batches import to_batch
 from metaeval.text.tokenizers import Tokenizer, tokenize
 
 TARGET, MOST_GB = 10, 1

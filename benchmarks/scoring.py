@@ -24,8 +24,8 @@ from pycocoevalcap.rouge.rouge import Rouge
 from sacrebleu.metrics import BLEU, CHRF
 
 import metaeval
-from metaeval.study.scoring.options import ScoringOptions
-from metaeval.study.scoring.score import score_dataset
+from metaeval.scoring.options import ScoringOptions
+from metaeval.scoring.score import score_dataset
 from metaeval.text.tokenizers import Tokenizer, tokenize
 
 FLICKR, TED, SUMMEVAL = "flickr8k-expert", "wmt21-ted-ende", "summeval"

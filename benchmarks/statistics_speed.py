@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from harness import Timing, check_agreement, peak_bytes, print_header, print_ratio, timed
 
-from metaeval.analysis.agreement.measure import measure_agreement
-from metaeval.analysis.alignment import align
-from metaeval.analysis.options import AgreementOptions
+from metaeval.analyses.agreement.measure import measure_agreement
+from metaeval.analyses.alignment import align
+from metaeval.analyses.options import AgreementOptions
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 from metaeval.stats.bootstrap import estimate

@@ -1,8 +1,10 @@
-"""Error types, and the phrases that messages share."""
+"""Error types, and the remedy for a mistyped name."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+from metaeval.prose import some
 
 
 class InputError(ValueError):
@@ -37,31 +39,3 @@ def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
     if nearest:
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     return otherwise or f"Choose from: {some(by_folded.values(), most=30)}."
-
-
-def some(values: Iterable[object], most: int = 5) -> str:
-    """List the first few values, and count the rest."""
-    texts = [str(value) for value in values]
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
-
-
-def quoted(text: str, most: int = 40) -> str:
-    """A text in quotes, cut short for a one-line message."""
-    return repr(text if len(text) <= most else text[:most] + "...")
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """Return "1 row" or "1,200 rows"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def some_rows(rows: Sequence[int]) -> str:
-    """Return "2 rows (4, 17)". Candidates that share a row, as a pair does, count once."""
-    rows = list(dict.fromkeys(rows))
-    return f"{counted(len(rows), 'row')} ({some(rows)})"
-
-
-def in_prose(names: Sequence[str], word: str = "and") -> str:
-    """Return "a, b and c"."""
-    return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

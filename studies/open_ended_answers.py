@@ -22,10 +22,10 @@ from reporting import (
 
 import metaeval
 from metaeval import Results
-from metaeval.analysis.agreement.leaderboard import BASELINE
+from metaeval.analyses.agreement.leaderboard import BASELINE
 from metaeval.data.selection import keep_candidates
 from metaeval.metrics.vqa import CONSENSUS_REFERENCES
-from metaeval.report.figures import plots
+from metaeval.render.figures import plots
 
 CIDER = "cider"
 AHEAD, BEHIND, UNCLEAR = "CIDEr ahead", "CIDEr behind", "not told apart"

@@ -17,9 +17,9 @@ from reporting import (
 )
 
 from metaeval import Results
-from metaeval.analysis.suites.sweeps import NEGLIGIBLE_LOSS, references_needed
-from metaeval.report.figures import plots
-from metaeval.report.view import View, dimension_views
+from metaeval.analyses.suites.sweeps import NEGLIGIBLE_LOSS, references_needed
+from metaeval.analyses.view import View, dimension_views
+from metaeval.render.figures import plots
 
 
 def curves_of(suite: Results) -> dict[str, View]:

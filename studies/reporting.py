@@ -10,8 +10,8 @@ import pandas as pd
 import metaeval
 from metaeval.data.catalogue.registry import entries
 from metaeval.errors import InputError
-from metaeval.report.figures.chart import Chart
-from metaeval.report.figures.drawing import draw, export
+from metaeval.render.figures.chart import Chart
+from metaeval.render.figures.drawing import draw, export
 from metaeval.stats.coefficients import COEFFICIENTS
 
 ROOT = Path(__file__).resolve().parent.parent

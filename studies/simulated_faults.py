@@ -11,20 +11,20 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from metaeval.analysis.agreement.confounding import system_exposures
-from metaeval.analysis.agreement.measure import measure_agreement
-from metaeval.analysis.agreement.own_rows import allow_for_gaps
-from metaeval.analysis.agreement.systems import system_rows, system_table
-from metaeval.analysis.alignment import align
-from metaeval.analysis.diagnosis.biases import find_biases
-from metaeval.analysis.diagnosis.diagnose import diagnose
-from metaeval.analysis.diagnosis.groupings import groupings
-from metaeval.analysis.diagnosis.reversals import find_reversals
-from metaeval.analysis.diagnosis.sample import draw_sample
-from metaeval.analysis.diagnosis.slices import SMALLEST_SHORTFALL, find_slices, shortfall_in
-from metaeval.analysis.findings import Tables
-from metaeval.analysis.options import DiagnosisOptions
-from metaeval.analysis.verdict.decide import give_verdict
+from metaeval.analyses.agreement.confounding import system_exposures
+from metaeval.analyses.agreement.measure import measure_agreement
+from metaeval.analyses.agreement.own_rows import allow_for_gaps
+from metaeval.analyses.agreement.systems import system_rows, system_table
+from metaeval.analyses.alignment import align
+from metaeval.analyses.diagnosis.biases import find_biases
+from metaeval.analyses.diagnosis.diagnose import diagnose
+from metaeval.analyses.diagnosis.groupings import groupings
+from metaeval.analyses.diagnosis.reversals import find_reversals
+from metaeval.analyses.diagnosis.sample import draw_sample
+from metaeval.analyses.diagnosis.slices import SMALLEST_SHORTFALL, find_slices, shortfall_in
+from metaeval.analyses.options import DiagnosisOptions
+from metaeval.analyses.record import Tables
+from metaeval.analyses.verdict.decide import give_verdict
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.length import Length
 from metaeval.metrics.scores import Scores

@@ -11,7 +11,7 @@ from reporting import argument_parser, credits_of, number, run_script, table, wr
 
 import metaeval
 from metaeval.data.catalogue.sets.summeval_judges import JUDGES
-from metaeval.errors import in_prose
+from metaeval.prose import in_prose
 
 OVERLAP = {
     "BLEU": "bleu(lowercase=true)",

@@ -9,8 +9,8 @@ import pandas as pd
 
 from metaeval.data.dataset import Dataset
 from metaeval.progress import Progress
-from metaeval.study.scoring.options import ScoringOptions
-from metaeval.study.scoring.score import score_dataset
+from metaeval.scoring.options import ScoringOptions
+from metaeval.scoring.score import score_dataset
 
 ROOT = Path(__file__).parents[1]
 WORDS = ["a", "the", "dog", "dogs", "cat", "runs", "running", "on", "red", "car", "auto", ",", "."]

@@ -7,7 +7,7 @@ import runpy
 from pathlib import Path
 
 from metaeval.cli.flags import GROUPS, describe, group_of, spellings
-from metaeval.report.markdown import escape
+from metaeval.render.markdown import escape
 from metaeval.study.model import Study
 from metaeval.study.usage import commands_using
 

@@ -5,7 +5,7 @@ python tools/write_results_page.py
 
 from pathlib import Path
 
-from metaeval.analysis.schema import SCHEMAS
+from metaeval.analyses.schema import SCHEMAS
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 HEADING = "## Every column\n"

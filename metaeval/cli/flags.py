@@ -8,13 +8,13 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
-from metaeval.analysis.options import DiagnosisOptions, EstimateOptions, JudgeOptions, ProbeOptions
+from metaeval.analyses.options import DiagnosisOptions, EstimateOptions, JudgeOptions, ProbeOptions
 from metaeval.data.options import ReadOptions
 from metaeval.errors import InputError
 from metaeval.options import Options
 from metaeval.report.options import ReportOptions
+from metaeval.scoring.options import ScoringOptions
 from metaeval.study.model import RunOptions, SampleOptions, Study, SuiteOptions
-from metaeval.study.scoring.options import ScoringOptions
 from metaeval.study.usage import USED, Command
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])

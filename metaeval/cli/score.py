@@ -6,9 +6,9 @@ from pathlib import Path
 
 from metaeval.cli.terminal import show, show_notes, wrapped
 from metaeval.metrics.scores import Scores
-from metaeval.report.terminal import plain_frame
+from metaeval.render.terminal import plain_frame
 from metaeval.study.results.table_files import write_table
-from metaeval.study.scoring.summary import ScoreSummary
+from metaeval.study.score_summary import ScoreSummary
 
 
 def show_scores(summary: ScoreSummary, saved: Path | None) -> None:

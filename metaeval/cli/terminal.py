@@ -16,7 +16,7 @@ from metaeval.progress import Progress
 from metaeval.wording.note import Gravity, gravity_of
 
 if TYPE_CHECKING:
-    from metaeval.analysis.findings import Findings
+    from metaeval.analyses.record import ResultSet
 
 verbose_flag = click.option(
     "--verbose",
@@ -70,9 +70,9 @@ def show_notes(notes: Iterable[str]) -> None:
         show(wrapped(f"{label}: {note}"), err=True)
 
 
-def show_results(results: "Findings", folder: Path) -> None:
+def show_results(results: "ResultSet", folder: Path) -> None:
     """The report's first screen, and then the notes, the gravest first."""
-    from metaeval.report.terminal import summary_text
+    from metaeval.render.terminal import summary_text
 
     show("\n" + summary_text(results, wrapped))
     least = Gravity.METHOD if click.get_current_context().meta.get("verbose") else Gravity.NOTICE

@@ -23,7 +23,8 @@ from metaeval.data.layout.roles import find_roles
 from metaeval.data.options import ReadOptions
 from metaeval.data.selection import change_protocol, select
 from metaeval.data.table import Table
-from metaeval.errors import InputError, in_prose
+from metaeval.errors import InputError
+from metaeval.prose import in_prose
 from metaeval.wording.suites import file_attached
 
 OUTPUT_ID = "metaeval_id"

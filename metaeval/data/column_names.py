@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from metaeval.data.options import ReadOptions
-from metaeval.errors import InputError, some, suggest
+from metaeval.errors import InputError, suggest
+from metaeval.prose import some
 
 
 @lru_cache(maxsize=200_000)  # A survey has a column for each output.

@@ -10,10 +10,11 @@ from metaeval.arrays import Floats, Ints
 from metaeval.data import column_names
 from metaeval.data.groups import cells_of
 from metaeval.data.layout.model import Layout
-from metaeval.data.readers.values import scalar_text
+from metaeval.data.read.values import scalar_text
 from metaeval.data.replies.rows import RowCells
 from metaeval.data.table import Column, File, Places
-from metaeval.errors import InputError, counted, quoted, some
+from metaeval.errors import InputError
+from metaeval.prose import counted, quoted, some
 
 RATING_COLUMNS = ["candidate", "dimension", "rater", "value"]
 PREFERENCE_COLUMNS = ["a", "b", "dimension", "rater", "value"]

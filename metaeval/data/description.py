@@ -15,8 +15,8 @@ from metaeval.data.layout.model import Layout, TableLayout
 from metaeval.data.layout.rating_columns import may_be_people
 from metaeval.data.load import Source, is_catalogue_name, list_inputs
 from metaeval.data.options import ReadOptions
-from metaeval.data.readers.content import Content
-from metaeval.data.readers.records import offer_tables
+from metaeval.data.read.content import Content
+from metaeval.data.read.records import offer_tables
 from metaeval.data.replies.columns import (
     differs_by_dimension,
     holds_votes,
@@ -24,7 +24,8 @@ from metaeval.data.replies.columns import (
     score_reader,
 )
 from metaeval.data.table import shown
-from metaeval.errors import InputError, counted, in_prose, some
+from metaeval.errors import InputError
+from metaeval.prose import counted, in_prose, some
 from metaeval.wording import layout as say
 
 _WIDEST_NAME = 50

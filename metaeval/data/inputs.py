@@ -26,8 +26,8 @@ from metaeval.data.formats.tools import (
 from metaeval.data.joined_ids import add_joined_ids
 from metaeval.data.options import ReadOptions
 from metaeval.data.privacy import hide_people
-from metaeval.data.readers.content import Content
-from metaeval.data.readers.frames import read_frame
+from metaeval.data.read.content import Content
+from metaeval.data.read.frames import read_frame
 from metaeval.data.sheets import reading as sheets
 from metaeval.data.table import Table
 from metaeval.errors import InputError

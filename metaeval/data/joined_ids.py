@@ -7,7 +7,8 @@ from metaeval.data import column_names
 from metaeval.data.formats.base import Inputs
 from metaeval.data.groups import cells_of, constant, determines, group
 from metaeval.data.table import Table
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 
 _FIELD = re.compile(r"\{([^{}]+)\}")
 

@@ -15,8 +15,9 @@ from metaeval.data.inputs import read_files
 from metaeval.data.options import ReadOptions
 from metaeval.data.selection import select
 from metaeval.data.table import Table
-from metaeval.errors import InputError, in_prose, suggest
+from metaeval.errors import InputError, suggest
 from metaeval.progress import SILENT, Progress
+from metaeval.prose import in_prose
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Source: TypeAlias = Input | Sequence[Input]

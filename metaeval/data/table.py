@@ -13,7 +13,8 @@ import numpy as np
 from metaeval.arrays import Bools, Ints
 from metaeval.data.groups import Cells, cells_of, constant, map_distinct
 from metaeval.data.options import ReadOptions
-from metaeval.errors import InputError, quoted
+from metaeval.errors import InputError
+from metaeval.prose import quoted
 
 # An empty or absent cell is "". A list stays a tuple, and a null in it is ().
 Cell: TypeAlias = "str | tuple[Cell, ...]"

@@ -13,7 +13,6 @@ from typing import Literal
 import numpy as np
 
 from metaeval.arrays import Floats
-from metaeval.errors import counted, quoted
 from metaeval.metrics.base import OPTIONAL, About, Explanation
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.best_reference import BestReference, explain_whole_match, sides, texts_of
@@ -21,6 +20,7 @@ from metaeval.metrics.matches import explain_pair, matched_positions
 from metaeval.metrics.parameters import fix
 from metaeval.metrics.texts import Pairs
 from metaeval.metrics.tokenizing import Tokenizing
+from metaeval.prose import counted, quoted
 from metaeval.text.answers import answer_words, plain_answer, squad_answer
 from metaeval.text.ngrams import NgramIndex
 from metaeval.text.numbers import with_numbers_sealed, without_lone_marks

@@ -10,13 +10,13 @@ from typing import Any, Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.errors import counted
 from metaeval.metrics.base import About, Explanation
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.matches import NO_REFERENCE, explain_pair, matched_positions
 from metaeval.metrics.parameters import check_between, fill_lowercase, fill_unset
 from metaeval.metrics.texts import Pairs, kept_blank_notes, ngram_index, no_reference_notes
 from metaeval.metrics.tokenizing import Tokenizing, unspaced_rows
+from metaeval.prose import counted
 from metaeval.text.tokenizers import Tokenizer, TokenizerName
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note

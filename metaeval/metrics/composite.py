@@ -16,11 +16,12 @@ from typing import Any, Self
 import numpy as np
 
 from metaeval.arrays import Floats, Ints, ratio
-from metaeval.errors import InputError, counted
+from metaeval.errors import InputError
 from metaeval.metrics.base import About, Metric, Need
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.scores import Scores
 from metaeval.metrics.spec_syntax import quote, spell
+from metaeval.prose import counted
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note
 

@@ -17,13 +17,13 @@ import numpy as np
 import regex
 
 from metaeval.arrays import Floats, Ints, ratio
-from metaeval.errors import counted
 from metaeval.metrics.base import About, Explanation, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.matches import NO_REFERENCE, explain_pair
 from metaeval.metrics.parameters import fill_lowercase
 from metaeval.metrics.texts import Pairs, all_pairs, no_reference_notes, tokenized
 from metaeval.metrics.tokenizing import Tokenizing
+from metaeval.prose import counted
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from metaeval.errors import counted, some
 from metaeval.metrics.base import Explanation
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.meteor_words import STAGES
+from metaeval.prose import counted, some
 from metaeval.text.spans import Span, spans_of
 from metaeval.text.tokenizers import Tokenizer, tokenize
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast, overload
 import numpy as np
 
 from metaeval.arrays import Floats
-from metaeval.errors import InputError, counted, quoted, suggest
+from metaeval.errors import InputError, suggest
 from metaeval.metrics.base import About, Metric, Need
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.plugin_calls import awaited
@@ -19,6 +19,7 @@ from metaeval.metrics.plugin_loading import describe_failure
 from metaeval.metrics.plugin_source import source_digest
 from metaeval.metrics.spec_syntax import spell_call
 from metaeval.metrics.texts import no_reference_notes
+from metaeval.prose import counted, quoted
 from metaeval.wording import metrics as say
 from metaeval.wording.judges import calls_failed
 from metaeval.wording.note import Note

@@ -60,7 +60,7 @@ class RelaxedAccuracy(BestReference):
             "such rows. A number with a unit, in words or in a sentence is compared as text. "
             '"1.200" is 1.2, and "(5)" is not negative.',
             citation="Methani, Ganguly, Khapra and Kumar (2020). PlotQA: reasoning over scientific "
-            "plots. WACV. Masry, Long, Tan, Joty and Hoque (2022). ChartQA. Findings of ACL.",
+            "plots. WACV. Masry, Long, Tan, Joty and Hoque (2022). ChartQA. ResultSet of ACL.",
         )
 
     @property

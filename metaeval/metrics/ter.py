@@ -10,7 +10,6 @@ from typing import Any, Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.errors import counted
 from metaeval.metrics.base import About, Explanation
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.best_reference import texts_of
@@ -20,6 +19,7 @@ from metaeval.metrics.parameters import fill_lowercase
 from metaeval.metrics.ter_search import BEAM, count_edits
 from metaeval.metrics.texts import Pairs, kept_blank_notes, tokenized
 from metaeval.metrics.tokenizing import Tokenizing
+from metaeval.prose import counted
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 from metaeval.text.tokens import Tokens
 from metaeval.wording import metrics as say

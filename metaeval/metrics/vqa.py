@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metaeval.arrays import Bools, Floats, Ints
-from metaeval.errors import InputError, counted, some
+from metaeval.errors import InputError
 from metaeval.metrics.base import About, Explanation, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.best_reference import explain_whole_match
@@ -24,6 +24,7 @@ from metaeval.metrics.texts import (
     no_reference_notes,
     nonblank_pairs,
 )
+from metaeval.prose import counted, some
 from metaeval.text.answers import official_trim, official_vqa_answer, vqa_answer
 from metaeval.text.tokens import number
 from metaeval.wording import metrics as say

@@ -5,13 +5,13 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from metaeval.analysis.schema.explorer import PERCENTILE_OF, SCORE_OF
-from metaeval.errors import counted
-from metaeval.report.cells import records
-from metaeval.report.document import Block, Explorer, Paragraph
+from metaeval.analyses.schema.explorer import PERCENTILE_OF, SCORE_OF
+from metaeval.analyses.view import View, judgment_in
+from metaeval.prose import counted
+from metaeval.render.cells import records
+from metaeval.render.document import Block, Explorer, Paragraph
 from metaeval.report.sections.examples import merged_spans
 from metaeval.report.sections.faults import slice_key, slice_title
-from metaeval.report.view import View, judgment_in
 
 _SIDES = ("candidate", "reference")
 

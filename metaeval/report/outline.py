@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from metaeval.analysis.findings import Findings
-from metaeval.report.document import Block, Section
+from metaeval.analyses.record import ResultSet
+from metaeval.analyses.view import View, dimension_views
+from metaeval.render.document import Block, Section
 from metaeval.report.explorer import explorer
 from metaeval.report.sections import (
     answers,
@@ -24,7 +25,6 @@ from metaeval.report.sections import (
     systems,
     thresholds,
 )
-from metaeval.report.view import View, dimension_views
 
 # Each dimension's sections. One that has nothing to show is left out.
 _DETAIL: dict[str, Callable[[View], list[Block]]] = {
@@ -43,7 +43,7 @@ _DETAIL: dict[str, Callable[[View], list[Block]]] = {
 }
 
 
-def full_report(findings: Findings) -> Section:
+def full_report(findings: ResultSet) -> Section:
     opening, later = _body(findings)
     closing = _filled(
         Section("Notes", methods.notes(findings)),
@@ -52,12 +52,12 @@ def full_report(findings: Findings) -> Section:
     return Section(summary.title(findings), [*opening, *later(), *closing])
 
 
-def first_screen(findings: Findings) -> Section:
+def first_screen(findings: ResultSet) -> Section:
     """What the page opens with. The terminal and a notebook show the same."""
     return Section(summary.title(findings), _body(findings)[0])
 
 
-def short_report(findings: Findings) -> Section:
+def short_report(findings: ResultSet) -> Section:
     screen, notes = first_screen(findings), Section("Notes", methods.notes(findings), folded=True)
     return Section(screen.title, [*screen.blocks, *_filled(notes)])
 
@@ -72,7 +72,7 @@ def _result(view: View) -> list[Block]:
     return [*ranking.of_dimension(view), *judges.at_a_glance(view)]
 
 
-def _body(findings: Findings) -> tuple[list[Block], Callable[[], list[Block]]]:
+def _body(findings: ResultSet) -> tuple[list[Block], Callable[[], list[Block]]]:
     """The first screen, and a function that makes the sections after it."""
     if findings.studies:
         return suite.opening(findings), lambda: suite.sections(findings)

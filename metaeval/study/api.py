@@ -15,6 +15,7 @@ from metaeval.data.dataset import Dataset
 from metaeval.errors import MetaevalWarning
 from metaeval.metrics.scores import Scores, as_columns
 from metaeval.progress import SILENT
+from metaeval.scoring.score import score_dataset, score_notes
 from metaeval.study import keywords
 from metaeval.study.estimation import estimate_dataset
 from metaeval.study.keywords import Metrics
@@ -22,8 +23,7 @@ from metaeval.study.model import Study
 from metaeval.study.pipeline import evaluate_request, probe_dataset, run_request, sample_request
 from metaeval.study.request import Request
 from metaeval.study.results.results import Results
-from metaeval.study.scoring.score import score_dataset, score_notes
-from metaeval.study.scoring.summary import system_scores
+from metaeval.study.score_summary import system_scores
 
 
 def score(

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from metaeval.data.dataset import Dataset, Reading
 from metaeval.data.layout.model import Layout
-from metaeval.data.readers.frames import refuse_unaligned
+from metaeval.data.read.frames import refuse_unaligned
 from metaeval.errors import InputError, MetaevalWarning
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
@@ -20,12 +20,12 @@ from metaeval.metrics.composite import Composite
 from metaeval.metrics.registry import built_in_metrics
 from metaeval.metrics.spec import as_metric
 from metaeval.progress import SILENT
+from metaeval.scoring.engine import score_batch
+from metaeval.scoring.options import label_of
 from metaeval.stats.names import Coefficient, Level
 from metaeval.study.evaluation import evaluate_dataset
 from metaeval.study.keywords import CorrelateKeywords, MetricLike, ScoreTextKeywords
 from metaeval.study.request import given_options
-from metaeval.study.scoring.engine import score_batch
-from metaeval.study.scoring.options import label_of
 from metaeval.wording.note import Gravity, Note
 
 

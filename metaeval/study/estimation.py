@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from metaeval.analysis.estimates import estimate_systems
+from metaeval.analyses.estimates import estimate_systems
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
 from metaeval.metrics.scores import as_columns
 from metaeval.progress import Progress
+from metaeval.scoring.choice import chosen_metrics, metrics_of
+from metaeval.scoring.score import score_dataset, score_notes
 from metaeval.study.model import Study
 from metaeval.study.results.record import record_of
 from metaeval.study.results.results import Results
 from metaeval.study.results.scores_file import scores_table
-from metaeval.study.scoring.choice import chosen_metrics, metrics_of
-from metaeval.study.scoring.score import score_dataset, score_notes
 
 
 def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:

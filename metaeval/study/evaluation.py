@@ -4,29 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from metaeval.analysis.agreement.leaderboard import baselines_among
-from metaeval.analysis.agreement.measure import measure_agreement
-from metaeval.analysis.agreement.own_rows import allow_for_gaps
-from metaeval.analysis.alignment import Aligned, align
-from metaeval.analysis.diagnosis.diagnose import diagnose
-from metaeval.analysis.judges.measure import measure_judges
-from metaeval.analysis.missing import settle_scores
-from metaeval.analysis.ordering import in_standard_order
-from metaeval.analysis.suites.focus import focused
-from metaeval.analysis.suites.overall import Headline
-from metaeval.analysis.verdict.decide import give_verdict
+from metaeval.analyses.agreement.leaderboard import baselines_among
+from metaeval.analyses.agreement.measure import measure_agreement
+from metaeval.analyses.agreement.own_rows import allow_for_gaps
+from metaeval.analyses.alignment import Aligned, align
+from metaeval.analyses.diagnosis.diagnose import diagnose
+from metaeval.analyses.judges.measure import measure_judges
+from metaeval.analyses.missing import settle_scores
+from metaeval.analyses.ordering import in_standard_order
+from metaeval.analyses.suites.focus import focused
+from metaeval.analyses.suites.overall import Headline
+from metaeval.analyses.verdict.decide import give_verdict
+from metaeval.analyses.view import dimension_views
 from metaeval.data.dataset import Dataset
-from metaeval.errors import InputError, MetricError, some
+from metaeval.errors import InputError, MetricError
 from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores, as_columns
 from metaeval.progress import Progress
-from metaeval.report.view import dimension_views
+from metaeval.prose import some
+from metaeval.scoring.choice import chosen_metrics, metrics_of, with_focus, without_columns
+from metaeval.scoring.score import score_dataset, score_notes
 from metaeval.study.model import Study
 from metaeval.study.results.record import record_of
 from metaeval.study.results.results import Results
 from metaeval.study.results.scores_file import scores_table
-from metaeval.study.scoring.choice import chosen_metrics, metrics_of, with_focus, without_columns
-from metaeval.study.scoring.score import score_dataset, score_notes
 from metaeval.study.sweep import Sweep, plan_sweeps, run_sweeps
 from metaeval.study.usage import idle_options
 from metaeval.wording.scoring import option_not_used

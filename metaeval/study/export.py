@@ -5,11 +5,11 @@ import json
 from pathlib import Path
 from typing import IO
 
-from metaeval.analysis.batches import no_text
 from metaeval.data.attaching import OUTPUT_ID, output_ids
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
 from metaeval.files import replacing
+from metaeval.scoring.batches import no_text
 
 _ROLES = "item", "system", "source", "image", "candidate", "references"
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
 
-from metaeval.analysis.options import DiagnosisOptions, EstimateOptions, JudgeOptions, ProbeOptions
+from metaeval.analyses.options import DiagnosisOptions, EstimateOptions, JudgeOptions, ProbeOptions
 from metaeval.data.options import CellText, ReadOptions
 from metaeval.errors import InputError, suggest
 from metaeval.options import Many, Options, SeedOptions, option
 from metaeval.report.options import ReportOptions
-from metaeval.study.scoring.options import MetricChoice, ScoringOptions
+from metaeval.scoring.options import MetricChoice, ScoringOptions
 
 
 class SampleOptions(SeedOptions):

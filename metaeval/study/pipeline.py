@@ -3,10 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from metaeval.analysis.probes.measure import Probing, probed_metrics, with_candidates
+from metaeval.analyses.probes.measure import Probing, probed_metrics, with_candidates
+from metaeval.analyses.probes.scoring import score_probes
 from metaeval.data.dataset import Dataset
 from metaeval.data.sheets import write_rating_sheet
 from metaeval.progress import Progress
+from metaeval.scoring.choice import resolve_metrics
+from metaeval.scoring.score import score_notes
 from metaeval.study.estimation import estimate_dataset
 from metaeval.study.evaluation import evaluate_dataset
 from metaeval.study.export import export_rows
@@ -15,9 +18,6 @@ from metaeval.study.request import Request
 from metaeval.study.results.folder import check_destination
 from metaeval.study.results.record import record_of
 from metaeval.study.results.results import Results
-from metaeval.study.scoring.choice import resolve_metrics
-from metaeval.study.scoring.probing import score_probes
-from metaeval.study.scoring.score import score_notes
 from metaeval.study.suite import evaluate_suite
 
 

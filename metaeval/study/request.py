@@ -10,14 +10,15 @@ from metaeval.data.dataset import Dataset
 from metaeval.data.load import is_catalogue_name, load_dataset
 from metaeval.data.options import ReadOptions
 from metaeval.data.privacy import without_real_raters
-from metaeval.data.readers.frames import with_frames
+from metaeval.data.read.frames import with_frames
 from metaeval.data.selection import change_protocol
 from metaeval.data.sheets.joining import load_with_sheets
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
 from metaeval.progress import SILENT, Progress
+from metaeval.prose import some
+from metaeval.scoring.columns import with_own_pairs
 from metaeval.study import saved
 from metaeval.study.model import Study
-from metaeval.study.scoring.columns import with_own_pairs
 from metaeval.study.study_file import read_study_file
 from metaeval.study.usage import USED, Command, refuse_unused, unused
 from metaeval.wording.scoring import keys_for_other_commands

@@ -14,26 +14,27 @@ from typing import Any
 
 import numpy as np
 
-from metaeval.analysis.batches import to_batch
-from metaeval.analysis.findings import Findings, Record
+from metaeval.analyses.record import Record, ResultSet
 from metaeval.arrays import Floats
 from metaeval.data.catalogue.registry import entries
 from metaeval.data.dataset import Dataset
 from metaeval.data.options import ReadOptions
 from metaeval.data.replies.names import split_name
 from metaeval.data.replies.scale import scale_of
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
 from metaeval.metrics.base import About, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.composite import Composite
 from metaeval.metrics.registry import built_in_metrics
 from metaeval.metrics.spec import as_metric
+from metaeval.prose import some
+from metaeval.scoring.batches import to_batch
+from metaeval.scoring.columns import all_dimensions
+from metaeval.scoring.options import Labelled, ScoringOptions
 from metaeval.study.model import Study
 from metaeval.study.results.folder import MANIFEST
 from metaeval.study.results.manifest import read_manifest
 from metaeval.study.results.scores_file import ID_COLUMNS, score_column
-from metaeval.study.scoring.columns import all_dimensions
-from metaeval.study.scoring.options import Labelled, ScoringOptions
 from metaeval.wording import suites as say
 
 
@@ -142,7 +143,7 @@ def with_saved_scores(folder: Path, dataset: Dataset, study: Study) -> tuple[Dat
     return replace(dataset, notes=(*dataset.notes, *notes)), study
 
 
-def _as_returned(saved: Findings, dataset: Dataset, label: str) -> Floats:
+def _as_returned(saved: ResultSet, dataset: Dataset, label: str) -> Floats:
     """A judge's grades were saved as steps of the raters' scale, and will be placed on it again."""
     values = saved.tables["scores"][score_column(label)].to_numpy(float)
     stem, own = split_name(label, all_dimensions(dataset))
@@ -187,7 +188,7 @@ def _saved_signatures(dataset: Dataset) -> Iterator[tuple[str, str]]:
 
 
 def _gives(metric: Metric, dataset: Dataset, column: str) -> bool:
-    from metaeval.study.scoring.score import score_dataset
+    from metaeval.scoring.score import score_dataset
 
     try:
         (scores,) = score_dataset(dataset, ScoringOptions(metrics=(metric,)))

@@ -9,7 +9,7 @@ from metaeval.study.results.scores_file import (
     check_system_scores_file,
     write_scores_file,
 )
-from metaeval.study.scoring.summary import ScoreSummary, summarise_scores, system_scores
+from metaeval.study.score_summary import ScoreSummary, summarise_scores, system_scores
 
 
 def score_request(

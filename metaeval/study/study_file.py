@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from metaeval.data.catalogue.registry import entries
 from metaeval.errors import InputError, suggest
 from metaeval.metrics.spec import anchor_spec
+from metaeval.scoring.options import Labelled
 from metaeval.study.model import Study
-from metaeval.study.scoring.options import Labelled
 
 _SPECS = "metrics", "add_metrics", "judges", "focus"
 

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from metaeval.analysis.findings import DataSummary, Record, Row, Tables, study_folders
-from metaeval.analysis.suites.overall import Headline, measure_suite
+from metaeval.analyses.record import DataSummary, Record, Row, Tables, study_folders
+from metaeval.analyses.suites.overall import Headline, measure_suite
 from metaeval.data.dataset import Dataset
 from metaeval.data.privacy import with_stand_ins
 from metaeval.data.splitting import split_source
-from metaeval.errors import InputError, counted, some
+from metaeval.errors import InputError
 from metaeval.metrics.plugin_loading import describe_failure
 from metaeval.progress import Progress
+from metaeval.prose import counted, listed, some
 from metaeval.study.evaluation import evaluate_dataset
 from metaeval.study.model import Study
 from metaeval.study.request import Request
@@ -21,7 +22,6 @@ from metaeval.study.sweep import sweep_label
 from metaeval.study.usage import USED
 from metaeval.wording import suites as say
 from metaeval.wording.note import Note
-from metaeval.wording.phrases import listed
 
 _SHARED = "confidence", "correction", "focus"
 Loader = Callable[[], tuple[Dataset, Study]]

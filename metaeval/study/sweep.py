@@ -7,18 +7,19 @@ from functools import cache
 
 import pandas as pd
 
-from metaeval.analysis.findings import Tables
-from metaeval.analysis.missing import settle_scores
-from metaeval.analysis.suites.sweeps import REFERENCES, sweep_rows
+from metaeval.analyses.missing import settle_scores
+from metaeval.analyses.record import Tables
+from metaeval.analyses.suites.sweeps import REFERENCES, sweep_rows
 from metaeval.data.dataset import Dataset
-from metaeval.errors import InputError, MetricError, some
+from metaeval.errors import InputError, MetricError
 from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores
 from metaeval.metrics.spec import as_metric, takes_option
 from metaeval.progress import SILENT, Progress
+from metaeval.prose import some
+from metaeval.scoring.options import MetricOptions, ScoringOptions
+from metaeval.scoring.score import score_dataset
 from metaeval.study.model import Study
-from metaeval.study.scoring.options import MetricOptions, ScoringOptions
-from metaeval.study.scoring.score import score_dataset
 from metaeval.wording import suites as say
 from metaeval.wording.note import Note
 

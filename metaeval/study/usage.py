@@ -7,13 +7,14 @@ protocol serve every command, so each takes from them what it uses.
 from collections.abc import Collection
 from typing import Literal
 
-from metaeval.analysis.options import DiagnosisOptions, JudgeOptions, ProbeOptions
+from metaeval.analyses.options import DiagnosisOptions, JudgeOptions, ProbeOptions
 from metaeval.data.options import ReadOptions
-from metaeval.errors import InputError, in_prose
+from metaeval.errors import InputError
 from metaeval.options import Options
+from metaeval.prose import in_prose
 from metaeval.report.options import ReportOptions
+from metaeval.scoring.options import MetricOptions, ScoringOptions
 from metaeval.study.model import RunOptions, SampleOptions, Study, SuiteOptions
-from metaeval.study.scoring.options import MetricOptions, ScoringOptions
 
 # A name with brackets is a function that has no command of the same meaning.
 Command = Literal[

@@ -6,7 +6,8 @@ from typing import Any
 
 import regex
 
-from metaeval.errors import InputError, quoted
+from metaeval.errors import InputError
+from metaeval.prose import quoted
 
 _ENTITIES = {"&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _ASCII_SYMBOLS = {ord(symbol): f" {symbol} " for symbol in '!"#$%&()*+/:;<=>?@[\\]^_`{|}~'}

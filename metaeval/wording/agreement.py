@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from metaeval.errors import counted, in_prose, some
+from metaeval.prose import counted, in_prose, some
 from metaeval.wording.note import Gravity, Note, Quoted, note
 
 method, notice, warning = (note(each) for each in (Gravity.METHOD, Gravity.NOTICE, Gravity.WARNING))

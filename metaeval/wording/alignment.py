@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from metaeval.errors import counted, some
+from metaeval.prose import counted, some
 from metaeval.wording.note import Gravity, Quoted, note
 
 _FLIPPED = "so the sign was flipped: a positive correlation means agreement with the raters."

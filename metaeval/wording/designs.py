@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from metaeval.errors import some
+from metaeval.prose import some
 from metaeval.wording.note import Gravity, Quoted, note
 
 # A noise ceiling this high is not worth a sentence.

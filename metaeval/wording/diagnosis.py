@@ -1,6 +1,6 @@
 """The notes of the diagnosis, most of which stand beside a row of one of its tables."""
 
-from metaeval.errors import counted
+from metaeval.prose import counted
 from metaeval.wording.note import Gravity, Quoted, note
 
 _UNMEASURED = "The raters' noise could not be measured"

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from metaeval.errors import counted
+from metaeval.prose import counted, listed, sentences
 from metaeval.wording.note import Gravity, Quoted, note
-from metaeval.wording.phrases import listed, sentences
 
 
 @note(Gravity.METHOD)

@@ -6,8 +6,8 @@ On votes, `title` is empty, and so is `raters` in a bias.
 from collections.abc import Sequence
 from math import isnan
 
+from metaeval.prose import decimal, listed, sentences, spelt, they
 from metaeval.wording.note import Gravity, Quoted, note
-from metaeval.wording.phrases import decimal, listed, sentences, spelt, they
 
 _PLACES = {
     "system": "on the system “{}”",

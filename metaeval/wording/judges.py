@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from metaeval.errors import counted, in_prose, quoted, some, some_rows
+from metaeval.prose import counted, in_prose, listed, quoted, sentences, some, some_rows, they
 from metaeval.wording.note import Gravity, Quoted, note
-from metaeval.wording.phrases import listed, sentences, they
 
 Figures = Sequence[tuple[str, float]]
 

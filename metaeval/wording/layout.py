@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from metaeval.errors import counted, in_prose, quoted, some
+from metaeval.prose import counted, in_prose, quoted, some
 from metaeval.wording.note import Gravity, Quoted, note
 
 EACH_FILE = {

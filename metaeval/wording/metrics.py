@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from metaeval.errors import counted, some, some_rows
+from metaeval.prose import counted, some, some_rows
 from metaeval.wording.note import Gravity, Note, Quoted, note
 
 Rows = Sequence[int]

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from metaeval.errors import in_prose
+from metaeval.prose import in_prose, listed, sentences, spelt, they, two_digits
 from metaeval.wording.note import Gravity, note
-from metaeval.wording.phrases import listed, sentences, spelt, they, two_digits
 
 _QUESTION = "Does a wrong answer score below a correct rewording?"
 _WRONG = "where the wrong answer is a reference with one small error"

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from metaeval.errors import counted
+from metaeval.prose import counted, listed
 from metaeval.wording.note import Gravity, note
-from metaeval.wording.phrases import listed
 
 
 @note(Gravity.METHOD)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from metaeval.errors import counted, quoted, some
+from metaeval.prose import counted, quoted, some
 from metaeval.wording.layout import Keys, examples
 from metaeval.wording.note import Gravity, Quoted, note
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from metaeval.errors import counted, in_prose, some
+from metaeval.prose import counted, in_prose, some
 from metaeval.wording.note import Gravity, Quoted, note
 
 Names = Sequence[str]

@@ -1,6 +1,6 @@
 """Notes on saved results."""
 
-from metaeval.errors import counted
+from metaeval.prose import counted
 from metaeval.wording.note import Gravity, note
 
 

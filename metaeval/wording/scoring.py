@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from metaeval.errors import in_prose, some_rows
+from metaeval.prose import in_prose, some_rows
 from metaeval.wording.note import Gravity, Note, note
 
 

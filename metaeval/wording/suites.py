@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from metaeval.errors import counted, in_prose
+from metaeval.prose import counted, decimal, in_prose, listed, sentences
 from metaeval.wording.note import Gravity, Quoted, note
-from metaeval.wording.phrases import decimal, listed, sentences
 
 
 @note(Gravity.NOTICE)

@@ -7,9 +7,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from math import isnan
 
-from metaeval.errors import counted, some, some_rows
+from metaeval.prose import counted, decimal, listed, sentences, some, some_rows
 from metaeval.wording.note import Gravity, Quoted, note
-from metaeval.wording.phrases import decimal, listed, sentences
 
 _grave, _warning, _notice = map(note, (Gravity.GRAVE, Gravity.WARNING, Gravity.NOTICE))
 _WHERE = {"within_item": "Among the outputs for one item", "pooled": "Over all outputs"}

@@ -7,9 +7,8 @@
 from collections.abc import Sequence
 from math import isnan
 
-from metaeval.errors import counted
+from metaeval.prose import counted, decimal, listed, sentences, spelt, they, two_digits
 from metaeval.wording.note import Gravity, note
-from metaeval.wording.phrases import decimal, listed, sentences, spelt, they, two_digits
 
 _USES = {"outputs": "judging single outputs", "systems": "ranking systems"}
 _LEVELS = {"within_item": " within items", "within_system": " within systems"}

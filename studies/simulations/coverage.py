@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from metaeval.analysis.agreement.estimation import plan_estimations
-from metaeval.analysis.agreement.raters import ceiling_estimation
-from metaeval.analysis.alignment import align
-from metaeval.analysis.options import AgreementOptions
+from metaeval.analyses.agreement.estimation import plan_estimations
+from metaeval.analyses.agreement.raters import ceiling_estimation
+from metaeval.analyses.alignment import align
+from metaeval.analyses.options import AgreementOptions
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 from metaeval.stats.bootstrap import estimate, estimate_all

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from metaeval.analysis.agreement.confounding import confound_facts, system_exposures
-from metaeval.analysis.alignment import align
-from metaeval.analysis.diagnosis.biases import excuse_raters, find_biases
-from metaeval.analysis.diagnosis.sample import draw_sample
-from metaeval.analysis.options import AgreementOptions
+from metaeval.analyses.agreement.confounding import confound_facts, system_exposures
+from metaeval.analyses.alignment import align
+from metaeval.analyses.diagnosis.biases import excuse_raters, find_biases
+from metaeval.analyses.diagnosis.sample import draw_sample
+from metaeval.analyses.options import AgreementOptions
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 from metaeval.stats.ranking import adjust_p

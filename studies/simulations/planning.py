@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from metaeval.analysis.diagnosis.planning import items_for_gap, items_needed
+from metaeval.analyses.diagnosis.planning import items_for_gap, items_needed
 from metaeval.stats.bootstrap import estimate
 from metaeval.stats.estimates import Differences
 from metaeval.stats.sample import Sample

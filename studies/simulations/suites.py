@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from metaeval.analysis.agreement.comparisons import compare
-from metaeval.analysis.agreement.correlations import correlation_rows
-from metaeval.analysis.agreement.estimation import Estimation
-from metaeval.analysis.agreement.leaderboard import Leaderboard
-from metaeval.analysis.options import AgreementOptions
-from metaeval.analysis.suites.overall import Headline, Overall
+from metaeval.analyses.agreement.comparisons import compare
+from metaeval.analyses.agreement.correlations import correlation_rows
+from metaeval.analyses.agreement.estimation import Estimation
+from metaeval.analyses.agreement.leaderboard import Leaderboard
+from metaeval.analyses.options import AgreementOptions
+from metaeval.analyses.suites.overall import Headline, Overall
 from metaeval.stats.names import Coefficient, Level
 from metaeval.stats.sample import Sample, without_gaps
 from metaeval.stats.weights import Plan

@@ -201,7 +201,7 @@ def test_a_stopped_run_leaves_the_earlier_results_whole(sent):
     before = snapshot("found")
     # The plug-in arranges for the signal to arrive when half of the new files are written.
     Path("stop.py").write_text(
-        "import os, metaeval.report.render as render\n"
+        "import os, metaeval.report.files as render\n"
         f"render.to_markdown = lambda document: os.kill(os.getpid(), {int(sent)})\n"
         "def size(candidate, references): return len(candidate)\n"
     )

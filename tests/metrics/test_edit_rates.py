@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from sacrebleu.metrics import TER
 
-from metaeval.analysis.batches import to_batch
 from metaeval.data.catalogue.registry import load_entry
 from metaeval.errors import InputError
 from metaeval.metrics.spec import parse_spec
+from metaeval.scoring.batches import to_batch
 from tests.metrics.batches import (
     batch_of,
     corpus_score_of,

@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from scipy.stats import kendalltau
 
-from metaeval.analysis.batches import to_batch
 from metaeval.data.catalogue.registry import load_entry
-from metaeval.metrics.meteor import Match, Meteor
+from metaeval.metrics.meteor import Meteor
+from metaeval.metrics.meteor_explanation import Match
+from metaeval.scoring.batches import to_batch
 from tests import nltk_wordnet
 from tests.metrics.batches import (
     batch_of,

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from metaeval.analysis.batches import to_batch
 from metaeval.errors import InputError
 from metaeval.metrics.neural import model_metric, running
 from metaeval.metrics.spec import parse_spec
-from metaeval.study.scoring.options import ScoringOptions
-from metaeval.study.scoring.score import score_dataset
+from metaeval.scoring.batches import to_batch
+from metaeval.scoring.options import ScoringOptions
+from metaeval.scoring.score import score_dataset
 from tests.metrics.batches import by_code
 from tests.scoring_data import RecordedProgress, dataset_of, random_dataset, score_all, score_one
 

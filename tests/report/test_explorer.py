@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 
 import metaeval
-from metaeval.analysis.diagnosis import explorer as tables
+from metaeval.analyses.diagnosis import explorer as tables
+from metaeval.analyses.view import dimension_views
 from metaeval.report.explorer import explorer
-from metaeval.report.view import dimension_views
 from tests.studies import rated_outputs
 
 

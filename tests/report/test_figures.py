@@ -6,10 +6,10 @@ import pytest
 
 import metaeval
 from metaeval import InputError
-from metaeval.report.document import Figure
-from metaeval.report.figures import chart, plots
-from metaeval.report.figures.drawing import draw
-from metaeval.report.figures.svg import to_svg
+from metaeval.render.document import Figure
+from metaeval.render.figures import chart, plots
+from metaeval.render.figures.drawing import draw
+from metaeval.render.figures.svg import to_svg
 from metaeval.report.outline import full_report
 from tests.studies import rated_outputs
 

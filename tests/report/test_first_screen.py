@@ -4,9 +4,9 @@ import pytest
 
 import metaeval
 from metaeval.cli.main import main
-from metaeval.report.bidi import isolated
-from metaeval.report.cells import finding
-from metaeval.report.document import Answers, Figure, Section, Table
+from metaeval.render.bidi import isolated
+from metaeval.render.cells import finding
+from metaeval.render.document import Answers, Figure, Section, Table
 from metaeval.report.outline import first_screen
 from metaeval.wording.note import Gravity
 from tests.studies import rated_outputs
@@ -67,14 +67,14 @@ def test_a_catalogue_sets_slice_codes_are_spelt_out(data_folder):
 
 
 def test_many_dimensions_give_one_row_each_and_a_page_of_bounded_size(tmp_path, monkeypatch):
-    monkeypatch.setattr("metaeval.report.html._MOST_FIGURE_BYTES", 0)
+    monkeypatch.setattr("metaeval.render.html._MOST_FIGURE_BYTES", 0)
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
         rng.normal(size=(40, 9)) + rng.normal(size=(40, 1)), columns=list("abcdefgxy")
     )
     results = metaeval.evaluate(frame, scores=["x", "y"], rating=list("abcdefg"), draws=0)
     assert [row[0].text for row in next(first_screen(results).walk(Table)).rows] == list("abcdefg")
-    monkeypatch.setattr("metaeval.report.html._SMALL_FIGURE_BYTES", 0)
+    monkeypatch.setattr("metaeval.render.html._SMALL_FIGURE_BYTES", 0)
     page = (results.save(tmp_path) / "report.html").read_text()
     assert "data:image/svg+xml;base64" not in page
     assert all(f'href="figures/{path.name}"' in page for path in (tmp_path / "figures").iterdir())

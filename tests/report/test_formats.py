@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import metaeval
-from metaeval.report import latex, markdown
-from metaeval.report.cells import number, percent_text, table_of
-from metaeval.report.document import Paragraph, Section
+from metaeval.render import latex, markdown
+from metaeval.render.cells import number, percent_text, table_of
+from metaeval.render.document import Paragraph, Section
 from metaeval.report.sections.examples import _pieces
 from tests.studies import rated_outputs
 

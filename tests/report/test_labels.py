@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import metaeval
-from metaeval.report.document import Table
+from metaeval.analyses.view import dimension_views
+from metaeval.render.document import Table
 from metaeval.report.outline import first_screen, full_report
 from metaeval.report.sections.thresholds import thresholds
-from metaeval.report.view import dimension_views
 from tests.studies import rated_outputs
 
 LOW = " (lower is better)"

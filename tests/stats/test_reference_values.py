@@ -10,7 +10,7 @@ from metaeval.stats.bootstrap import estimate_all
 from metaeval.stats.sample import Sample
 from metaeval.stats.soft_accuracy import SoftAccuracy
 from metaeval.stats.weights import Plan, ones
-from tests.analysis.agreement.studies import agreement, grid
+from tests.analyses.agreement.studies import agreement, grid
 
 CASES = json.loads((Path(__file__).parent.parent / "cases" / "statistics.json").read_text())
 TOLERANCE = CASES["about"]["abs_tolerance"]

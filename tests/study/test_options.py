@@ -9,13 +9,12 @@ from pathlib import Path
 import pytest
 
 import metaeval
-from metaeval import InputError
+from metaeval import InputError, render
 from metaeval.cli.commands import commands
 from metaeval.cli.flags import spellings
 from metaeval.data.catalogue.sets import stsb
-from metaeval.report import render
+from metaeval.scoring import engine
 from metaeval.study.model import Study
-from metaeval.study.scoring import engine
 from metaeval.study.usage import USED
 from tests.studies import rated_outputs
 

@@ -18,7 +18,8 @@ from metaeval.data.numbers import is_missing, is_number, parse_number, to_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Cell, Column, shown
 from metaeval.data.words import YES_OR_NO, word
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 from metaeval.wording import ratings as say
 
 _MOST_STEPS = 20

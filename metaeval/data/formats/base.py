@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from metaeval.data.options import ReadOptions
-from metaeval.data.readers.content import Content
+from metaeval.data.read.content import Content
 from metaeval.data.table import Table
 
 # A folder or a file. Or a table, for a format that can be saved in any kind of file.

@@ -9,13 +9,14 @@ from metaeval.data.assembly.stacking import file_labels
 from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.groups import Cells, cells_of, constant
 from metaeval.data.options import ReadOptions
-from metaeval.data.readers.content import Content
-from metaeval.data.readers.delimited import read_delimited, sniff
-from metaeval.data.readers.frames import is_parquet
-from metaeval.data.readers.records import is_json
-from metaeval.data.readers.workbook import is_workbook
+from metaeval.data.read.content import Content
+from metaeval.data.read.delimited import read_delimited, sniff
+from metaeval.data.read.frames import is_parquet
+from metaeval.data.read.records import is_json
+from metaeval.data.read.workbook import is_workbook
 from metaeval.data.table import Places, Table, stack
-from metaeval.errors import InputError, counted, some
+from metaeval.errors import InputError
+from metaeval.prose import counted, some
 from metaeval.wording import reading
 
 _HOW = "aligned lines"

@@ -19,7 +19,8 @@ from metaeval.data.groups import Cells, cells_of, determines, firsts, group, map
 from metaeval.data.numbers import to_numbers
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, as_text, shown, stack
-from metaeval.errors import InputError, counted
+from metaeval.errors import InputError
+from metaeval.prose import counted
 
 _NEEDED = ("system", "rater", "target", "category", "severity")
 _SEGMENT = ("globalsegid", "segid", "docsegid")

@@ -20,12 +20,13 @@ from metaeval.data.formats.tools.common import noting_left_out
 from metaeval.data.formats.translations import choose_references
 from metaeval.data.groups import Cells, cells_of, map_distinct
 from metaeval.data.numbers import is_missing, parse_number
-from metaeval.data.readers import archives
-from metaeval.data.readers.content import Content
-from metaeval.data.readers.records import numbered_lines
-from metaeval.data.readers.values import scalar_text
+from metaeval.data.read import archives
+from metaeval.data.read.content import Content
+from metaeval.data.read.records import numbered_lines
+from metaeval.data.read.values import scalar_text
 from metaeval.data.table import Table, shown
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 from metaeval.wording import reading
 
 _OUTPUTS = "system-outputs"

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.readers import records
-from metaeval.data.readers.content import Content
+from metaeval.data.read import records
+from metaeval.data.read.content import Content
 from metaeval.data.table import Table
-from metaeval.errors import InputError, counted
+from metaeval.errors import InputError
+from metaeval.prose import counted
 
 
 def _read(first: Content, inputs: Inputs) -> list[Content | Table]:

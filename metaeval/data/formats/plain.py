@@ -1,8 +1,8 @@
 """Ordinary tables, in each kind of file."""
 
 from metaeval.data.formats.base import Format
-from metaeval.data.readers import archives, delimited, frames, records, workbook
-from metaeval.data.readers.content import Content
+from metaeval.data.read import archives, delimited, frames, records, workbook
+from metaeval.data.read.content import Content
 
 ARCHIVE = Format(
     Content,

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from metaeval.data import column_names
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 from metaeval.wording import reading
 
 

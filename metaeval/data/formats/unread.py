@@ -4,7 +4,7 @@ import re
 from typing import NoReturn
 
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.readers.content import Content
+from metaeval.data.read.content import Content
 from metaeval.errors import InputError
 
 _SAVE = "Save its rows as CSV, JSON, xlsx or Parquet."

@@ -6,8 +6,8 @@ from typing import Any
 
 from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.groups import cells_of
-from metaeval.data.readers.content import Content
-from metaeval.data.readers.records import document_of, has_records, records_table
+from metaeval.data.read.content import Content
+from metaeval.data.read.records import document_of, has_records, records_table
 from metaeval.data.table import Table
 from metaeval.errors import InputError
 

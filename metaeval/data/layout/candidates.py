@@ -14,7 +14,8 @@ from metaeval.data.layout.runs import are_runs, settle_runs
 from metaeval.data.options import ReadOptions, RepeatedRows
 from metaeval.data.reshape.pairs import judges_outcomes
 from metaeval.data.table import Table
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 from metaeval.wording import layout as say
 
 

@@ -13,7 +13,8 @@ from metaeval.data.layout.model import Roles
 from metaeval.data.layout.roles import find_roles
 from metaeval.data.options import EachFile, ReadOptions
 from metaeval.data.table import Table, stack
-from metaeval.errors import InputError, counted, some
+from metaeval.errors import InputError
+from metaeval.prose import counted, some
 
 _Key = tuple[object, ...]
 _Keys = list[_Key]

@@ -8,7 +8,8 @@ from metaeval.data.groups import cells_of, determines, group
 from metaeval.data.layout.model import Key, Roles
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 
 
 def with_item_parts(base: Link, table: Table, roles: Roles) -> tuple[Table, Roles]:

@@ -13,7 +13,8 @@ from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, as_text
 from metaeval.data.words import YES_OR_NO
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 
 _QUALITIES = set(column_names.QUALITY) - YES_OR_NO.keys()
 

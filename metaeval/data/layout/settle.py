@@ -26,7 +26,8 @@ from metaeval.data.reshape.survey import split_surveys
 from metaeval.data.reshape.wide import split_systems
 from metaeval.data.table import Table
 from metaeval.data.words import word
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 from metaeval.wording import layout as say
 from metaeval.wording.ratings import sorted_rating_columns
 

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
 from metaeval.data import column_names
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 
 
 def is_pattern(name: str, columns: Collection[str]) -> bool:

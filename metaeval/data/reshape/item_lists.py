@@ -10,7 +10,8 @@ from metaeval.data.lists import split_cell
 from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table
-from metaeval.errors import InputError, counted
+from metaeval.errors import InputError
+from metaeval.prose import counted
 from metaeval.wording import layout as say
 
 

@@ -12,7 +12,8 @@ from metaeval.data.numbers import is_missing, parse_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table
 from metaeval.data.words import vote
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 from metaeval.wording import ratings as say
 
 # How the names of a row's first, second and third candidate end.

@@ -10,7 +10,8 @@ from metaeval.data.column_names import DIMENSION, ID, IMAGE, ITEM, SOURCE
 from metaeval.data.groups import cells_of
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, shown, stack
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 from metaeval.wording import layout as say
 
 _RESPONDENT = ("responseid", "respondent", "respondentid", "id")

@@ -10,7 +10,8 @@ from metaeval.data.groups import cells_of
 from metaeval.data.numbers import is_missing, is_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 from metaeval.wording import layout as say
 
 # The stem of a column that has the system's name alone.

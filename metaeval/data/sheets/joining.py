@@ -13,8 +13,9 @@ from metaeval.data.inputs import read_files
 from metaeval.data.load import Input, Source, list_inputs, load_dataset
 from metaeval.data.options import ReadOptions
 from metaeval.data.sheets.reading import ID, KEY_SUFFIX
-from metaeval.errors import InputError, in_prose, quoted
+from metaeval.errors import InputError
 from metaeval.progress import Progress
+from metaeval.prose import in_prose, quoted
 
 _OF_RATINGS = {"rating", "rater", "rater_columns", "nominal", "scale"}
 

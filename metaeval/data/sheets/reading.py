@@ -11,8 +11,8 @@ from typing import Any
 
 from metaeval.data import column_names
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.readers.content import Content
-from metaeval.data.readers.records import document_of, has_records, records_table
+from metaeval.data.read.content import Content
+from metaeval.data.read.records import document_of, has_records, records_table
 from metaeval.data.table import Table, as_text, shown, stack
 from metaeval.errors import InputError
 from metaeval.files import unescape_cell

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints, ratio
-from metaeval.errors import InputError, counted, suggest
+from metaeval.errors import InputError, suggest
 from metaeval.metrics.base import About, Explanation, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.labels.reading import (
@@ -25,6 +25,7 @@ from metaeval.metrics.labels.reading import (
 )
 from metaeval.metrics.matches import NO_REFERENCE
 from metaeval.metrics.parameters import fill_unset
+from metaeval.prose import counted
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note
 

@@ -17,9 +17,10 @@ from typing import TypeVar
 import numpy as np
 
 from metaeval.arrays import Bools, Ints
-from metaeval.errors import InputError, counted, some
+from metaeval.errors import InputError
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.texts import no_reference_notes
+from metaeval.prose import counted, some
 from metaeval.text.tokens import number
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note

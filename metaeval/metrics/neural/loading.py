@@ -9,10 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
 from metaeval.files import file_sha256
 from metaeval.metrics.extras import require_extra
 from metaeval.metrics.plugin_loading import describe_failure
+from metaeval.prose import some
 
 # A cluster's worker has threads. Tokenizers and transformers' settings cannot be shared by them.
 MODEL_LOCK = threading.RLock()

@@ -1,11 +1,10 @@
 """The verdict, laid out: what to use, the gravest caveat, and what to do next."""
 
-from metaeval.errors import in_prose
-from metaeval.report.cells import Row, records
-from metaeval.report.document import Answer, Answers, Block, Bullets, Cell, Table
-from metaeval.report.view import View
+from metaeval.analyses.view import View
+from metaeval.prose import in_prose, listed
+from metaeval.render.cells import Row, records
+from metaeval.render.document import Answer, Answers, Block, Bullets, Cell, Table
 from metaeval.wording.note import Note
-from metaeval.wording.phrases import listed
 
 # The first screen has every warning, and the first sentence under each other label.
 _LABELS = {

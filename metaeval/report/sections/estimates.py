@@ -5,9 +5,10 @@ from functools import partial
 
 import pandas as pd
 
-from metaeval.analysis.findings import Findings
-from metaeval.errors import counted
-from metaeval.report.cells import (
+from metaeval.analyses.record import ResultSet
+from metaeval.analyses.view import View, dimension_views
+from metaeval.prose import counted
+from metaeval.render.cells import (
     Source,
     count_text,
     decimals_for,
@@ -16,10 +17,9 @@ from metaeval.report.cells import (
     p_text,
     table_of,
 )
-from metaeval.report.document import Block, Cell, Figure, Paragraph, Section, Table
-from metaeval.report.figures import plots
+from metaeval.render.document import Block, Cell, Figure, Paragraph, Section, Table
+from metaeval.render.figures import plots
 from metaeval.report.sections import answers, summary
-from metaeval.report.view import View, dimension_views
 
 _METHOD = (
     "Each estimate is the mean of the rated outputs, moved by the slope of rating on score times "
@@ -29,7 +29,7 @@ _METHOD = (
 )
 
 
-def opening(findings: Findings) -> list[Block]:
+def opening(findings: ResultSet) -> list[Block]:
     data, views = findings.record.data, dimension_views(findings, "estimates")
     size = f"{counted(data.candidates, 'output')} for {counted(data.items, 'item')}"
     whose = (
@@ -40,7 +40,7 @@ def opening(findings: Findings) -> list[Block]:
     return [about, *answers.answers(views), *summary.warnings(findings), *results]
 
 
-def later_sections(findings: Findings) -> Iterator[Section]:
+def later_sections(findings: ResultSet) -> Iterator[Section]:
     for view in dimension_views(findings, "estimates"):
         yield Section(view.heading("Gaps between systems"), _gaps(view))
         yield Section(view.heading("With other metrics"), _other_metrics(view), folded=True)

@@ -3,9 +3,9 @@
 import json
 from itertools import pairwise
 
-from metaeval.report.cells import Row, percent_text, records, significant
-from metaeval.report.document import Block, Example, Examples, Output, Paragraph, Quote
-from metaeval.report.view import View
+from metaeval.analyses.view import View
+from metaeval.render.cells import Row, percent_text, records, significant
+from metaeval.render.document import Block, Example, Examples, Output, Paragraph, Quote
 
 _KINDS = {
     "overrated": "too kind",

@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from metaeval.analysis.diagnosis.groupings import LENGTH
-from metaeval.errors import counted
-from metaeval.report.cells import (
+from metaeval.analyses.diagnosis.groupings import LENGTH
+from metaeval.analyses.view import View
+from metaeval.prose import counted
+from metaeval.render.cells import (
     Row,
     Source,
     count_text,
@@ -18,9 +19,8 @@ from metaeval.report.cells import (
     p_text,
     table_of,
 )
-from metaeval.report.document import Block, Cell, Figure, Paragraph
-from metaeval.report.figures import plots
-from metaeval.report.view import View
+from metaeval.render.document import Block, Cell, Figure, Paragraph
+from metaeval.render.figures import plots
 from metaeval.stats.coefficients import COEFFICIENTS
 
 _MOST_SLICES = 40

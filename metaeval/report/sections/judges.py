@@ -6,7 +6,8 @@ from functools import partial
 
 import pandas as pd
 
-from metaeval.report.cells import (
+from metaeval.analyses.view import View
+from metaeval.render.cells import (
     Row,
     Source,
     count_text,
@@ -17,9 +18,8 @@ from metaeval.report.cells import (
     records,
     table_of,
 )
-from metaeval.report.document import Block, Cell, Figure, Paragraph, Table
-from metaeval.report.figures import plots
-from metaeval.report.view import View
+from metaeval.render.document import Block, Cell, Figure, Paragraph, Table
+from metaeval.render.figures import plots
 
 _AGREEMENT = {
     "accuracy": "Accuracy",

@@ -6,7 +6,9 @@ from itertools import combinations
 
 import pandas as pd
 
-from metaeval.report.cells import (
+from metaeval.analyses.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, POOLS, VOTE_MEANING
+from metaeval.analyses.view import View
+from metaeval.render.cells import (
     UNDEFINED,
     Row,
     Source,
@@ -20,10 +22,8 @@ from metaeval.report.cells import (
     scoped_notes,
     table_of,
 )
-from metaeval.report.document import Block, Cell, Figure, Paragraph, Table
-from metaeval.report.figures import plots
-from metaeval.report.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, POOLS, VOTE_MEANING
-from metaeval.report.view import View
+from metaeval.render.document import Block, Cell, Figure, Paragraph, Table
+from metaeval.render.figures import plots
 from metaeval.stats.names import ACCURACIES
 
 _MOST_COMPARED = 12

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from metaeval.analysis.findings import Findings
-from metaeval.errors import counted, in_prose
-from metaeval.report.document import Block, Bullets, Cell, Paragraph, Table
-from metaeval.report.names import COEFFICIENTS, CORRECTIONS, LEVELS, RESAMPLED, TESTS
-from metaeval.report.view import judgment_in
+from metaeval.analyses.names import COEFFICIENTS, CORRECTIONS, LEVELS, RESAMPLED, TESTS
+from metaeval.analyses.record import ResultSet
+from metaeval.analyses.view import judgment_in
+from metaeval.prose import counted, in_prose
+from metaeval.render.document import Block, Bullets, Cell, Paragraph, Table
 from metaeval.stats.names import ACCURACIES, CLOSED_FORM, CORRELATIONS, SWAPPABLE
 from metaeval.wording.note import Gravity, gravity_of
 
@@ -22,7 +22,7 @@ _POOLS = {
 }
 
 
-def notes(findings: Findings) -> list[Block]:
+def notes(findings: ResultSet) -> list[Block]:
     """The gravest first. Those on method are with the methods."""
     ordered = sorted(findings.notes, key=gravity_of, reverse=True)
     blocks: list[Block] = [
@@ -32,7 +32,7 @@ def notes(findings: Findings) -> list[Block]:
     return [*blocks, Bullets(notices)] if notices else blocks
 
 
-def methods(findings: Findings) -> list[Block]:
+def methods(findings: ResultSet) -> list[Block]:
     record = findings.record
     blocks: list[Block] = []
     if "correlations" in findings.tables:
@@ -61,12 +61,12 @@ def methods(findings: Findings) -> list[Block]:
     return [*blocks, Bullets(list(known.values()), list(known))]
 
 
-def _paragraph(findings: Findings) -> str:
+def _paragraph(findings: ResultSet) -> str:
     parts = (_what_was_compared, _agreement, _intervals, _tests)
     return " ".join(sentence for part in parts for sentence in part(findings))
 
 
-def _what_was_compared(findings: Findings) -> Iterator[str]:
+def _what_was_compared(findings: ResultSet) -> Iterator[str]:
     record, data = findings.record, findings.record.data
     labels = findings.tables["correlations"]["metric"].unique()
     metrics = [_signed(label, record.signatures.get(label, label)) for label in labels]
@@ -99,7 +99,7 @@ def _signed(label: str, signature: str) -> str:
     return signature if is_spec else f"{label} ({signature})"
 
 
-def _agreement(findings: Findings) -> Iterator[str]:
+def _agreement(findings: ResultSet) -> Iterator[str]:
     record = findings.record
     coefficients, levels = record.options["coefficients"], record.options["levels"]
     over_votes = not record.data.ratings and set(coefficients) <= set(ACCURACIES)
@@ -128,7 +128,7 @@ def _agreement(findings: Findings) -> Iterator[str]:
         yield f"A system's score is {corpus if record.corpus_scored else ''}the mean of its scores."
 
 
-def _intervals(findings: Findings) -> Iterator[str]:
+def _intervals(findings: ResultSet) -> Iterator[str]:
     options = findings.record.options
     rows = findings.tables["correlations"].dropna(subset="low")
     confidence, method = f"{100 * options['confidence']:g}%", options["interval"]
@@ -162,7 +162,7 @@ def _over_new_systems(rows: pd.DataFrame, coefficients: Sequence[str]) -> "pd.Se
     return drawn & rows["coefficient"].isin(coefficients)
 
 
-def _tests(findings: Findings) -> Iterator[str]:
+def _tests(findings: ResultSet) -> Iterator[str]:
     pairs, keys = findings.tables["comparisons"].dropna(subset="p"), ["level", "coefficient"]
     rows = findings.tables["correlations"]
     swapped = rows[_over_new_systems(rows, SWAPPABLE)].set_index(keys).index

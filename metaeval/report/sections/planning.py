@@ -5,7 +5,9 @@ from functools import partial
 
 import pandas as pd
 
-from metaeval.report.cells import (
+from metaeval.analyses.names import LEVELS
+from metaeval.analyses.view import View
+from metaeval.render.cells import (
     Row,
     Source,
     count_text,
@@ -17,9 +19,7 @@ from metaeval.report.cells import (
     table_of,
     yes_or_no,
 )
-from metaeval.report.document import Block, Cell, Table
-from metaeval.report.names import LEVELS
-from metaeval.report.view import View
+from metaeval.render.document import Block, Cell, Table
 
 
 def planning(view: View) -> list[Block]:

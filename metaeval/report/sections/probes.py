@@ -6,8 +6,10 @@ from functools import partial
 
 import pandas as pd
 
-from metaeval.analysis.verdict.probing import FEWEST_CASES
-from metaeval.report.cells import (
+from metaeval.analyses.names import COEFFICIENTS, LEVELS
+from metaeval.analyses.verdict.probing import FEWEST_CASES
+from metaeval.analyses.view import View
+from metaeval.render.cells import (
     count_text,
     interval,
     named,
@@ -17,7 +19,7 @@ from metaeval.report.cells import (
     significant,
     table_of,
 )
-from metaeval.report.document import (
+from metaeval.render.document import (
     Answer,
     Answers,
     Block,
@@ -28,9 +30,7 @@ from metaeval.report.document import (
     Quote,
     Section,
 )
-from metaeval.report.figures import plots
-from metaeval.report.names import COEFFICIENTS, LEVELS
-from metaeval.report.view import View
+from metaeval.render.figures import plots
 
 _LABELS = {
     "next": "Next step",

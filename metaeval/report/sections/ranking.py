@@ -4,7 +4,9 @@ from functools import partial
 
 import pandas as pd
 
-from metaeval.report.cells import (
+from metaeval.analyses.names import COEFFICIENTS, LEVEL_MEANINGS, VOTE_MEANING
+from metaeval.analyses.view import View
+from metaeval.render.cells import (
     Row,
     Source,
     fixed,
@@ -14,10 +16,8 @@ from metaeval.report.cells import (
     scoped_notes,
     table_of,
 )
-from metaeval.report.document import Block, Cell, Figure, Table
-from metaeval.report.figures import plots
-from metaeval.report.names import COEFFICIENTS, LEVEL_MEANINGS, VOTE_MEANING
-from metaeval.report.view import View
+from metaeval.render.document import Block, Cell, Figure, Table
+from metaeval.render.figures import plots
 
 _MOST_METRICS = 15
 _MOST_PANELS = 6

@@ -1,8 +1,8 @@
 """The raters themselves: how well they agree, and the ceiling that this sets for a metric."""
 
-from metaeval.report.cells import count_text, interval, number, table_of
-from metaeval.report.document import Block, Cell
-from metaeval.report.view import View
+from metaeval.analyses.view import View
+from metaeval.render.cells import count_text, interval, number, table_of
+from metaeval.render.document import Block, Cell
 
 
 def raters(view: View) -> list[Block]:

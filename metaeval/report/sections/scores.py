@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from metaeval.report.cells import fixed
-from metaeval.report.document import Block, Figure
-from metaeval.report.figures import plots
-from metaeval.report.view import View
+from metaeval.analyses.view import View
+from metaeval.render.cells import fixed
+from metaeval.render.document import Block, Figure
+from metaeval.render.figures import plots
 
 _MOST_METRICS = 12
 

@@ -8,12 +8,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from metaeval.analysis.agreement.leaderboard import baselines_of
-from metaeval.analysis.findings import Findings
-from metaeval.errors import counted, in_prose
-from metaeval.report import cells
-from metaeval.report.cells import UNDEFINED, Row, fixed, interval, number, records, table_of
-from metaeval.report.document import (
+from metaeval.analyses.agreement.leaderboard import baselines_of
+from metaeval.analyses.names import CORRECTIONS, TESTS
+from metaeval.analyses.record import ResultSet
+from metaeval.analyses.view import View, dimension_views, judgment_in
+from metaeval.prose import counted, in_prose
+from metaeval.render import cells
+from metaeval.render.cells import UNDEFINED, Row, fixed, interval, number, records, table_of
+from metaeval.render.document import (
     Answer,
     Answers,
     Block,
@@ -24,10 +26,8 @@ from metaeval.report.document import (
     Section,
     Table,
 )
-from metaeval.report.figures import plots
-from metaeval.report.names import CORRECTIONS, TESTS
+from metaeval.render.figures import plots
 from metaeval.report.sections import sweeps
-from metaeval.report.view import View, dimension_views, judgment_in
 from metaeval.wording.note import Gravity, gravity_of
 from metaeval.wording.suites import name_the_metrics
 
@@ -55,7 +55,7 @@ class _Column:
         return board.chance(next(iter(board.order or board.entries)))
 
 
-def opening(suite: Findings) -> list[Block]:
+def opening(suite: ResultSet) -> list[Block]:
     columns = _columns(suite)
     sizes = counted(len(suite.studies), "study", "studies"), counted(len(columns), "dimension")
     blocks: list[Block] = [Paragraph(f"{', '.join(sizes)}.", "aside")]
@@ -70,7 +70,7 @@ def opening(suite: Findings) -> list[Block]:
     return [*blocks, *_heat_map(suite, columns), paper_table(suite)]
 
 
-def _answers(suite: Findings) -> list[Block]:
+def _answers(suite: ResultSet) -> list[Block]:
     labels = _LABELS["focus"], _LABELS["overall"], _CAVEAT, _LABELS["next"]
     said: dict[str, list[str]] = {label: [] for label in labels}
     if _metrics_differ(suite):
@@ -84,13 +84,13 @@ def _answers(suite: Findings) -> list[Block]:
     return [Answers(found)] if found else []
 
 
-def _metrics_differ(suite: Findings) -> bool:
+def _metrics_differ(suite: ResultSet) -> bool:
     """Whether a study was not asked for another's metric. Naming one that cannot run is no help."""
     asked = pd.concat([suite.suite, suite.gaps_in_suite]).groupby("study")["metric"].agg(frozenset)
     return asked[asked.index.isin(suite.suite["study"])].nunique() > 1
 
 
-def sections(suite: Findings) -> list[Block]:
+def sections(suite: ResultSet) -> list[Block]:
     swept = [
         Section(f"{name}: {view.dimension}" if view.position else name, blocks)
         for at, (name, study) in enumerate(suite.studies.items(), 1)
@@ -105,7 +105,7 @@ def sections(suite: Findings) -> list[Block]:
     return [section for section in found if section.blocks]
 
 
-def paper_table(suite: Findings) -> Table:
+def paper_table(suite: ResultSet) -> Table:
     columns, overall = _columns(suite), {row["metric"]: row for row in records(suite.overall)}
     has_mean = len(columns) > 1 and bool(suite.overall["best"].any())
     rows = []
@@ -131,7 +131,7 @@ def paper_table(suite: Findings) -> Table:
     )
 
 
-def wide_frame(suite: Findings) -> pd.DataFrame:
+def wide_frame(suite: ResultSet) -> pd.DataFrame:
     """The paper's table as numbers."""
     estimates = {
         each.heading: {metric: row["estimate"] for metric, row in each.rows.items()}
@@ -142,7 +142,7 @@ def wide_frame(suite: Findings) -> pd.DataFrame:
     return table.rename_axis("metric").reset_index(allow_duplicates=True)
 
 
-def _columns(suite: Findings) -> list[_Column]:
+def _columns(suite: ResultSet) -> list[_Column]:
     parts = dict(list(suite.suite.groupby(["study", "dimension"], sort=False)))
     return [
         _Column(name, view, {row["metric"]: row for row in records(parts[name, view.dimension])})
@@ -151,7 +151,7 @@ def _columns(suite: Findings) -> list[_Column]:
     ]
 
 
-def _metrics(suite: Findings) -> list[str]:
+def _metrics(suite: ResultSet) -> list[str]:
     """Best first, and then those with gaps."""
     tables = suite.overall, suite.suite, suite.gaps_in_suite
     return list(dict.fromkeys(metric for table in tables for metric in table["metric"] if metric))
@@ -161,7 +161,7 @@ def _is_warning(note: str) -> bool:
     return gravity_of(note) >= Gravity.WARNING
 
 
-def _warnings(study: Findings) -> list[str]:
+def _warnings(study: ResultSet) -> list[str]:
     """What is so grave that the study's own verdict recommends nothing."""
     verdict = View(study).table("verdict")
     grave = [note for note in study.notes if gravity_of(note) == Gravity.GRAVE]
@@ -195,7 +195,7 @@ def _statistics(columns: list[_Column]) -> str:
 
 
 def _method(
-    suite: Findings, columns: list[_Column], rows: list[list[Cell]], has_mean: bool
+    suite: ResultSet, columns: list[_Column], rows: list[list[Cell]], has_mean: bool
 ) -> Iterator[str]:
     options = suite.record.options
     if baselines := sorted(baselines_of(suite.record.signatures)):
@@ -230,7 +230,7 @@ def _tests(columns: list[_Column]) -> str:
     return f"{in_prose(list(used), 'or')}, with {in_prose([f'{n:,}' for n in draws], 'or')} draws"
 
 
-def _heat_map(suite: Findings, columns: list[_Column]) -> list[Block]:
+def _heat_map(suite: ResultSet, columns: list[_Column]) -> list[Block]:
     # An accuracy's chance is not 0, so each column is shaded by its distance from its own.
     chances = [each.chance for each in columns]
     chances += [float(np.mean(chances))] * (len(columns) > 1 and bool(suite.overall["best"].any()))
@@ -250,7 +250,7 @@ def _heat_map(suite: Findings, columns: list[_Column]) -> list[Block]:
     ]
 
 
-def _studies(suite: Findings) -> list[Block]:
+def _studies(suite: ResultSet) -> list[Block]:
     rows, sources = [], dict[str, list[str]]()
     for name, study in suite.studies.items():
         data, link = study.record.data, f"{suite.record.studies[name]}/report.html"
@@ -274,7 +274,7 @@ def _studies(suite: Findings) -> list[Block]:
     return [table, *[Section("Whose data this is", [credits], folded=True)] * bool(sources)]
 
 
-def _overall(suite: Findings) -> list[Block]:
+def _overall(suite: ResultSet) -> list[Block]:
     ranked, confidence = suite.overall.dropna(subset="mean"), View(suite).confidence
     roles = np.where(ranked["rank"] == 1, plots.LEADING, plots.BEHIND)
     is_baseline = ranked["metric"].isin(baselines_of(suite.record.signatures))

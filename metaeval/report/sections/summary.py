@@ -1,13 +1,13 @@
 """What was studied: a report's title and opening lines."""
 
-from metaeval.analysis.findings import Findings
-from metaeval.errors import counted, in_prose
-from metaeval.report.document import Block, Paragraph
-from metaeval.report.view import judgment_in
+from metaeval.analyses.record import ResultSet
+from metaeval.analyses.view import judgment_in
+from metaeval.prose import counted, in_prose
+from metaeval.render.document import Block, Paragraph
 from metaeval.wording.note import Gravity, gravity_of
 
 
-def title(findings: Findings) -> str:
+def title(findings: ResultSet) -> str:
     record, data = findings.record, findings.record.data
     files = [] if data.citation else list(record.input_hashes)
     name = data.name if len(files) < 2 else in_prose(files)
@@ -22,7 +22,7 @@ def title(findings: Findings) -> str:
     return str(record.options["title"] or f"{subject}: {name}")
 
 
-def about_the_data(findings: Findings) -> list[Block]:
+def about_the_data(findings: ResultSet) -> list[Block]:
     record, data = findings.record, findings.record.data
     if not record.dimensions:
         return [Paragraph(f"The data has {counted(data.items, 'item')}.", "aside")]
@@ -52,7 +52,7 @@ def about_the_data(findings: Findings) -> list[Block]:
     return blocks
 
 
-def warnings(findings: Findings) -> list[Block]:
+def warnings(findings: ResultSet) -> list[Block]:
     """A pointer to the notes, if some of them bear on the result."""
     count = sum(gravity_of(note) >= Gravity.WARNING for note in findings.notes)
     warnings = "the warning" if count == 1 else f"the {count:,} warnings"

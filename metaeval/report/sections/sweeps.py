@@ -5,11 +5,11 @@ from functools import partial
 
 import pandas as pd
 
-from metaeval.analysis.suites.sweeps import NEGLIGIBLE_LOSS, REFERENCES, references_needed
-from metaeval.report.cells import Row, Source, count_text, number, records, table_of
-from metaeval.report.document import Block, Cell, Figure
-from metaeval.report.figures import plots
-from metaeval.report.view import View
+from metaeval.analyses.suites.sweeps import NEGLIGIBLE_LOSS, REFERENCES, references_needed
+from metaeval.analyses.view import View
+from metaeval.render.cells import Row, Source, count_text, number, records, table_of
+from metaeval.render.document import Block, Cell, Figure
+from metaeval.render.figures import plots
 
 
 def sweeps(view: View, suffix: str = "") -> list[Block]:

@@ -6,7 +6,9 @@ from functools import partial
 
 import pandas as pd
 
-from metaeval.report.cells import (
+from metaeval.analyses.names import COEFFICIENTS
+from metaeval.analyses.view import View
+from metaeval.render.cells import (
     UNDEFINED,
     Row,
     Source,
@@ -21,10 +23,8 @@ from metaeval.report.cells import (
     significant,
     table_of,
 )
-from metaeval.report.document import Block, Cell, Figure
-from metaeval.report.figures import plots
-from metaeval.report.names import COEFFICIENTS
-from metaeval.report.view import View
+from metaeval.render.document import Block, Cell, Figure
+from metaeval.render.figures import plots
 
 _MOST_SYSTEMS = 100
 _MOST_METRICS = 12

@@ -4,10 +4,10 @@ from functools import partial
 
 import pandas as pd
 
-from metaeval.report.cells import Row, count_text, number, records, significant, table_of
-from metaeval.report.document import Block, Cell, Figure
-from metaeval.report.figures import plots
-from metaeval.report.view import View
+from metaeval.analyses.view import View
+from metaeval.render.cells import Row, count_text, number, records, significant, table_of
+from metaeval.render.document import Block, Cell, Figure
+from metaeval.render.figures import plots
 
 _SIGNS = {"at least": "≥", "at most": "≤"}
 _MOST_CURVES = 7

@@ -9,8 +9,8 @@ from typing import Self
 import pandas as pd
 from pydantic import BaseModel
 
-from metaeval.analysis.findings import Findings, Record
-from metaeval.analysis.schema import SCHEMAS
+from metaeval.analyses.record import Record, ResultSet
+from metaeval.analyses.schema import SCHEMAS
 from metaeval.errors import InputError
 from metaeval.files import encodable
 from metaeval.study.results.table_files import Kind, column_kinds
@@ -96,7 +96,7 @@ class Contents(BaseModel):
         return table.assign(**{c: pd.Series(own, dtype=object) for c, own in cells.items()})
 
 
-def write_manifest(findings: Findings, files: Mapping[str, str], path: Path) -> None:
+def write_manifest(findings: ResultSet, files: Mapping[str, str], path: Path) -> None:
     contents = Contents(
         notes=list(map(str, findings.notes)),
         sentences={str(note): Sentence.of(note) for note in _notes_in(findings)},
@@ -132,7 +132,7 @@ def read_manifest(path: Path) -> tuple[Record, Contents]:
     )
 
 
-def _notes_in(findings: Findings) -> Iterator[Note]:
+def _notes_in(findings: ResultSet) -> Iterator[Note]:
     sentences = list(findings.notes)
     for name, table in findings.tables.items():
         for column in _sentence_columns(name, table):

@@ -6,8 +6,8 @@ from importlib import metadata
 from itertools import takewhile
 from pathlib import Path
 
-from metaeval.analysis.alignment import Aligned
-from metaeval.analysis.findings import DataSummary, DimensionSummary, Record
+from metaeval.analyses.alignment import Aligned
+from metaeval.analyses.record import DataSummary, DimensionSummary, Record
 from metaeval.data.dataset import Dataset
 from metaeval.data.privacy import with_stand_ins
 from metaeval.metrics.base import Metric

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from metaeval.analysis.findings import Findings
-from metaeval.analysis.hiding import hide_text
-from metaeval.analysis.schema import SCHEMAS
+from metaeval.analyses.record import ResultSet
+from metaeval.analyses.schema import SCHEMAS
 from metaeval.errors import InputError, suggest
 from metaeval.files import file_sha256
+from metaeval.render.terminal import summary_text
 from metaeval.report.options import ReportOptions
 from metaeval.report.sections.suite import wide_frame
-from metaeval.report.terminal import summary_text
 from metaeval.study.model import Study
 from metaeval.study.results.folder import MANIFEST, file_hashes, reading_results, replacing_results
+from metaeval.study.results.hiding import hide_text
 from metaeval.study.results.manifest import read_manifest, write_manifest
 from metaeval.study.results.table_files import read_table, write_table
 from metaeval.wording.results import file_edited
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results(Findings):
+class Results(ResultSet):
     """What a study found. Each table of docs/results.md is an attribute, and is in `tables`.
 
     `notes` says what was dropped or undefined, and what else a reader should know.
@@ -51,14 +51,14 @@ class Results(Findings):
             return summary_text(self)
 
     def _repr_html_(self) -> str:
-        from metaeval.report.render import notebook_html
+        from metaeval.report.files import notebook_html
 
         with _fitting_together(self._opened_from):
             return notebook_html(self._shown(self._report_options({})))
 
     def plot(self, name: str, dimension: str | None = None) -> "matplotlib.figure.Figure":
         """A figure of the report, such as "ranking", "systems" or "slices", to restyle or save."""
-        from metaeval.report.render import plot
+        from metaeval.report.files import plot
 
         with _fitting_together(self._opened_from):
             return plot(self._shown(self._report_options({})), name, dimension)
@@ -80,7 +80,7 @@ class Results(Findings):
 
     def _write(self, shown: Self, folder: Path) -> None:
         """These tables, with the report of `shown`, in the folders to which that report links."""
-        from metaeval.report.render import write_report
+        from metaeval.report.files import write_report
 
         folders = dict(zip(self.studies, shown.record.studies.values(), strict=True))
         for (name, study), own in zip(self.studies.items(), shown.studies.values(), strict=True):

@@ -13,8 +13,8 @@ from metaeval.files import replacing, unescape_cell, unwritable
 from metaeval.metrics.registry import built_in_metrics
 from metaeval.metrics.scores import Scores, as_columns
 from metaeval.metrics.spec import split_label
+from metaeval.scoring.options import ScoringOptions, label_of
 from metaeval.study.results.table_files import write_table
-from metaeval.study.scoring.options import ScoringOptions, label_of
 
 ID_COLUMNS = ["row", "item", "system"]
 _SYSTEM_COLUMNS = ["system", "metric", "score", "low", "high"]

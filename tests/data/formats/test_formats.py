@@ -5,8 +5,8 @@ import pytest
 
 from metaeval.data.formats.mqm import sum_errors
 from metaeval.data.options import ReadOptions
-from metaeval.data.readers.content import Content
-from metaeval.data.readers.delimited import read_delimited
+from metaeval.data.read.content import Content
+from metaeval.data.read.delimited import read_delimited
 from metaeval.errors import InputError
 from tests.data.helpers import column, load, notes, ratings, values
 

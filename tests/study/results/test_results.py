@@ -11,8 +11,8 @@ import pytest
 
 import metaeval
 from metaeval import InputError, Results
-from metaeval.analysis.findings import Tables
-from metaeval.analysis.schema import SCHEMAS
+from metaeval.analyses.record import Tables
+from metaeval.analyses.schema import SCHEMAS
 from metaeval.study.model import Study
 from metaeval.study.results.manifest import FORMAT_VERSION
 from tests.studies import MARKUP, SYSTEMS, rated_outputs

@@ -6,7 +6,7 @@ from pathlib import Path
 from metaeval.data.catalogue.entry import COCO_METRICS, Entry, Paths, pinned
 from metaeval.data.catalogue.frames import dataset_of, read_tabs, unsigned_ratings
 from metaeval.data.dataset import Dataset
-from metaeval.errors import counted
+from metaeval.prose import counted
 
 _CAPTIONS = "Flickr8k.token.txt"
 _EXPERT = "ExpertAnnotations.txt"

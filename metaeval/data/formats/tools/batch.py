@@ -14,7 +14,7 @@ from metaeval.data.assembly.stacking import file_labels
 from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.formats.tools import common
 from metaeval.data.formats.tools.common import Record
-from metaeval.data.readers.content import Content
+from metaeval.data.read.content import Content
 from metaeval.data.table import Table, stack
 from metaeval.wording import reading
 

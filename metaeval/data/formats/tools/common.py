@@ -6,8 +6,8 @@ from typing import Any
 from metaeval.data.lists import split_cell
 from metaeval.data.numbers import is_missing, is_number
 from metaeval.data.options import ReadOptions
-from metaeval.data.readers import records
-from metaeval.data.readers.content import Content
+from metaeval.data.read import records
+from metaeval.data.read.content import Content
 from metaeval.data.table import Table, as_text
 from metaeval.data.words import is_rating_word, vote
 from metaeval.errors import InputError

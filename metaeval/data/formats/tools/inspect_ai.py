@@ -8,9 +8,9 @@ from typing import Any
 from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.formats.tools import common
 from metaeval.data.formats.tools.common import Record
-from metaeval.data.readers import archives
-from metaeval.data.readers.content import Content
-from metaeval.data.readers.records import document_of
+from metaeval.data.read import archives
+from metaeval.data.read.content import Content
+from metaeval.data.read.records import document_of
 from metaeval.data.table import Table
 from metaeval.errors import InputError
 from metaeval.wording import reading

@@ -6,9 +6,9 @@ from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.formats.tools import common
 from metaeval.data.formats.tools.common import Record
 from metaeval.data.numbers import parse_number
-from metaeval.data.readers.content import Content
-from metaeval.data.readers.records import document_of, has_records
-from metaeval.data.readers.values import column_name
+from metaeval.data.read.content import Content
+from metaeval.data.read.records import document_of, has_records
+from metaeval.data.read.values import column_name
 from metaeval.data.table import Table
 
 # The single scores, or what stands in for them where they were not published.

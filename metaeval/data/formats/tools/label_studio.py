@@ -12,9 +12,10 @@ from metaeval.data.formats.tools import common
 from metaeval.data.formats.tools.common import Record
 from metaeval.data.groups import determines, group, map_distinct
 from metaeval.data.options import ReadOptions
-from metaeval.data.readers.content import Content
+from metaeval.data.read.content import Content
 from metaeval.data.table import Cell, Table, as_text
-from metaeval.errors import InputError, some
+from metaeval.errors import InputError
+from metaeval.prose import some
 
 # The field of a result's value that holds the answer, by the kind of control.
 _ANSWERS = {"rating": "rating", "number": "number", "choices": "choices", "pairwise": "selected"}

@@ -1,0 +1,246 @@
+"""Who leads. The verdict, the terminal and every table and figure read the answer from here."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import isnan, nan
+from typing import Any, NamedTuple, Self
+
+import pandas as pd
+
+from metaeval.analyses.schema.columns import records
+from metaeval.metrics.scores import Scores
+from metaeval.stats.names import CORRELATIONS, Coefficient, Level, lowest_value
+
+BASELINE = "length"
+# What a leaderboard is read from. The last exists only where a study has a focus.
+TABLES = "correlations", "comparisons", "other_comparisons"
+# A metric that is defined on a smaller share of the groups than this cannot lead.
+_LEAST_COVERAGE = 0.75
+
+
+class Entry(NamedTuple):
+    """One metric's row of `correlations`."""
+
+    estimate: float
+    n: int
+    low: float = nan
+    high: float = nan
+    chance: float = nan
+
+
+class Comparison(NamedTuple):
+    """One metric less another, as in `comparisons`."""
+
+    difference: float = nan
+    low: float = nan
+    high: float = nan
+    se: float = nan
+    p_adjusted: float = nan
+
+
+@dataclass(frozen=True, eq=False)
+class Leaderboard:
+    """The metrics at one level, under one coefficient, on one dimension.
+
+    baselines: the labels of the length baseline, which is ranked but never leads.
+    on_votes: whether the ratings are votes between two outputs.
+    """
+
+    level: Level
+    coefficient: Coefficient
+    entries: dict[str, Entry]
+    comparisons: dict[tuple[str, str], Comparison]
+    baselines: Collection[str]
+    alpha: float
+    on_votes: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        correlations: Iterable[Mapping[Any, Any]],
+        comparisons: Iterable[Mapping[Any, Any]],
+        baselines: Collection[str],
+        alpha: float,
+        on_votes: bool = False,
+    ) -> Self:
+        """From the rows that those two tables have for one level and coefficient."""
+        rows = list(correlations)
+        entries = {row["metric"]: Entry(*_cells(row, Entry._fields)) for row in rows}
+        pairs = {
+            (row["metric_a"], row["metric_b"]): Comparison(*_cells(row, Comparison._fields))
+            for row in comparisons
+        }
+        level, coefficient = rows[0]["level"], rows[0]["coefficient"]
+        return cls(level, coefficient, entries, pairs, baselines, alpha, on_votes)
+
+    @cached_property
+    def order(self) -> list[str]:
+        """The metrics that have an estimate, best first.
+
+        Within items or systems, a metric is undefined on the groups where it is constant. One that
+        leaves out many groups has not earned the lead, so it follows the others. One that leaves
+        out a few follows any metric that beats it on the groups that they share.
+        """
+        defined = [metric for metric in self.entries if not isnan(self.estimate(metric))]
+        defined.sort(key=self.estimate, reverse=True)
+        order: list[str] = []
+        for sparse in (False, True):
+            left = [metric for metric in defined if (metric in self.sparse) == sparse]
+            while left:
+                order.append(
+                    next((m for m in left if self._beaten_by[m].isdisjoint(left)), left[0])
+                )
+                left.remove(order[-1])
+        return order
+
+    @cached_property
+    def groups(self) -> dict[str, int]:
+        """Ranks from 1: a metric opens the next if one of the current rank beats it.
+
+        Empty where no pair was tested.
+        """
+        if len(self.order) > 1 and all(isnan(c.p_adjusted) for c in self.comparisons.values()):
+            return {}
+        groups: list[list[str]] = []
+        for metric in self.order:
+            if (
+                not groups
+                or not self._beaten_by[metric].isdisjoint(groups[-1])
+                or (metric in self.sparse and groups[-1][0] not in self.sparse)
+            ):
+                groups.append([])
+            groups[-1].append(metric)
+        return {metric: rank for rank, group in enumerate(groups, 1) for metric in group}
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The order without the baseline."""
+        return [metric for metric in self.order if metric not in self.baselines]
+
+    @property
+    def leader(self) -> str:
+        """The best metric, or "" if none has an estimate. It need not be good enough to use."""
+        return next(iter(self.contenders), "")
+
+    @property
+    def baseline(self) -> str:
+        return next((metric for metric in self.order if metric in self.baselines), "")
+
+    @cached_property
+    def sparse(self) -> set[str]:
+        """The metrics that are defined on far fewer groups than another."""
+        sizes = {m: entry.n for m, entry in self.entries.items() if not isnan(entry.estimate)}
+        most = max((n for metric, n in sizes.items() if metric not in self.baselines), default=0)
+        return {metric for metric, n in sizes.items() if n < _LEAST_COVERAGE * most}
+
+    @property
+    def comparable(self) -> list[str]:
+        """Those that could come first: not sparse, nor highest only by leaving out groups."""
+        return [
+            metric
+            for metric in self.order
+            if metric not in self.sparse and self.estimate(metric) <= self.estimate(self.order[0])
+        ]
+
+    @property
+    def counts_votes(self) -> bool:
+        """Whether an estimate is the share of votes whose winner a metric picks."""
+        return self.on_votes and self.level != "system" and self.coefficient == "pairwise_accuracy"
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether flipping the sign of the scores mirrors an estimate about chance.
+
+        Other coefficients also fall with ties, so a low estimate does not mean a reversed metric.
+        """
+        return self.counts_votes or self.coefficient in (*CORRELATIONS, "auc")
+
+    def flipped(self, value: float) -> float:
+        """What this estimate would be with the scores' sign flipped. NaN where that is unknown."""
+        return 1 + lowest_value(self.coefficient) - value if self.symmetric else nan
+
+    def estimate(self, metric: str) -> float:
+        return float(self.entries[metric].estimate)
+
+    def chance(self, metric: str) -> float:
+        """What scores that know nothing would get."""
+        stated = self.entries[metric].chance
+        return (1 + lowest_value(self.coefficient)) / 2 if isnan(stated) else float(stated)
+
+    def compare(self, first: str, second: str) -> Comparison:
+        if (first, second) in self.comparisons:
+            return self.comparisons[first, second]
+        other = self.comparisons.get((second, first), Comparison())
+        return other._replace(difference=-other.difference, low=-other.high, high=-other.low)
+
+    def beats(self, first: str, second: str) -> bool:
+        return first in self._beaten_by[second]
+
+    @cached_property
+    def _beaten_by(self) -> defaultdict[str, set[str]]:
+        winners: defaultdict[str, set[str]] = defaultdict(set)
+        for pair, comparison in self.comparisons.items():
+            if comparison.p_adjusted <= self.alpha and abs(comparison.difference) > 0:
+                winner, loser = pair if comparison.difference > 0 else pair[::-1]
+                winners[loser].add(winner)
+        return winners
+
+
+class Leaderboards:
+    """One dimension's leaderboards, by level and coefficient in the order of `correlations`.
+
+    headline: the first in which a metric has an estimate.
+    outputs, systems: the first such below the system level, and at it. One is the headline.
+    """
+
+    def __init__(
+        self,
+        tables: Mapping[str, pd.DataFrame],
+        baselines: Collection[str],
+        alpha: float,
+        on_votes: bool = False,
+    ) -> None:
+        """`tables` hold the rows of this dimension alone."""
+        self._rows = [_by_statistic(tables[name]) for name in TABLES if name in tables]
+        self._settings = baselines, alpha, on_votes
+        self._made: dict[tuple[str, str], Leaderboard] = {}
+        self.cells = list(self._rows[0])
+        self.headline = self._first(self.cells)
+        self.outputs = self._first([cell for cell in self.cells if cell[0] != "system"])
+        self.systems = self._first([cell for cell in self.cells if cell[0] == "system"])
+
+    def at(self, level: str, coefficient: str) -> Leaderboard:
+        if (level, coefficient) not in self._made:
+            correlations, *pairs = (rows[level, coefficient] for rows in self._rows)
+            comparisons = [row for rows in pairs for row in rows]
+            board = Leaderboard.of(correlations, comparisons, *self._settings)
+            self._made[level, coefficient] = board
+        return self._made[level, coefficient]
+
+    def _first(self, cells: list[tuple[str, str]]) -> Leaderboard | None:
+        boards = (self.at(*cell) for cell in cells)
+        return next(
+            (board for board in boards if board.order), self.at(*cells[0]) if cells else None
+        )
+
+
+def baselines_of(signatures: Mapping[str, str]) -> set[str]:
+    """The labels under which the baseline was computed, given each label's signature."""
+    return {label for label, spec in signatures.items() if spec.partition("(")[0] == BASELINE}
+
+
+def baselines_among(scores: Iterable[Scores]) -> set[str]:
+    return {each.label for each in scores if getattr(each.metric, "name", "") == BASELINE}
+
+
+def _cells(row: Mapping[Any, Any], names: Iterable[str]) -> list[Any]:
+    return [row.get(name, nan) for name in names]
+
+
+def _by_statistic(table: pd.DataFrame) -> defaultdict[tuple[str, str], list[dict[str, Any]]]:
+    rows = defaultdict(list)
+    for row in records(table):
+        rows[row["level"], row["coefficient"]].append(row)
+    return rows

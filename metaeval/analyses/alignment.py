@@ -1,0 +1,148 @@
+"""Set each dimension's ratings beside the scores: the same rows for all, and higher is better."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from metaeval.analyses.options import AgreementOptions
+from metaeval.analyses.ratings import Rated, pool_ratings, win_shares
+from metaeval.arrays import Bools, Floats, Ints
+from metaeval.data.dataset import Dataset
+from metaeval.metrics.scores import Scores, on_dimension
+from metaeval.stats.sample import Sample, Votes, without_gaps
+from metaeval.stats.ties import snap_ties
+from metaeval.wording import alignment as say
+from metaeval.wording.note import Note
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """The n rows that have a rating and a score from every usable metric.
+
+    kind: `binary` where every rating is one of two values. For `preference`, a row is a
+        candidate that was voted on, and its rating is the share of votes that it won.
+    metrics: the labels of the metrics, in the order of `scores`.
+    candidates: (n,) positions in `Dataset.candidates`. They repeat under `pool=each`.
+    scores: (metrics, n).
+    ratings: (n,), pooled over raters.
+    items, systems: (n,) codes from 0 without gaps. `systems` is None where the data has none.
+    accepted: for `binary`, (n,): 1 where most raters accept, 0 where most reject, else NaN.
+    votes: for `preference`, the votes between these rows.
+    """
+
+    dimension: str
+    kind: Literal["scale", "binary", "preference"]
+    metrics: tuple[str, ...]
+    candidates: Ints
+    scores: Floats
+    ratings: Floats
+    items: Ints
+    systems: Ints | None
+    system_names: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    accepted: Floats | None = None
+    votes: Votes | None = None
+
+    @property
+    def sample(self) -> Sample:
+        return Sample(self.scores, self.ratings, self.items, self.systems)
+
+
+def align(dataset: Dataset, scores: Sequence[Scores], options: AgreementOptions) -> list[Aligned]:
+    """Return one `Aligned` for each dimension, in which tied values are exactly equal."""
+    return [
+        align_dimension(dataset, on_dimension(scores, dimension), dimension, options)
+        for dimension in dataset.dimensions
+    ]
+
+
+def score_sign(scores: Scores) -> float:
+    return 1.0 if scores.higher_is_better else -1.0
+
+
+def label_codes(dataset: Dataset, role: str, candidates: Ints) -> tuple[Ints, tuple[str, ...]]:
+    """Number the items or systems of these candidates, in the order of the input."""
+    codes, names = pd.factorize(dataset.candidates[role])
+    kept = codes.astype(np.int64)[candidates]
+    return without_gaps(kept), tuple(names[np.flatnonzero(np.bincount(kept))].tolist())
+
+
+def keep_rated(rated: Rated, usable: Bools) -> Rated:
+    """Keep the rows, and the votes, whose candidates are `usable` (candidates,)."""
+    if rated.votes is not None:
+        votes = rated.votes
+        kept = usable[votes.a] & usable[votes.b]
+        return win_shares(Votes(votes.a[kept], votes.b[kept], votes.values[kept]))
+    kept = usable[rated.candidates]
+    accepted = None if rated.accepted is None else rated.accepted[kept]
+    return Rated(rated.kind, rated.candidates[kept], rated.ratings[kept], accepted)
+
+
+def align_dimension(
+    dataset: Dataset, scores: Sequence[Scores], dimension: str, options: AgreementOptions
+) -> Aligned:
+    rated = pool_ratings(dataset, dimension, options.pool)
+    has_rating = np.bincount(rated.candidates, minlength=len(dataset)) > 0
+    usable = [each for each in scores if np.isfinite(each.values[has_rating]).any()]
+    scored = np.ones(len(dataset), dtype=bool)
+    for each in usable:
+        scored &= np.isfinite(each.values)
+    kept = keep_rated(rated, scored)
+    rows = kept.candidates
+    matrix = np.empty((len(usable), len(rows)))
+    for at, each in enumerate(usable):
+        matrix[at] = snap_ties(each.values[rows]) * score_sign(each)
+    systems, names = label_codes(dataset, "system", rows) if dataset.has("system") else (None, ())
+    votes = kept.votes
+    if votes is not None:
+        votes = Votes(np.searchsorted(rows, votes.a), np.searchsorted(rows, votes.b), votes.values)
+    notes = [*_flipped(dataset, scores, dimension), *rated.notes]
+    lost_votes = len(rated.votes.a) - len(votes.a) if rated.votes and votes else 0
+    notes += _dropped(
+        dimension, scores, usable, has_rating, scored, lost_votes, options.missing == "own"
+    )
+    return Aligned(
+        dimension=dimension,
+        kind=rated.kind,
+        metrics=tuple(each.label for each in usable),
+        candidates=rows,
+        scores=matrix,
+        ratings=kept.ratings,
+        items=label_codes(dataset, "item", rows)[0],
+        systems=systems,
+        system_names=names,
+        notes=tuple(notes),
+        accepted=kept.accepted,
+        votes=votes,
+    )
+
+
+def _flipped(dataset: Dataset, scores: Sequence[Scores], dimension: str) -> Iterator[Note]:
+    if flipped := [each.label for each in scores if not each.higher_is_better]:
+        yield say.scores_flipped(flipped)
+    if dimension in dataset.lower_is_better:
+        yield say.ratings_flipped(dimension)
+
+
+def _dropped(
+    dimension: str,
+    scores: Sequence[Scores],
+    usable: Sequence[Scores],
+    has_rating: Bools,
+    scored: Bools,
+    lost_votes: int,
+    own_rows: bool,
+) -> Iterator[Note]:
+    if unrated := int((~has_rating).sum()):
+        yield say.unrated_candidates(dimension, unrated, len(has_rating))
+    if unusable := [each.label for each in scores if each not in usable]:
+        yield say.nothing_scored(dimension, unusable)
+    if lost := int((has_rating & ~scored).sum()):
+        gaps = {each.label: int((has_rating & ~np.isfinite(each.values)).sum()) for each in usable}
+        causes = {label: count for label, count in gaps.items() if count}
+        yield say.scores_missing(
+            dimension, lost, int(has_rating.sum()), causes, lost_votes, own_rows
+        )

@@ -1,0 +1,208 @@
+"""People's labels on one dimension, and a judge's beside them.
+
+A unit is what gets one label: a rated candidate, or a pair that was voted on.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from metaeval.analyses.options import JudgeOptions
+from metaeval.arrays import Bools, Floats, Ints, ratio
+from metaeval.data.dataset import Dataset
+from metaeval.data.groups import firsts, group, map_distinct
+from metaeval.data.replies.scale import scale_of
+from metaeval.data.words import YES_OR_NO, word
+from metaeval.metrics.scores import Scores
+from metaeval.stats.label_agreement import RANGES, consensus
+from metaeval.stats.sums import Figure, Summed, bootstrap_sums, interval
+from metaeval.stats.ties import TOLERANCE
+from metaeval.stats.weights import Plan
+
+_MOST_STEPS = 21  # From 0 to 10 in halves. On a finer scale, equal labels are an accident.
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """candidates, rivals, items, systems: (units,). Only a pair has a rival.
+
+    units, raters, values: (ratings,). `raters` is None where they have no ids.
+    steps, names: the labels that the scale has. There are none on a continuous one.
+    is_stated: whether the input lists them, so that they need not be inferred.
+    """
+
+    dimension: str
+    kind: str
+    candidates: Ints
+    rivals: Ints | None
+    items: Ints
+    systems: Ints | None
+    units: Ints
+    raters: Ints | None
+    values: Floats
+    options: JudgeOptions
+    steps: Floats
+    names: tuple[str, ...]
+    is_stated: bool
+
+    def __len__(self) -> int:
+        return len(self.candidates)
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.kind == "ordered"
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.units, minlength=len(self))
+
+    @cached_property
+    def means(self) -> Floats:
+        return ratio(np.bincount(self.units, self.values), self.sizes)
+
+    @cached_property
+    def labels(self) -> Ints:
+        """People's label of each unit, as a place in `steps`, or -1 without a single one."""
+        cells = self.units * len(self.steps) + self.codes(self.values)
+        counts = np.bincount(cells, minlength=len(self) * len(self.steps))
+        return consensus(counts.reshape(len(self), -1).astype(float), self.is_ordered)
+
+    @property
+    def commonest(self) -> float:
+        values, counts = np.unique(self.values, return_counts=True)
+        return float(values[counts.argmax()])
+
+    def codes(self, values: Floats) -> Ints:
+        """The nearest step, or -1 halfway between two. NaN is a label that nobody else gives."""
+        places = np.interp(values, self.steps, np.arange(len(self.steps)))
+        codes = np.where(np.abs(places % 1 - 0.5) < TOLERANCE, -1, np.round(places))
+        return np.where(np.isnan(values), len(self.steps), codes).astype(np.int64)
+
+    def name(self, value: float) -> str:
+        return self.names[self.codes(np.array([value]))[0]] if self.names else f"{value:g}"
+
+    def measure(self, summed: Summed, units: Ints) -> dict[str, dict[str, float]]:
+        """Each statistic of rows that belong to these units, with its interval."""
+        if not len(units):
+            return {}
+        found = self.bootstrap(summed, units)
+        n = len(units) if self.options.pool == "each" else len(np.unique(units))
+        ends = {k: interval(found[k], RANGES[k], self.options.confidence) for k in found}
+        return {
+            name: {"estimate": found[name].estimate, "low": low, "high": high, "n": n}
+            for name, (low, high) in ends.items()
+        }
+
+    def bootstrap(self, summed: Summed, units: Ints) -> dict[str, Figure]:
+        options = self.options
+        systems = None if self.systems is None else self.systems[units]
+        resample = options.resample if systems is not None or options.resample == "rows" else None
+        plan = Plan(options.draws, options.seed, resample)
+        return bootstrap_sums(summed, self.items[units], systems, plan)
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """A judge's labels for the units of a panel, NaN where it failed.
+
+    runs, asked: (units, orders, runs). A pair has two orders: as listed, and exchanged.
+    by_order: (units, orders), with the runs combined. values: (units,), with the orders too.
+    used: (units,), those on which it is measured.
+    """
+
+    label: str
+    runs: Floats
+    asked: Bools
+    by_order: Floats
+    values: Floats
+    used: Bools
+
+
+def panel_of(
+    dataset: Dataset, dimension: str, judges: Sequence[Scores], options: JudgeOptions
+) -> Panel:
+    scale, rivals = scale_of(dataset, dimension), None
+    frames = {"vote": dataset.preferences, "nominal": dataset.nominal}
+    given = frames.get(scale.kind, dataset.ratings)
+    given = given[given["dimension"] == dimension]
+    steps, names = scale.values, scale.names
+    if scale.kind == "vote":
+        a, b = given["a"].to_numpy(np.int64), given["b"].to_numpy(np.int64)
+        units = group(np.minimum(a, b), np.maximum(a, b))
+        candidates, rivals = a[firsts(units)], b[firsts(units)]
+        values = given["value"].to_numpy(float) * np.where(a == candidates[units], 1, -1)
+        steps, names = np.array([-1.0, 0.0, 1.0]), ("B", "tie", "A")
+    else:
+        candidates, units = np.unique(given["candidate"].to_numpy(np.int64), return_inverse=True)
+        values = given["value"].to_numpy()
+        if scale.kind == "nominal":
+            codes = dict(zip(map(word, names), steps, strict=True))
+            values = map_distinct(lambda label: codes[word(label)], values.astype(object))
+        values = values.astype(float)
+    if not names:
+        steps = _steps(values, np.concatenate([judge.values[candidates] for judge in judges]))
+        is_yes_or_no = scale.words is YES_OR_NO and len(steps) == 2
+        names = ("no", "yes") if is_yes_or_no else tuple(f"{step:g}" for step in steps)
+    elif scale.kind == "ordered" and not np.isin(values, steps).all():  # Means of several ratings.
+        steps, names = np.empty(0), ()
+    raters, ids = pd.factorize(given["rater"])
+
+    def codes_of(role: str) -> Ints:
+        return pd.factorize(dataset.candidates[role])[0][candidates]
+
+    systems = codes_of("system") if dataset.has("system") else None
+    return Panel(
+        dimension,
+        scale.kind,
+        candidates,
+        rivals,
+        codes_of("item"),
+        systems,
+        units,
+        raters if any(ids) else None,
+        values,
+        options,
+        steps,
+        names,
+        is_stated=bool(scale.names),
+    )
+
+
+def _steps(ratings: Floats, grades: Floats) -> Floats:
+    """The whole or half points that span what people and judges gave, if people kept to those."""
+    for size in (1, 0.5):
+        if not (ratings % size).any():
+            every = np.concatenate([ratings, np.round(grades / size) * size])
+            for span in (every[~np.isnan(every)], ratings):
+                if np.ptp(span) / size < _MOST_STEPS:
+                    return np.arange(span.min(), span.max() + size / 2, size)
+    return np.empty(0)
+
+
+def judge_of(panel: Panel, scores: Scores, scored_by_all: Bools) -> Judge:
+    """`scored_by_all` is (candidates,)."""
+    grades = scores.grades
+    own, rivals = panel.candidates, panel.rivals
+    runs, asked = grades.runs[own], grades.asked[own]
+    by_order, values = grades.by_order[own], grades.values[own]
+    if grades.are_votes:
+        runs, by_order, values = 2 * runs - 1, 2 * by_order - 1, 2 * values - 1
+    elif rivals is not None:  # It scores each side, and so prefers the higher.
+        sign = 1 if scores.higher_is_better else -1
+        runs, asked = np.sign(runs - grades.runs[rivals]) * sign, asked & grades.asked[rivals]
+        values = np.sign(values - grades.values[rivals]) * sign
+        by_order = values[:, None]
+    judge = Judge(scores.label, runs, asked, by_order, values, ~np.isnan(values))
+    if panel.options.missing == "common":
+        shared = scored_by_all[own] & scored_by_all[own if rivals is None else rivals]
+        return replace(judge, used=judge.used & shared)
+    if panel.options.missing == "worst":
+        judge = replace(judge, used=np.ones(len(own), dtype=bool))
+        if panel.is_ordered and not np.isnan(values).all():  # Other labels stay NaN, and are wrong.
+            worst = np.nanmin(values) if scores.higher_is_better else np.nanmax(values)
+            values = np.where(np.isnan(values), worst, values)
+            return replace(judge, values=values, by_order=values[:, None])
+    return judge

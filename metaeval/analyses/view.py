@@ -1,0 +1,160 @@
+"""The findings for one dimension, as the sections read them."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+import pandas as pd
+
+from metaeval.analyses.agreement.leaderboard import TABLES, Leaderboard, Leaderboards, baselines_of
+from metaeval.analyses.names import COEFFICIENTS, LEVELS
+from metaeval.analyses.record import ResultSet, by_dimension
+from metaeval.analyses.schema import schema_of
+from metaeval.stats.names import ACCURACIES
+
+_LOW_IS_GOOD = " (lower is better)"
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`position` counts dimensions from 1, and is 0 where there is only one."""
+
+    findings: ResultSet
+    dimension: str = ""
+    position: int = 0
+    # Each table is cut up once, for all the views of a study.
+    _parts: dict[str, dict[Any, pd.DataFrame]] = field(default_factory=dict)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """This dimension's rows of a table: none if the study did not make the table."""
+        if name not in self._parts:
+            table = self.findings.tables.get(name)
+            table = schema_of(name).frame() if table is None else table
+            self._parts[name] = by_dimension(table) if self.position else {None: table}
+        return self._parts[name].get(self.dimension, self._parts[name][None])
+
+    @cached_property
+    def leaderboards(self) -> Leaderboards:
+        record = self.findings.record
+        tables = {name: self.table(name) for name in TABLES}
+        return Leaderboards(tables, baselines_of(record.signatures), self.alpha, self.has_votes)
+
+    @property
+    def leaderboard(self) -> Leaderboard:
+        """The headline's."""
+        assert self.leaderboards.headline is not None
+        return self.leaderboards.headline
+
+    @property
+    def headline(self) -> tuple[str, str]:
+        return self.leaderboard.level, self.leaderboard.coefficient
+
+    @property
+    def statistic(self) -> str:
+        return self.statistic_at(*self.headline)
+
+    @property
+    def has_votes(self) -> bool:
+        own = self.findings.record.dimensions.get(self.dimension)
+        return own is not None and own.kind == "preference"
+
+    def statistic_at(self, level: str, coefficient: str) -> str:
+        if self.has_votes and level == "pooled" and coefficient in ACCURACIES:
+            return f"{COEFFICIENTS[coefficient]} over all votes"
+        return f"{COEFFICIENTS[coefficient]} {LEVELS[level]}"
+
+    def at_headline(self, name: str) -> pd.DataFrame:
+        table = self.table(name)
+        if table.empty:
+            return table
+        level, coefficient = self.headline
+        return table[(table["level"] == level) & (table["coefficient"] == coefficient)]
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """The headline correlations in the leaderboard's order, and with its groups as `rank`."""
+        board, rows = self.leaderboard, self.at_headline("correlations")
+        places = {metric: place for place, metric in enumerate(board.order)}
+        # A folder of an earlier release may have saved other places.
+        rows = rows.assign(rank=rows["metric"].map(board.groups))
+        return rows.sort_values("metric", key=lambda metrics: metrics.map(places), kind="stable")
+
+    def metrics_in(self, table: pd.DataFrame, column: str = "metric") -> list[str]:
+        """The metrics that this table has, best first."""
+        present = set(table[column])
+        return [metric for metric in self.ranking["metric"] if metric in present]
+
+    def best_first(self, table: pd.DataFrame) -> pd.DataFrame:
+        if table.empty:
+            return table
+        places = {metric: place for place, metric in enumerate(self.ranking["metric"])}
+        return table.sort_values("metric", key=lambda metrics: metrics.map(places), kind="stable")
+
+    @property
+    def confidence(self) -> str:
+        return f"{100 * self.findings.record.options['confidence']:g}%"
+
+    @property
+    def alpha(self) -> float:
+        return float(1 - self.findings.record.options["confidence"])
+
+    @property
+    def judgments(self) -> str:
+        """What the metrics are compared with: "the ratings" or "the votes for “fluency”"."""
+        noun = "votes" if self.has_votes else "ratings"
+        is_unnamed = self.dimension in ("rating", "preference") and not self.position
+        return f"the {noun}" if is_unnamed else f"the {noun} for “{self.dimension}”"
+
+    def of_scores(self, label: str, metric: str) -> str:
+        """The label of an axis or a column of raw scores, with their direction if it is unusual."""
+        # A judge answers on the raters' scale, so its direction can differ by dimension.
+        if not self.has_votes and metric in self.table("judges")["metric"].tolist():
+            return self.of_ratings(label)
+        return label + _LOW_IS_GOOD * (metric in (self.findings.record.lower_is_better or ()))
+
+    def of_ratings(self, label: str) -> str:
+        """The same for this dimension's ratings."""
+        is_low_good = self.dimension in self.findings.record.data.lower_is_better
+        return label + _LOW_IS_GOOD * (is_low_good and not self.has_votes)
+
+    def heading(self, title: str) -> str:
+        return f"{title}: {self.dimension}" if self.position else title
+
+    def slice_name(self, name: str) -> str:
+        """A catalogue set's code for a slice, spelt out."""
+        meaning = self.findings.record.data.slice_meanings.get(name)
+        return f"{meaning} ({name})" if meaning else name
+
+    def explorer_link(self, **filters: str) -> str:
+        """The explorer's address with these filters, or "" if the report has none."""
+        if self.table("output_ratings").empty:
+            return ""
+        dimension = {"dimension": self.dimension} if self.position else {}
+        return "#explore-every-output?" + urlencode(dimension | filters)
+
+    def name(self, base: str) -> str:
+        """A name for a file or a LaTeX label, which no other dimension's shares."""
+        if not self.position:
+            return base
+        words = re.findall(r"[a-z0-9]+", self.dimension.lower()[:30])
+        return "-".join([base, str(self.position), *words])
+
+
+def judgment_in(*studies: ResultSet) -> str:
+    """What people gave: a "vote" where they only voted, and otherwise a "rating"."""
+    given = [each.record.data for each in studies]
+    only_votes = any(data.votes for data in given) and not any(data.ratings for data in given)
+    return "vote" if only_votes else "rating"
+
+
+def dimension_views(findings: ResultSet, having: str = "correlations") -> list[View]:
+    """A view of each dimension that has rows in that table."""
+    tables = {name: View(findings).table(name) for name in ("correlations", "judges", "estimates")}
+    names = list(
+        dict.fromkeys(name for rows in tables.values() for name in rows["dimension"].unique())
+    )
+    parts: dict[str, dict[Any, pd.DataFrame]] = {}
+    views = [View(findings, name, at * (len(names) > 1), parts) for at, name in enumerate(names, 1)]
+    return [view for view in views if len(view.table(having))]

@@ -1,0 +1,136 @@
+"""How numbers are written, and how a tidy table becomes a table of a report."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from metaeval.analyses.names import TERMS
+from metaeval.analyses.schema.columns import records as records
+from metaeval.render.document import Cell, Table
+
+UNDEFINED = "–"
+Row = Mapping[Any, Any]
+# A column's name shows its text; a function makes the cell from the whole row.
+Source = str | Callable[[Row], Cell]
+
+
+def table_of(
+    caption: str,
+    frame: pd.DataFrame,
+    columns: Mapping[str, Source] | Sequence[tuple[str, Source]],
+    name: str = "",
+    notes: Sequence[str] | None = None,
+) -> list[Table]:
+    """The table, without the columns that are empty; no table if the frame has no row.
+
+    Unless `notes` are given, those of the frame's `note` column become footnotes.
+    """
+    rows = records(frame)
+    pairs = columns.items() if isinstance(columns, Mapping) else columns
+    filled = [(header, [_cell_of(row, source) for row in rows]) for header, source in pairs]
+    shown = [(h, cells) for h, cells in filled if any(c.text.strip(UNDEFINED) for c in cells)]
+    if not shown:
+        return []
+    if notes is None:
+        notes = list(dict.fromkeys(row.get("note", "") for row in rows))
+        if len(notes) > 1:
+            marks = {note: str(place) for place, note in enumerate(filter(None, notes), 1)}
+            shown.append(("Note", [Cell(marks.get(row["note"], "")) for row in rows]))
+            notes = [f"Note {mark}: {note}" for note, mark in marks.items()]
+    headers, cells = zip(*shown, strict=True)
+    notes = [*notes, " ".join(TERMS[header] for header in headers if header in TERMS)]
+    return [Table(caption, headers, list(zip(*cells, strict=True)), name, [*filter(None, notes)])]
+
+
+def _cell_of(row: Row, source: Source) -> Cell:
+    return Cell(str(row[source])) if isinstance(source, str) else source(row)
+
+
+def fixed(value: float, digits: int = 3) -> str:
+    return UNDEFINED if pd.isna(value) else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def significant(value: float) -> str:
+    """A score or rating on a scale of its own, to four significant digits."""
+    if pd.isna(value):
+        return UNDEFINED
+    return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:z.4g}").replace("-", "−")
+
+
+def decimals_for(values: "pd.Series[float]") -> Callable[[float], str]:
+    """One number of decimals for a whole column, enough to show its largest value."""
+    largest = values.abs().max()
+    if not 0 < largest < math.inf:
+        return fixed
+    if largest < 1e-4:
+        return significant
+    return partial(fixed, digits=max(0, 2 - math.floor(math.log10(largest))) + (largest >= 1))
+
+
+def p_text(value: float) -> str:
+    return "< 0.001" if value < 0.001 else fixed(value)
+
+
+def percent_text(value: float) -> str:
+    if pd.isna(value):
+        return UNDEFINED
+    # Rounding must not turn "nearly always" into "always", nor "seldom" into "never".
+    return "< 1%" if 0 < value < 0.005 else "> 99%" if 0.995 <= value < 1 else f"{value:.0%}"
+
+
+def count_text(value: float) -> str:
+    return UNDEFINED if pd.isna(value) else "no limit" if math.isinf(value) else f"{value:,.0f}"
+
+
+def number(
+    column: str, write: Callable[[float], str] = fixed, strong: Callable[[Row], bool] | None = None
+) -> Callable[[Row], Cell]:
+    def cell(row: Row) -> Cell:
+        value: float = math.nan if pd.isna(row[column]) else float(row[column])
+        return Cell(write(value), value, strong is not None and bool(strong(row)))
+
+    return cell
+
+
+def interval(write: Callable[[float], str] = fixed) -> Callable[[Row], Cell]:
+    def cell(row: Row) -> Cell:
+        if pd.isna(row["low"]):
+            return Cell(UNDEFINED, math.nan)
+        return Cell(f"[{write(row['low'])}, {write(row['high'])}]", float(row["low"]))
+
+    return cell
+
+
+def yes_or_no(column: str) -> Callable[[Row], Cell]:
+    return lambda row: Cell("yes" if row[column] else "no")
+
+
+def finding(alpha: float) -> Callable[[Row], Cell]:
+    """Whether a row is flagged and, where its corrected p alone would say yes, why not."""
+
+    def cell(row: Row) -> Cell:
+        if row["flagged"] or pd.isna(row["p_adjusted"]):
+            return Cell("yes" if row["flagged"] else "not tested")
+        return Cell("not by enough to matter" if row["p_adjusted"] < alpha else "not clearly")
+
+    return cell
+
+
+def named(column: str, names: Mapping[str, str]) -> Callable[[Row], Cell]:
+    return lambda row: Cell(names.get(row[column], row[column]))
+
+
+def scoped_notes(rows: pd.DataFrame) -> list[str]:
+    """Each note once, behind its metrics and coefficients unless it holds for all."""
+    notes = []
+    for note, own in rows[rows["note"] != ""].groupby("note", sort=False):
+        scope = [
+            ", ".join(own[column].unique())
+            for column in ("metric", "coefficient")
+            if own[column].nunique() < rows[column].nunique()
+        ]
+        notes.append(f"{'; '.join(scope)}: {note}" if scope else str(note))
+    return notes

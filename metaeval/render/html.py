@@ -1,0 +1,98 @@
+"""A document as one HTML page that asks the network for nothing."""
+
+import base64
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
+from html import escape
+from itertools import accumulate
+
+import jinja2
+from markupsafe import Markup
+
+from metaeval.render.bidi import isolated
+from metaeval.render.document import Cell, Section
+
+_SVG_SIZE = re.compile(rb'width="([\d.]+)pt" height="([\d.]+)pt"')
+_CODE = re.compile(r"`(metaeval [^`]{1,60})`|(?<!\S)--[a-z][a-z-]{1,24}")
+_PIXELS_PER_POINT = 4 / 3
+# Past this size, a page stays small enough to send by linking to the files of larger figures.
+_MOST_FIGURE_BYTES, _SMALL_FIGURE_BYTES = 800_000, 6_000
+
+
+def to_html(document: Section, svgs: Mapping[str, bytes], template: str = "page.html") -> str:
+    """`svgs` holds each figure by its name."""
+    totals = accumulate(map(len, svgs.values()))
+    images = {
+        name: _image(svg)
+        for (name, svg), total in zip(svgs.items(), totals, strict=True)
+        if total <= _MOST_FIGURE_BYTES or len(svg) <= _SMALL_FIGURE_BYTES
+    }
+    page = _environment().get_template(template)
+    return page.render(document=document, images=images, ids=_ids(document))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("metaeval.render"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_finalize,
+    )
+    environment.filters |= {"kind": lambda block: type(block).__name__, "id": id, "cells": _cells}
+    environment.filters["breakable"] = lambda text: Markup(_breakable(text))
+    environment.filters["prose"] = _prose
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return environment
+
+
+def _finalize(value: object) -> object:
+    return isolated(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _ids(document: Section) -> dict[int, str]:
+    """Each section's place in the address, from its title, so that links to it last."""
+    seen = Counter(["result"])  # The top of the page.
+    ids = {}
+    for section in document.walk(Section):
+        words = "-".join(re.findall(r"[a-z0-9]+", section.title.lower())[:12]) or "section"
+        seen[words] += 1
+        ids[id(section)] = words if seen[words] == 1 else f"{words}--{seen[words]}"
+    return ids
+
+
+def _prose(text: str) -> Markup:
+    """Commands and flags are set as code, so that they never break at a hyphen."""
+    code = _CODE.sub(lambda found: f"<code>{found[1] or found[0]}</code>", escape(isolated(text)))
+    return Markup(code)
+
+
+def _breakable(text: str) -> str:
+    """A long spec may wrap at its brackets and commas."""
+    return escape(isolated(text)).replace("(", "<wbr>(").replace(",", ",<wbr>")
+
+
+def _cells(row: Sequence[Cell], numeric: Sequence[bool]) -> Markup:
+    """Here and not in the template, where it would take most of a large report's time."""
+    return Markup("".join(map(_cell, row, numeric)))
+
+
+def _cell(cell: Cell, is_number: bool) -> str:
+    text = escape(isolated(cell.text)) if is_number else _breakable(cell.text)
+    attributes = "" if is_number else f' class="{"long" if len(cell.text) > 40 else "text"}"'
+    text = f"<strong>{text}</strong>" if cell.strong else text
+    text = f'<a href="{escape(cell.link)}">{text}</a>' if cell.link else text
+    text += f"<sup>{escape(cell.mark)}</sup>" if cell.mark else ""
+    text += f" <small>{escape(isolated(cell.detail))}</small>" if cell.detail else ""
+    return f"<td{attributes}>{text}</td>"
+
+
+def _image(svg: bytes) -> dict[str, object]:
+    # As an image, an SVG can neither run a script nor clash with another figure's ids.
+    width, height = (round(float(n) * _PIXELS_PER_POINT) for n in _SVG_SIZE.findall(svg)[0])
+    address = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+    return {"address": address, "width": width, "height": height}

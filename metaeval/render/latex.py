@@ -1,0 +1,94 @@
+"""The tables for a paper, in booktabs style."""
+
+import re
+import unicodedata
+
+import regex
+
+from metaeval.render.document import Cell, Section, Table
+
+_REPLACEMENTS = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After the \\ that ends a row, a bare [ or * would be read as its argument.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "−": "$-$",
+        "–": "--",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
+        "≥": r"$\geq$",
+        "≤": r"$\leq$",
+        "×": r"$\times$",
+        "≈": r"$\approx$",
+        "≠": r"$\neq$",
+        "∞": r"$\infty$",
+    }
+    | {chr(ord("₀") + digit): rf"\textsubscript{{{digit}}}" for digit in range(10)}
+)
+# A Greek letter on its own is a symbol, as in Fβ, which TeX's text fonts lack. A word is left.
+_SYMBOL = regex.compile(r"(?<!\p{Greek})[α-ξπρσ-ωΓΔΘΛΞΠΣΦΨΩ](?!\p{Greek})")
+_SPACING = re.compile(r"[\s\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]+")
+_PREAMBLE = (
+    "% Needs \\usepackage{booktabs}, and XeLaTeX or LuaLaTeX for names in other scripts.\n"
+    "% With \\usepackage{graphicx}, a table that is too wide is shrunk to fit.\n"
+    "\\providecommand{\\resizebox}[3]{#3}\n"
+)
+
+
+def to_latex(document: Section) -> str:
+    return "\n".join([_PREAMBLE, *(_table(table) for table in document.walk(Table) if table.name)])
+
+
+def escape(text: str) -> str:
+    text = _SPACING.sub(" ", text).replace("--", "-\0-").translate(_REPLACEMENTS)
+    return _SYMBOL.sub(lambda found: _greek(found[0]), text.replace("\0", "{}"))
+
+
+def _greek(letter: str) -> str:
+    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    return f"$\\{name.title() if letter.isupper() else name.lower()}$"
+
+
+def _table(table: Table) -> str:
+    alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
+    lines = [
+        r"\begin{table*}[t]",
+        r"\centering\small",
+        # Shrinks the table only if it is wider than the page.
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        *_spans(table),
+        " & ".join(map(escape, table.headers)) + r" \\",
+        r"\midrule",
+        *(" & ".join(map(_cell, row)) + r" \\" for row in table.rows),
+        r"\bottomrule",
+        r"\end{tabular}}",
+        rf"\caption{{{escape(' '.join([table.full_caption, *table.notes]))}}}",
+        rf"\label{{tab:{table.name}}}",
+        r"\end{table*}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _spans(table: Table) -> list[str]:
+    cells, rules, first = [], "", 1
+    for span, width in table.span_widths:
+        cells.append(rf"\multicolumn{{{width}}}{{c}}{{{escape(span)}}}")
+        rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}" if span else ""
+        first += width
+    return [" & ".join(cells) + r" \\", rules] if rules else []
+
+
+def _cell(cell: Cell) -> str:
+    text = rf"\textbf{{{escape(cell.text)}}}" if cell.strong else escape(cell.text)
+    text += rf"\textsuperscript{{{escape(cell.mark)}}}" if cell.mark else ""
+    return rf"{text} {{\scriptsize {escape(cell.detail)}}}" if cell.detail else text

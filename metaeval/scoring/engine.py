@@ -1,0 +1,204 @@
+"""Runs metrics over a batch: quick ones together by shard, slow ones singly in steps."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from metaeval.arrays import Floats, Ints
+from metaeval.errors import InputError, MetricError
+from metaeval.metrics.base import Metric
+from metaeval.metrics.batch import Batch
+from metaeval.metrics.neural.model_metric import ModelMetric, release_model
+from metaeval.metrics.neural.running import using_cores
+from metaeval.metrics.plugin_calls import run_concurrently
+from metaeval.metrics.plugins import Plugin
+from metaeval.metrics.scores import Scores, scores_from_counts
+from metaeval.progress import Progress
+from metaeval.scoring.cache import ScoreCache, input_keys
+from metaeval.scoring.cluster import connect
+from metaeval.scoring.options import MetricOptions
+from metaeval.scoring.shards import ShardCounter, count_here, count_on_cores, cut_into_shards
+from metaeval.text.tokenizers import Tokenizer, tokenize
+from metaeval.text.tokens import number
+from metaeval.wording.scoring import cache_unusable
+
+_ROWS_A_STEP = 256
+_FEWEST_ROWS_A_TASK = 8
+_LONGEST_TOKEN = 50  # On average. One endless token would stall the metrics that read characters.
+
+
+def score_batch(
+    batch: Batch,
+    metrics: dict[str, Metric],
+    options: MetricOptions,
+    progress: Progress,
+    fit_on: Batch | None = None,
+) -> dict[str, Scores]:
+    """Every score is computed here, with the limit on length, the cache, workers and cluster.
+
+    fit_on: what the metrics learn their IDF and the like from, if not from `batch` itself.
+    """
+    _check_lengths(batch, metrics.values(), options.max_tokens)
+    with connect(options.scheduler) if options.scheduler else nullcontext() as cluster:
+        return _Engine(batch, fit_on, options, progress, cluster).score(metrics)
+
+
+@dataclass(frozen=True)
+class _Engine:
+    batch: Batch
+    fit_on: Batch | None
+    options: MetricOptions
+    progress: Progress
+    cluster: ShardCounter | None
+
+    def score(self, metrics: dict[str, Metric]) -> dict[str, Scores]:
+        slow = {
+            label: metric
+            for label, metric in metrics.items()
+            if metric.rows_per_step(self.batch) or metric.cache_key or not _is_built_in(metric)
+        }
+        quick = {label: metric for label, metric in metrics.items() if label not in slow}
+        scores = self._score_together(quick) if quick else {}
+        for label, metric in slow.items():
+            with MetricError.blaming(label):
+                scores[label] = self._score_alone(label, metric)
+        return scores
+
+    def _score_together(self, metrics: dict[str, Metric]) -> dict[str, Scores]:
+        batch = replace(self.batch)  # What is prepared on this copy is freed with it.
+        shards = cut_into_shards(batch)
+        cores = min(self.options.workers, len(shards))
+        counter = self.cluster or (partial(count_on_cores, cores) if cores > 1 else count_here)
+        with self.progress.stage("Scoring", len(batch)) as advance:
+            fitted = [(metric, metric.fit(self.fit_on or batch)) for metric in metrics.values()]
+            is_whole = len(shards) == 1
+            batch = batch if is_whole else replace(batch)
+            pieces = [batch] if is_whole and not self.cluster else map(batch.take, shards)
+            tables = [_Counts(label, len(batch)) for label in metrics]
+            with closing(counter(fitted, pieces)) as finished:
+                for shard, found in finished:
+                    for table, counts in zip(tables, found, strict=True):
+                        table.put(shards[shard], counts)
+                    advance(len(shards[shard]))
+        return {
+            table.label: scores_from_counts(table.label, metric, batch, table.rows, state)
+            for table, (metric, state) in zip(tables, fitted, strict=True)
+        }
+
+    def _score_alone(self, label: str, metric: Metric) -> Scores:
+        """A model uses every core by itself, and the user's code stays in the user's process."""
+        batch = self.batch
+        if isinstance(metric, Plugin):
+            metric = replace(metric, counts_errors=self.options.on_error == "count")
+        fitted = metric.fit(replace(self.fit_on or batch))
+        cache = ScoreCache(metric, fitted) if metric.cache_key and self.options.cache else None
+        # Rows with one input are counted once, so they tie exactly and are paid for once.
+        input_of, keys = np.arange(len(batch)), list[bytes]()
+        if metric.cache_key:
+            input_of, keys = number(input_keys(metric, batch))
+        first_rows = np.unique(input_of, return_index=True)[1]
+        table = _Counts(label, len(first_rows))
+        known = cache.read(set(keys)) if cache else {}
+        is_known = np.zeros(len(first_rows), dtype=np.bool_)
+        if known:
+            is_known[:] = [key in known for key in keys]
+            table.put(np.flatnonzero(is_known), np.array([known[k] for k in keys if k in known]))
+        left = first_rows[~is_known]
+        steps = self._cut_into_steps(metric, left[np.argsort(batch.items[left], kind="stable")])
+
+        with ExitStack() as stack:
+            advance = stack.enter_context(self.progress.stage(f"Scoring {label}", len(first_rows)))
+            advance(len(known))
+            if isinstance(metric, ModelMetric) and steps and not self.cluster:
+                stack.enter_context(using_cores(self.options.jobs))
+                stack.callback(release_model)
+            storing = threading.Lock()
+
+            def store(step: Ints, counts: Floats) -> None:
+                with storing:
+                    stored = table.put(input_of[step], counts)
+                    if cache:
+                        # An undefined score may be a passing failure, such as a judge's timeout.
+                        keep = ~np.isnan(metric.score(stored))
+                        cache.write([keys[place] for place in input_of[step][keep]], stored[keep])
+
+            if isinstance(metric, Plugin) and metric.declared.concurrency > 1 and not self.cluster:
+                run_concurrently(
+                    lambda step: store(step, metric.count(batch.take(step), fitted)),
+                    steps,
+                    metric.declared.concurrency,
+                    lambda step: advance(len(step)),
+                )
+            else:
+                finished = (self.cluster or count_here)([(metric, fitted)], map(batch.take, steps))
+                for step, (counts,) in stack.enter_context(closing(finished)):
+                    store(steps[step], counts)
+                    advance(len(steps[step]))
+        scores = scores_from_counts(label, metric, replace(batch), table.rows[input_of], fitted)
+        if cache and cache.failure:
+            unusable = cache_unusable(str(cache.path.parent), cache.failure.strerror)
+            return replace(scores, notes=(*scores.notes, unusable))
+        return scores
+
+    def _cut_into_steps(self, metric: Metric, positions: Ints) -> Sequence[Ints]:
+        size = metric.rows_per_step(self.batch) or _ROWS_A_STEP
+        if self.cluster:
+            size = max(size, _FEWEST_ROWS_A_TASK)
+        return [positions[start : start + size] for start in range(0, len(positions), size)]
+
+
+class _Counts:
+    """Rows of counts that arrive in any order."""
+
+    def __init__(self, label: str, rows: int) -> None:
+        self.label = label
+        self.rows = np.empty((rows, 0))
+
+    def put(self, positions: Ints, counts: Floats) -> Floats:
+        counts = np.asarray(counts, dtype=np.float64)
+        width = self.rows.shape[1] or (counts.shape[1] if counts.ndim == 2 else 1)
+        if counts.shape != (len(positions), width):
+            raise InputError(
+                f"{self.label} gave counts of shape {counts.shape}. "
+                f"Its `count` must return a line for each candidate: {(len(positions), width)}."
+            )
+        if not self.rows.shape[1]:
+            self.rows = np.empty((len(self.rows), width))
+        self.rows[positions] = counts
+        return counts
+
+
+def _is_built_in(metric: Metric) -> bool:
+    return type(metric).__module__.startswith("metaeval.")
+
+
+def _check_lengths(batch: Batch, metrics: Iterable[Metric], max_tokens: int) -> None:
+    reads = {need for metric in metrics for need in metric.reads}
+    columns = {
+        "the candidate": zip(batch.candidates),
+        "a reference": batch.references if "references" in reads else (),
+        "the source": zip(batch.sources or ()) if "source" in reads else (),
+    }
+    cleared: set[str] = set()
+    for role, column in columns.items():
+        for place, texts in enumerate(column):
+            for text in texts:
+                # A token takes at least one character, so few texts need to be tokenized.
+                if len(text) > max_tokens and text not in cleared:
+                    if excess := _excess(text, max_tokens):
+                        raise InputError(
+                            f"Row {batch.rows[place]}: {role} has {excess}, past the limit of "
+                            f"{max_tokens:,} tokens. Shorten it, or raise --max-tokens."
+                        )
+                    cleared.add(text)
+
+
+def _excess(text: str, max_tokens: int) -> str | None:
+    if len(text) > _LONGEST_TOKEN * max_tokens:
+        return f"{len(text):,} characters"
+    tokens = len(tokenize(text, Tokenizer("13a")))
+    return f"{tokens:,} tokens" if tokens > max_tokens else None

@@ -1,0 +1,146 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from metaeval.data.missing_codes import code_among
+from tests.analyses.diagnosis.helpers import (
+    evaluate,
+    judge_skips_the_worst,
+    recommended,
+    said,
+    scored,
+)
+
+MINUS_ONE = Path(__file__).parent / "inputs" / "judge_minus_one.csv"
+
+
+def test_selective_failures_lead_the_verdict_with_each_metrics_own_figure():
+    frame = judge_skips_the_worst()
+    results = evaluate(frame, scores=["m", "judge"], levels=["pooled", "system"])
+    first = results.verdict["text"].iloc[0]
+    assert first.code == "missing_scores_mislead"
+    assert first.fields["figures"] == pytest.approx(
+        frame[["m", "judge"]].corrwith(frame["rating"]).to_dict()
+    )
+    (cause,) = first.fields["causes"]
+    reasons = {reason.code: reason.fields for reason in cause.fields["reasons"]}
+    assert reasons["rated_differently"]["worse"]
+    assert reasons["fall_on_systems"] == {"systems": ["s1"], "lost": 72}
+    assert recommended(results) == recommended(results, "systems") == ""
+
+
+def test_five_failures_in_two_thousand_lead_it_if_they_are_the_worst():
+    frame = scored(items=500, judge=0.5)
+    frame.loc[frame["rating"].nsmallest(5).index, "judge"] = np.nan
+    assert evaluate(frame, scores="judge").verdict["code"].iloc[0] == "missing_scores_mislead"
+
+
+def test_three_failures_lead_it_if_all_are_of_one_system_among_eight():
+    frame = judge_skips_the_worst().assign(judge=lambda frame: frame["m"] + frame["rating"])
+    for rows, leads in (([2, 10, 18], True), ([2, 11, 20], False)):
+        gappy = frame.assign(judge=frame["judge"].mask(frame.index.isin(rows)))
+        first = evaluate(gappy, scores="judge").verdict["code"].iloc[0]
+        assert (first == "missing_scores_mislead") == leads
+
+
+@pytest.mark.parametrize(("noise", "choice"), [(0, "m"), (1, "")])
+def test_on_own_rows_the_failures_withhold_only_the_metric_that_has_them(noise, choice):
+    frame = judge_skips_the_worst()
+    frame["m"] = frame["m"] * noise + frame["rating"] * (1 - noise)
+    results = evaluate(frame, scores=["m", "judge"], missing="own")
+    assert results.verdict["code"].iloc[0] == "missing_scores_mislead"
+    assert recommended(results) == choice
+
+
+def test_on_own_rows_nothing_is_chosen_if_selective_gaps_cost_the_better_metric_its_lead():
+    frame = scored(items=200, judge=0.6, m=0.8)
+    frame["judge"] = frame["judge"].mask((frame["rating"] - 0.4).abs() > 1)
+    results = evaluate(frame, scores=["m", "judge"], missing="own")
+    figures = said(results)["missing_scores_mislead"]["figures"]
+    assert (figures["m"] > figures["judge"], recommended(results)) == (True, "")
+
+
+def test_counting_failures_as_the_worst_score_settles_it():
+    results = evaluate(judge_skips_the_worst(), scores=["m", "judge"], missing="worst")
+    assert results.verdict["code"].iloc[0] == "recommended"
+    assert said(results)["failures_count_as_worst"] == {"metric": "judge", "failures": 72}
+
+
+def test_the_first_caveat_is_the_leaders_and_not_that_of_a_metric_that_trails():
+    frame = scored(items=200, judge=3, m=0.3)
+    frame["m"] += 0.8 * (frame["system"] == frame["system"].iloc[0])
+    frame["judge"] = frame["judge"].mask(frame.index % 100 == 0)
+    verdict = evaluate(frame, scores=["m", "judge"], missing="worst").verdict
+    caveats = verdict[verdict["topic"].isin(["caveat", "fault"])]
+    assert caveats["metric"].iloc[0] == "m"
+    assert "failures_count_as_worst" in set(caveats["code"])
+
+
+def test_failures_on_the_best_outputs_get_no_advice_to_count_them_as_the_worst():
+    frame = scored(judge=0.5, m=0.5)
+    frame.loc[frame["rating"].nlargest(20).index, "judge"] = np.nan
+    verdict = said(evaluate(frame, scores=["judge", "m"]))
+    assert verdict["missing_scores_mislead"]["are_good"]
+    assert "combination_is_better" not in verdict
+
+
+@pytest.mark.parametrize(
+    ("lowest", "highest", "code"), [(1, 5, 0), (1, 5, 9), (0, 1, -1), (0, 5, None), (-1, 1, None)]
+)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_code_that_could_be_a_score_is_named_if_the_ratings_give_it_away(
+    lowest, highest, code, sign
+):
+    frame = scored(judge=0.5)
+    frame["judge"] = (sign * frame["judge"] + (lowest + highest) / 2).round().clip(lowest, highest)
+    if code is not None:
+        frame.loc[::7, "judge"] = code
+    assert said(evaluate(frame, scores="judge")).get("code_counts_as_score", {}).get("code") == code
+
+
+def test_the_flag_for_a_code_is_not_offered_where_it_would_empty_real_scores():
+    frame = scored(judge=0.5, match=1)
+    frame = frame.assign(judge=(frame["judge"] + 3).round().clip(1, 5), match=frame["match"] > 0)
+    frame.loc[::7, "judge"] = 0
+    verdict = said(evaluate(frame.astype({"match": int}), scores=["judge", "match"]))
+    assert verdict["code_counts_as_score"]["real_in"] == ["match"]
+
+
+def test_rows_missing_by_chance_withhold_nothing_and_are_named_if_many():
+    frame = scored(full=0.5, gappy=1)
+    for share, named in ((0.02, False), (0.3, True)):
+        gappy = frame["gappy"].where(np.random.default_rng(1).random(400) > share)
+        results = evaluate(frame.assign(gappy=gappy), scores=["full", "gappy"])
+        assert (recommended(results), "many_left_out" in said(results)) == ("full", named)
+
+
+def test_failures_stored_as_minus_one_are_named_and_can_be_declared():
+    results = evaluate(MINUS_ONE, scores="judge")
+    first = results.verdict["text"].iloc[0]
+    assert (first.code, first.fields["code"], len(first.fields["rows"])) == (
+        "code_counts_as_score",
+        -1,
+        5,
+    )
+    assert first.fields["without"] == pytest.approx(0.690, abs=5e-4)
+    declared = evaluate(MINUS_ONE, scores="judge", missing_codes=-1)
+    row = declared.correlations.query("metric == 'judge'").iloc[0]
+    assert (row["estimate"], row["n"]) == (pytest.approx(0.690, abs=5e-4), 55)
+    assert "code_counts_as_score" not in said(declared)
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        ([-1, 0.2, 0.9], -1),
+        ([-1, 0, 40, 100], -1),
+        ([1, 5, 99], 99),
+        ([-1, 0, 1], None),
+        ([-1, 1], None),
+        ([-1, -0.5, 0.7], None),
+        ([20, 50, 99], None),
+    ],
+)
+def test_a_code_stands_apart_from_the_scale(values, code):
+    assert code_among(np.array(values, dtype=float)) == code
