@@ -17,7 +17,7 @@ from reporting import (
 )
 
 from metaeval import Results
-from metaeval.analyses.suites.sweeps import NEGLIGIBLE_LOSS, references_needed
+from metaeval.analyses.sweeps.measure import NEGLIGIBLE_LOSS, references_needed
 from metaeval.analyses.view import View, dimension_views
 from metaeval.render.figures import plots
 

@@ -22,8 +22,8 @@ from metaeval.analyses.diagnosis.groupings import groupings
 from metaeval.analyses.diagnosis.reversals import find_reversals
 from metaeval.analyses.diagnosis.sample import draw_sample
 from metaeval.analyses.diagnosis.slices import SMALLEST_SHORTFALL, find_slices, shortfall_in
+from metaeval.analyses.legacy import Tables
 from metaeval.analyses.options import DiagnosisOptions
-from metaeval.analyses.record import Tables
 from metaeval.analyses.verdict.decide import give_verdict
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.length import Length

@@ -5,11 +5,11 @@ python tools/write_results_page.py
 
 from pathlib import Path
 
-from metaeval.analyses.schema import SCHEMAS
+from metaeval.analyses.registry import TABLES
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 HEADING = "## Every column\n"
-TYPES = {"bool": "yes or no", "int": "count", "float": "number", "text": "text", "sentence": "text"}
+TYPES = {"bool": "yes or no", "int": "count", "float": "number", "text": "text", "finding": "text"}
 
 
 def results_page() -> str:
@@ -18,11 +18,11 @@ def results_page() -> str:
         "<!-- From here on, written by tools/write_results_page.py. -->\n",
         "A column marked † quotes the data, and `--hide-text` changes it.",
     ]
-    for name, schema in SCHEMAS.items():
-        lines += [f"\n### `{name}`\n", f"A row is {schema.row}.\n"]
+    for name, schema in TABLES.items():
+        lines += [f"\n### `{name}`\n", f"A row is {schema.__doc__}.\n"]
         lines += ["| column | type | meaning |", "|---|---|---|"]
         for column in schema.columns.values():
-            mark = " †" if column.quotes or column.type == "sentence" else ""
+            mark = " †" if not column.is_safe else ""
             lines.append(f"| `{column.name}`{mark} | {TYPES[column.type]} | {column.meaning} |")
         if schema.others:
             lines.append(f"| the others | | {schema.others} |")

@@ -34,18 +34,3 @@ TESTS = {
     "fisher": "Fisher's z test",
 }
 CORRECTIONS = {"holm": "Holm's method", "benjamini_hochberg": "the Benjamini-Hochberg method"}
-# Column headings that a newcomer cannot decode. A table that has one explains it underneath.
-TERMS = {
-    "p, corrected": "A small p means that chance is an unlikely cause. It is corrected for the "
-    "number of tests and an interval is not, so an interval can exclude 0 where p is large.",
-    "Accuracy": "Accuracy is how often the label is exactly people's.",
-    "Kappa": "Kappa is accuracy rescaled so that chance is 0 and perfect is 1.",
-    "Linear kappa": "Linear kappa gives part of the credit for a near miss.",
-    "Quadratic kappa": "Quadratic kappa counts a miss by the square of its size.",
-    "MCC": "MCC is Matthews' correlation between the labels: 0 is chance, and 1 is perfect.",
-    "Balanced accuracy": "Balanced accuracy weighs each of people's labels equally.",
-    "True positive rate": "The true positive rate is the share of good outputs that are accepted.",
-    "True negative rate": "The true negative rate is the share of bad outputs that are rejected.",
-    "Offset": "The offset is the judge's grade minus the raters' mean.",
-    "Alpha over runs": "Alpha is 1 if repeated runs always agree, and 0 if only by chance.",
-}

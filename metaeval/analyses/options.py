@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import model_validator
 
 from metaeval.options import Many, SeedOptions, WorkerOptions, option
+from metaeval.scoring.options import MetricOptions
 from metaeval.stats.names import Coefficient, Correction, Level, Resample
 
 Pool = Literal["mean", "median", "z", "each", "adjusted"]
@@ -108,3 +109,7 @@ class ProbeOptions(IntervalOptions):
     task: str | None = option(
         None, "Catalogue task whose findings stand beside the probes. Default: a guess."
     )
+
+
+class AnalysisOptions(JudgeOptions, DiagnosisOptions, MetricOptions):
+    """All that a correlation study reads. Some analyses score changed texts again."""

@@ -133,3 +133,7 @@ def _standardise(given: Given, raters: Ints, dimension: str) -> tuple[Given, lis
     flat = int((spreads == 0).sum())
     notes = [raters_never_varied(dimension, flat, code_count(raters))] if flat else []
     return replace(given, values=centred / np.where(spreads > 0, spreads, 1)[raters]), notes
+
+
+def rating_kind(dataset: Dataset, dimension: str) -> str:
+    return pool_ratings(dataset, dimension, "mean").kind

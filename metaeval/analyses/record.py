@@ -3,86 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
 from metaeval.analyses.alignment import Aligned
-from metaeval.analyses.schema import TableAttributes, schema_of
 from metaeval.data.dataset import Dataset
-from metaeval.wording.note import Note
-
-# One row of a table, before the rows become a frame.
-Row = dict[str, object]
-
-
-# What a metric can be recommended for.
-Use = Literal["outputs", "systems"]
-
-
-@dataclass(frozen=True)
-class Fact:
-    """Something that the verdict on a dimension has to say. Any analysis may add one.
-
-    A GRAVE note comes first, and no metric is recommended for its `uses`. A WARNING comes straight
-    after the recommendations, unless its metric trails, and any other note last.
-
-    metric: the one that it is about, if any.
-    only_if_leading: it bears on a recommendation of `metric`, and on no other.
-    """
-
-    dimension: str
-    note: Note
-    topic: str = "caveat"
-    metric: str = ""
-    uses: tuple[Use, ...] = ("outputs", "systems")
-    only_if_leading: bool = False
-
-
-@dataclass(frozen=True)
-class Tables:
-    """What an analysis returns: tidy tables by name, notes, and facts for the verdict."""
-
-    frames: dict[str, pd.DataFrame] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    facts: tuple[Fact, ...] = ()
-
-    @classmethod
-    def of(
-        cls,
-        rows: Mapping[str, Iterable[Row] | pd.DataFrame],
-        notes: Iterable[str] = (),
-        facts: Iterable[Fact] = (),
-    ) -> Self:
-        """Make each table by its schema, which refuses a name or a column that it lacks."""
-        frames = {name: schema_of(name).frame(own) for name, own in rows.items()}
-        return cls(frames, tuple(dict.fromkeys(notes)), tuple(facts))
-
-    def __or__(self, other: "Tables") -> "Tables":
-        return Tables(
-            self.frames | other.frames, self.notes + other.notes, self.facts + other.facts
-        )
-
-    def on(self, dimension: str) -> dict[str, pd.DataFrame]:
-        """That dimension's rows of each table."""
-        return {name: parts.get(dimension, parts[None]) for name, parts in self._parts.items()}
-
-    @cached_property
-    def _parts(self) -> dict[str, dict[Any, pd.DataFrame]]:
-        return {name: by_dimension(table) for name, table in self.frames.items()}
-
-
-def by_dimension(table: pd.DataFrame) -> dict[Any, pd.DataFrame]:
-    """Each dimension's rows and, under None, what any other dimension gets."""
-    if "dimension" not in table:
-        return {None: table}
-    # Small tables of Python strings are several times quicker to filter than those of Arrow's.
-    texts = [name for name, dtype in table.dtypes.items() if dtype == "str"]
-    table = table.astype(dict.fromkeys(texts, object)).copy()
-    return {None: table.iloc[:0], **dict(list(table.groupby("dimension", sort=False)))}
 
 
 class DataSummary(BaseModel):
@@ -175,7 +103,7 @@ def study_folders(names: Iterable[str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ResultSet(TableAttributes):
+class ResultSet:
     """studies: for a suite, what each of its studies found, by name."""
 
     tables: dict[str, pd.DataFrame]

@@ -3,17 +3,19 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 import pandas as pd
 
 from metaeval.analyses.agreement.leaderboard import TABLES, Leaderboard, Leaderboards, baselines_of
+from metaeval.analyses.legacy import schema_of
 from metaeval.analyses.names import COEFFICIENTS, LEVELS
-from metaeval.analyses.record import ResultSet, by_dimension
-from metaeval.analyses.schema import schema_of
+from metaeval.analyses.record import ResultSet
+from metaeval.analyses.tables import Row, by_dimension
 from metaeval.stats.names import ACCURACIES
 
+_R = TypeVar("_R", bound=Row)
 _LOW_IS_GOOD = " (lower is better)"
 
 
@@ -27,8 +29,12 @@ class View:
     # Each table is cut up once, for all the views of a study.
     _parts: dict[str, dict[Any, pd.DataFrame]] = field(default_factory=dict)
 
-    def table(self, name: str) -> pd.DataFrame:
+    def rows(self, table: type[_R]) -> list[_R]:
+        return table.read(self.table(table))
+
+    def table(self, name: type[Row]) -> pd.DataFrame:
         """This dimension's rows of a table: none if the study did not make the table."""
+        name = getattr(name, "table", name)
         if name not in self._parts:
             table = self.findings.tables.get(name)
             table = schema_of(name).frame() if table is None else table

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from metaeval.findings import Severity
 from metaeval.progress import Progress
-from metaeval.wording.note import Gravity, gravity_of
+from metaeval.wording.note import gravity_of
 
 if TYPE_CHECKING:
     from metaeval.analyses.record import ResultSet
@@ -66,7 +67,7 @@ def show(text: str = "", *, err: bool = False) -> None:
 
 def show_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        label = "Warning" if gravity_of(note) >= Gravity.WARNING else "Note"
+        label = "Warning" if gravity_of(note) >= Severity.WARNING else "Note"
         show(wrapped(f"{label}: {note}"), err=True)
 
 
@@ -75,7 +76,7 @@ def show_results(results: "ResultSet", folder: Path) -> None:
     from metaeval.render.terminal import summary_text
 
     show("\n" + summary_text(results, wrapped))
-    least = Gravity.METHOD if click.get_current_context().meta.get("verbose") else Gravity.NOTICE
+    least = Severity.METHOD if click.get_current_context().meta.get("verbose") else Severity.NOTICE
     notes = sorted(results.notes, key=gravity_of, reverse=True)
     if shown := [note for note in notes if gravity_of(note) >= least]:
         show(err=True)

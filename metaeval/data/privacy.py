@@ -15,8 +15,9 @@ from metaeval.data.filters import filters_of
 from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import as_text
+from metaeval.findings import Severity
 from metaeval.wording import reading
-from metaeval.wording.note import Gravity, Note
+from metaeval.wording.note import Note
 
 _PERSONAL_COLUMN = re.compile(
     r".*(workerid|turkerid|ipaddress|(mturkid|prolificp?id).*)|ip|(location)?(latitude|longitude)"
@@ -154,11 +155,11 @@ def _without_people(note: str, stand_ins: Mapping[str, str]) -> str:
     if isinstance(note, Note):
         # A number may be a worker's id in one note, and an item's in another.
         is_filter = note.code == reading.filtered.__name__
-        note = note.hiding(
+        note = note.renamed(
             lambda t, _: t if is_number(t) and not is_filter else stand_ins.get(t, t)
         )
     worded = with_stand_ins(note, stand_ins)
-    return note if worded == note else Note(worded, "", getattr(note, "gravity", Gravity.NOTICE))
+    return note if worded == note else Note(getattr(note, "severity", Severity.NOTICE), "", worded)
 
 
 def with_stand_ins(value: Any, stand_ins: Mapping[str, str]) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
+from metaeval.findings import notice
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
 from metaeval.text.grades import Grades
@@ -24,6 +25,7 @@ class Scores:
     fitted: what `metric.fit` returned, for explanations.
     replies: for a column, the runs and orders that `values` sums up.
     column: the one that was read, which need not be the label.
+    imputed: how many missing scores were given the worst one.
     is_judge: whether it answers on the raters' scale.
     by_dimension: where it is not the same for every dimension, its scores for each that it has.
         `values` is then NaN unless they are all equal. Analyses read it through `on_dimension`.
@@ -39,6 +41,7 @@ class Scores:
     replies: Grades | None = None
     is_judge: bool = False
     column: str = ""
+    imputed: int = 0
     by_dimension: "Mapping[str, Scores] | None" = None
 
     @property
@@ -90,5 +93,7 @@ def scores_from_counts(
         counts=counts if metric.has_corpus_score else None,
         fitted=fitted,
         # A metric of the user's own may give plain strings.
-        notes=tuple(n if isinstance(n, Note) else Note(n) for n in metric.notes(batch, counts)),
+        notes=tuple(
+            n if isinstance(n, Note) else notice("remark", n) for n in metric.notes(batch, counts)
+        ),
     )

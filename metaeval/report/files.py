@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from metaeval.analyses.record import ResultSet
+from metaeval.analyses.suites.section import paper_table
 from metaeval.analyses.view import dimension_views
 from metaeval.errors import InputError, suggest
 from metaeval.files import encodable
@@ -15,7 +16,6 @@ from metaeval.render.html import to_html
 from metaeval.render.latex import to_latex
 from metaeval.render.markdown import to_markdown
 from metaeval.report.outline import dimension_sections, full_report, short_report
-from metaeval.report.sections.suite import paper_table
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -2,26 +2,23 @@
 
 from collections.abc import Callable
 
+from metaeval.analyses import methods, summary
+from metaeval.analyses.judges.measure import JUDGES
 from metaeval.analyses.record import ResultSet
+from metaeval.analyses.registry import PAGES
+from metaeval.analyses.sweeps import section as sweeps
+from metaeval.analyses.verdict import section as answers
 from metaeval.analyses.view import View, dimension_views
 from metaeval.render.document import Block, Section
 from metaeval.report.explorer import explorer
 from metaeval.report.sections import (
-    answers,
-    estimates,
     examples,
     faults,
-    judges,
     levels,
-    methods,
     planning,
-    probes,
     ranking,
     raters,
     scores,
-    suite,
-    summary,
-    sweeps,
     systems,
     thresholds,
 )
@@ -29,7 +26,7 @@ from metaeval.report.sections import (
 # Each dimension's sections. One that has nothing to show is left out.
 _DETAIL: dict[str, Callable[[View], list[Block]]] = {
     "All findings": answers.findings,
-    **judges.SECTIONS,
+    **JUDGES.sections,
     "Where metrics fail": faults.slices,
     "What metrics favour": faults.biases,
     "The largest disagreements": examples.examples,
@@ -69,30 +66,26 @@ def dimension_sections(view: View) -> list[Block]:
 
 
 def _result(view: View) -> list[Block]:
-    return [*ranking.of_dimension(view), *judges.at_a_glance(view)]
+    return [*ranking.of_dimension(view), *JUDGES.at_a_glance(view)]
 
 
 def _body(findings: ResultSet) -> tuple[list[Block], Callable[[], list[Block]]]:
     """The first screen, and a function that makes the sections after it."""
-    if findings.studies:
-        return suite.opening(findings), lambda: suite.sections(findings)
+    for page in PAGES:
+        if page.tables[0].table in findings.tables:
+            return page.first_screen(findings), lambda: _filled(*page.sections(findings))
     about, views = summary.about_the_data(findings), dimension_views(findings)
-    if "estimates" in findings.tables:
-        return estimates.opening(findings), lambda: _filled(*estimates.later_sections(findings))
     correlated = [view.dimension for view in views]
     nominal = [v for v in dimension_views(findings, "judges") if v.dimension not in correlated]
-    if not views and not nominal:
-        view = View(findings)
-        return [*about, *probes.first_screen(view)], lambda: _filled(*probes.later_sections(view))
     result = ranking.overview(views) if views[1:] else [b for view in views for b in _result(view)]
-    result += [block for view in nominal for block in judges.at_a_glance(view)]
+    result += [block for view in nominal for block in JUDGES.at_a_glance(view)]
     opening = [*about, *answers.answers([*views, *nominal]), *summary.warnings(findings), *result]
     return opening, lambda: [*(_study(views) if views else []), *_of_labels(nominal)]
 
 
 def _of_labels(views: list[View]) -> list[Block]:
     """Where labels have no order, there are only judges to speak of."""
-    makers = {"All findings": answers.findings, **judges.SECTIONS}
+    makers = {"All findings": answers.findings, **JUDGES.sections}
     return _filled(
         *(Section(v.heading(t), make(v), True) for v in views for t, make in makers.items())
     )
@@ -107,4 +100,4 @@ def _study(views: list[View]) -> list[Block]:
 
 
 def _filled(*sections: Section) -> list[Block]:
-    return [section for section in sections if section.blocks]
+    return [section for section in sections if getattr(section, "blocks", True)]

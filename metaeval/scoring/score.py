@@ -19,7 +19,7 @@ from metaeval.scoring.choice import resolve_metrics
 from metaeval.scoring.columns import Named, named_columns, read_named
 from metaeval.scoring.engine import score_batch
 from metaeval.scoring.judges import with_judges, with_readers
-from metaeval.scoring.options import ScoringOptions
+from metaeval.scoring.options import MetricOptions, ScoringOptions
 from metaeval.wording.note import Note
 from metaeval.wording.scoring import about_metrics, infinite_scores
 
@@ -115,3 +115,15 @@ def _finite(dataset: Dataset, scores: Scores) -> Scores:
     note = infinite_scores(dataset.row_numbers(np.flatnonzero(infinite)))
     values = np.where(infinite, np.nan, scores.values)
     return replace(scores, values=values, notes=(*scores.notes, note))
+
+
+def score_metrics(
+    dataset: Dataset,
+    metrics: Mapping[str, Metric],
+    options: MetricOptions,
+    progress: Progress = SILENT,
+    fit_on: Dataset | None = None,
+) -> list[Scores]:
+    """These metrics alone, and none of the study's columns or judges."""
+    own = ScoringOptions(**{name: getattr(options, name) for name in MetricOptions.model_fields})
+    return score_dataset(dataset, own, progress, metrics, fit_on)

@@ -14,6 +14,7 @@ from metaeval.data.dataset import Dataset, Reading
 from metaeval.data.layout.model import Layout
 from metaeval.data.read.frames import refuse_unaligned
 from metaeval.errors import InputError, MetaevalWarning
+from metaeval.findings import Severity
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.composite import Composite
@@ -26,7 +27,7 @@ from metaeval.stats.names import Coefficient, Level
 from metaeval.study.evaluation import evaluate_dataset
 from metaeval.study.keywords import CorrelateKeywords, MetricLike, ScoreTextKeywords
 from metaeval.study.request import given_options
-from metaeval.wording.note import Gravity, Note
+from metaeval.wording.note import Note
 
 
 def score_text(
@@ -125,7 +126,7 @@ def correlate(
     )
     results = evaluate_dataset(dataset, study, SILENT).results
     for note in results.notes:
-        if isinstance(note, Note) and note.gravity >= Gravity.WARNING:
+        if isinstance(note, Note) and note.severity >= Severity.WARNING:
             warnings.warn(note, MetaevalWarning, stacklevel=2)
     (row,) = results.correlations.to_dict("records")
     # What a study would remark on the items is not known of items that were made up here.

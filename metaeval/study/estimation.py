@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from metaeval.analyses.estimates import estimate_systems
+from metaeval.analyses.estimates.systems import estimate_systems
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
 from metaeval.metrics.scores import as_columns

@@ -1,24 +1,13 @@
 """One study from its data to its results: score, align, estimate, diagnose, sweep."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
-from metaeval.analyses.agreement.leaderboard import baselines_among
-from metaeval.analyses.agreement.measure import measure_agreement
-from metaeval.analyses.agreement.own_rows import allow_for_gaps
-from metaeval.analyses.alignment import Aligned, align
-from metaeval.analyses.diagnosis.diagnose import diagnose
-from metaeval.analyses.judges.measure import measure_judges
-from metaeval.analyses.missing import settle_scores
-from metaeval.analyses.ordering import in_standard_order
-from metaeval.analyses.suites.focus import focused
-from metaeval.analyses.suites.overall import Headline
-from metaeval.analyses.verdict.decide import give_verdict
-from metaeval.analyses.view import dimension_views
+from metaeval.analyses.evidence import Run
+from metaeval.analyses.ratings import rating_kind
+from metaeval.analyses.run import analyse
+from metaeval.analyses.sweeps.plan import Sweep, plan_sweeps, run_sweeps
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError, MetricError
-from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores, as_columns
 from metaeval.progress import Progress
 from metaeval.prose import some
@@ -28,7 +17,6 @@ from metaeval.study.model import Study
 from metaeval.study.results.record import record_of
 from metaeval.study.results.results import Results
 from metaeval.study.results.scores_file import scores_table
-from metaeval.study.sweep import Sweep, plan_sweeps, run_sweeps
 from metaeval.study.usage import idle_options
 from metaeval.wording.scoring import option_not_used
 
@@ -38,19 +26,7 @@ class Evaluation:
     """The results, with the rows behind them, which a suite resamples."""
 
     results: Results
-    dataset: Dataset
-    study: Study
-    scores: Sequence[Scores]
-    aligned: Sequence[Aligned]
-
-    def headlines(self) -> list[Headline]:
-        by_name = {each.dimension: each for each in self.aligned}
-        return [
-            Headline.of(
-                view.leaderboard, self.dataset, self.scores, by_name[view.dimension], self.study
-            )
-            for view in dimension_views(self.results)
-        ]
+    run: Run
 
 
 def evaluate_dataset(
@@ -77,24 +53,16 @@ def evaluate_dataset(
         dataset.labels(column)
     study, scores, sweeps = _scored(dataset, study, progress, gaps)
     raw = scores_table(dataset, scores)
-    dataset, scores = in_standard_order(dataset, settle_scores(scores, study))
-    aligned = align(dataset, scores, study)
-    idle = idle_options(study, [each.kind for each in aligned])
+    idle = idle_options(study, [rating_kind(dataset, name) for name in dataset.dimensions])
     not_used = [
         option_not_used(name, reason)
         for name, reason in idle.items()
         if getattr(study, name) != dataset.defaults.get(name)
     ]
     study = study.without(idle)
-    agreement = measure_agreement(dataset, scores, aligned, study, progress)
-    agreement = allow_for_gaps(agreement, dataset, scores, aligned, study)
-    if study.focus in [each.label for each in scores]:
-        alpha, baselines = 1 - study.confidence, baselines_among(scores)
-        agreement = focused(agreement, study.focus, study.correction, alpha, baselines)
-    found = agreement | diagnose(dataset, scores, aligned, agreement, study, progress)
-    found |= measure_judges(dataset, scores, study, progress)
-    found |= give_verdict(dataset, scores, aligned, found, study, partial(_score_again, study))
-    correlations = found.frames["correlations"]
+    run, found = analyse(dataset, scores, study, progress, study.focus or "")
+    dataset, scores, aligned = run.dataset, run.scores, [each.aligned for each in run.dimensions]
+    correlations = found.tables["correlations"]
     found |= run_sweeps(dataset, study, sweeps, correlations, progress)
 
     resolved = study.model_copy(
@@ -107,19 +75,11 @@ def evaluate_dataset(
     record = record_of(dataset, resolved, "run", metrics, aligned)
     lower = [each.label for each in scores if not each.higher_is_better]
     results = Results(
-        tables={"scores": raw, **found.frames},
+        tables={"scores": raw, **found.tables},
         notes=tuple(dict.fromkeys((*dataset.notes, *not_used, *score_notes(scores), *found.notes))),
         record=record.model_copy(update={"lower_is_better": lower}),
     )
-    return Evaluation(results, dataset, study, scores, aligned)
-
-
-def _score_again(study: Study, texts: Dataset, metric: Metric) -> Scores:
-    return score_dataset(
-        texts,
-        study.model_copy(update={"scores": (), "judges": (), "swapped": {}}),
-        metrics={"": metric},
-    )[0]
+    return Evaluation(results, run)
 
 
 def _scored(

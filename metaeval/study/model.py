@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
 
-from metaeval.analyses.options import DiagnosisOptions, EstimateOptions, JudgeOptions, ProbeOptions
+from metaeval.analyses.options import AnalysisOptions, EstimateOptions, ProbeOptions
 from metaeval.data.options import CellText, ReadOptions
 from metaeval.errors import InputError, suggest
 from metaeval.options import Many, Options, SeedOptions, option
@@ -50,8 +50,7 @@ class Study(
     SampleOptions,
     ProbeOptions,
     EstimateOptions,
-    JudgeOptions,
-    DiagnosisOptions,
+    AnalysisOptions,
     ScoringOptions,
     ReadOptions,
 ):

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from metaeval.analyses.record import DataSummary, Record, Row, Tables, study_folders
+from metaeval.analyses.legacy import Row, Tables
+from metaeval.analyses.record import DataSummary, Record, study_folders
 from metaeval.analyses.suites.overall import Headline, measure_suite
+from metaeval.analyses.sweeps.plan import sweep_label
 from metaeval.data.dataset import Dataset
 from metaeval.data.privacy import with_stand_ins
 from metaeval.data.splitting import split_source
@@ -18,7 +20,6 @@ from metaeval.study.evaluation import evaluate_dataset
 from metaeval.study.model import Study
 from metaeval.study.request import Request
 from metaeval.study.results.results import Results
-from metaeval.study.sweep import sweep_label
 from metaeval.study.usage import USED
 from metaeval.wording import suites as say
 from metaeval.wording.note import Note
@@ -40,7 +41,13 @@ def evaluate_suite(request: Request, progress: Progress) -> Results:
                 name = f"part {len(studies) + len(failures) + 1}"
             named = replace(dataset, name=name)
             found = evaluate_dataset(named, study, progress.within(name), gaps.setdefault(name, {}))
-            columns += found.headlines()
+            run = found.run
+            columns += [
+                Headline.of(
+                    each.boards.headline, run.dataset, run.scores, each.aligned, run.options
+                )
+                for each in run.dimensions
+            ]
             studies[name] = found.results
         except Exception as error:  # Whatever it was, the other studies may have taken hours.
             failures[name] = error

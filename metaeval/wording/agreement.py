@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import counted, in_prose, some
-from metaeval.wording.note import Gravity, Note, Quoted, note
+from metaeval.wording.note import Note, Quoted, note
 
-method, notice, warning = (note(each) for each in (Gravity.METHOD, Gravity.NOTICE, Gravity.WARNING))
+method, notice, warning = (
+    note(each) for each in (Severity.METHOD, Severity.NOTICE, Severity.WARNING)
+)
 
 
-def _fixed(code: str, text: str, gravity: Gravity = Gravity.NOTICE) -> Note:
-    return Note(text, code, gravity)
+def _fixed(code: str, text: str, gravity: Severity = Severity.NOTICE) -> Note:
+    return Note(gravity, code, text)
 
 
 # Why there is no estimate
@@ -243,13 +246,13 @@ FISHER_INTERVALS = _fixed(
     "fisher_intervals",
     "Correlations have Fisher's intervals, which take rows to be independent. Where rows share "
     "an item, they are too narrow.",
-    Gravity.WARNING,
+    Severity.WARNING,
 )
 CAUTIOUS_SYSTEM_TEST = _fixed(
     "cautious_system_test",
     "With both systems and items resampled, intervals and tests at the system level are cautious, "
     "and miss some real differences.",
-    Gravity.METHOD,
+    Severity.METHOD,
 )
 _HOLDS_FOR = {
     "items": "new items of the same kind, and not for new systems",

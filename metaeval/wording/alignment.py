@@ -2,23 +2,24 @@
 
 from collections.abc import Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import counted, some
-from metaeval.wording.note import Gravity, Quoted, note
+from metaeval.wording.note import Quoted, note
 
 _FLIPPED = "so the sign was flipped: a positive correlation means agreement with the raters."
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def scores_flipped(metrics: Sequence[str]) -> str:
     return f"Lower is better for {', '.join(metrics)}, {_FLIPPED}"
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def ratings_flipped(dimension: Quoted[str]) -> str:
     return f"Lower is better for the ratings of {dimension}, {_FLIPPED}"
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def unrated_candidates(dimension: Quoted[str], unrated: int, total: int) -> str:
     return (
         f"In {dimension}, no rating was given to {unrated:,} of {counted(total, 'output')}. Only "
@@ -26,7 +27,7 @@ def unrated_candidates(dimension: Quoted[str], unrated: int, total: int) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def nothing_scored(dimension: Quoted[str], metrics: Sequence[str]) -> str:
     return (
         f"In {dimension}, no rated output has a score of its own from {some(metrics)}. Other "
@@ -34,7 +35,7 @@ def nothing_scored(dimension: Quoted[str], metrics: Sequence[str]) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def scores_missing(
     dimension: Quoted[str], lost: int, rated: int, by_metric: dict[str, int], votes: int, own: bool
 ) -> str:
@@ -52,12 +53,12 @@ def scores_missing(
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def codes_emptied(scores: int, codes: Sequence[float]) -> str:
     values = some(f"{code:g}" for code in codes)
     return f"{counted(scores, 'score')} of {values} counted as missing."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def given_the_worst(scores: int, worst: float) -> str:
     return f"{counted(scores, 'output')} without a score got its worst score, {worst:g}."

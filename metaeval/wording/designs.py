@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import some
-from metaeval.wording.note import Gravity, Quoted, note
+from metaeval.wording.note import Quoted, note
 
 # A noise ceiling this high is not worth a sentence.
 _NO_LIMIT = 0.98
@@ -21,7 +22,7 @@ def _remedy(linked: bool) -> str:
     return "No pooling can undo this: have different raters rate some of the same outputs."
 
 
-@note(Gravity.GRAVE)
+@note(Severity.BLOCKING)
 def raters_confounded(systems: Quoted[Sequence[str]], total: int, linked: bool) -> str:
     return (
         f"{_had_own_raters(systems, total)}, so a low mean may show harsh raters and not a poor "
@@ -30,7 +31,7 @@ def raters_confounded(systems: Quoted[Sequence[str]], total: int, linked: bool) 
     )
 
 
-@note(Gravity.GRAVE)
+@note(Severity.BLOCKING)
 def z_erases_differences(systems: Quoted[Sequence[str]], total: int, linked: bool) -> str:
     return (
         f"{_had_own_raters(systems, total)}. --pool z gives every rater the same mean, and so "
@@ -38,7 +39,7 @@ def z_erases_differences(systems: Quoted[Sequence[str]], total: int, linked: boo
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def confound_adjusted(systems: Quoted[Sequence[str]], total: int) -> str:
     return (
         f"{_had_own_raters(systems, total)}. --pool adjusted has removed their offsets, which "
@@ -46,17 +47,17 @@ def confound_adjusted(systems: Quoted[Sequence[str]], total: int) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def could_be_raters() -> str:
     return "This system had its own mix of raters, and their harshness could explain the effect."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def could_be_selection() -> str:
     return "Some of this system's outputs were left out, and that could explain the effect."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def nothing_to_adjust(dimension: Quoted[str]) -> str:
     return (
         f"In {dimension}, no output was rated by two raters, so their offsets are unknown and "
@@ -64,7 +65,7 @@ def nothing_to_adjust(dimension: Quoted[str]) -> str:
     )
 
 
-@note(Gravity.GRAVE)
+@note(Severity.BLOCKING)
 def votes_not_connected(systems: Quoted[Sequence[str]], linked: int) -> str:
     return (
         f"The graph of meetings is not connected: no chain of votes links {some(systems)} to the "
@@ -74,17 +75,17 @@ def votes_not_connected(systems: Quoted[Sequence[str]], linked: int) -> str:
     )
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def ranked_by_strength() -> str:
     return "Systems are compared by Bradley-Terry strengths, from people's votes and each metric's."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def without_one_system(system: Quoted[str], value: float) -> str:
     return f"One far-off system moves it: without {system} it is {value:z.2f}."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def one_system_carries(
     metric: str, title: str, estimate: float, system: Quoted[str], value: float
 ) -> str:
@@ -94,7 +95,7 @@ def one_system_carries(
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def for_the_same_systems(
     metric: str, title: str, low: float, high: float, ceiling: float | None
 ) -> str:

@@ -1,10 +1,11 @@
 """The notes of the diagnosis, most of which stand beside a row of one of its tables."""
 
+from metaeval.findings import Severity
 from metaeval.prose import counted
-from metaeval.wording.note import Gravity, Quoted, note
+from metaeval.wording.note import Quoted, note
 
 _UNMEASURED = "The raters' noise could not be measured"
-_method, _notice = note(Gravity.METHOD), note(Gravity.NOTICE)
+_method, _notice = note(Severity.METHOD), note(Severity.NOTICE)
 
 
 @_method

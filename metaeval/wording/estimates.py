@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import counted, listed, sentences
-from metaeval.wording.note import Gravity, Quoted, note
+from metaeval.wording.note import Quoted, note
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def leading_system(
     system: Quoted[str],
     estimate: float,
@@ -26,7 +27,7 @@ def leading_system(
     return f"{system} has the best estimated human score, {figure}, {lead}."
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def ratings_saved(
     metric: str,
     rated: int,
@@ -54,7 +55,7 @@ def ratings_saved(
     )
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def must_be_random() -> str:
     return (
         "All this holds only if the rated outputs were drawn at random, as `metaeval sample` "
@@ -62,7 +63,7 @@ def must_be_random() -> str:
     )
 
 
-@note(Gravity.GRAVE)
+@note(Severity.BLOCKING)
 def sample_not_random(metrics: Sequence[str], systems: Quoted[Sequence[str]]) -> str:
     whose = f" of {listed(systems)}" if any(systems) else ""
     return (
@@ -72,7 +73,7 @@ def sample_not_random(metrics: Sequence[str], systems: Quoted[Sequence[str]]) ->
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def few_ratings(fewest: int, checked: int) -> str:
     return (
         f"A system has only {counted(fewest, 'rated output')}. Below {checked}, the intervals may "
@@ -80,7 +81,7 @@ def few_ratings(fewest: int, checked: int) -> str:
     )
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def ratings_needed(
     width: float | None, more: int, systems: Quoted[Sequence[str]], total: int
 ) -> str:
@@ -99,12 +100,12 @@ def ratings_needed(
     )
 
 
-@note(Gravity.GRAVE)
+@note(Severity.BLOCKING)
 def nothing_estimated() -> str:
     return "No interval can be given: that takes ratings that vary, on two items of one system."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def too_few_ratings(dimension: Quoted[str], systems: Quoted[Sequence[str]]) -> str:
     return (
         f"In {dimension}, fewer than two items are rated for {listed(systems) or 'the outputs'}, "
@@ -113,16 +114,16 @@ def too_few_ratings(dimension: Quoted[str], systems: Quoted[Sequence[str]]) -> s
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def not_estimated() -> str:
     return "Fewer than two of its items are rated."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def ratings_never_vary() -> str:
     return "Every rating is the same, so there is no interval. List the scale with --scale."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def has_no_mean(dimensions: Quoted[Sequence[str]]) -> str:
     return f"Votes and unordered labels have no mean to estimate: {listed(dimensions)} left out."

@@ -6,8 +6,9 @@ On votes, `title` is empty, and so is `raters` in a bias.
 from collections.abc import Sequence
 from math import isnan
 
+from metaeval.findings import Severity
 from metaeval.prose import decimal, listed, sentences, spelt, they
-from metaeval.wording.note import Gravity, Quoted, note
+from metaeval.wording.note import Quoted, note
 
 _PLACES = {
     "system": "on the system “{}”",
@@ -16,7 +17,7 @@ _PLACES = {
     "rater disagreement": "where disagreement between raters is “{}”",
     "answer type": "on questions of answer type “{}”",
 }
-_fault = note(Gravity.WARNING)
+_fault = note(Severity.WARNING)
 
 
 @_fault
@@ -97,13 +98,13 @@ def _equal(raters: str, sure: bool) -> str:
     return f"{raters} rate the same" if raters else "win equally often"
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def noise_unmeasured(exaggerates: bool, doubt: str) -> str:
     text = "Without several raters who agree, their noise cannot be corrected for"
     return sentences(text + (", and it may exaggerate the biases." if exaggerates else "."), doubt)
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def possible_bias(metrics: Sequence[str], system: Quoted[str | None], upward: bool) -> str:
     habit = f"favour {'long' if upward else 'short'} outputs"
     if system is not None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import counted, in_prose, listed, quoted, sentences, some, some_rows, they
-from metaeval.wording.note import Gravity, Quoted, note
+from metaeval.wording.note import Quoted, note
 
 Figures = Sequence[tuple[str, float]]
 
@@ -13,7 +14,7 @@ def _each(figures: Figures, write: Callable[[float], str]) -> str:
     return listed([f"{judge} ({write(value)})" for judge, value in figures], most=8)
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def can_replace(
     judges: Sequence[str], replaced: int, raters: int, margin: float, others: int, skips: bool
 ) -> str:
@@ -27,7 +28,7 @@ def can_replace(
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def passes_like_a_constant(judges: Sequence[str], label: Quoted[str], others: int) -> str:
     verbs = ("passes", "does") if len(judges) == 1 else ("pass", "do")
     return (
@@ -37,7 +38,7 @@ def passes_like_a_constant(judges: Sequence[str], label: Quoted[str], others: in
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def cannot_replace(best: str, judges: int, replaced: int, raters: int, margin: float) -> str:
     opening = (
         f"{best} cannot replace a rater on this evidence: it"
@@ -51,7 +52,7 @@ def cannot_replace(best: str, judges: int, replaced: int, raters: int, margin: f
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def replacement_unknown(judges: Sequence[str], fewest: int) -> str:
     return (
         f"Whether {listed(judges, word='or')} can replace a rater cannot be tested: that takes a "
@@ -59,7 +60,7 @@ def replacement_unknown(judges: Sequence[str], fewest: int) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def offsets(figures: Figures, is_binary: bool) -> str:
     if is_binary:
         parts = [
@@ -79,7 +80,7 @@ def offsets(figures: Figures, is_binary: bool) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def constant_is_as_accurate(figures: Figures, label: Quoted[str], accuracy: float) -> str:
     return (
         f"Always answering {label} matches people's label {accuracy:.0%} of the time, which is at "
@@ -87,7 +88,7 @@ def constant_is_as_accurate(figures: Figures, label: Quoted[str], accuracy: floa
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def position_bias(figures: Figures) -> str:
     return (
         "Position sways the vote. The side shown first should win half the time, and does not "
@@ -95,19 +96,19 @@ def position_bias(figures: Figures) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def order_matters(figures: Figures) -> str:
     changed = _each(figures, lambda share: f"{1 - share:.0%} of pairs")
     return f"Exchanging the sides changes the vote of {changed}. Always ask in both orders."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def runs_differ(figures: Figures) -> str:
     changed = _each(figures, lambda share: f"{1 - share:.0%} of runs")
     return f"Repeated runs depart from the commonest answer for {changed}."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def replies_failed(counts: Sequence[tuple[str, int, int]], gaps: Figures) -> str:
     failed = listed([f"{judge} ({failed:,} of {total:,})" for judge, failed, total in counts], 8)
     return sentences(
@@ -120,7 +121,7 @@ def replies_failed(counts: Sequence[tuple[str, int, int]], gaps: Figures) -> str
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def beyond_the_ratings(judge: str, outputs: int, lowest: float, highest: float) -> str:
     return (
         f"{judge} grades {counted(outputs, 'output')} outside {lowest:g} to {highest:g}, the range "
@@ -129,12 +130,12 @@ def beyond_the_ratings(judge: str, outputs: int, lowest: float, highest: float) 
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def no_rater_to_replace(fewest: int) -> str:
     return f"No rater has {fewest} labels on outputs that the judge and another rater labelled."
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def unvaried_raters(raters: int) -> str:
     return (
         f"Against {counted(raters, 'rater')} every output gives the same result, so an exact "
@@ -142,12 +143,12 @@ def unvaried_raters(raters: int) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def no_variation() -> str:
     return "Undefined, since one side or both always give the same label."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def no_steps(dimension: Quoted[str]) -> str:
     return (
         f"The ratings of {dimension} are not on a short scale of whole or half points, so judges "
@@ -155,7 +156,7 @@ def no_steps(dimension: Quoted[str]) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def no_single_label(dimension: Quoted[str], split: int, total: int, is_ordered: bool) -> str:
     reason = "a median between two steps" if is_ordered else "no majority"
     return (
@@ -165,7 +166,7 @@ def no_single_label(dimension: Quoted[str], split: int, total: int, is_ordered: 
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def grades_rounded(dimension: Quoted[str], judge: str, grades: int) -> str:
     return (
         f"In {dimension}, {judge} has {counted(grades, 'grade')} between steps of the scale. "
@@ -174,7 +175,7 @@ def grades_rounded(dimension: Quoted[str], judge: str, grades: int) -> str:
     )
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def ratings_dealt(dimension: Quoted[str]) -> str:
     return (
         f"The raters of {dimension} have no ids, so each output's ratings were dealt at random to "
@@ -182,7 +183,7 @@ def ratings_dealt(dimension: Quoted[str]) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def unread_replies(
     rows: Sequence[int], place: str, reply: Quoted[str], systems: Quoted[Mapping[str, int]]
 ) -> str:
@@ -194,32 +195,32 @@ def unread_replies(
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def off_the_scale(rows: Sequence[int]) -> str:
     return f"A grade is not on the raters' scale, and counts as a failure, in {some_rows(rows)}."
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def read_as_votes() -> str:
     return "Read as votes: the winner scores 1, the loser 0, and each side of a tie 0.5."
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def runs_combined(most: int, by_majority: bool) -> str:
     return f"An output's score is the {'majority' if by_majority else 'mean'} of up to {most} runs."
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def by_dimension(dimensions: Quoted[Sequence[str]]) -> str:
     return f"It has scores of its own for {listed(dimensions, 8)}, each measured only against that."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def not_on_scale(dimensions: Quoted[Sequence[str]]) -> str:
     return f"It does not answer on the scale of {listed(dimensions, 8)}, and is left out there."
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def pairs_separated(before: int, after: int) -> str:
     return (
         f"A judge votes on pairs, so an output that is in several pairs counts once in each: "
@@ -227,7 +228,7 @@ def pairs_separated(before: int, after: int) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def calls_failed(rows: Sequence[int], raised: bool, example: Quoted[str]) -> str:
     what = "The call raised an error" if raised else "The reply gives no single grade"
     return sentences(

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import counted, some, some_rows
-from metaeval.wording.note import Gravity, Note, Quoted, note
+from metaeval.wording.note import Note, Quoted, note
 
 Rows = Sequence[int]
 NO_IDF = "CIDEr needs at least two items with different references, or every n-gram weighs 0."
@@ -47,17 +48,17 @@ _POOLING = {
 }
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def undefined_rows(rows: Rows, lacking: str) -> str:
     return f"The score is undefined for {some_rows(rows)} {_WHY_UNDEFINED[lacking]}."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def distorted_rows(rows: Rows, cause: str, detail: object = None) -> str:
     return f"In {some_rows(rows)}, {_WHY_DISTORTED[cause].format(detail)}."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def too_short(short: int, total: int, unit: str, is_corpus: bool) -> str:
     outcome = (
         "so a system's corpus BLEU rests on few of those, and is 0 if it has none. Lower the "
@@ -68,7 +69,7 @@ def too_short(short: int, total: int, unit: str, is_corpus: bool) -> str:
     return f"Most candidates ({short:,} of {total:,}) are too short to hold a {unit}, {outcome}."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def unsplit_text(rows: Rows, tokenizer: str | None) -> str:
     remedy = f"Set tokenizer={tokenizer}" if tokenizer else "Set word_order=0, or unspaced=char"
     return (
@@ -77,7 +78,7 @@ def unsplit_text(rows: Rows, tokenizer: str | None) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def split_by_character(rows: Rows, peer: str) -> str:
     return (
         f"In {some_rows(rows)}, text that is written without spaces was split into characters "
@@ -85,18 +86,18 @@ def split_by_character(rows: Rows, peer: str) -> str:
     )
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def case_sensitive() -> str:
     return "BLEU is case-sensitive, unlike ROUGE and METEOR. To ignore case, set lowercase=true."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def no_idf(scores_zero: bool) -> str:
     outcome = "0, as its peer's is" if scores_zero else "undefined"
     return f"{NO_IDF} Every score is {outcome}. Score all the items together."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def insertions_counted(rows: Rows, insertions: int) -> str:
     return (
         f"A system's corpus score still counts the {counted(insertions, 'insertion')} in "
@@ -104,12 +105,12 @@ def insertions_counted(rows: Rows, insertions: int) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def no_line_breaks() -> str:
     return "No text has a line break, so this variant equals rougeL. Drop it to split sentences."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def untuned_layer(model: str) -> str:
     return (
         f"bert-score lists no tuned layer for {model}. Without layer= the last one is used, "
@@ -117,7 +118,7 @@ def untuned_layer(model: str) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def space_unlike_peer(model: str) -> str:
     return (
         f"A space was put before each text, which the bert-score package does not do for {model}. "
@@ -125,7 +126,7 @@ def space_unlike_peer(model: str) -> str:
     )
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def exchange_rates(unit: str, rates: Sequence[tuple[str, float]]) -> str:
     listed = ", ".join(f"{rate:.4g} of {label}" for label, rate in rates)
     return (
@@ -134,17 +135,17 @@ def exchange_rates(unit: str, rates: Sequence[tuple[str, float]]) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def in_part(part: str, said: Note | str) -> str:
     return f"In {part}: {said}"
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def references_differ(rows: Rows, pooling: str) -> str:
     return f"The references differ in {some_rows(rows)}. {_POOLING[pooling]}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def probabilities_guessed(labels: Quoted[Sequence[str]]) -> str:
     """`labels` are those of a list's places, or the one of a single number."""
     read = (
@@ -155,7 +156,7 @@ def probabilities_guessed(labels: Quoted[Sequence[str]]) -> str:
     return f'{read}. If that is wrong, write an object such as {{"{labels[0]}": 0.9, ...}}.'
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def never_true(rows: Rows, labels: Quoted[Sequence[str]]) -> str:
     return (
         f"The label predicted in {some_rows(rows)} is never the true one: "
@@ -164,22 +165,22 @@ def never_true(rows: Rows, labels: Quoted[Sequence[str]]) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def systems_only() -> str:
     return "It has no score for a single row, so it is evaluated only for ranking systems."
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def rows_as_accuracy() -> str:
     return "A single row scores 1 if its label is right and 0 if not, as in accuracy."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def constant_truth() -> str:
     return "It is undefined, since every row has the same true value."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def dominant_class(label: Quoted[str], share: float, macro: float, weighted: float) -> str:
     return (
         f"Macro F1 is {macro:.2f} and weighted F1 {weighted:.2f}, because {label!r} has "
@@ -188,7 +189,7 @@ def dominant_class(label: Quoted[str], share: float, macro: float, weighted: flo
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def never_predicted(classes: int) -> str:
     return (
         f"Precision is undefined for {counted(classes, 'class', 'classes')} that the system "

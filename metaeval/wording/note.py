@@ -1,107 +1,61 @@
-"""A note is a sentence that also carries its code, its gravity and the fields that it words."""
+"""TEMPORARY: the old way to declare a finding."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
-from enum import IntEnum
-from functools import cache, wraps
-from typing import Annotated, Any, ParamSpec, Self, TypeVar
+import re
+from collections.abc import Collection, Mapping
+from functools import wraps
+from typing import Annotated, TypeVar, get_args
 
-_P = ParamSpec("_P")
+from metaeval.findings import Finding, Kind, mark
+from metaeval.findings import Severity as Severity  # TEMPORARY
+from metaeval.findings import joined as _joined
+
 _T = TypeVar("_T")
 _QUOTED = "quotes the data"
-
-# A field whose strings come from the input's cells: texts, ids, and the names of systems,
-# raters, slices and dimensions. `hide_text` replaces them, taking their kind from the field's name.
 Quoted = Annotated[_T, _QUOTED]
+Note = Finding
+_KINDS = {kind: kind for kind in get_args(Kind)} | {"better": "system", "worse": "system"}
 
 
-class Gravity(IntEnum):
-    METHOD = 0  # How the figures were made.
-    NOTICE = 1  # What was guessed, dropped or left undefined.
-    WARNING = 2  # A figure may not mean what it seems to.
-    GRAVE = 3  # No recommendation can be given until this is settled.
+def gravity_of(note):
+    return getattr(note, "severity", Severity.NOTICE)
 
 
-class Note(str):
-    """Users read it as a string. Logic and tests read `code`, `gravity` and `fields`."""
-
-    code: str
-    gravity: Gravity
-    fields: Mapping[str, Any]
-    _worded_by: Callable[..., "Note"] | None
-
-    def __new__(
-        cls,
-        text: str,
-        code: str = "",
-        gravity: Gravity = Gravity.NOTICE,
-        fields: Mapping[str, Any] | None = None,
-        worded_by: Callable[..., "Note"] | None = None,
-    ) -> Self:
-        self = super().__new__(cls, text)
-        self.code, self.gravity, self.fields = code, gravity, fields or {}
-        self._worded_by = worded_by
-        return self
-
-    def hiding(self, substitute: Callable[[str, str], str]) -> "Note":
-        """This note worded again, with `substitute(text, field)` for each text that it quotes."""
-        if self._worded_by is None:
-            return self
-        quoted = _quoted_fields(self._worded_by)
-        return self._worded_by(
-            **{
-                name: _hidden(value, substitute, name if name in quoted else "")
-                for name, value in self.fields.items()
-            }
-        )
+def joined(*notes):
+    return _joined(*notes) or ""
 
 
-def gravity_of(note: str) -> Gravity:
-    """The notes of a format 1 folder are plain strings."""
-    return note.gravity if isinstance(note, Note) else Gravity.NOTICE
-
-
-def note(gravity: Gravity) -> Callable[[Callable[_P, str]], Callable[_P, Note]]:
-    """Declare a note. The function's name is its code, and the arguments are its fields."""
-
-    def declare(word: Callable[_P, str]) -> Callable[_P, Note]:
+def note(severity):
+    def declare(word):
         signature = inspect.signature(word)
+        quoted = {name for name, kind in word.__annotations__.items() if _QUOTED in repr(kind)}
 
         @wraps(word)
-        def make(*args: _P.args, **kwargs: _P.kwargs) -> Note:
-            fields = signature.bind(*args, **kwargs).arguments
-            return Note(word(*args, **kwargs), word.__name__, gravity, fields, make)
+        def make(*args, **kwargs):
+            fields, slots = signature.bind(*args, **kwargs).arguments, []
+
+            def slotted(value, field):
+                if isinstance(value, Finding):
+                    return value.marked
+                if isinstance(value, str):
+                    if not field or not value:
+                        return value
+                    slots.append(
+                        mark(value, next((k for w, k in _KINDS.items() if w in field), "text"))
+                    )
+                    return f"⟦{len(slots) - 1}⟧"
+                if isinstance(value, Mapping):
+                    return {slotted(k, field): slotted(v, field) for k, v in value.items()}
+                is_list = isinstance(value, Collection) if field else type(value) in (list, tuple)
+                return [slotted(v, field) for v in value] if is_list else value
+
+            text = word(**{n: slotted(v, n if n in quoted else "") for n, v in fields.items()})
+            made = Finding(
+                severity, word.__name__, re.sub(r"⟦(\d+)⟧", lambda m: slots[int(m[1])], text)
+            )
+            made.fields = fields
+            return made
 
         return make
 
     return declare
-
-
-@cache
-def _quoted_fields(word: Callable[..., Note]) -> set[str]:
-    return {name for name, kind in word.__annotations__.items() if _QUOTED in repr(kind)}
-
-
-def _hidden(value: Any, substitute: Callable[[str, str], str], quoted_field: str) -> Any:
-    def inner(part: Any) -> Any:
-        return _hidden(part, substitute, quoted_field)
-
-    if isinstance(value, Note):
-        return value.hiding(substitute)
-    if isinstance(value, str):
-        return substitute(value, quoted_field) if quoted_field and value else value
-    if isinstance(value, Mapping):
-        return {inner(key): inner(part) for key, part in value.items()}
-    is_list = isinstance(value, Collection) if quoted_field else type(value) in (list, tuple)
-    return list(map(inner, value)) if is_list else value
-
-
-@note(Gravity.NOTICE)
-def several(notes: list[Note]) -> str:
-    return " ".join(notes)
-
-
-def joined(*notes: Note | None) -> Note | str:
-    """What a table's `note` cell holds: nothing, one note, or `several`."""
-    given = [each for each in notes if each]
-    return several(given) if len(given) > 1 else next(iter(given), "")

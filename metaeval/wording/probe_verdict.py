@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import in_prose, listed, sentences, spelt, they, two_digits
-from metaeval.wording.note import Gravity, note
+from metaeval.wording.note import note
 
 _QUESTION = "Does a wrong answer score below a correct rewording?"
 _WRONG = "where the wrong answer is a reference with one small error"
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def synthetic_checks() -> str:
     return (
         "These are synthetic checks, not human judgment: they show what a metric notices, and not "
@@ -17,7 +18,7 @@ def synthetic_checks() -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def too_few_probes(fewest: int) -> str:
     return (
         f"{_QUESTION} That cannot be told here: it takes {fewest} items that have both. Give more "
@@ -25,7 +26,7 @@ def too_few_probes(fewest: int) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def best_on_probes(
     metric: str, share: float, items: int, others: Sequence[str], gamed: Sequence[str] = ()
 ) -> str:
@@ -38,7 +39,7 @@ def best_on_probes(
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def none_passes_probes(
     metric: str, share: float, items: int, wrong: float, rewording: float, alone: bool
 ) -> str:
@@ -54,7 +55,7 @@ def none_passes_probes(
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def fooled_by(metric: str, probes: Mapping[str, float]) -> str:
     kinds = in_prose([f"“{probe}” ({share:.0%})" for probe, share in probes.items()])
     return (
@@ -63,7 +64,7 @@ def fooled_by(metric: str, probes: Mapping[str, float]) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def fails_probes(metric: str, overlooked: Sequence[str], punished: Sequence[str]) -> str:
     faults = {
         "takes little or nothing off for these harmful": overlooked,
@@ -80,7 +81,7 @@ def fails_probes(metric: str, overlooked: Sequence[str], punished: Sequence[str]
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def best_in_catalogue(metrics: Sequence[str], wins: int, sets: int, task: str) -> str:
     where = f"{spelt(wins)} of the catalogue's {spelt(sets)} rated sets"
     return (
@@ -90,7 +91,7 @@ def best_in_catalogue(metrics: Sequence[str], wins: int, sets: int, task: str) -
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def collect_ratings(passing: Sequence[str], all_failed: bool, gamed: Sequence[str] = ()) -> str:
     return sentences(
         f"Do not rely on {in_prose(gamed)} yet: a wrong answer can game "

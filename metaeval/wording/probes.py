@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import counted, listed
-from metaeval.wording.note import Gravity, note
+from metaeval.wording.note import note
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def probe_method(probed: int, items: int, confidence: float) -> str:
     return (
         f"The probes changed the references of {probed:,} of {counted(items, 'item')}. A correct "
@@ -17,7 +18,7 @@ def probe_method(probed: int, items: int, confidence: float) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def rewordings_made_up(made_up: int, items: int) -> str:
     return (
         f"For {made_up:,} of {counted(items, 'item')} the correct rewording is machine-made, with "
@@ -26,7 +27,7 @@ def rewordings_made_up(made_up: int, items: int) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def own_synonyms(metrics: Sequence[str]) -> str:
     return (
         "Rewordings made with synonyms do not count for "
@@ -35,7 +36,7 @@ def own_synonyms(metrics: Sequence[str]) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def items_left_out(items: int, without_rewording: int, without_error: int) -> str:
     reasons = {
         "no reference to spare as a rewording, and none could be made": without_rewording,
@@ -47,12 +48,12 @@ def items_left_out(items: int, without_rewording: int, without_error: int) -> st
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def answers_at_floor() -> str:
     return "Answers that already had the metric's worst score cannot fall, and are left out."
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def probes_of_single_references() -> str:
     return (
         "Most items have one reference, so the answer that a probe changes is a copy or a near "
@@ -61,28 +62,28 @@ def probes_of_single_references() -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def synonyms_from_wordnet() -> str:
     return "Most synonyms are in WordNet, which METEOR also uses, so this probe favours it."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def catalogue_task(shown: str, task: str, is_guess: bool) -> str:
     nearest = "" if shown == task else f", the task nearest to {task}"
     guess = " That task is a guess from the texts: name another with --task." if is_guess else ""
     return f"The catalogue's findings are those for {shown}{nearest}.{guess}"
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def probe_needs_english() -> str:
     return "This probe is for English, and the references seem to be in another language."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def probe_fits_no_reference() -> str:
     return "This change could be made to none of the references."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def probe_undefined(undefined: int, made: int) -> str:
     return f"The metric is undefined for {undefined:,} of {counted(made, 'change')}."

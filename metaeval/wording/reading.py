@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import counted, in_prose, some
-from metaeval.wording.note import Gravity, Quoted, note
+from metaeval.wording.note import Quoted, note
 
 Names = Sequence[str]
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def encoding_guessed(file: str, word: Quoted[str]) -> str:
     return (
         f"{file} is not UTF-8 and was read as Windows-1252, which gives {word!r}. "
@@ -16,7 +17,7 @@ def encoding_guessed(file: str, word: Quoted[str]) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def quoting_guessed(file: str, cell: Quoted[str], removed: bool) -> str:
     return (
         f"{file}: the double quotes around cells such as {cell!r} were "
@@ -25,12 +26,12 @@ def quoting_guessed(file: str, cell: Quoted[str], removed: bool) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def rows_skipped(file: str, rows: Sequence[int], what: str) -> str:
     return f"{file}: skipped {counted(len(rows), 'row')} ({some(rows)}) as {what}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def rows_short(file: str, rows: Sequence[int]) -> str:
     return (
         f"{file} has {counted(len(rows), 'row')} with fewer cells than the header, the last being "
@@ -38,7 +39,7 @@ def rows_short(file: str, rows: Sequence[int]) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def worksheets_chosen(file: str, present: Quoted[Names], read: Quoted[Names]) -> str:
     return (
         f"{file} has the worksheets {some(map(repr, present))}, of which {some(map(repr, read))} "
@@ -46,7 +47,7 @@ def worksheets_chosen(file: str, present: Quoted[Names], read: Quoted[Names]) ->
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def cells_without_value(file: str, cells: Names) -> str:
     return (
         f"{file} has {counted(len(cells), 'cell')} with an error such as #DIV/0! or a formula "
@@ -54,19 +55,19 @@ def cells_without_value(file: str, cells: Names) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def archive_read(file: str, read: Names, skipped: Names) -> str:
     rest = f", and not {some(skipped)}" if skipped else ""
     return f"From {file}, {some(read)} {'was' if len(read) == 1 else 'were'} read{rest}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def aligned_by_line(files: Mapping[str, Names]) -> str:
     roles = "; ".join(f"{role}: {some(names, 30)}" for role, names in files.items() if names)
     return f"The files were aligned by line, as {roles}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def references_chosen(chosen: Quoted[Names], left_out: Quoted[Names]) -> str:
     return (
         f"The references are {some(chosen, 10)}. Not scored as systems, being references or "
@@ -74,17 +75,17 @@ def references_chosen(chosen: Quoted[Names], left_out: Quoted[Names]) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def no_reference_translation(file: str) -> str:
     return f"{file} has no reference. Name a system to serve as one with --reference."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def scores_without_outputs(file: str, systems: Quoted[Names]) -> str:
     return f"{file} scores systems without outputs: {some(systems)}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def outlier_systems(systems: Quoted[Names]) -> str:
     return (
         f"WMT's own figures leave out {in_prose(systems)}, as far from the other systems. To do "
@@ -92,13 +93,13 @@ def outlier_systems(systems: Quoted[Names]) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def left_out(file: str, counts: Mapping[str, int], noun: str) -> str:
     parts = [counted(count, f"{reason} {noun}") for reason, count in counts.items()]
     return f"{file}: left out {in_prose(parts)}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def questions_without_order(file: str, questions: Quoted[Names]) -> str:
     return (
         f"{file}: the answers to {some(map(repr, questions))} have no known order, and were not "
@@ -107,7 +108,7 @@ def questions_without_order(file: str, questions: Quoted[Names]) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def filter_chosen(file: str, chosen: Quoted[str], present: Quoted[Names]) -> str:
     return (
         f"{file} has each answer under the filters {some(present)}, of which {chosen} was read. "
@@ -115,12 +116,12 @@ def filter_chosen(file: str, chosen: Quoted[str], present: Quoted[Names]) -> str
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def no_generated_text(file: str) -> str:
     return f"{file} holds no single generated text a sample, so only its scores were read."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def batch_replies(file: str, column: str, failed: int, total: int) -> str:
     return (
         f"{file}: the replies to {counted(total, 'request')}, of which {failed:,} failed or were "
@@ -129,7 +130,7 @@ def batch_replies(file: str, column: str, failed: int, total: int) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def unknown_version(file: str, version: str, known: str) -> str:
     return (
         f"{file} is in version {version} of its format, and was read as version {known}. "
@@ -137,12 +138,12 @@ def unknown_version(file: str, version: str, known: str) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def run_unfinished(file: str) -> str:
     return f"{file} is the log of a run that did not finish, so samples may be missing."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def people_renamed(count: int) -> str:
     return (
         f"{counted(count, 'email, worker id or address', 'emails, worker ids and addresses')} "
@@ -150,7 +151,7 @@ def people_renamed(count: int) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def sheet_texts_changed(file: str, count: int, row: int) -> str:
     return (
         f"{file}: the text of {counted(count, 'candidate')} was changed, first in row {row}. "
@@ -158,18 +159,18 @@ def sheet_texts_changed(file: str, count: int, row: int) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def filtered(option: str, values: Quoted[Names], dropped: int, total: int, noun: str) -> str:
     return f"{option}={','.join(values)} dropped {dropped:,} of {counted(total, noun)}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def catalogue_remark(text: str) -> str:
     """What a catalogue set says of its own rows. The sentence stands with the set."""
     return text
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def protocol_changed(name: str, options: Names) -> str:
     return (
         f"This run changes the protocol of {name} by setting {in_prose(options)}, so its figures "

@@ -1,15 +1,16 @@
 """Notes on saved results."""
 
+from metaeval.findings import Severity
 from metaeval.prose import counted
-from metaeval.wording.note import Gravity, note
+from metaeval.wording.note import note
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def file_edited(file: str) -> str:
     return f"{file} was edited after the study wrote it."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def notes_withheld(count: int) -> str:
     return (
         f"Left out: {counted(count, 'note')} saved by an earlier release, whose notes may quote "

@@ -2,28 +2,28 @@
 
 from collections.abc import Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import in_prose, some_rows
-from metaeval.wording.note import Gravity, Note, note
+from metaeval.wording.note import Note, note
 
 
-def about_metrics(metrics: Sequence[str], remark: str) -> Note:
-    """A metric's own note behind the metrics that it concerns, with its code and gravity."""
-    own = remark if isinstance(remark, Note) else Note(remark)
-    fields = {"metrics": metrics, "remark": own}
-    return Note(f"{', '.join(metrics)}: {own}", own.code, own.gravity, fields, about_metrics)
+def about_metrics(metrics: Sequence[str], remark: Note) -> Note:
+    made = remark.reworded(f"{', '.join(metrics)}: {remark.marked}")
+    made.fields = {"metrics": metrics, "remark": remark}
+    return made
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def empty_scores(rows: Sequence[int]) -> str:
     return f"The column is empty in {some_rows(rows)}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def infinite_scores(rows: Sequence[int]) -> str:
     return f"The score is infinite, and so taken as undefined, for {some_rows(rows)}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def cache_unusable(folder: str, reason: str | None) -> str:
     return (
         f"The score cache in {folder} cannot be used ({reason}), so these scores will be "
@@ -31,11 +31,11 @@ def cache_unusable(folder: str, reason: str | None) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def keys_for_other_commands(file: str, keys: Sequence[str], command: str) -> str:
     return f"{file} also sets {in_prose(keys)}, which `{command}` does not use."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def option_not_used(option: str, reason: str) -> str:
     return f"The option `{option}` was not used: {reason}."

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from metaeval.findings import Severity
 from metaeval.prose import counted, decimal, in_prose, listed, sentences
-from metaeval.wording.note import Gravity, Quoted, note
+from metaeval.wording.note import Quoted, note
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def overall_leader(
     metric: str,
     mean: float,
@@ -42,7 +43,7 @@ def overall_leader(
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def no_overall_standing(metric: str) -> str:
     return (
         f"Baselines aside, {f'only {metric}' if metric else 'no metric'} has an estimate in every "
@@ -50,12 +51,12 @@ def no_overall_standing(metric: str) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def only_mean(metric: str, mean: float) -> str:
     return f"The mean agreement of {metric} is {decimal(mean)}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def focus_overall(
     metric: str, above: Sequence[str], below: Sequence[str], tied: Sequence[str], partly: bool
 ) -> str:
@@ -74,7 +75,7 @@ def focus_overall(
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def overall_length(metric: str, mean: float) -> str:
     return (
         f"On average, {metric} is not significantly better than counting words, which reaches "
@@ -82,7 +83,7 @@ def overall_length(metric: str, mean: float) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def unlike_statistics(kinds: int) -> str:
     return (
         f"The mean mixes {kinds} different coefficients or levels, because each study keeps its "
@@ -91,7 +92,7 @@ def unlike_statistics(kinds: int) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def name_the_metrics() -> str:
     return (
         "The table has gaps because the studies use different metrics, or different settings of "
@@ -99,7 +100,7 @@ def name_the_metrics() -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def open_a_study() -> str:
     return (
         "A mean hides where a metric fails. Before you choose, open the report of the study that "
@@ -107,22 +108,22 @@ def open_a_study() -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def no_mean(present: int, columns: int) -> str:
     return f"No mean is given: it has an estimate in {present} of {counted(columns, 'column')}."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def nothing_measured(study: Quoted[str], dimension: Quoted[str]) -> str:
     return f"In {study}, no metric has an estimate for {dimension}, so the means leave it out."
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def study_failed(study: Quoted[str], reason: Quoted[str]) -> str:
     return f"The study {study} failed, and is left out: {reason}"
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def spellings_in_one_study(values: Quoted[Sequence[str]]) -> str:
     return (
         f"{in_prose(values)} differ only in case or spacing, which --split ignores, so they are "
@@ -130,12 +131,12 @@ def spellings_in_one_study(values: Quoted[Sequence[str]]) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def metric_cannot_run(metric: str, study: Quoted[str], reason: Quoted[str]) -> str:
     return f"{metric} could not run in {study}: {reason}"
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def comparisons_in_focus(metric: str) -> str:
     return (
         f"The comparisons with {metric} are corrected for their own number alone. The groups and "
@@ -143,7 +144,7 @@ def comparisons_in_focus(metric: str) -> str:
     )
 
 
-@note(Gravity.METHOD)
+@note(Severity.METHOD)
 def references_chosen(choices: int, seed: int) -> str:
     return (
         f"With fewer references, each item keeps a random choice of its own. Agreement is the mean "
@@ -151,7 +152,7 @@ def references_chosen(choices: int, seed: int) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def too_few_references(short: int, items: int, last: int, is_cut: bool) -> str:
     return sentences(
         f"No item has more than {counted(last, 'reference')}, so the sweep ends there." * is_cut,
@@ -160,12 +161,12 @@ def too_few_references(short: int, items: int, last: int, is_cut: bool) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def scores_reused(metrics: Sequence[str], folder: str) -> str:
     return f"The scores of {in_prose(metrics)} are those that were saved in {folder}."
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def columns_are_metrics(columns: Sequence[str]) -> str:
     return (
         f"The saved scores of {in_prose(columns)} are what metaeval computes for these texts, so "
@@ -173,7 +174,7 @@ def columns_are_metrics(columns: Sequence[str]) -> str:
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def corpus_form_lost(column: str) -> str:
     return (
         f"{column} was saved from a metric with a corpus score, and cannot be computed again from "
@@ -181,7 +182,7 @@ def corpus_form_lost(column: str) -> str:
     )
 
 
-@note(Gravity.NOTICE)
+@note(Severity.NOTICE)
 def file_attached(file: str, keys: Sequence[str], matched: int, outputs: int, spare: int) -> str:
     return sentences(
         f"{file} was joined by {in_prose(keys)}, and covers {matched:,} of "

@@ -7,10 +7,11 @@ import shlex
 from collections.abc import Mapping, Sequence
 from math import isnan
 
+from metaeval.findings import Severity
 from metaeval.prose import counted, decimal, listed, sentences, some, some_rows
-from metaeval.wording.note import Gravity, Quoted, note
+from metaeval.wording.note import Quoted, note
 
-_grave, _warning, _notice = map(note, (Gravity.GRAVE, Gravity.WARNING, Gravity.NOTICE))
+_grave, _warning, _notice = map(note, (Severity.BLOCKING, Severity.WARNING, Severity.NOTICE))
 _WHERE = {"within_item": "Among the outputs for one item", "pooled": "Over all outputs"}
 _HABITS = {
     "capitals": ("writes", "write", "capitals", "in lower case"),

@@ -7,12 +7,13 @@
 from collections.abc import Sequence
 from math import isnan
 
+from metaeval.findings import Severity
 from metaeval.prose import counted, decimal, listed, sentences, spelt, they, two_digits
-from metaeval.wording.note import Gravity, note
+from metaeval.wording.note import note
 
 _USES = {"outputs": "judging single outputs", "systems": "ranking systems"}
 _LEVELS = {"within_item": " within items", "within_system": " within systems"}
-_finding = note(Gravity.NOTICE)
+_finding = note(Severity.NOTICE)
 
 
 def raters_called(model_labelled: bool) -> str:
@@ -229,7 +230,7 @@ def combination_is_better(formula: str, linear: bool, estimate: float, best: flo
     )
 
 
-@note(Gravity.WARNING)
+@note(Severity.WARNING)
 def model_labelled() -> str:
     return "These ratings are model-labelled, and are no evidence about human judgment."
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import metaeval
-from metaeval.analyses.estimates import compare_systems, system_of
+from metaeval.analyses.estimates.systems import compare_systems, system_of
 from metaeval.stats.regression_estimate import estimate_mean
 from studies.reporting import table
 from studies.simulations.runs import percent

@@ -4,11 +4,11 @@ import pytest
 
 import metaeval
 from metaeval.cli.main import main
+from metaeval.findings import Severity
 from metaeval.render.bidi import isolated
 from metaeval.render.cells import finding
 from metaeval.render.document import Answers, Figure, Section, Table
 from metaeval.report.outline import first_screen
-from metaeval.wording.note import Gravity
 from tests.studies import rated_outputs
 
 
@@ -44,9 +44,9 @@ def test_the_terminal_prints_the_result_first_and_method_only_when_asked(tmp_pat
         main(["run", str(tmp_path / "rated.csv"), *options, *flags])
         results, text = metaeval.Results.open(tmp_path / "out"), "\n".join(printed)
         after_result = text.split(repr(results))[1]
-        assert {note.gravity == Gravity.METHOD for note in results.notes} == {True, False}
+        assert {note.severity == Severity.METHOD for note in results.notes} == {True, False}
         for note in results.notes:
-            assert (note in after_result) == (bool(flags) or note.gravity > Gravity.METHOD)
+            assert (note in after_result) == (bool(flags) or note.severity > Severity.METHOD)
 
 
 def test_the_title_and_counts_describe_what_was_analysed(tmp_path):

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 import metaeval
-from metaeval import InputError, render
+from metaeval import InputError
 from metaeval.cli.commands import commands
 from metaeval.cli.flags import spellings
 from metaeval.data.catalogue.sets import stsb
+from metaeval.report import files as render
 from metaeval.scoring import engine
 from metaeval.study.model import Study
 from metaeval.study.usage import USED

@@ -4,7 +4,7 @@ import pytest
 
 import metaeval
 from metaeval import InputError
-from metaeval.analyses.suites.sweeps import references_needed
+from metaeval.analyses.sweeps.measure import references_needed
 from tests.studies import rated_outputs
 
 QUICK = {"draws": 50, "diagnose": False, "levels": "pooled", "coefficients": "pearson"}

@@ -10,8 +10,8 @@ import pandas as pd
 from metaeval.analyses.agreement.caveats import Caveats
 from metaeval.analyses.agreement.correlations import classical_n
 from metaeval.analyses.agreement.estimation import Estimation
+from metaeval.analyses.legacy import Row
 from metaeval.analyses.options import AgreementOptions, Test
-from metaeval.analyses.record import Row
 from metaeval.arrays import Floats
 from metaeval.stats.bootstrap import estimate
 from metaeval.stats.classical import fisher_p, williams_p

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from metaeval.analyses.alignment import Aligned, label_codes
+from metaeval.analyses.legacy import Fact
 from metaeval.analyses.options import Pool
 from metaeval.analyses.ratings import given_ratings
-from metaeval.analyses.record import Fact
 from metaeval.data.dataset import Dataset
 from metaeval.stats.bradley_terry import connected_groups
 from metaeval.stats.rater_effects import rater_exposure

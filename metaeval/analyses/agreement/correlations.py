@@ -8,8 +8,8 @@ import numpy as np
 from metaeval.analyses.agreement.caveats import Caveats
 from metaeval.analyses.agreement.estimation import Estimation
 from metaeval.analyses.agreement.leaderboard import Leaderboard
+from metaeval.analyses.legacy import Row
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.record import Row
 from metaeval.arrays import Floats, Ints
 from metaeval.stats.classical import fisher_interval
 from metaeval.stats.estimates import Estimates

@@ -6,11 +6,13 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from metaeval.analyses.agreement.systems import SystemRows
+from metaeval.analyses.agreement.systems import SystemRows, system_rows
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.options import AgreementOptions, Pool
 from metaeval.arrays import Ints
+from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
+from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.stats.bootstrap import Advance, estimate_rounds
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import (
@@ -258,3 +260,17 @@ def too_little(estimation: Estimation) -> Note | None:
     if "held_out_accuracy" in estimation.coefficients and np.ptp(sample.items) == 0:
         return say.ONE_ITEM_LEFT
     return None
+
+
+def estimations_of(
+    dataset: Dataset,
+    scores: Sequence[Scores],
+    aligned: Aligned,
+    cells: Sequence[tuple[Level, Coefficient]],
+    options: AgreementOptions,
+) -> list[Estimation]:
+    """These levels and coefficients alone, on the rows that a study would take them on."""
+    has_systems = aligned.systems is not None and any(level == "system" for level, _ in cells)
+    scores = on_dimension(scores, aligned.dimension)
+    systems = system_rows(dataset, scores, aligned, options.pool) if has_systems else None
+    return plan_estimations(aligned, systems, cells, options)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
-from metaeval.analyses.schema.columns import records
 from metaeval.metrics.scores import Scores
+from metaeval.render.cells import records
 from metaeval.stats.names import CORRELATIONS, Coefficient, Level, lowest_value
 
 BASELINE = "length"

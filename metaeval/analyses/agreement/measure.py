@@ -11,9 +11,8 @@ from metaeval.analyses.agreement.estimation import Estimation, chosen_cells, pla
 from metaeval.analyses.agreement.leaderboard import Leaderboard, baselines_among
 from metaeval.analyses.agreement.same_systems import SameSystems, system_facts
 from metaeval.analyses.alignment import Aligned
+from metaeval.analyses.legacy import Fact, Row, Tables, schema_of
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.record import Fact, Row, Tables
-from metaeval.analyses.schema import SCHEMAS
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.progress import SILENT, Progress
@@ -100,7 +99,7 @@ def _measure(
                     estimation, name, estimates.get(name), estimation.metrics, options
                 )
                 found["ceilings", estimation.level, name] = [
-                    {key: row[key] for key in row if key in SCHEMAS["ceilings"].columns}
+                    {key: row[key] for key in row if key in schema_of("ceilings").columns}
                     for row in full
                 ]
     for table in ("correlations", "comparisons", "ceilings"):

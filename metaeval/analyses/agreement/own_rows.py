@@ -15,10 +15,10 @@ from metaeval.analyses.agreement.leaderboard import Leaderboards, baselines_amon
 from metaeval.analyses.agreement.measure import measure_agreement
 from metaeval.analyses.agreement.raters import RATERS
 from metaeval.analyses.alignment import Aligned, align_dimension
+from metaeval.analyses.legacy import Tables
 from metaeval.analyses.missing import by_gaps, unscored
 from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.ratings import pool_ratings
-from metaeval.analyses.record import Tables
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores, as_columns, on_dimension
 from metaeval.stats.ranking import adjust_p

@@ -8,8 +8,8 @@ import pandas as pd
 
 from metaeval.analyses.agreement.estimation import Estimation, too_little
 from metaeval.analyses.alignment import Aligned
+from metaeval.analyses.legacy import Row
 from metaeval.analyses.ratings import Given, combine, given_ratings, given_votes, on_one_scale
-from metaeval.analyses.record import Row
 from metaeval.arrays import Bools, Floats
 from metaeval.data.dataset import Dataset
 from metaeval.stats.alpha import Scale, krippendorff_alpha

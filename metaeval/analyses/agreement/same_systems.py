@@ -8,8 +8,8 @@ from metaeval.analyses.agreement.caveats import carrying_system
 from metaeval.analyses.agreement.comparisons import compare
 from metaeval.analyses.agreement.correlations import correlation_rows
 from metaeval.analyses.agreement.estimation import Estimation
+from metaeval.analyses.legacy import Fact, Row
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.record import Fact, Row
 from metaeval.stats.bootstrap import Advance
 from metaeval.stats.coefficients import COEFFICIENTS
 from metaeval.stats.estimates import Estimates

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.alignment import Aligned, keep_rated, label_codes, score_sign
+from metaeval.analyses.legacy import Row
 from metaeval.analyses.options import Pool
 from metaeval.analyses.ratings import Rated, pool_ratings, rating_sign
-from metaeval.analyses.record import Row
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores

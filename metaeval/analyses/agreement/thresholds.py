@@ -8,8 +8,8 @@ import numpy as np
 from metaeval.analyses.agreement.caveats import FEWEST_UNITS
 from metaeval.analyses.agreement.estimation import accept_sample
 from metaeval.analyses.alignment import Aligned, score_sign
+from metaeval.analyses.legacy import Row
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.record import Row
 from metaeval.arrays import Floats
 from metaeval.metrics.scores import Scores
 from metaeval.stats.classifier import Confusion, Curve, f_beta, held_out_decisions

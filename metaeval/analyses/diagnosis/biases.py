@@ -20,7 +20,7 @@ from metaeval.analyses.agreement.confounding import HARSHEST
 from metaeval.analyses.diagnosis.groupings import OTHER, largest_groups
 from metaeval.analyses.diagnosis.pairs import in_pairs
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS, DiagnosisSample, centre_within
-from metaeval.analyses.record import Row
+from metaeval.analyses.legacy import Row
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.stats.clustered_regression import ClusteredRegression
 from metaeval.wording import diagnosis as say

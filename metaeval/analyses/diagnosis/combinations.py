@@ -11,8 +11,8 @@ import numpy as np
 
 from metaeval.analyses.agreement.leaderboard import Leaderboard
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS, DiagnosisSample, centre_within, measure
+from metaeval.analyses.legacy import Row
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.record import Row
 from metaeval.arrays import Floats
 from metaeval.stats.sample import code_count
 from metaeval.stats.weights import item_folds

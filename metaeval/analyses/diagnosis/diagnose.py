@@ -23,8 +23,8 @@ from metaeval.analyses.diagnosis import (
 from metaeval.analyses.diagnosis.explorer import explorer_tables
 from metaeval.analyses.diagnosis.reversals import find_reversals
 from metaeval.analyses.diagnosis.sample import MOST_DRAWS, DiagnosisSample, draw_sample
+from metaeval.analyses.legacy import Row, Tables
 from metaeval.analyses.options import DiagnosisOptions
-from metaeval.analyses.record import Row, Tables
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.progress import SILENT, Progress

@@ -10,7 +10,7 @@ import pandas as pd
 
 from metaeval.analyses.diagnosis.pairs import sample_pairs
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, shown_sign
-from metaeval.analyses.record import Row
+from metaeval.analyses.legacy import Row
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.base import Explanation

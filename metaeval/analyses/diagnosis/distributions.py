@@ -7,7 +7,7 @@ import pandas as pd
 
 from metaeval.analyses.diagnosis.groupings import bands, name_bands
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, shown_sign
-from metaeval.analyses.record import Row
+from metaeval.analyses.legacy import Row
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 

@@ -10,8 +10,8 @@ from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.diagnosis.disagreements import shorten
 from metaeval.analyses.diagnosis.groupings import groupings
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, shown_sign
+from metaeval.analyses.legacy import Row, Tables
 from metaeval.analyses.options import DiagnosisOptions
-from metaeval.analyses.record import Row, Tables
 from metaeval.analyses.schema.explorer import PERCENTILE_OF, SCORE_OF
 from metaeval.arrays import Ints
 from metaeval.data.dataset import Dataset

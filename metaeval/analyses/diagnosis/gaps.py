@@ -11,7 +11,7 @@ import numpy as np
 
 from metaeval.analyses.diagnosis.pairs import sample_pairs
 from metaeval.analyses.diagnosis.sample import DiagnosisSample
-from metaeval.analyses.record import Row
+from metaeval.analyses.legacy import Row
 from metaeval.arrays import Bools, Floats
 from metaeval.wording import diagnosis as say
 

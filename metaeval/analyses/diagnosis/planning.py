@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from metaeval.analyses.agreement.leaderboard import Leaderboard
-from metaeval.analyses.record import Row
+from metaeval.analyses.legacy import Row
 from metaeval.stats.names import Resample
 from metaeval.wording import diagnosis as say
 

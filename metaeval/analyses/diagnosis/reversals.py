@@ -9,8 +9,8 @@ from metaeval.analyses.agreement.confounding import HARSHEST
 from metaeval.analyses.agreement.systems import SystemRows
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
+from metaeval.analyses.legacy import Row
 from metaeval.analyses.ratings import group_means
-from metaeval.analyses.record import Row
 from metaeval.arrays import Floats, Ints
 
 _MOST_SYSTEMS = 200

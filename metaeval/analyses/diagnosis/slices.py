@@ -11,8 +11,8 @@ from metaeval.analyses.diagnosis.groupings import RATING, Grouping, groupings
 from metaeval.analyses.diagnosis.pairs import vote_noise
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS, DiagnosisSample, measure, take_rows
 from metaeval.analyses.diagnosis.shortfall import Shortfall, measure_shortfall
+from metaeval.analyses.legacy import Row
 from metaeval.analyses.options import DiagnosisOptions
-from metaeval.analyses.record import Row
 from metaeval.arrays import Bools, Floats
 from metaeval.data.dataset import Dataset
 from metaeval.stats.levels import pooled_on_subsets

@@ -11,9 +11,9 @@ import pandas as pd
 from metaeval.analyses.agreement.leaderboard import Entry, Leaderboard, Leaderboards
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, measure
+from metaeval.analyses.legacy import Row
 from metaeval.analyses.options import AgreementOptions, Pool
 from metaeval.analyses.ratings import pool_ratings
-from metaeval.analyses.record import Row
 from metaeval.data.dataset import Dataset
 from metaeval.stats.estimates import Estimates
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from metaeval.analyses.judges.panel import Judge, Panel
-from metaeval.analyses.record import Row
+from metaeval.analyses.legacy import Row
 from metaeval.arrays import Bools, Floats, Ints, ratio
 from metaeval.stats.label_agreement import consensus, label_agreement, means
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from metaeval.analyses.judges.panel import Judge, Panel
-from metaeval.analyses.record import Fact
+from metaeval.analyses.legacy import Fact
 from metaeval.stats.alt_test import FEWEST_ROWS
 from metaeval.wording import judges as say
 from metaeval.wording.note import Note

@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from metaeval.analyses.judges import agreement, reliability
+from metaeval.analyses.analysis import Analysis
+from metaeval.analyses.judges import agreement, reliability, section
 from metaeval.analyses.judges.facts import judge_facts
 from metaeval.analyses.judges.panel import Judge, Panel, judge_of, panel_of
 from metaeval.analyses.judges.replacement import CONSTANT, replacement_rows
+from metaeval.analyses.judges.tables import ConfusionRow, FailuresRow, JudgesRow, ReplacementRow
+from metaeval.analyses.legacy import Fact, Row, Tables, schema_of
 from metaeval.analyses.options import JudgeOptions
-from metaeval.analyses.record import Fact, Row, Tables
+from metaeval.analyses.outcome import Frame
 from metaeval.arrays import Bools
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores, on_dimension
@@ -98,3 +101,19 @@ def _notes(panel: Panel, judges: Sequence[Judge]) -> Iterator[Note]:
             yield say.grades_rounded(panel.dimension, judge.label, between)
     if panel.raters is None and panel.sizes.max() > 1:
         yield say.ratings_dealt(panel.dimension)
+
+
+def _measure(run):
+    found = measure_judges(run.dataset, run.scores, run.options, run.progress)
+    yield from (Frame(schema_of(name), frame) for name, frame in found.frames.items())
+    yield from found.notes
+    yield from (f.note.in_verdict(f.topic, f.dimension, f.metric) for f in found.facts)
+
+
+JUDGES = Analysis(
+    [JudgesRow, ConfusionRow, ReplacementRow, FailuresRow],
+    _measure,
+    applies=lambda run: any(each.is_judge for each in run.scores),
+    sections=section.SECTIONS,
+    at_a_glance=section.at_a_glance,
+)

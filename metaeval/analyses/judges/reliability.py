@@ -7,7 +7,7 @@ from scipy import special
 
 from metaeval.analyses.judges.agreement import Figures, against_people
 from metaeval.analyses.judges.panel import Judge, Panel
-from metaeval.analyses.record import Row
+from metaeval.analyses.legacy import Row
 from metaeval.arrays import Bools, Floats, ratio
 from metaeval.stats.label_agreement import means, run_agreement
 from metaeval.stats.sums import Figure, Summed, interval

@@ -6,7 +6,7 @@ import numpy as np
 
 from metaeval.analyses.judges.agreement import first_of_each_rater
 from metaeval.analyses.judges.panel import Judge, Panel
-from metaeval.analyses.record import Row
+from metaeval.analyses.legacy import Row
 from metaeval.arrays import Bools, Floats
 from metaeval.data.groups import occurrence
 from metaeval.stats.alt_test import FEWEST_ROWS, AltTest

@@ -19,6 +19,7 @@ from scipy import special
 
 from metaeval.analyses.alignment import score_sign
 from metaeval.analyses.diagnosis.disagreements import shorten
+from metaeval.analyses.legacy import Row, Tables
 from metaeval.analyses.options import ProbeOptions
 from metaeval.analyses.probes.cases import (
     CONTESTED,
@@ -29,8 +30,7 @@ from metaeval.analyses.probes.cases import (
 )
 from metaeval.analyses.probes.catalogue import related_findings
 from metaeval.analyses.probes.perturbations import PROBES, SMALL_ERROR, SYNONYM, Probe
-from metaeval.analyses.record import Row, Tables
-from metaeval.analyses.verdict.probing import probe_verdict
+from metaeval.analyses.probes.verdict import probe_verdict
 from metaeval.arrays import Bools, Floats
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError

@@ -1,32 +1,59 @@
 """The tables behind the report's explorer of outputs."""
 
-from metaeval.analyses.schema import columns as c
-from metaeval.analyses.schema.columns import Schema, count, number, text
+from math import nan
+from typing import Annotated
+
+from metaeval.analyses.tables import (
+    SAFE,
+    Dimension,
+    InputRow,
+    Item,
+    OutputNumber,
+    Row,
+    SlicedBy,
+    SliceName,
+    System,
+)
 
 SCORE_OF, PERCENTILE_OF = "score of ", "percentile of "
 
 
-class ExplorerTables:
-    outputs = Schema(
-        "an output that the report's explorer holds, with its texts cut to a readable length",
-        *(c.OUTPUT, c.ROW, c.ITEM, c.SYSTEM, text("source", "the item's text", "text")),
-        text("candidate", "the output's text", "text"),
-        text("references", "the first few different references, as JSON", "text"),
-        count("reference_count", "how many different references the item has"),
-        number("stands_for", "1, or more for an output that was drawn to stand for others"),
-        others=f"`{SCORE_OF}METRIC`: the raw score",
+class OutputsRow(Row, table="outputs", others="`score of METRIC`: the raw score"):
+    """an output that the report's explorer holds, with its texts cut to a readable length"""
+
+    output: OutputNumber
+    row: InputRow
+    item: Item
+    system: System
+    source: Annotated[str, "the item's text"]
+    candidate: Annotated[str, "the output's text"]
+    references: Annotated[str, "the first few different references, as JSON"]
+    reference_count: Annotated[int, "how many different references the item has"]
+    stands_for: Annotated[float, "1, or more for an output that was drawn to stand for others"] = (
+        nan
     )
-    output_ratings = Schema(
-        "one of those outputs on a dimension",
-        *(c.DIMENSION, c.OUTPUT, number("rating", "the pooled rating, or the share of votes won")),
-        number("rating_percentile", "the rating's place among all outputs, from 0 to 100"),
-        count("rival", "with votes, the output that it met most often"),
-        count("wins", "the votes that it won against that one"),
-        count("losses", "the votes that it lost"),
-        others=f"`{PERCENTILE_OF}METRIC`: the score's place, where 100 is best; "
-        f"`{SCORE_OF}METRIC`, where it differs by dimension",
-    )
-    slice_outputs = Schema(
-        "a slice of the data",
-        *(c.DIMENSION, *c.SLICE, text("outputs", "those of its outputs that are held, as JSON")),
-    )
+
+
+class OutputRatingsRow(
+    Row,
+    table="output_ratings",
+    others="`percentile of METRIC`: the score's place, where 100 is best; `score of METRIC`, where it differs by dimension",
+):
+    """one of those outputs on a dimension"""
+
+    dimension: Dimension
+    output: OutputNumber
+    rating: Annotated[float, "the pooled rating, or the share of votes won"] = nan
+    rating_percentile: Annotated[float, "the rating's place among all outputs, from 0 to 100"] = nan
+    rival: Annotated[int, "with votes, the output that it met most often"]
+    wins: Annotated[int, "the votes that it won against that one"]
+    losses: Annotated[int, "the votes that it lost"]
+
+
+class SliceOutputsRow(Row, table="slice_outputs"):
+    """a slice of the data"""
+
+    dimension: Dimension
+    by: SlicedBy
+    slice: SliceName
+    outputs: Annotated[str, "those of its outputs that are held, as JSON", SAFE]

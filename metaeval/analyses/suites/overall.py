@@ -13,13 +13,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.agreement.estimation import Estimation
+from metaeval.analyses.agreement.estimation import Estimation, estimations_of
 from metaeval.analyses.agreement.leaderboard import Comparison, Entry, Leaderboard
 from metaeval.analyses.alignment import Aligned, label_codes
+from metaeval.analyses.legacy import Row, Statement, Tables
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.record import Row, Tables
-from metaeval.analyses.suites.sweeps import estimations_of
-from metaeval.analyses.verdict.evidence import Statement
 from metaeval.arrays import Floats
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores

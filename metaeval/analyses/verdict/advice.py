@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from metaeval.analyses.agreement.leaderboard import Entry, Leaderboard
 from metaeval.analyses.agreement.raters import RATERS, label_in_ceilings
+from metaeval.analyses.legacy import Statement
 from metaeval.analyses.verdict.choice import level_with_leader
-from metaeval.analyses.verdict.evidence import WEAK, Evidence, Statement, strength, title
+from metaeval.analyses.verdict.evidence import WEAK, Evidence, strength, title
 from metaeval.wording import verdict as say
 
 # A plan that needs more than this many times the items is not worth a number.

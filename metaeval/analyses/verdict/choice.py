@@ -7,11 +7,10 @@ import pandas as pd
 
 from metaeval.analyses.agreement.leaderboard import Leaderboard
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
-from metaeval.analyses.record import Use
+from metaeval.analyses.legacy import Statement
 from metaeval.analyses.verdict.evidence import (
     WEAK,
     Evidence,
-    Statement,
     beats_chance,
     figure,
     leads_flipped,
@@ -19,6 +18,7 @@ from metaeval.analyses.verdict.evidence import (
     strength,
     title,
 )
+from metaeval.findings import Use
 from metaeval.stats.ties import TOLERANCE
 from metaeval.wording import verdict as say
 from metaeval.wording.note import Note

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.diagnosis.surface import PlainScores, Rescore
+from metaeval.analyses.legacy import Fact, Row, Statement, Tables
 from metaeval.analyses.options import DiagnosisOptions
-from metaeval.analyses.record import Fact, Row, Tables, Use
 from metaeval.analyses.verdict import advice, choice, direction, faults, missing, survival
-from metaeval.analyses.verdict.evidence import Evidence, Statement
+from metaeval.analyses.verdict.evidence import Evidence
 from metaeval.data.dataset import Dataset
+from metaeval.findings import Severity, Use
 from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.wording import verdict as say
-from metaeval.wording.note import Gravity
 
 
 def give_verdict(
@@ -70,12 +70,12 @@ def _decide(evidence: Evidence, facts: Sequence[Fact]) -> Iterator[Statement]:
     others: list[Statement] = []
     undermined: set[Use] = set()
     for fact in facts:
-        uses, gravity = _bears_on(fact, evidence), fact.note.gravity
-        if (uses and gravity == Gravity.GRAVE) or fact.topic == "warning":
+        uses, gravity = _bears_on(fact, evidence), fact.note.severity
+        if (uses and gravity == Severity.BLOCKING) or fact.topic == "warning":
             first.append(Statement("warning", fact.note, fact.metric))
-            undermined.update(uses if gravity == Gravity.GRAVE else ())
+            undermined.update(uses if gravity == Severity.BLOCKING else ())
         else:
-            place = pressing if uses and gravity == Gravity.WARNING else others
+            place = pressing if uses and gravity == Severity.WARNING else others
             place.append(Statement(fact.topic, fact.note, fact.metric))
     choices = [
         choice.choose(use, board, evidence, use in undermined)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from metaeval.analyses.agreement.leaderboard import Leaderboard
-from metaeval.analyses.record import Fact
+from metaeval.analyses.legacy import Fact
 from metaeval.analyses.verdict.evidence import (
     WEAK,
     Evidence,

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,8 @@ from metaeval.analyses.agreement.leaderboard import Leaderboard, Leaderboards, b
 from metaeval.analyses.agreement.own_rows import Remeasure
 from metaeval.analyses.alignment import Aligned, align_dimension
 from metaeval.analyses.options import DiagnosisOptions
-from metaeval.analyses.record import Row, Use
 from metaeval.data.dataset import Dataset
+from metaeval.findings import Use
 from metaeval.metrics.scores import Scores
 from metaeval.stats.coefficients import COEFFICIENTS
 from metaeval.stats.sample import code_count
@@ -21,18 +20,6 @@ from metaeval.wording.note import Note
 
 # On the scale of Pearson's r, the agreement below which a metric is not recommended.
 WEAK = {"outputs": 0.3, "systems": 0.6}
-
-
-class Statement(NamedTuple):
-    """`metric` is the one that is recommended or found at fault, if there is one."""
-
-    topic: str
-    note: Note
-    metric: str = ""
-
-    def row(self, dimension: str = "") -> Row:
-        cells: Row = {"topic": self.topic, "metric": self.metric, "code": self.note.code}
-        return cells | {"dimension": dimension, "text": self.note}
 
 
 class Evidence:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from metaeval.analyses.diagnosis.biases import SMALLEST_EFFECT
 from metaeval.analyses.diagnosis.groupings import RATING
-from metaeval.analyses.verdict.evidence import Evidence, Statement
+from metaeval.analyses.legacy import Statement
+from metaeval.analyses.verdict.evidence import Evidence
 from metaeval.stats.coefficients import COEFFICIENTS
 from metaeval.wording import faults as say
 

@@ -8,9 +8,9 @@ import numpy as np
 from metaeval.analyses.agreement.leaderboard import Leaderboard
 from metaeval.analyses.alignment import Aligned, label_codes
 from metaeval.analyses.diagnosis.sample import percentiles
+from metaeval.analyses.legacy import Fact
 from metaeval.analyses.missing import by_gaps, unscored
 from metaeval.analyses.ratings import Rated, pool_ratings
-from metaeval.analyses.record import Fact
 from metaeval.analyses.verdict.evidence import Evidence, title
 from metaeval.arrays import Bools, Floats
 from metaeval.data.missing_codes import code_among, possible_codes

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from metaeval.analyses.diagnosis.surface import PlainScores, dividing_habits
-from metaeval.analyses.record import Fact
+from metaeval.analyses.legacy import Fact
 from metaeval.analyses.verdict.evidence import (
     WEAK,
     Evidence,

@@ -15,10 +15,11 @@ from typing import Any, TypeVar, get_args
 import pandas as pd
 
 from metaeval.analyses.record import Record, ResultSet, study_folders
-from metaeval.analyses.schema import SCHEMAS
-from metaeval.analyses.schema.columns import Column, Quotes
+from metaeval.analyses.registry import TABLES
+from metaeval.analyses.tables import Column
 from metaeval.data.column_names import find
 from metaeval.data.replies.names import spelt_out
+from metaeval.findings import Kind as Quotes
 from metaeval.wording import results as wording
 from metaeval.wording.note import Note
 
@@ -47,18 +48,22 @@ def hide_text(findings: _F, keep_names: bool = False) -> _F:
 
 def _hidden(findings: _F, names: "_StandIns") -> _F:
     tables = {
-        name: table if SCHEMAS[name].others else table.filter(list(SCHEMAS[name].columns))
+        name: table if TABLES[name].others else table.filter(list(TABLES[name].columns))
         for name, table in findings.tables.items()
-        if name in SCHEMAS
+        if name in TABLES
     }
     # All names first, so that a sentence finds those that it quotes.
     for in_sentences in (False, True):
         for name, table in tables.items():
             hidden = {
                 column.name: names.column(table, column)
-                for column in SCHEMAS[name].columns.values()
+                for column in TABLES[name].columns.values()
                 if column.name in table
-                and (column.type == "sentence" if in_sentences else column.quotes)
+                and (
+                    column.type == "finding"
+                    if in_sentences
+                    else column.type == "text" and not column.is_safe
+                )
             }
             tables[name] = table.assign(**hidden)
     if "probes" in tables:  # No table of theirs names the data's dimensions.
@@ -66,7 +71,7 @@ def _hidden(findings: _F, names: "_StandIns") -> _F:
     if "scores" in tables:
         tables["scores"] = tables["scores"].rename(columns=names.score_column)
     # A note without a code is from the first release, whose notes may quote any cell.
-    notes = [n.hiding(names.quoted) for n in findings.notes if isinstance(n, Note) and n.code]
+    notes = [n.renamed(names.quoted) for n in findings.notes if isinstance(n, Note) and n.code]
     if unknown := len(findings.notes) - len(notes):
         notes.append(wording.notes_withheld(unknown))
     return replace(findings, tables=tables, notes=tuple(notes), record=names.record())
@@ -127,17 +132,17 @@ class _StandIns:
 
     def column(self, table: pd.DataFrame, column: Column) -> "pd.Series[Any]":
         cells: list[Any] = table[column.name].tolist()
-        if column.type == "sentence":
+        if column.type == "finding":
             cells = list(map(cache(self._sentence), cells))
-        elif column.quotes == "text":
+        elif not column.names:
             cells = [""] * len(cells)
-        elif column.kind_in:
-            asked = self._record.options.get("by", ()) if column.quotes == "slice" else ()
-            kinds = (_kind_of_slice(by, asked) for by in table[column.kind_in])
+        elif column.names.kind_in:
+            asked = self._record.options.get("by", ()) if column.names.kind == "slice" else ()
+            kinds = (_kind_of_slice(by, asked) for by in table[column.names.kind_in])
             cells = list(map(self.name, cells, kinds))
         else:
-            cells = [self.name(cell, column.quotes or "") for cell in cells]
-        return pd.Series(cells, table.index, dtype=object if column.type == "sentence" else str)
+            cells = [self.name(cell, column.names.kind) for cell in cells]
+        return pd.Series(cells, table.index, dtype=object if column.type == "finding" else str)
 
     def score_column(self, name: str) -> str:
         """A judge's column for one dimension is named after it."""
@@ -148,7 +153,7 @@ class _StandIns:
 
     def _sentence(self, sentence: str) -> str:
         if isinstance(sentence, Note) and sentence.code:
-            return sentence.hiding(self.quoted)
+            return sentence.renamed(self.quoted)
         # The sentences in the first release's tables put each name in curly quotes.
         for kind in ("system", "slice", "item") if "“" in sentence else ():
             for name, stand_in in self._by_kind[kind].items():

@@ -2,19 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Self
+from typing import get_args
 
 import pandas as pd
 from pydantic import BaseModel
 
 from metaeval.analyses.record import Record, ResultSet
-from metaeval.analyses.schema import SCHEMAS
+from metaeval.analyses.registry import TABLES
 from metaeval.errors import InputError
 from metaeval.files import encodable
+from metaeval.findings import Kind as Of
+from metaeval.findings import Severity, mark
 from metaeval.study.results.table_files import Kind, column_kinds
-from metaeval.wording.note import Gravity, Note
+from metaeval.wording.note import Note
 
 # Version 2 added `sentences`.
 FORMAT_VERSION = 2
@@ -29,41 +31,32 @@ class Sentence(BaseModel):
     """
 
     code: str
-    gravity: Gravity
+    gravity: Severity
     template: str = ""
     quotes: dict[int, tuple[str, str]] = {}
 
     @classmethod
     def of(cls, note: Note) -> "Sentence":
-        if isinstance(note, _SavedNote):
-            return note.saved
         slots: dict[tuple[str, str], int] = {}
-        template = note.hiding(lambda *quote: f"⟦{slots.setdefault(quote, len(slots))}⟧")
+        template = note.renamed(lambda *quote: f"⟦{slots.setdefault(quote, len(slots))}⟧")
         used = set(map(int, _SLOT.findall(template)))
         quotes = {slot: quote for quote, slot in slots.items() if slot in used}
         is_same = template == note
         return cls(
             code=note.code,
-            gravity=note.gravity,
+            gravity=note.severity,
             template="" if is_same else str(template),
             quotes=quotes,
         )
 
-
-class _SavedNote(Note):
-    saved: Sentence
-
-    @classmethod
-    def of(cls, text: str, saved: Sentence) -> Self:
-        self = cls(text, saved.code, saved.gravity)
-        self.saved = saved
-        return self
-
-    def hiding(self, substitute: Callable[[str, str], str]) -> Note:
-        quotes = {at: (substitute(*quote), quote[1]) for at, quote in self.saved.quotes.items()}
-        filled = {f"⟦{slot}⟧": quote[0] for slot, quote in quotes.items()}
-        text = _SLOT.sub(lambda slot: filled.get(slot[0], slot[0]), self.saved.template)
-        return self.of(text or self, self.saved.model_copy(update={"quotes": quotes}))
+    def restored(self, text: str) -> Note:
+        marks = {
+            f"⟦{at}⟧": mark(name, kind if kind in get_args(Of) else "text")
+            for at, (name, kind) in self.quotes.items()
+        }
+        return Note(
+            self.gravity, self.code, _SLOT.sub(lambda slot: marks[slot[0]], self.template) or text
+        )
 
 
 class SavedTable(BaseModel):
@@ -87,7 +80,7 @@ class Contents(BaseModel):
     def restored(self, texts: list[str]) -> list[str]:
         """These sentences, each as a `Note` if it was saved as one."""
         known = self.sentences.keys() & texts
-        notes = {text: _SavedNote.of(text, self.sentences[text]) for text in known}
+        notes = {text: self.sentences[text].restored(text) for text in known}
         return [notes.get(text, text) for text in texts]
 
     def with_notes(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
@@ -141,5 +134,5 @@ def _notes_in(findings: ResultSet) -> Iterator[Note]:
 
 
 def _sentence_columns(name: str, table: pd.DataFrame) -> list[str]:
-    columns = SCHEMAS[name].columns.values() if name in SCHEMAS else ()
-    return [each.name for each in columns if each.type == "sentence" and each.name in table]
+    columns = TABLES[name].columns.values() if name in TABLES else ()
+    return [each.name for each in columns if each.type == "finding" and each.name in table]

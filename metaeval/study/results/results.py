@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from metaeval.analyses.record import ResultSet
-from metaeval.analyses.schema import SCHEMAS
+from metaeval.analyses.registry import TABLES
+from metaeval.analyses.suites.section import wide_frame
 from metaeval.errors import InputError, suggest
 from metaeval.files import file_sha256
 from metaeval.render.terminal import summary_text
 from metaeval.report.options import ReportOptions
-from metaeval.report.sections.suite import wide_frame
 from metaeval.study.model import Study
 from metaeval.study.results.folder import MANIFEST, file_hashes, reading_results, replacing_results
 from metaeval.study.results.hiding import hide_text
@@ -142,7 +142,7 @@ class Results(ResultSet):
 
 def _completed(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """Tables from an earlier release gain today's columns. A user's own stay as they are."""
-    return {n: SCHEMAS[n].completed(t) if n in SCHEMAS else t for n, t in tables.items()}
+    return {n: TABLES[n].conformed(t) if n in TABLES else t for n, t in tables.items()}
 
 
 @contextmanager

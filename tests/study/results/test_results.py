@@ -11,8 +11,8 @@ import pytest
 
 import metaeval
 from metaeval import InputError, Results
-from metaeval.analyses.record import Tables
-from metaeval.analyses.schema import SCHEMAS
+from metaeval.analyses.legacy import Tables
+from metaeval.analyses.registry import TABLES
 from metaeval.study.model import Study
 from metaeval.study.results.manifest import FORMAT_VERSION
 from tests.studies import MARKUP, SYSTEMS, rated_outputs
@@ -38,8 +38,8 @@ def copy(saved, tmp_path):
 def test_tables_come_back_exactly_as_they_were(results, saved):
     opened = Results.open(saved)
     assert opened.notes == results.notes
-    assert [(n.code, n.gravity) for n in opened.notes] == [
-        (n.code, n.gravity) for n in results.notes
+    assert [(n.code, n.severity) for n in opened.notes] == [
+        (n.code, n.severity) for n in results.notes
     ]
     assert list(opened.tables) == list(results.tables)
     for name, table in results.tables.items():
@@ -150,7 +150,7 @@ def test_a_mistyped_table_or_column_is_refused_when_it_is_made():
 def test_every_table_of_a_study_is_as_its_schema_says(results):
     for name, table in results.tables.items():
         pd.testing.assert_frame_equal(
-            table, SCHEMAS[name].frame(table), check_dtype=name != "scores"
+            table, TABLES[name].frame(table), check_dtype=name != "scores"
         )
 
 

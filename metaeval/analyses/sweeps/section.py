@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from metaeval.analyses.suites.sweeps import NEGLIGIBLE_LOSS, REFERENCES, references_needed
+from metaeval.analyses.sweeps.measure import NEGLIGIBLE_LOSS, REFERENCES, references_needed
 from metaeval.analyses.view import View
 from metaeval.render.cells import Row, Source, count_text, number, records, table_of
 from metaeval.render.document import Block, Cell, Figure

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.agreement.leaderboard import Leaderboards
-from metaeval.analyses.record import Tables
+from metaeval.analyses.legacy import Tables
 from metaeval.stats.names import Correction
 from metaeval.stats.ranking import adjust_p
 from metaeval.wording.suites import comparisons_in_focus

@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import special
 
 from metaeval.analyses.alignment import score_sign
+from metaeval.analyses.estimates.verdict import estimate_verdict
+from metaeval.analyses.legacy import Row, Tables
 from metaeval.analyses.options import EstimateOptions
 from metaeval.analyses.ratings import rating_sign
-from metaeval.analyses.record import Row, Tables
-from metaeval.analyses.verdict.estimates import estimate_verdict
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.data.replies.scale import scale_of

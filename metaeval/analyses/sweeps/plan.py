@@ -7,9 +7,9 @@ from functools import cache
 
 import pandas as pd
 
+from metaeval.analyses.legacy import Tables
 from metaeval.analyses.missing import settle_scores
-from metaeval.analyses.record import Tables
-from metaeval.analyses.suites.sweeps import REFERENCES, sweep_rows
+from metaeval.analyses.sweeps.measure import REFERENCES, sweep_rows
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError, MetricError
 from metaeval.metrics.base import Metric

@@ -9,9 +9,18 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.agreement.leaderboard import baselines_of
+from metaeval.analyses.analysis import Page
 from metaeval.analyses.names import CORRECTIONS, TESTS
 from metaeval.analyses.record import ResultSet
+from metaeval.analyses.suites.tables import (
+    GapsInSuiteRow,
+    OverallComparisonsRow,
+    OverallRow,
+    SuiteRow,
+)
+from metaeval.analyses.sweeps import section as sweeps
 from metaeval.analyses.view import View, dimension_views, judgment_in
+from metaeval.findings import Severity
 from metaeval.prose import counted, in_prose
 from metaeval.render import cells
 from metaeval.render.cells import UNDEFINED, Row, fixed, interval, number, records, table_of
@@ -27,8 +36,7 @@ from metaeval.render.document import (
     Table,
 )
 from metaeval.render.figures import plots
-from metaeval.report.sections import sweeps
-from metaeval.wording.note import Gravity, gravity_of
+from metaeval.wording.note import gravity_of
 from metaeval.wording.suites import name_the_metrics
 
 _BELOW, _ABOVE = "†", "‡"
@@ -158,13 +166,13 @@ def _metrics(suite: ResultSet) -> list[str]:
 
 
 def _is_warning(note: str) -> bool:
-    return gravity_of(note) >= Gravity.WARNING
+    return gravity_of(note) >= Severity.WARNING
 
 
 def _warnings(study: ResultSet) -> list[str]:
     """What is so grave that the study's own verdict recommends nothing."""
     verdict = View(study).table("verdict")
-    grave = [note for note in study.notes if gravity_of(note) == Gravity.GRAVE]
+    grave = [note for note in study.notes if gravity_of(note) == Severity.BLOCKING]
     return list(dict.fromkeys([*verdict["text"][verdict["topic"] == "warning"], *grave]))
 
 
@@ -258,7 +266,7 @@ def _studies(suite: ResultSet) -> list[Block]:
             Cell(cells.count_text(n or np.nan), n)
             for n in (data.candidates, data.items, data.systems)
         )
-        lesser = sum(gravity_of(note) == Gravity.WARNING for note in study.notes)
+        lesser = sum(gravity_of(note) == Severity.WARNING for note in study.notes)
         said = [
             *_warnings(study),
             *[f"Its notes have {counted(lesser, 'warning')}."] * bool(lesser),
@@ -313,3 +321,6 @@ def _overall(suite: ResultSet) -> list[Block]:
         },
     )
     return [*[figure] * bool(len(ranked)), *means, *pairs]
+
+
+SUITE = Page([SuiteRow, OverallRow, OverallComparisonsRow, GapsInSuiteRow], opening, sections)

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.agreement.correlations import correlation_rows
-from metaeval.analyses.agreement.estimation import Estimation, plan_estimations
-from metaeval.analyses.agreement.systems import system_rows
-from metaeval.analyses.alignment import Aligned, align
+from metaeval.analyses.agreement.estimation import Estimation, estimations_of
+from metaeval.analyses.alignment import align
+from metaeval.analyses.legacy import Row
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.record import Row
 from metaeval.data.dataset import Dataset
-from metaeval.metrics.scores import Scores, on_dimension
+from metaeval.metrics.scores import Scores
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.intervals import t_quantile
 from metaeval.stats.names import Coefficient, Level
@@ -30,20 +29,6 @@ class _Point:
     estimation: Estimation
     found: Estimates
     rounds: int
-
-
-def estimations_of(
-    dataset: Dataset,
-    scores: Sequence[Scores],
-    aligned: Aligned,
-    cells: Sequence[tuple[Level, Coefficient]],
-    options: AgreementOptions,
-) -> list[Estimation]:
-    """These levels and coefficients alone, on the rows that a study would take them on."""
-    has_systems = aligned.systems is not None and any(level == "system" for level, _ in cells)
-    scores = on_dimension(scores, aligned.dimension)
-    systems = system_rows(dataset, scores, aligned, options.pool) if has_systems else None
-    return plan_estimations(aligned, systems, cells, options)
 
 
 def sweep_rows(

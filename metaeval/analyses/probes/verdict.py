@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from metaeval.analyses.legacy import Statement, frame_of
 from metaeval.analyses.probes.perturbations import PROBES, SMALL_ERROR
-from metaeval.analyses.schema import schema_of
-from metaeval.analyses.verdict.evidence import Statement
 from metaeval.wording import probe_verdict as say
 from metaeval.wording.note import Note
 
@@ -44,7 +43,7 @@ def probe_verdict(
         *_elsewhere(related, probed),
         Statement("caveat", say.synthetic_checks()),
     ]
-    return schema_of("verdict").frame(statement.row() for statement in statements)
+    return frame_of("verdict", [statement.row() for statement in statements])
 
 
 def _testable(table: pd.DataFrame) -> pd.DataFrame:

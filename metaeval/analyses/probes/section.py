@@ -6,8 +6,17 @@ from functools import partial
 
 import pandas as pd
 
+from metaeval.analyses.analysis import Page
 from metaeval.analyses.names import COEFFICIENTS, LEVELS
-from metaeval.analyses.verdict.probing import FEWEST_CASES
+from metaeval.analyses.probes.tables import (
+    CatalogueFindingsRow,
+    ProbeExamplesRow,
+    ProbesRow,
+    RewordingExamplesRow,
+    RewordingsRow,
+)
+from metaeval.analyses.probes.verdict import FEWEST_CASES
+from metaeval.analyses.summary import about_the_data
 from metaeval.analyses.view import View
 from metaeval.render.cells import (
     count_text,
@@ -210,3 +219,10 @@ def _catalogue(view: View) -> list[Block]:
             },
         )
     ]
+
+
+PROBES_PAGE = Page(
+    [ProbesRow, RewordingsRow, RewordingExamplesRow, ProbeExamplesRow, CatalogueFindingsRow],
+    lambda r: [*about_the_data(r), *first_screen(View(r))],
+    lambda r: later_sections(View(r)),
+)

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.legacy import Row, Statement, frame_of
 from metaeval.analyses.options import EstimateOptions
-from metaeval.analyses.record import Row
-from metaeval.analyses.schema import schema_of
-from metaeval.analyses.verdict.evidence import Statement
 from metaeval.wording import estimates as say
 
 _FEWEST_CHECKED = 30  # The intervals were calibrated from this many ratings a system.
@@ -25,12 +23,12 @@ def estimate_verdict(
 
     It speaks of the first metric: picking the narrowest of several would flatter the interval.
     """
-    every = schema_of("estimates").frame(rows["estimates"]).dropna(subset="low")
+    every = frame_of("estimates", rows["estimates"]).dropna(subset="low")
     if every.empty:
         return [Statement("warning", say.nothing_estimated()).row(dimension)]
     metric = every["metric"].iloc[0]
     own = every[every["metric"] == metric].sort_values("estimate", ascending=lower_is_better)
-    gaps = schema_of("estimate_gaps").frame(rows["estimate_gaps"])
+    gaps = frame_of("estimate_gaps", rows["estimate_gaps"])
     found = []
     if suspects:
         metrics, systems = (list(dict.fromkeys(names)) for names in zip(*suspects, strict=True))

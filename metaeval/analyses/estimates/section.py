@@ -5,7 +5,11 @@ from functools import partial
 
 import pandas as pd
 
+from metaeval.analyses import summary
+from metaeval.analyses.analysis import Page
+from metaeval.analyses.judges.tables import EstimateGapsRow, EstimatesRow
 from metaeval.analyses.record import ResultSet
+from metaeval.analyses.verdict import section as answers
 from metaeval.analyses.view import View, dimension_views
 from metaeval.prose import counted
 from metaeval.render.cells import (
@@ -19,7 +23,6 @@ from metaeval.render.cells import (
 )
 from metaeval.render.document import Block, Cell, Figure, Paragraph, Section, Table
 from metaeval.render.figures import plots
-from metaeval.report.sections import answers, summary
 
 _METHOD = (
     "Each estimate is the mean of the rated outputs, moved by the slope of rating on score times "
@@ -128,3 +131,6 @@ def _table(view: View, rows: pd.DataFrame, caption: str, name: str = "") -> list
         ),
     }
     return table_of(caption, rows, columns, name)
+
+
+ESTIMATES = Page([EstimatesRow, EstimateGapsRow], opening, later_sections)

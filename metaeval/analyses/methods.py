@@ -7,10 +7,11 @@ import pandas as pd
 from metaeval.analyses.names import COEFFICIENTS, CORRECTIONS, LEVELS, RESAMPLED, TESTS
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.view import judgment_in
+from metaeval.findings import Severity
 from metaeval.prose import counted, in_prose
 from metaeval.render.document import Block, Bullets, Cell, Paragraph, Table
 from metaeval.stats.names import ACCURACIES, CLOSED_FORM, CORRELATIONS, SWAPPABLE
-from metaeval.wording.note import Gravity, gravity_of
+from metaeval.wording.note import gravity_of
 
 _POOLS = {
     "mean": "An output's ratings were averaged.",
@@ -26,9 +27,9 @@ def notes(findings: ResultSet) -> list[Block]:
     """The gravest first. Those on method are with the methods."""
     ordered = sorted(findings.notes, key=gravity_of, reverse=True)
     blocks: list[Block] = [
-        Paragraph(note, "warning") for note in ordered if gravity_of(note) >= Gravity.WARNING
+        Paragraph(note, "warning") for note in ordered if gravity_of(note) >= Severity.WARNING
     ]
-    notices = [note for note in ordered if gravity_of(note) == Gravity.NOTICE]
+    notices = [note for note in ordered if gravity_of(note) == Severity.NOTICE]
     return [*blocks, Bullets(notices)] if notices else blocks
 
 
@@ -37,7 +38,7 @@ def methods(findings: ResultSet) -> list[Block]:
     blocks: list[Block] = []
     if "correlations" in findings.tables:
         blocks.append(Paragraph(_paragraph(findings)))
-    if on_method := [note for note in findings.notes if gravity_of(note) == Gravity.METHOD]:
+    if on_method := [note for note in findings.notes if gravity_of(note) == Severity.METHOD]:
         blocks.append(Bullets(on_method))
     if record.signatures:
         rows = [

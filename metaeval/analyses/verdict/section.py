@@ -89,7 +89,7 @@ def _main(view: View) -> list[Answer]:
 def _text(view: View, row: Row) -> str:
     text: str = row["text"]
     if isinstance(text, Note) and view.findings.record.data.slice_meanings:
-        return text.hiding(lambda name, field: view.slice_name(name) if "slice" in field else name)
+        return text.renamed(lambda name, field: view.slice_name(name) if "slice" in field else name)
     return text
 
 

@@ -1,0 +1,1 @@
+"""Systems' human scores from a few ratings."""

@@ -1,0 +1,1 @@
+"""Agreement at each value of an option."""
