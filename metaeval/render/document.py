@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
 from typing import Any, Literal, TypeVar
 
+from metaeval.findings import Finding
 from metaeval.render.figures.chart import Chart
 
 _B = TypeVar("_B")
@@ -19,19 +20,28 @@ class Paragraph:
     link: str = ""
 
 
-@dataclass(frozen=True)
-class Answer:
-    label: str
-    text: str
-    is_warning: bool = False
+class Answer(tuple):  # TEMPORARY: write (label, finding), and give `Answers` its `warning_label`.
+    def __new__(cls, label, text, is_warning=False):
+        self = super().__new__(cls, (label, text))
+        self.label, self.text, self.is_warning = label, text, is_warning
+        return self
 
 
 @dataclass(frozen=True)
 class Answers:
-    """What a busy reader came for, each under the question that it answers."""
+    """What a busy reader came for: findings, each under the label of the question that it answers.
 
-    answers: Sequence[Answer]
+    Those under `warning_label` stand out.
+    """
+
+    answers: Sequence[tuple[str, Finding]]
     title: str = ""
+    warning_label: str = ""
+
+    def __post_init__(self) -> None:  # TEMPORARY, with `Answer`.
+        for each in self.answers:
+            if getattr(each, "is_warning", False):
+                object.__setattr__(self, "warning_label", each[0])
 
 
 @dataclass(frozen=True)

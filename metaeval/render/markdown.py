@@ -54,7 +54,7 @@ def _blocks(block: Block, depth: int) -> Iterator[str]:
         yield ("> " if block.tone == "warning" else "") + _linked(_line(block.text), block.link)
     elif isinstance(block, Answers):
         yield from [_bold(block.title, True)] if block.title else []
-        yield "\n".join(f"- *{each.label}:* {escape(each.text)}" for each in block.answers)
+        yield "\n".join(f"- *{label}:* {escape(finding)}" for label, finding in block.answers)
     elif isinstance(block, Bullets):
         openings = [f"{_bold(label, True)}: " for label in block.labels] or [""] * len(block.lines)
         yield "\n".join(f"- {a}{_line(b)}" for a, b in zip(openings, block.lines, strict=True))

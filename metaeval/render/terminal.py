@@ -28,7 +28,7 @@ def _parts(block: Block, wrap: Callable[[str], str]) -> Iterator[str]:
     if isinstance(block, Paragraph) and not block.link:
         yield wrap(block.text)
     elif isinstance(block, Answers):
-        lines = [wrap(f"- {each.label}: {each.text}") for each in block.answers]
+        lines = [wrap(f"- {label}: {finding}") for label, finding in block.answers]
         yield "\n".join(filter(None, [block.title, *lines]))
     elif isinstance(block, Bullets):
         pairs = zip_longest(block.labels, block.lines)
