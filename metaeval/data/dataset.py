@@ -8,8 +8,8 @@ import pandas as pd
 
 from metaeval.arrays import Floats, Ints
 from metaeval.data import column_names
+from metaeval.data.decisions import Layout
 from metaeval.data.groups import cells_of
-from metaeval.data.layout.model import Layout
 from metaeval.data.read.values import scalar_text
 from metaeval.data.replies.rows import RowCells
 from metaeval.data.table import Column, File, Places

@@ -11,7 +11,7 @@ import pandas as pd
 from metaeval.arrays import Floats
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset
-from metaeval.data.layout.model import Layout, TableLayout
+from metaeval.data.decisions import Layout, TableLayout
 from metaeval.data.layout.rating_columns import may_be_people
 from metaeval.data.load import Source, is_catalogue_name, list_inputs
 from metaeval.data.options import ReadOptions

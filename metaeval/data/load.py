@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from metaeval.data.attaching import with_attached
 from metaeval.data.catalogue.registry import entries, load_entry
 from metaeval.data.dataset import Dataset
 from metaeval.data.inputs import read_files
+from metaeval.data.layout.attach import with_attached
 from metaeval.data.options import ReadOptions
 from metaeval.data.selection import select
 from metaeval.data.table import Table

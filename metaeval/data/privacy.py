@@ -11,7 +11,7 @@ import pandas as pd
 
 from metaeval.data.column_names import find, fold
 from metaeval.data.dataset import Dataset
-from metaeval.data.filters import filters_of
+from metaeval.data.layout.filter import filters_of
 from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import as_text

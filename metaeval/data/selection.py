@@ -9,8 +9,8 @@ import pandas as pd
 from metaeval.arrays import Bools
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset
-from metaeval.data.filters import Filter, filters_of
 from metaeval.data.groups import cells_of
+from metaeval.data.layout.filter import Filter, filters_of
 from metaeval.data.options import ReadOptions
 from metaeval.data.replies.names import spelt_out
 from metaeval.errors import InputError

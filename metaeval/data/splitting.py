@@ -8,7 +8,7 @@ import numpy as np
 
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset
-from metaeval.data.filters import filters_of
+from metaeval.data.layout.filter import filters_of
 from metaeval.data.load import Opened, Source, open_source
 from metaeval.data.options import ReadOptions
 from metaeval.data.selection import select

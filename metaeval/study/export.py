@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 from typing import IO
 
-from metaeval.data.attaching import OUTPUT_ID, output_ids
 from metaeval.data.dataset import Dataset
+from metaeval.data.layout.attach import OUTPUT_ID, output_ids
 from metaeval.errors import InputError
 from metaeval.files import replacing
 from metaeval.scoring.batches import no_text

@@ -8,9 +8,9 @@ import numpy as np
 
 from metaeval.arrays import Bools, Ints
 from metaeval.data import column_names
-from metaeval.data.filters import filters_of
+from metaeval.data.decisions import Roles, TableLayout
 from metaeval.data.groups import Disagreement, constant, disagreement, firsts, group, has_repeats
-from metaeval.data.layout.model import Roles, TableLayout
+from metaeval.data.layout.filter import filters_of
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Cell, Column, Table, as_text, shown
 from metaeval.errors import InputError

@@ -8,8 +8,8 @@ import numpy as np
 from metaeval.arrays import Ints
 from metaeval.data import column_names
 from metaeval.data.assembly.links import Link
+from metaeval.data.decisions import Roles, TableLayout
 from metaeval.data.groups import disagreement, group, has_repeats, occurrence
-from metaeval.data.layout.model import Roles, TableLayout
 from metaeval.data.layout.runs import are_runs, settle_runs
 from metaeval.data.options import ReadOptions, RepeatedRows
 from metaeval.data.reshape.pairs import judges_outcomes

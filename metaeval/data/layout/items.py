@@ -8,9 +8,9 @@ from metaeval.arrays import Ints
 from metaeval.data import column_names
 from metaeval.data.assembly.items import named_items, number_inputs
 from metaeval.data.assembly.links import Link
-from metaeval.data.assembly.texts import gather_texts
 from metaeval.data.groups import Cells, disagreement, firsts, group, has_repeats, occurrence
 from metaeval.data.layout.candidates import id_repeats
+from metaeval.data.layout.texts import gather_texts
 from metaeval.data.options import ItemsFrom
 from metaeval.errors import InputError
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from metaeval.data import column_names
 from metaeval.data.column_names import fold, matching
-from metaeval.data.layout.model import RatingColumn
+from metaeval.data.decisions import RatingColumn
 from metaeval.data.lists import split_cell
 from metaeval.data.numbers import is_missing, is_number
 from metaeval.data.options import ReadOptions

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from metaeval.data import column_names
 from metaeval.data.column_names import fold, matching
+from metaeval.data.decisions import RatingColumn, Roles
 from metaeval.data.groups import determines, group
-from metaeval.data.layout.model import RatingColumn, Roles
 from metaeval.data.layout.rating_columns import find_ratings, rater_group
 from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions

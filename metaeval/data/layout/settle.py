@@ -5,25 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from metaeval.data.assembly.joins import join
 from metaeval.data.assembly.links import Link, filter_links
-from metaeval.data.assembly.ratings import read_ratings
 from metaeval.data.column_names import is_own_scores, require
+from metaeval.data.decisions import Layout, Roles, TableLayout
 from metaeval.data.groups import cells_of
 from metaeval.data.layout import candidates
-from metaeval.data.layout.files import stack_alike
 from metaeval.data.layout.items import find_items
-from metaeval.data.layout.join_keys import find_keys, with_item_parts
-from metaeval.data.layout.model import Layout, Roles, TableLayout
+from metaeval.data.layout.join import join
+from metaeval.data.layout.keys import find_keys, with_item_parts
+from metaeval.data.layout.ratings import read_ratings
+from metaeval.data.layout.reshape import split_surveys
 from metaeval.data.layout.roles import find_roles
+from metaeval.data.layout.stacking import stack_alike
+from metaeval.data.layout.wide import split_systems
 from metaeval.data.lists import split_cell
 from metaeval.data.options import ReadOptions
 from metaeval.data.reshape.choices import merge_choices
 from metaeval.data.reshape.item_lists import split_item_lists
 from metaeval.data.reshape.nesting import split_nested
 from metaeval.data.reshape.pairs import split_pairs
-from metaeval.data.reshape.survey import split_surveys
-from metaeval.data.reshape.wide import split_systems
 from metaeval.data.table import Table
 from metaeval.data.words import word
 from metaeval.errors import InputError

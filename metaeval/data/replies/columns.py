@@ -5,8 +5,8 @@ import pandas as pd
 
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset
+from metaeval.data.grades import Reader, read_grades
 from metaeval.data.groups import disagreement, group
-from metaeval.data.replies.grades import Reader, read_grades
 from metaeval.data.replies.rows import RowCells
 from metaeval.data.replies.scale import Scale
 from metaeval.data.replies.votes import read_votes

@@ -8,9 +8,9 @@ import pandas as pd
 
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
+from metaeval.data.grades import PATTERN_REMEDY, collect, each_run
 from metaeval.data.groups import determines, firsts, group, map_distinct
 from metaeval.data.numbers import parse_number
-from metaeval.data.replies.grades import PATTERN_REMEDY, collect, each_run
 from metaeval.data.replies.rows import RowCells
 from metaeval.data.table import Cell, Column, as_text, shown
 from metaeval.data.words import stated_votes, vote, word

@@ -16,9 +16,9 @@ import pandas as pd
 from metaeval.arrays import Ints
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset, Origin
+from metaeval.data.decisions import Roles
 from metaeval.data.groups import cells_of
 from metaeval.data.inputs import Files
-from metaeval.data.layout.model import Roles
 from metaeval.data.layout.roles import find_roles
 from metaeval.data.options import ReadOptions
 from metaeval.data.selection import change_protocol, select

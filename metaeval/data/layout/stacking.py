@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from metaeval.data import column_names
 from metaeval.data.assembly.stacking import file_labels, stack_files
-from metaeval.data.layout.model import Roles
+from metaeval.data.decisions import Roles
 from metaeval.data.layout.roles import find_roles
 from metaeval.data.options import EachFile, ReadOptions
 from metaeval.data.table import Table, stack

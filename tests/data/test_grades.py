@@ -6,8 +6,8 @@ import pytest
 
 import metaeval
 from metaeval import InputError
+from metaeval.data.grades import Reader
 from metaeval.data.replies.columns import read_column
-from metaeval.data.replies.grades import Reader
 from metaeval.data.replies.scale import scale_of
 from tests.data.helpers import CASES
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from metaeval.arrays import Floats, Ints
 from metaeval.data.assembly.links import Link
-from metaeval.data.assembly.ratings import drop_advice, expand, raters_of
 from metaeval.data.groups import map_distinct
+from metaeval.data.layout.ratings import drop_advice, expand, raters_of
 from metaeval.data.layout.runs import once_for_all_runs
 from metaeval.data.numbers import is_missing, parse_number
 from metaeval.data.options import ReadOptions

@@ -10,8 +10,8 @@ import pandas as pd
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.assembly.links import Link
 from metaeval.data.column_names import fold
+from metaeval.data.decisions import RatingColumn
 from metaeval.data.groups import Cells, cells_of, constant, group, map_distinct, occurrence
-from metaeval.data.layout.model import RatingColumn
 from metaeval.data.layout.runs import once_for_all_runs
 from metaeval.data.lists import split_cell
 from metaeval.data.numbers import is_missing, is_number, parse_number, to_numbers

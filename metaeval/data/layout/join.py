@@ -5,8 +5,8 @@ import pandas as pd
 
 from metaeval.arrays import Bools, Ints
 from metaeval.data.assembly.links import Link
+from metaeval.data.decisions import TableLayout
 from metaeval.data.groups import Cells, firsts, group, occurrence
-from metaeval.data.layout.model import TableLayout
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table
 from metaeval.errors import InputError

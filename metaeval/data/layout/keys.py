@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from metaeval.data import column_names
 from metaeval.data.assembly.links import Link
+from metaeval.data.decisions import Key, Roles
 from metaeval.data.groups import cells_of, determines, group
-from metaeval.data.layout.model import Key, Roles
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table
 from metaeval.errors import InputError
