@@ -12,23 +12,28 @@ import pandas as pd
 
 from metaeval.data.assembly.assemble import assemble
 from metaeval.data.dataset import Dataset, Origin
-from metaeval.data.formats import captions, lines, mqm, mtme, nested, plain, unread, vqa
-from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.formats.tools import (
+from metaeval.data.formats import (
     argilla,
     batch,
+    coco,
     inspect_ai,
     judge_bench,
     label_studio,
+    lines,
     lm_eval,
+    mqm,
+    mtme,
+    plain,
     qualtrics,
+    rating_sheet,
+    vqa,
 )
+from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.joined_ids import add_joined_ids
 from metaeval.data.options import ReadOptions
 from metaeval.data.privacy import hide_people
 from metaeval.data.read.content import Content
 from metaeval.data.read.frames import read_frame
-from metaeval.data.sheets import reading as sheets
 from metaeval.data.table import Table
 from metaeval.errors import InputError
 
@@ -36,15 +41,15 @@ _PACKED = re.compile(r"(?<=.)(\.tar)?(\.gz|\.bz2|\.xz|\.zip)?$")
 FORMATS: tuple[Format[Any], ...] = (
     lm_eval.FOLDER,
     mtme.FORMAT,
-    unread.FORMAT,
+    plain.REFUSED,
     inspect_ai.ARCHIVE,
     mtme.ARCHIVE,
     plain.ARCHIVE,
     plain.PARQUET,
     plain.WORKBOOK,
-    sheets.KEY,
-    nested.FORMAT,
-    captions.FORMAT,
+    rating_sheet.KEY,
+    plain.AT_PATH,
+    coco.FORMAT,
     vqa.FORMAT,
     inspect_ai.JSON,
     judge_bench.FORMAT,
@@ -54,7 +59,7 @@ FORMATS: tuple[Format[Any], ...] = (
     plain.JSON,
     lines.FORMAT,
     plain.DELIMITED,
-    sheets.SHEET,
+    rating_sheet.SHEET,
     mqm.FORMAT,
     qualtrics.FORMAT,
     argilla.FORMAT,

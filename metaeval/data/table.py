@@ -35,7 +35,7 @@ class File:
 
 
 @dataclass(frozen=True, eq=False)
-class Places:
+class Locations:
     """For each row, a position in `files` and the row's number as an editor shows it.
 
     columns: for cells that were gathered from several columns, the name of each one's.
@@ -47,12 +47,12 @@ class Places:
     columns: Cells | None = None
 
     @classmethod
-    def of(cls, file: File, numbers: Sequence[int] | Ints) -> "Places":
+    def of(cls, file: File, numbers: Sequence[int] | Ints) -> "Locations":
         return cls((file,), np.zeros(len(numbers), np.int64), np.asarray(numbers, np.int64))
 
-    def take(self, rows: Ints) -> "Places":
+    def take(self, rows: Ints) -> "Locations":
         columns = None if self.columns is None else self.columns[rows]
-        return Places(self.files, self.codes[rows], self.numbers[rows], columns)
+        return Locations(self.files, self.codes[rows], self.numbers[rows], columns)
 
     def name(self, row: int) -> str:
         file = self.files[self.codes[row]]
@@ -63,7 +63,7 @@ class Places:
 class Column:
     name: str
     cells: Cells
-    places: Places
+    places: Locations
 
     def take(self, rows: Ints) -> "Column":
         return Column(self.name, self.cells[rows], self.places.take(rows))
@@ -102,14 +102,14 @@ class Table:
 
     name: str
     columns: Mapping[str, Cells]
-    places: Places
+    places: Locations
     how: str = ""
     notes: tuple[str, ...] = ()
     lower_is_better: frozenset[str] = field(default_factory=frozenset)
     is_derived: bool = False
     shared_by_pairs: frozenset[str] | None = None
     stated: Mapping[str, object] = field(default_factory=dict)
-    moved: Mapping[str, Places] = field(default_factory=dict)
+    moved: Mapping[str, Locations] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.places.numbers)
@@ -151,7 +151,7 @@ class Table:
         moved = {names.get(name, name): places for name, places in self.moved.items()}
         return replace(self, columns=columns, moved=moved)
 
-    def woven(self, parts: Mapping[str, Sequence[str]], times: int) -> "Table":
+    def melt(self, parts: Mapping[str, Sequence[str]], times: int) -> "Table":
         """Each row `times` over. A new column takes its parts in turn, and is empty for a ""."""
         used = {column for columns in parts.values() for column in columns}
         shared = {name: cells for name, cells in self.columns.items() if name not in used}
@@ -164,6 +164,8 @@ class Table:
             places = table.moved.get(own[0], table.places)
             moved[name] = replace(places, columns=np.tile(cells_of(own), len(self)))
         return replace(table.with_columns(**columns), moved=moved)
+
+    woven = melt  # TEMPORARY
 
 
 def stack(tables: Sequence[Table]) -> Table:
@@ -193,7 +195,7 @@ def stack(tables: Sequence[Table]) -> Table:
     )
 
 
-def _stacked(parts: Sequence[Places]) -> Places:
+def _stacked(parts: Sequence[Locations]) -> Locations:
     files: list[File] = []
     codes = []
     for part in parts:
@@ -204,7 +206,7 @@ def _stacked(parts: Sequence[Places]) -> Places:
         named = (constant("", len(p.codes)) if p.columns is None else p.columns for p in parts)
         columns = np.concatenate(list(named))
     numbers = np.concatenate([part.numbers for part in parts])
-    return Places(tuple(files), np.concatenate(codes), numbers, columns)
+    return Locations(tuple(files), np.concatenate(codes), numbers, columns)
 
 
 class ColumnBuilder:
@@ -248,3 +250,6 @@ def shown(cell: Cell, most: int = 40) -> str:
 
 def are_numbers(cells: Iterable[object]) -> bool:
     return all(isinstance(cell, str) and JSON_NUMBER.fullmatch(cell) for cell in cells)
+
+
+Places = Locations  # TEMPORARY

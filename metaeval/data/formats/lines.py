@@ -14,7 +14,7 @@ from metaeval.data.read.delimited import read_delimited, sniff
 from metaeval.data.read.frames import is_parquet
 from metaeval.data.read.records import is_json
 from metaeval.data.read.workbook import is_workbook
-from metaeval.data.table import Places, Table, stack
+from metaeval.data.table import Locations, Table, stack
 from metaeval.errors import InputError
 from metaeval.prose import counted, some
 from metaeval.wording import reading
@@ -72,8 +72,8 @@ def _as_many(
     return lines
 
 
-def _places(content: Content, size: int) -> Places:
-    return Places.of(content.file("line"), range(1, size + 1))
+def _places(content: Content, size: int) -> Locations:
+    return Locations.of(content.file("line"), range(1, size + 1))
 
 
 def _named_files(inputs: Sequence[str], options: ReadOptions) -> dict[str, str]:

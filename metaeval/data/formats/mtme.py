@@ -14,12 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
+from metaeval.data.cells import is_missing, parse_number
 from metaeval.data.formats.base import Format, Inputs
+from metaeval.data.formats.common import choose_references, noting_left_out
 from metaeval.data.formats.lines import aligned_table, check_counted_from_one, read_lines
-from metaeval.data.formats.tools.common import noting_left_out
-from metaeval.data.formats.translations import choose_references
 from metaeval.data.groups import Cells, cells_of, map_distinct
-from metaeval.data.numbers import is_missing, parse_number
 from metaeval.data.read import archives
 from metaeval.data.read.content import Content
 from metaeval.data.read.records import numbered_lines

@@ -9,7 +9,7 @@ from metaeval.data.groups import cells_of
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.content import Content
 from metaeval.data.read.values import Columns
-from metaeval.data.table import File, Places, Table
+from metaeval.data.table import File, Locations, Table
 from metaeval.errors import InputError
 from metaeval.prose import some
 
@@ -72,7 +72,7 @@ def read_frame(frame: pd.DataFrame, label: str, options: ReadOptions) -> Table:
     return _table(
         [_name(label) for label in frame.columns],
         lambda column, start: frame.iloc[start : start + _CHUNK, column].tolist(),
-        Places.of(file, range(len(frame))),
+        Locations.of(file, range(len(frame))),
         options,
         "DataFrame",
     )
@@ -101,7 +101,7 @@ def read_parquet(content: Content) -> Table:
             return _table(
                 data.column_names,
                 lambda column, start: data.column(column).slice(start, _CHUNK).to_pylist(),
-                Places.of(content.file("row"), range(1, len(data) + 1)),
+                Locations.of(content.file("row"), range(1, len(data) + 1)),
                 content.options,
                 "Parquet",
             )
@@ -114,7 +114,7 @@ def read_parquet(content: Content) -> Table:
 def _table(
     names: Sequence[str],
     piece: Callable[[int, int], list[Any]],
-    places: Places,
+    places: Locations,
     options: ReadOptions,
     how: str,
 ) -> Table:

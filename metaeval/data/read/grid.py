@@ -7,12 +7,12 @@ from itertools import chain, islice
 
 import numpy as np
 
+from metaeval.data.cells import is_number
 from metaeval.data.column_names import count_known, fold, implied_header, is_known, is_own_scores
 from metaeval.data.groups import Cells, map_distinct
-from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.values import column_name
-from metaeval.data.table import ColumnBuilder, File, Places, Table, shown
+from metaeval.data.table import ColumnBuilder, File, Locations, Table, shown
 from metaeval.errors import InputError
 from metaeval.files import unescape_cell
 from metaeval.prose import counted, some
@@ -180,7 +180,7 @@ class _Body:
             if name or np.any(cells != "")
         ]
         _check_distinct([name for name, _ in named], self.file.name)
-        table = Table(self.file.name, dict(named), Places.of(self.file, self.numbers), how)
+        table = Table(self.file.name, dict(named), Locations.of(self.file, self.numbers), how)
         if _ends_in_totals(table):
             table = table.take(np.arange(len(table) - 1))
             table = table.noting(reading.rows_skipped(table.name, self.numbers[-1:], "totals"))

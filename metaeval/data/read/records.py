@@ -10,10 +10,9 @@ from weakref import WeakKeyDictionary
 
 from metaeval.data.column_names import CANDIDATE, TEXT, count_known, fold, matching
 from metaeval.data.read.content import Content
-from metaeval.data.read.paths import Rows, parse_path
-from metaeval.data.read.shapes import has_ids_for_keys, possible_tables
+from metaeval.data.read.paths import Rows, has_ids_for_keys, parse_path, possible_tables
 from metaeval.data.read.values import Columns, too_deep
-from metaeval.data.table import Places, Table, shown
+from metaeval.data.table import Locations, Table, shown
 from metaeval.errors import InputError
 from metaeval.wording import layout as say
 
@@ -165,7 +164,7 @@ def numbered_table(
                 )
         columns.add_records([record for _, record in chunk], len(numbers))
         numbers += [number for number, _ in chunk]
-    places = Places.of(content.file(unit), numbers)
+    places = Locations.of(content.file(unit), numbers)
     return Table(content.name, columns.finish(len(numbers)), places, how, content.notes)
 
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metaeval.data.cells import without_surrogates
 from metaeval.data.groups import Cells
-from metaeval.data.lists import without_surrogates
 from metaeval.data.table import Cell, ColumnBuilder, are_numbers, as_json
 from metaeval.errors import InputError
 

@@ -3,13 +3,14 @@
 import io
 import re
 import zipfile
+from collections import defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element, iterparse
 
 from metaeval.data.column_names import count_known, require
 from metaeval.data.read.content import Content
 from metaeval.data.read.grid import HEADER_SEARCH, Row, empty_file, read_grid
-from metaeval.data.read.ods import Range, merged_ranges
 from metaeval.data.read.values import scalar_text
 from metaeval.data.table import Table
 from metaeval.errors import InputError
@@ -22,6 +23,11 @@ _NO_VALUE = re.compile(
     rb'<c r="([A-Z]+[0-9]+)"(?:[^>]* t="e"'
     rb'|(?![^>]* t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>)'
 )
+
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+# The top left and the bottom right cell, each as a row and a column from 0.
+Range = tuple[tuple[int, int], tuple[int, int]]
 
 
 def is_workbook(content: Content) -> bool:
@@ -96,3 +102,30 @@ def _inspect_archive(data: bytes, content: Content) -> list[str]:
         sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
         cells = [cell.decode() for name in sheets for cell in _NO_VALUE.findall(archive.read(name))]
     return [reading.cells_without_value(content.name, cells)] if cells else []
+
+
+def merged_ranges(data: bytes) -> dict[str, list[Range]]:
+    """By worksheet. A spreadsheet of another kind has none."""
+    ranges: dict[str, list[Range]] = defaultdict(list)
+    if not data.startswith(b"PK"):
+        return ranges
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        xml = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+    sheet, row = "", 0
+    for event, element in iterparse(io.BytesIO(xml), ("start", "end")) if b"spanned" in xml else ():
+        if (event, element.tag) == ("start", f"{_TABLE}table"):
+            sheet, row = element.get(f"{_TABLE}name", ""), 0
+        elif (event, element.tag) == ("end", f"{_TABLE}table-row"):
+            column = 0
+            for cell in element:
+                rows, columns = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
+                if rows > 1:
+                    ranges[sheet].append(((row, column), (row + rows - 1, column + columns - 1)))
+                column += _count(cell, "columns-repeated")
+            row += _count(element, "rows-repeated")
+            element.clear()
+    return ranges
+
+
+def _count(element: Element, what: str) -> int:
+    return int(element.get(f"{_TABLE}number-{what}", 1))

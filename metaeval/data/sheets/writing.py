@@ -13,8 +13,8 @@ import numpy as np
 from metaeval.arrays import Ints
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset
+from metaeval.data.formats import rating_sheet as sheet
 from metaeval.data.groups import group
-from metaeval.data.sheets import reading as sheet
 from metaeval.errors import InputError
 from metaeval.files import escape_cell, replacing
 

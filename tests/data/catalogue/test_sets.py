@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metaeval.data.catalogue.describe import describe_catalogue, describe_entry
-from metaeval.data.catalogue.registry import entries, load_entry
+from metaeval.data.catalogue.registry import describe_catalogue, describe_entry, entries, load_entry
 from metaeval.errors import InputError
 
 # Candidates, items, systems, ratings on the first dimension, and raters with an id.

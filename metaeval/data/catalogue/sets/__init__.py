@@ -1,1 +1,3 @@
-"""One declaration and one reader for each public set."""
+"""TEMPORARY"""
+
+from metaeval.data.catalogue import stsb as stsb  # TEMPORARY

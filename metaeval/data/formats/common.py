@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from metaeval.data.lists import split_cell
-from metaeval.data.numbers import is_missing, is_number
+from metaeval.data import column_names
+from metaeval.data.cells import is_missing, is_number, is_rating_word, split_cell, vote
 from metaeval.data.options import ReadOptions
 from metaeval.data.read import records
 from metaeval.data.read.content import Content
 from metaeval.data.table import Table, as_text
-from metaeval.data.words import is_rating_word, vote
 from metaeval.errors import InputError
+from metaeval.prose import some
 from metaeval.wording import reading
 
 Record = dict[str, Any]
@@ -89,3 +89,20 @@ def _has_order(table: Table, column: str, options: ReadOptions) -> bool:
         is_number(answer) or is_rating_word(answer, options.scale) or as_text(answer)[0].isdigit()
         for answer in answers
     )
+
+
+def choose_references(
+    wanted: Sequence[str], human: Sequence[str], everyone: Sequence[str], place: str
+) -> tuple[list[str], list[str]]:
+    """The translations that serve as references, and the notes that say so."""
+    chosen = [column_names.require(name, everyone, place, "translation") for name in wanted]
+    if not chosen and len(human) > 1:
+        # The choice can change the sign of a correlation, so it is the user's.
+        raise InputError(
+            f"{place} has several human translations: {some(human)}. Choose one or more as the "
+            "references with --reference."
+        )
+    chosen = chosen or list(human)
+    if not chosen:
+        return [], [reading.no_reference_translation(place)]
+    return chosen, [reading.references_chosen(chosen, list(dict.fromkeys([*chosen, *human])))]

@@ -7,12 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from metaeval.data import column_names
+from metaeval.data.cells import split_cell, word
+from metaeval.data.formats import common
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.formats.tools import common
 from metaeval.data.groups import cells_of
-from metaeval.data.lists import split_cell
 from metaeval.data.table import Cell, Table, as_text
-from metaeval.data.words import word
 from metaeval.errors import InputError
 from metaeval.wording.ratings import drafts_unmarked
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from metaeval.data import column_names
 from metaeval.data.column_names import fold
+from metaeval.data.formats import common
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.formats.tools import common
 from metaeval.data.table import Table, as_text
 
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']\s*:\s*["']([^"']*)""")

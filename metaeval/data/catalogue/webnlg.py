@@ -4,8 +4,16 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from metaeval.data.catalogue.entry import Entry, Paths, RemoteFile, pinned
-from metaeval.data.catalogue.frames import dataset_of, rating_frame, read_json, read_json_lines
+from metaeval.data.catalogue.entry import (
+    Entry,
+    Paths,
+    RemoteFile,
+    dataset_of,
+    pinned,
+    rating_frame,
+    read_json,
+    read_json_lines,
+)
 from metaeval.data.dataset import Dataset
 
 _ORGANISERS = "WebNLG/challenge-2020"

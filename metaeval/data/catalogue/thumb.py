@@ -1,7 +1,13 @@
 """THumB: captions of COCO images, scored against a written rubric."""
 
-from metaeval.data.catalogue.entry import Entry, Paths, pinned
-from metaeval.data.catalogue.frames import dataset_of, read_json_lines, unsigned_ratings
+from metaeval.data.catalogue.entry import (
+    Entry,
+    Paths,
+    dataset_of,
+    pinned,
+    read_json_lines,
+    unsigned_ratings,
+)
 from metaeval.data.dataset import Dataset
 
 _RATINGS = "mscoco_THumB-1.0.jsonl"

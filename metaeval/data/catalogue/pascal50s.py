@@ -6,8 +6,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from metaeval.data.catalogue.entry import Entry, Paths, pinned
-from metaeval.data.catalogue.frames import dataset_of, read_json
+from metaeval.data.catalogue.entry import Entry, Paths, dataset_of, pinned, read_json
 from metaeval.data.dataset import Dataset
 
 _PAIRS = "pascal_50s.json"

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from metaeval.data import column_names
+from metaeval.data.formats import common
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.formats.tools import common
-from metaeval.data.formats.tools.common import Record
+from metaeval.data.formats.common import Record
 from metaeval.data.groups import cells_of
 from metaeval.data.read.content import Content
 from metaeval.data.read.records import document_of

@@ -2,8 +2,15 @@
 
 from functools import partial
 
-from metaeval.data.catalogue.entry import Entry, Paths, pinned
-from metaeval.data.catalogue.frames import dataset_of, rating_frame, read_json_lines, read_tabs
+from metaeval.data.catalogue.entry import (
+    Entry,
+    Paths,
+    dataset_of,
+    pinned,
+    rating_frame,
+    read_json_lines,
+    read_tabs,
+)
 from metaeval.data.dataset import Dataset
 
 _pinned = partial(pinned, "ehsk/OpenQA-eval", "8b9317d0f0c92b52e1c71c0168dff74b5f76a5f4")

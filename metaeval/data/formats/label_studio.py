@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from metaeval.data import column_names
+from metaeval.data.formats import common
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.formats.tools import common
-from metaeval.data.formats.tools.common import Record
+from metaeval.data.formats.common import Record
 from metaeval.data.groups import determines, group, map_distinct
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.content import Content

@@ -1,7 +1,13 @@
 """The STS Benchmark: how close in meaning are two sentences?"""
 
-from metaeval.data.catalogue.entry import Entry, Paths, pinned
-from metaeval.data.catalogue.frames import dataset_of, read_csv, unsigned_ratings
+from metaeval.data.catalogue.entry import (
+    Entry,
+    Paths,
+    dataset_of,
+    pinned,
+    read_csv,
+    unsigned_ratings,
+)
 from metaeval.data.dataset import Dataset
 
 _SPLITS = {"dev": "stsb-en-dev.csv", "test": "stsb-en-test.csv"}

@@ -2,8 +2,14 @@
 
 from pathlib import Path
 
-from metaeval.data.catalogue.entry import Entry, Paths, RemoteFile
-from metaeval.data.catalogue.frames import dataset_of, read_json_lines, unsigned_ratings
+from metaeval.data.catalogue.entry import (
+    Entry,
+    Paths,
+    RemoteFile,
+    dataset_of,
+    read_json_lines,
+    unsigned_ratings,
+)
 from metaeval.data.dataset import Dataset
 
 _ORIGINAL = "model_annotations.aligned.jsonl"

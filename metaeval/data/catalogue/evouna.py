@@ -1,7 +1,6 @@
 """EVOUNA: five systems' answers to Natural Questions, each judged right or wrong by a person."""
 
-from metaeval.data.catalogue.entry import Entry, Paths, pinned
-from metaeval.data.catalogue.frames import dataset_of, rating_frame, read_json
+from metaeval.data.catalogue.entry import Entry, Paths, dataset_of, pinned, rating_frame, read_json
 from metaeval.data.dataset import Dataset
 
 _ANSWERS = "NQ.json"

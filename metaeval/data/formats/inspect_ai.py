@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from metaeval.data.formats import common
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.formats.tools import common
-from metaeval.data.formats.tools.common import Record
+from metaeval.data.formats.common import Record
 from metaeval.data.read import archives
 from metaeval.data.read.content import Content
 from metaeval.data.read.records import document_of

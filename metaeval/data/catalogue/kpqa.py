@@ -2,8 +2,15 @@
 
 from functools import partial
 
-from metaeval.data.catalogue.entry import COCO_METRICS, Entry, Paths, pinned
-from metaeval.data.catalogue.frames import dataset_of, read_csv, unsigned_ratings
+from metaeval.data.catalogue.entry import (
+    COCO_METRICS,
+    Entry,
+    Paths,
+    dataset_of,
+    pinned,
+    read_csv,
+    unsigned_ratings,
+)
 from metaeval.data.dataset import Dataset
 
 _AVSD = "avsd_all.csv"

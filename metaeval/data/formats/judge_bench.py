@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from metaeval.data.cells import parse_number
+from metaeval.data.formats import common
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.formats.tools import common
-from metaeval.data.formats.tools.common import Record
-from metaeval.data.numbers import parse_number
+from metaeval.data.formats.common import Record
 from metaeval.data.read.content import Content
 from metaeval.data.read.records import document_of, has_records
 from metaeval.data.read.values import column_name

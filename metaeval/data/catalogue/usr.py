@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from metaeval.data.catalogue.entry import Entry, Paths, pinned
-from metaeval.data.catalogue.frames import dataset_of, rating_frame, read_json
+from metaeval.data.catalogue.entry import Entry, Paths, dataset_of, pinned, rating_frame, read_json
 from metaeval.data.dataset import Dataset
 
 _REFERENCE = "Original Ground Truth"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.formats.tools.common import noting_left_out
+from metaeval.data.formats.common import noting_left_out
 from metaeval.data.groups import cells_of, collect, firsts, group, map_distinct
 from metaeval.data.read.content import Content
 from metaeval.data.read.records import document_of, has_records, records_table

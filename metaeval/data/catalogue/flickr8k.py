@@ -3,8 +3,15 @@
 from functools import partial
 from pathlib import Path
 
-from metaeval.data.catalogue.entry import COCO_METRICS, Entry, Paths, pinned
-from metaeval.data.catalogue.frames import dataset_of, read_tabs, unsigned_ratings
+from metaeval.data.catalogue.entry import (
+    COCO_METRICS,
+    Entry,
+    Paths,
+    dataset_of,
+    pinned,
+    read_tabs,
+    unsigned_ratings,
+)
 from metaeval.data.dataset import Dataset
 from metaeval.prose import counted
 
