@@ -17,7 +17,7 @@ from harness import check_agreement, data_folder, print_header, print_ratio
 from processes import METAEVAL, fastest, timed_process
 
 import metaeval
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.specs.parsing import parse_spec
 from metaeval.scoring.batches import to_batch
 from metaeval.text.tokenizers import Tokenizer, tokenize
 

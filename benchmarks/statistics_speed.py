@@ -20,8 +20,7 @@ from metaeval.analyses.alignment import align
 from metaeval.analyses.options import AgreementOptions
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
-from metaeval.stats.bootstrap import estimate
-from metaeval.stats.measures import Measure
+from metaeval.stats.bootstrap import Measure, estimate
 from metaeval.stats.names import DEFAULT_COEFFICIENTS, Level
 from metaeval.stats.sample import Sample
 from metaeval.stats.weights import Plan, map_blocks

@@ -5,7 +5,7 @@ python tools/write_metrics_page.py
 
 from pathlib import Path
 
-from metaeval.metrics.describe import metrics_page
+from metaeval.metrics.specs.describe import metrics_page
 
 if __name__ == "__main__":
     page = Path(__file__).parents[1] / "docs" / "metrics.md"

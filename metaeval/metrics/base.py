@@ -1,13 +1,15 @@
-"""The protocol that every metric follows."""
+"""The protocol that every metric follows, and the checks of its parameters."""
 
 from abc import ABC, abstractmethod
 from dataclasses import Field, dataclass, fields, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from metaeval.arrays import Floats
+from metaeval.errors import InputError
 from metaeval.metrics.batch import Batch
-from metaeval.metrics.spec_syntax import spell_call
+from metaeval.metrics.specs.syntax import spell_call
 from metaeval.text.spans import Span
 from metaeval.wording.note import Note
 
@@ -143,3 +145,46 @@ class Metric(ABC):
             if default is None or value != getattr(default, name):
                 changed[name] = value
         return spell_call(self.name, changed)
+
+
+NO_REFERENCE = Explanation("There is no usable reference.")
+
+
+def fill_unset(metric: Metric, **defaults: object) -> None:
+    """Give each parameter that is None its default, so that the signature shows what is used."""
+    for name, default in defaults.items():
+        if getattr(metric, name) is None:
+            object.__setattr__(metric, name, default)
+
+
+def fix(metric: Metric, cause: str, **values: object) -> None:
+    """Set parameters that `cause`, such as "tokenizer=char", leaves no choice about."""
+    fill_unset(metric, **values)
+    for name, value in values.items():
+        if getattr(metric, name) != value:
+            raise InputError(
+                f"{metric.name}: {cause} implies {name}={str(value).lower()}. "
+                f"Leave out {name}, or leave out {cause}."
+            )
+
+
+def fill_lowercase(metric: Metric, default: bool) -> None:
+    """Settle `lowercase`, about which `tokenizer=ptb` leaves no choice."""
+    if getattr(metric, "tokenizer", None) == "ptb":
+        fix(metric, "tokenizer=ptb", lowercase=True)
+    fill_unset(metric, lowercase=default)
+
+
+def check_between(metric: Metric, name: str, lowest: int, highest: int) -> None:
+    value = getattr(metric, name)
+    if not lowest <= value <= highest:
+        raise InputError(f"{metric.name}: {name} must be from {lowest} to {highest}, not {value}.")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        if find_spec(module) is None:
+            raise InputError(
+                f"This needs {module}, from metaeval's {extra} extra. "
+                f'In a clone of metaeval, run: pip install ".[{extra}]"'
+            )

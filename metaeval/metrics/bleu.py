@@ -10,12 +10,16 @@ from typing import Any, Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.metrics.base import About, Explanation
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.matches import NO_REFERENCE, explain_pair, matched_positions
-from metaeval.metrics.parameters import check_between, fill_lowercase, fill_unset
-from metaeval.metrics.texts import Pairs, kept_blank_notes, ngram_index, no_reference_notes
-from metaeval.metrics.tokenizing import Tokenizing, unspaced_rows
+from metaeval.metrics.base import (
+    NO_REFERENCE,
+    About,
+    Explanation,
+    check_between,
+    fill_lowercase,
+    fill_unset,
+)
+from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, ngram_index, no_reference_notes
+from metaeval.metrics.tokenizing import Tokenizing, explain_pair, matched_positions, unspaced_rows
 from metaeval.prose import counted
 from metaeval.text.tokenizers import Tokenizer, TokenizerName
 from metaeval.wording import metrics as say

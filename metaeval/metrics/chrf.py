@@ -11,12 +11,15 @@ from typing import Any, Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.metrics.base import About, Explanation
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.matches import NO_REFERENCE, explain_pair, f_measure, matched_positions
-from metaeval.metrics.parameters import check_between
-from metaeval.metrics.texts import Pairs, kept_blank_notes, no_reference_notes, tokenized
-from metaeval.metrics.tokenizing import Tokenizing, unspaced_rows
+from metaeval.metrics.base import NO_REFERENCE, About, Explanation, check_between
+from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, no_reference_notes, tokenized
+from metaeval.metrics.tokenizing import (
+    Tokenizing,
+    explain_pair,
+    f_measure,
+    matched_positions,
+    unspaced_rows,
+)
 from metaeval.text.ngrams import NgramIndex
 from metaeval.text.tokenizers import Tokenizer, TokenizerName
 from metaeval.text.tokens import Tokens

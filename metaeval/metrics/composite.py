@@ -20,7 +20,7 @@ from metaeval.errors import InputError
 from metaeval.metrics.base import About, Metric, Need
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.scores import Scores
-from metaeval.metrics.spec_syntax import quote, spell
+from metaeval.metrics.specs.syntax import quote, spell
 from metaeval.prose import counted
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note

@@ -17,12 +17,9 @@ import numpy as np
 import regex
 
 from metaeval.arrays import Floats, Ints, ratio
-from metaeval.metrics.base import About, Explanation, Metric
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.matches import NO_REFERENCE, explain_pair
-from metaeval.metrics.parameters import fill_lowercase
-from metaeval.metrics.texts import Pairs, all_pairs, no_reference_notes, tokenized
-from metaeval.metrics.tokenizing import Tokenizing
+from metaeval.metrics.base import NO_REFERENCE, About, Explanation, Metric, fill_lowercase
+from metaeval.metrics.batch import Batch, Pairs, all_pairs, no_reference_notes, tokenized
+from metaeval.metrics.tokenizing import Tokenizing, explain_pair
 from metaeval.prose import counted
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 from metaeval.wording import metrics as say

@@ -1,37 +1,12 @@
 """Calls to a plug-in that wait on a server: several at a time, or as coroutines."""
 
-import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 
 _T = TypeVar("_T")
-_LOOP_LOCK = threading.Lock()
-_loops: list[asyncio.AbstractEventLoop] = []
-
-
-def awaited(result: Awaitable[_T]) -> _T:
-    """Run it on one lasting event loop, in a thread of its own.
-
-    A client's connections belong to the loop that opened them, and a notebook's own loop is busy.
-    """
-    with _LOOP_LOCK:
-        if not _loops:
-            _loops.append(asyncio.new_event_loop())
-            threading.Thread(target=_loops[0].run_forever, daemon=True).start()
-
-    async def outcome() -> tuple[Any, BaseException | None]:
-        try:
-            return await result, None
-        except (SystemExit, KeyboardInterrupt) as error:  # These would stop the loop itself.
-            return None, error
-
-    value, error = asyncio.run_coroutine_threadsafe(outcome(), _loops[0]).result()
-    if error:
-        raise error
-    return value  # type: ignore[no-any-return]
 
 
 def run_concurrently(

@@ -1,19 +1,27 @@
-"""What word-based metrics share: how they treat scripts that are written without spaces."""
+"""What word-based metrics share: scripts without spaces, the F-measure and matched tokens."""
 
 from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from metaeval.arrays import Bools
-from metaeval.metrics.base import OPTIONAL, Metric
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.extras import require_extra
-from metaeval.metrics.parameters import fill_unset
-from metaeval.metrics.texts import all_pairs
+from metaeval.arrays import Bools, Floats
+from metaeval.metrics.base import (
+    OPTIONAL,
+    Explanation,
+    Metric,
+    fill_unset,
+    require_extra,
+)
+from metaeval.metrics.batch import Batch, Pairs, all_pairs
+from metaeval.text.spans import spans_of
 from metaeval.text.tokenizers import Tokenizer, Unspaced, tokenizer_for_unspaced
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note
+
+Ngram = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -58,3 +66,45 @@ def unspaced_rows(batch: Batch) -> tuple[Bools, str | None]:
         return is_unspaced[pairs.candidates] | in_references, commonest
 
     return batch.shared("unspaced rows", find)
+
+
+def f_measure(precision: Floats, recall: Floats, beta: float = 1) -> Floats:
+    """The harmonic mean in which recall counts `beta` times as much, and 0 where both are 0."""
+    denominator = beta**2 * precision + recall
+    return (1 + beta**2) * precision * recall / np.where(denominator > 0, denominator, 1)
+
+
+def ngrams_of(words: Sequence[str], order: int) -> list[Ngram]:
+    return list(zip(*(words[start:] for start in range(order)), strict=False))
+
+
+def matched_positions(words: Sequence[str], other: Sequence[str], order: int) -> set[int]:
+    """The positions in `words` that an n-gram shared with `other` covers.
+
+    As in the scores, an n-gram matches at most as often as the other text has it.
+    """
+    available = Counter(ngrams_of(other, order))
+    positions: set[int] = set()
+    for start, ngram in enumerate(ngrams_of(words, order)):
+        if available.get(ngram):
+            available[ngram] -= 1
+            positions.update(range(start, start + order))
+    return positions
+
+
+def explain_pair(
+    text: str,
+    pairs: Pairs,
+    pair: int,
+    tokenizer: Tokenizer,
+    in_candidate: Iterable[int],
+    in_reference: Iterable[int],
+) -> Explanation:
+    """An explanation that highlights the tokens at these positions of a pair's two texts."""
+    candidate, reference = pairs.candidates[pairs.rows[pair]], pairs.references[pair]
+    return Explanation(
+        text,
+        spans_of(pairs.texts[candidate], tokenizer, in_candidate),
+        int(pairs.positions[pair]),
+        spans_of(pairs.texts[reference], tokenizer, in_reference),
+    )

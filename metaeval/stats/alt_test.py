@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from metaeval.arrays import Bools, Floats, Ints
-from metaeval.stats.sample import distinct_count, without_gaps
-from metaeval.stats.sums import Figure, clustered_variance
-from metaeval.stats.ties import TOLERANCE
+from metaeval.arrays import Floats, Ints
+from metaeval.stats.intervals import Figure
+from metaeval.stats.regression import clustered_variance
+from metaeval.stats.sample import TOLERANCE, distinct_count, without_gaps
+from metaeval.stats.significance import _benjamini_yekutieli
 
 FEWEST_ROWS = 30
-_FALSE_DISCOVERY_RATE = 0.05
 
 
 @dataclass(frozen=True)
@@ -102,10 +102,3 @@ def _p_value(losses: Floats, items: Ints, margin: float) -> float:
         return float(special.stdtr(units - 1, (mean - margin) / variance**0.5))
     # t is undefined. A mean of `margin` can give so many equal units with at most this chance.
     return ((1 - margin) / (1 - mean)) ** units if mean < margin else 1.0
-
-
-def _benjamini_yekutieli(p: Floats) -> Bools:
-    from statsmodels.stats.multitest import fdrcorrection
-
-    rejected: Bools = fdrcorrection(p, _FALSE_DISCOVERY_RATE, method="negcorr")[0]
-    return rejected

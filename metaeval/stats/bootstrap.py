@@ -1,24 +1,125 @@
-"""Estimates and shared bootstrap draws, for any coefficients at one level."""
+"""The bootstrap: estimates with draws that all metrics share, from ratings or from votes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
-from metaeval.arrays import Floats, Ints
-from metaeval.stats.averages import GroupValues, join
+from metaeval.arrays import Floats, Ints, ratio
+from metaeval.stats.coefficients import COEFFICIENTS
 from metaeval.stats.estimates import Differences, Estimates, clear_noise, moments, standard_errors
-from metaeval.stats.levels import Measured, SystemLevel
-from metaeval.stats.measures import Measure
+from metaeval.stats.kernels import weighted_sums
+from metaeval.stats.levels import (
+    Grouping,
+    GroupValues,
+    Measured,
+    RowLevel,
+    SystemLevel,
+    join,
+    make_level,
+)
 from metaeval.stats.names import SWAPPABLE, Coefficient, Level
-from metaeval.stats.sample import Sample
-from metaeval.stats.systems import swap_errors
-from metaeval.stats.ties import TOLERANCE
-from metaeval.stats.weights import Block, Design, Plan, Weights, map_blocks, ones
+from metaeval.stats.sample import TOLERANCE, Sample, Votes, snap_ties
+from metaeval.stats.significance import swap_errors
+from metaeval.stats.soft_accuracy import SoftAccuracy
+from metaeval.stats.tie_calibration import REACH, best_tie, fit_epsilon
+from metaeval.stats.weights import Block, Design, Plan, Weights, item_folds, map_blocks, ones
 
 Advance = Callable[[int], object]
 # With more systems than this, the jackknife leaves them out in this many groups.
 _MOST_LEFT_OUT = 256
+
+
+class Measure:
+    """Several coefficients at one level. What they fit, such as epsilon, is fitted once."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        level: Level,
+        coefficients: Sequence[Coefficient],
+        plan: Plan,
+        threshold: float | None,
+    ) -> None:
+        self.design = Design(sample, plan.resample_at(level))
+        self._sample, self._level = sample, level
+        self._formulas = [name for name in coefficients if COEFFICIENTS[name].formula]
+        self.plain = make_level(sample, level, self.design.codes, threshold)
+        self.settings: dict[Coefficient, dict[str, Floats]] = {
+            "tau_like": {"threshold": np.full(len(sample.scores), self.plain.threshold)}
+        }
+        if "calibrated_accuracy" in coefficients:
+            epsilons = _fit_epsilons(self.plain)
+            self.plain.epsilons = epsilons * REACH
+            self.settings["calibrated_accuracy"] = {"epsilon": epsilons}
+        self._halves = self._cross_fit(plan.seed) if "held_out_accuracy" in coefficients else []
+        self._wants_soft = "soft_pairwise_accuracy" in coefficients
+        if self._wants_soft:
+            if level != "system" or "rows" in self.design.codes:
+                raise ValueError("soft_pairwise_accuracy compares systems over whole items.")
+            self.soft: SoftAccuracy = SoftAccuracy(sample, plan.seed)
+            self.settings["soft_pairwise_accuracy"] = {"order_free": self.soft.order_free}
+
+    def __call__(self, weights: Weights) -> Measured:
+        measured = self.plain.measure(self._formulas, weights) if self._formulas else {}
+        if self._halves:
+            measured["held_out_accuracy"] = self._held_out(weights)
+        if self._wants_soft:
+            measured["soft_pairwise_accuracy"] = self.soft.measure(weights)
+        return measured
+
+    @property
+    def n(self) -> int | None:
+        """The rows or systems used, or None where it is the groups that count."""
+        if isinstance(self.plain, SystemLevel):
+            return int(self.plain.used.sum())
+        return len(self._sample) if self._level == "pooled" else None
+
+    def chance(self, coefficient: Coefficient) -> float:
+        rule = COEFFICIENTS[coefficient].chance
+        return rule(self) if rule else np.nan
+
+    def chance_precision(self) -> float:
+        """The average precision of a random order, which in small groups exceeds the prevalence."""
+        ratings, groups = self._sample.ratings, self.plain.grouping.groups
+        n, accepted = np.bincount(groups), np.bincount(groups, ratings == ratings.max())
+        mixed = (accepted > 0) & (accepted < n)
+        n, accepted = n[mixed], accepted[mixed]
+        harmonic = special.digamma(n + 1) + np.euler_gamma
+        each = (accepted - 1 + (n - accepted) * harmonic / n) / (n - 1)
+        return float(ratio(each.sum(), len(n)))
+
+    def chance_accuracy(self) -> float:
+        """What the better of a constant and a random score would get."""
+        sample = self._sample
+        constant = replace(sample, scores=np.zeros((1, len(sample))), corpora={})
+        level = make_level(constant, self._level, self.design.codes)
+        (groups,) = level.measure(["pairwise_accuracy"], self.design.observed()).values()
+        tied = float(groups.averages()[0][0, 0])
+        return max(tied, (1 - tied) / 2)
+
+    def _part(self, rows: Ints) -> RowLevel | SystemLevel:
+        codes = {factor: codes[rows] for factor, codes in self.design.codes.items()}
+        return make_level(self._sample.take(rows), self._level, codes)
+
+    def _cross_fit(self, seed: int) -> list[RowLevel | SystemLevel]:
+        """Halve the items, and give each half the epsilons that suit the other."""
+        folds = item_folds(self._sample.items, 2, seed)
+        if not folds.any():
+            raise ValueError("held_out_accuracy needs at least two items.")
+        halves = [self._part(np.flatnonzero(folds == fold)) for fold in range(2)]
+        for tested, fitted in (halves, halves[::-1]):
+            tested.epsilons = _fit_epsilons(fitted) * REACH
+        return halves
+
+    def _held_out(self, weights: Weights) -> GroupValues:
+        name: Coefficient = "calibrated_accuracy"
+        return join([half.measure([name], weights)[name] for half in self._halves])
+
+
+def _fit_epsilons(level: RowLevel | SystemLevel) -> Floats:
+    return np.array([fit_epsilon(rows) for rows in level.rows])
 
 
 def estimate(sample: Sample, level: Level, coefficient: Coefficient, plan: Plan) -> Estimates:
@@ -146,3 +247,62 @@ def _units(design: Design, groups: GroupValues, defined: Ints) -> Ints:
     """The size of the smallest factor drawn. Where groups are drawn, only defined ones count."""
     fewest = min(design.sizes.values())
     return np.minimum(defined, fewest) if groups.drawn else np.full_like(defined, fewest)
+
+
+def vote_sample(sample: Sample, votes: Votes) -> Sample:
+    """A row for each vote: the scores are a's lead over b, and the item is a's."""
+    scores = np.array([snap_ties(values) for values in sample.scores]).reshape(sample.scores.shape)
+    return Sample(scores[:, votes.a] - scores[:, votes.b], votes.values, sample.items[votes.a])
+
+
+def estimate_votes(
+    votes: Sample,
+    level: Level,
+    coefficient: Coefficient,
+    plan: Plan,
+    advance: Advance = lambda draws: None,
+) -> Estimates:
+    """Measure one of the accuracies on a `vote_sample`, pooled or within items.
+
+    `pairwise_accuracy` is taken over decided votes, and a tie in score counts one half. The
+    calibrated accuracies are taken over all votes, and the metric has to call the ties too.
+    """
+    design = Design(votes, plan.resample_at(level))
+    grouping = Grouping(votes, level, design.codes)
+    shares = 1 / np.bincount(grouping.groups)[grouping.groups] / grouping.count
+    settings = {}
+    if coefficient == "pairwise_accuracy":
+        counted = votes.ratings != 0
+        credit, chance = (1 + np.sign(votes.scores) * votes.ratings) / 2 * counted, 0.5
+    else:
+        counted = np.ones(len(votes), dtype=bool)
+        if coefficient == "calibrated_accuracy":
+            settings["epsilon"] = _fit(votes.scores, votes.ratings, shares)
+            epsilons = settings["epsilon"][:, None]
+        else:
+            folds = item_folds(votes.items, 2, plan.seed)
+            others = [_fit(votes.scores, votes.ratings, shares * (folds != f)) for f in range(2)]
+            epsilons = np.stack(others, axis=1)[:, folds]
+        calls = np.sign(votes.scores) * (np.abs(votes.scores) > epsilons * REACH)
+        ties = float(shares[votes.ratings == 0].sum())
+        credit, chance = calls == votes.ratings, max(ties, (1 - ties) / 2)
+    terms = np.column_stack([counted, *credit]).astype(float)
+
+    def measure(weights: Weights) -> Measured:
+        sums = weighted_sums(terms, grouping.groups, grouping.units, grouping.inside(weights))
+        values = ratio(sums[:, 1:], sums[:, :1]).transpose(1, 0, 2)
+        return {coefficient: grouping.collect(values, None, weights)}
+
+    found = resample(measure, design, level, plan, len(votes), advance)[coefficient]
+    if level == "pooled":
+        found = with_n(found, int(counted.sum()))
+    return replace(found, chance=chance, settings=settings)
+
+
+def _fit(leads: Floats, values: Floats, shares: Floats) -> Floats:
+    """Each metric's best epsilon, for votes that count by their `shares`."""
+    epsilons = []
+    for lead in leads:
+        gains = ((values == 0).astype(float) - (lead * values > 0)) * shares * (lead != 0)
+        epsilons.append(best_tie(np.append(0.0, np.abs(lead)), np.append(0.0, gains))[1])
+    return np.array(epsilons)

@@ -6,10 +6,9 @@ Unlike a share of wins, a strength allows for whom a system met. A tie is half a
 import numpy as np
 from scipy import special
 
-from metaeval.arrays import Floats, Ints, ratio
+from metaeval.arrays import Counts, Floats, Ints, ratio
+from metaeval.stats.kernels import weighted_sums
 from metaeval.stats.sample import code_count
-from metaeval.stats.weighted import weighted_sums
-from metaeval.stats.weights import Counts
 
 _CELLS_AT_ONCE = 1 << 21
 _MOST_STEPS, _LONGEST_STEP, _SETTLED = 200, 2.0, 1e-7

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metaeval.arrays import Bools, Floats, Ints
-from metaeval.stats.ties import TOLERANCE, rank_ties
+from metaeval.stats.sample import TOLERANCE, rank_ties
 
 
 @dataclass(frozen=True, eq=False)

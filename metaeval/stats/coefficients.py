@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from metaeval.arrays import Floats
-    from metaeval.stats.measures import Measure
-    from metaeval.stats.weighted import Weighted
+    from metaeval.stats.bootstrap import Measure
+    from metaeval.stats.formulas import Weighted
 
     Quotient = tuple[Floats, Floats]
 

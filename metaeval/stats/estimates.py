@@ -10,6 +10,7 @@ from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats import intervals
 from metaeval.stats.intervals import Interval
 from metaeval.stats.names import CLOSED_FORM, Coefficient, Level, Resample, lowest_value
+from metaeval.stats.sample import TOLERANCE
 
 # Draws that differ by less than this differ by float noise.
 _NO_SPREAD = 1e-12
@@ -128,3 +129,13 @@ def standard_errors(summed: Floats, units: Ints, draws: int) -> Floats:
 
 def clear_noise(se: Floats) -> Floats:
     return np.where(se < _NO_SPREAD, 0.0, se)
+
+
+def first_place(draws: Floats) -> Floats:
+    """Each metric's share of the draws (metrics, draws) that it leads. Equals share a draw."""
+    leads = draws >= np.fmax.reduce(draws, axis=0) - TOLERANCE
+    leaders = leads.sum(axis=0)
+    if not leaders.any():
+        return np.full(len(draws), np.nan)
+    shares: Floats = (leads[:, leaders > 0] / leaders[leaders > 0]).mean(axis=1)
+    return shares

@@ -1,17 +1,44 @@
-"""Intervals that keep their promise on small samples. reports/calibration.md measures them.
+"""Confidence intervals: Fisher's, Wilson's, the percentile interval, and MOVER for a mean.
 
-The plain percentile interval covers too seldom on a few dozen items, and it has no width at
-all when a few systems are ranked without a fault. Arguments and results have shape (metrics,).
+The plain percentile interval covers too seldom on a few dozen items, and it has no width at all
+when a few systems are ranked without a fault. reports/calibration.md measures those that replace
+it. Arrays have shape (metrics,) unless a docstring gives another.
 """
+
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import special
 
 from metaeval.arrays import Floats, Ints, ratio
-from metaeval.stats.classical import fisher_se, fisher_z
 from metaeval.stats.names import Coefficient
+from metaeval.stats.sample import TOLERANCE
+
+_NEARLY_ONE = 1 - 1e-15
 
 Interval = tuple[Floats, Floats]
+
+# A share lies between 0 and 1, a coefficient between -1 and 1, and a gap is not negative.
+Range = Literal["share", "coefficient", "gap", "unbounded"]
+
+
+def fisher_z(r: Floats) -> Floats:
+    return np.arctanh(np.clip(r, -_NEARLY_ONE, _NEARLY_ONE))
+
+
+def fisher_se(coefficient: Coefficient, r: Floats, n: Ints) -> Floats:
+    """The standard error of `fisher_z(r)` (Bonett and Wright 2000). NaN where n is too small."""
+    if coefficient in ("pearson", "spearman"):
+        return np.sqrt(ratio(1 + (coefficient == "spearman") * r**2 / 2, n - 3))
+    return np.sqrt(ratio(0.437, n - 4))
+
+
+def fisher_interval(
+    coefficient: Coefficient, r: Floats, n: Ints, confidence: float
+) -> tuple[Floats, Floats]:
+    margin = special.ndtri((1 + confidence) / 2) * fisher_se(coefficient, r, n)
+    return np.tanh(fisher_z(r) - margin), np.tanh(fisher_z(r) + margin)
 
 
 def t_quantile(units: Ints | int, confidence: float) -> Floats:
@@ -80,3 +107,86 @@ def across_systems(
         jackknife = np.nan_to_num(np.sqrt((z.shape[1] - 1) * z.var(axis=1)), nan=np.inf)
         se = np.maximum(se, jackknife)
     return around(coefficient, r, n, special.ndtri((1 + confidence) / 2) * se)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """units: how many independent units were drawn."""
+
+    estimate: float
+    se: float
+    units: int
+
+
+def interval(figure: Figure, kind: Range, confidence: float) -> tuple[float, float]:
+    value, se, units = (np.array([x]) for x in (figure.estimate, figure.se, figure.units))
+    if not np.isfinite(value + se).all() or figure.units < 2:
+        return np.nan, np.nan
+    quantile, is_unanimous = float(t_quantile(units, confidence)[0]), figure.se < TOLERANCE
+    if kind == "share":
+        share = figure.estimate
+        spread = share * (1 - share) or 0.5 / figure.units  # At a bound, as if half a unit off it.
+        worth = figure.units if is_unanimous else spread / figure.se**2 + 1
+        return wilson(
+            share, worth, share_quantile(figure.units - 1, figure.units / worth, confidence)
+        )
+    if kind != "coefficient":
+        low, high = value - quantile * se, value + quantile * se
+    elif is_unanimous:
+        low, high = unanimous(value, units, confidence)
+    else:
+        low, high = t_on_fisher_scale(value, se, units, confidence)
+    return float(max(low[0], 0) if kind == "gap" else low[0]), float(high[0])
+
+
+def share_quantile(degrees: int, of_widest: float, confidence: float) -> float:
+    """For Wilson's interval: from t to normal, as the variance nears the widest for its mean.
+
+    Where each unit is a yes or a no, the variance follows from the mean, and is not estimated.
+    """
+    normal, t = special.ndtri((1 + confidence) / 2), special.stdtrit(degrees, (1 + confidence) / 2)
+    return float(t + (normal - t) * min(of_widest, 1))
+
+
+def wilson(share: float, rows: float, quantile: float) -> tuple[float, float]:
+    """Wilson's interval for a share that is worth so many independent rows."""
+    pull = quantile**2 / rows
+    centre = (share + pull / 2) / (1 + pull)
+    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return float(np.clip(centre - margin, 0, share)), float(np.clip(centre + margin, share, 1))
+
+
+def error_correlations(draws: Floats, related: Floats) -> Floats:
+    """How the errors of k estimates go together, (k, k), from `draws` (k, draws) made jointly.
+
+    related: (k, k), 1 where two estimates share any of the units drawn, and otherwise 0.
+    """
+    defined = ~np.isnan(draws)
+    means = ratio(np.where(defined, draws, 0).sum(axis=1), defined.sum(axis=1))
+    centred = np.where(defined, draws - means[:, None], 0)
+    products = centred @ centred.T
+    spreads = np.sqrt(np.diag(products))
+    # Draws that never vary show nothing, so the worst is assumed of them.
+    correlations = np.nan_to_num(ratio(products, np.outer(spreads, spreads)), nan=1.0) * related
+    np.fill_diagonal(correlations, 1)
+    return correlations
+
+
+def mean_interval(
+    estimates: Floats, lows: Floats, highs: Floats, correlations: Floats
+) -> tuple[float, float, float]:
+    """The mean of the estimates (k,), and its interval. That is NaN if any of theirs is."""
+    mean = float(estimates.mean())
+    below, above = (
+        float(np.sqrt(np.maximum(margins @ correlations @ margins, 0))) / len(estimates)
+        for margins in (estimates - lows, highs - estimates)
+    )
+    return mean, mean - below, mean + above
+
+
+def p_from_interval(mean: float, low: float, high: float, confidence: float) -> float:
+    """The two-sided p-value against 0 that agrees with the interval."""
+    margin = mean - low if mean > 0 else high - mean
+    if margin == 0:
+        return 1.0 if mean == 0 else np.nan
+    return float(2 * special.ndtr(-abs(mean) / margin * special.ndtri((1 + confidence) / 2)))

@@ -5,13 +5,41 @@ comes zeroed, for each group and draw. The innermost loop always runs over draws
 Working arrays come from the caller, because allocating in a kernel is slow to compile.
 """
 
-from metaeval.arrays import Floats, Ints
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from metaeval.arrays import CACHE_LINE, Counts, Floats, Int32s, Ints
 from metaeval.jit import kernel
-from metaeval.stats.memory import fetch_ahead
-from metaeval.stats.sorted_rows import Int32s
-from metaeval.stats.weights import Counts
 
 _AHEAD = 4
+
+
+def _fetch_ahead(_typing_context: Any, table: Any, line: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        array = context.make_array(table)(context, builder, arguments[0])
+        zero, step = (context.get_constant(types.intp, n) for n in (0, CACHE_LINE))
+        length = builder.extract_value(array.strides, 0)
+        offset = builder.mul(length, context.cast(builder, arguments[1], line, types.intp))
+        start = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+        flag = cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        with cgutils.for_range_slice(builder, zero, length, step) as (byte, _):
+            # For reading, to be kept in every level of the cache, as data.
+            builder.call(prefetch, [builder.gep(start, [byte]), flag(0), flag(3), flag(1)])
+
+    return types.void(table, line), emit
+
+
+# In a kernel, `fetch_ahead(table, line)` starts loading `table[line]` and changes nothing. Sorted
+# rows read their weights in no order, and at a million rows the waiting would double the time.
+fetch_ahead: Callable[[NDArray[Any], int], None] = intrinsic(_fetch_ahead)
 
 
 @kernel
@@ -304,3 +332,10 @@ def count_distant_pairs(
                 for draw in range(draws):
                     out[line, group, draw] += times * weights[unit, draw] * below[draw]
                     below[draw] = 0
+
+
+def weighted_sums(values: Floats, groups: Ints, units: Ints, weights: Counts) -> Floats:
+    """Sum `values` (n, k) by group, each row under `weights[unit]`. Returns (groups, k, draws)."""
+    out = np.zeros((int(groups.max(initial=0)) + 1, values.shape[1], weights.shape[1]))
+    add_weighted(np.ascontiguousarray(values), groups, units, weights, out)
+    return out

@@ -4,13 +4,19 @@ The definitions are scikit-learn's, except that an undefined value is NaN. Label
 0. On an ordered scale they count its steps, whether or not a step was used.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
 
-from metaeval.arrays import Floats, Ints, ratio
-from metaeval.stats.sums import Range, Summed, indicators
+from metaeval.arrays import Bools, Floats, Ints, ratio
+from metaeval.stats.intervals import (
+    Figure,
+    Range,
+)
+from metaeval.stats.sample import Sample, distinct_count
+from metaeval.stats.weights import Block, Design, Plan, Weights, map_blocks
 
 # Every statistic of the table `judges`, in the order in which it is listed.
 RANGES: Mapping[str, Range] = {
@@ -31,6 +37,59 @@ RANGES: Mapping[str, Range] = {
     "stability": "share",
     "alpha_runs": "coefficient",
 }
+
+
+@dataclass(frozen=True, eq=False)
+class Summed:
+    """`terms` is (rows, k). `statistics` maps their sums (k, draws) to values (draws,) by name.
+
+    least_variances: likewise, where a resample of rare rows can vary less than a new sample would.
+    resting_on: for a statistic that only some rows can move, those rows. Only their units count.
+    """
+
+    terms: Floats | sparse.csr_array
+    statistics: Callable[[Floats], Mapping[str, Floats]]
+    least_variances: Callable[[Floats], Mapping[str, Floats]] = lambda sums: {}
+    resting_on: Mapping[str, Bools] = field(default_factory=dict)
+
+
+def bootstrap_sums(
+    summed: Summed, items: Ints, systems: Ints | None, plan: Plan
+) -> dict[str, Figure]:
+    """Each statistic with its standard error. `items` and `systems` are codes, (rows,)."""
+    rows = len(items)
+    sample = Sample(np.empty((0, rows)), np.empty(rows), items, systems)
+    design = Design(sample, plan.resample_at("pooled"))
+    # Rows that always get one weight are summed beforehand.
+    codes = np.ravel_multi_index(tuple(design.codes.values()), tuple(design.sizes.values()))
+    _, first, cell = np.unique(codes, return_index=True, return_inverse=True)
+    by_cell = (indicators(cell, len(first)).T @ summed.terms).T
+
+    def measure(weights: Weights) -> Mapping[str, Floats]:
+        drawn = [weights[factor][own[first]] for factor, own in design.codes.items()]
+        return summed.statistics(by_cell @ np.prod(drawn, axis=0, dtype=float))
+
+    def work(block: Block) -> Mapping[str, Floats]:
+        return measure(design.draw(plan.seed, block))
+
+    blocks = list(map_blocks(work, plan, len(first)))
+    found, least = {}, summed.least_variances(by_cell @ np.ones((len(first), 1)))
+    for name, observed in measure(design.observed()).items():
+        draws = np.concatenate([np.empty(0), *(block[name] for block in blocks)])
+        draws = draws[np.isfinite(draws)]
+        own = summed.resting_on.get(name, slice(None))
+        units = min(distinct_count(codes[own]) for codes in design.codes.values())
+        has_spread = len(draws) > 1 and units > 1
+        se = draws.std(ddof=1) * np.sqrt(units / (units - 1)) if has_spread else np.nan
+        se = np.maximum(se, np.sqrt(least[name][0])) if name in least else se
+        found[name] = Figure(float(observed[0]), float(se), units)
+    return found
+
+
+def indicators(codes: Ints, width: int) -> sparse.csr_array:
+    """A table (rows, width) with a 1 at each row's code."""
+    rows = np.arange(len(codes))
+    return sparse.csr_array((np.ones(len(codes)), (rows, codes)), shape=(len(codes), width))
 
 
 def label_agreement(human: Ints, judge: Ints, steps: int, is_ordered: bool) -> Summed:

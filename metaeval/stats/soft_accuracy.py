@@ -10,9 +10,8 @@ from scipy import special
 
 from metaeval.arrays import Floats, ratio
 from metaeval.jit import kernel
-from metaeval.stats.averages import GroupValues
-from metaeval.stats.sample import Sample, code_count, finite_rows, without_gaps
-from metaeval.stats.ties import NOISE, snap_ties
+from metaeval.stats.levels import GroupValues
+from metaeval.stats.sample import NOISE, Sample, code_count, finite_rows, snap_ties, without_gaps
 from metaeval.stats.weights import Weights, draws_in, generator, ones
 
 PERMUTATIONS = 1000

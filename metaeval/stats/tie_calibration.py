@@ -13,9 +13,8 @@ import numpy as np
 
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.jit import kernel
-from metaeval.stats.sorted_rows import SortedRows
-from metaeval.stats.ties import TOLERANCE, opens_tie
-from metaeval.stats.weighted import Weighted
+from metaeval.stats.formulas import SortedRows, Weighted
+from metaeval.stats.sample import TOLERANCE, opens_tie
 from metaeval.stats.weights import ones
 
 SWEPT_PAIRS = 1 << 18

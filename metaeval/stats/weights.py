@@ -7,17 +7,14 @@ from functools import cache
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from metaeval.arrays import Ints
-from metaeval.stats.memory import aligned_zeros
+from metaeval.arrays import Counts, Ints, aligned_zeros
 from metaeval.stats.names import Level, Resample
 from metaeval.stats.sample import Sample, code_count, without_gaps
 
 _T = TypeVar("_T")
 
-Counts = NDArray[np.uint16]
 Factor = Literal["items", "systems", "rows"]
 # For each factor that is drawn, a table of shape (its units, draws).
 Weights = Mapping[Factor, Counts]

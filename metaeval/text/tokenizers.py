@@ -1,31 +1,28 @@
-"""Splits texts into tokens.
+"""Splits texts into tokens, and into sentences.
 
 Every tokenizer cuts a text at whitespace into chunks, and then splits each chunk by itself.
 That is what makes `encode` fast: it splits each distinct chunk once. `zh`, `ja-mecab` and `intl`
-read across spaces, so they do their work before the cut.
+read across spaces, so they do their work before the cut. The `space_` functions are the rules of
+WMT's tokenizers, as sacrebleu applies them.
 """
 
 import re
+import threading
 import unicodedata
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import regex
 
+from metaeval.errors import InputError
+from metaeval.prose import quoted
 from metaeval.text import ptb
-from metaeval.text.translation_tokenizers import (
-    space_13a,
-    space_chinese,
-    space_international,
-    space_japanese,
-)
 
 TokenizerName = Literal[
     "13a", "ptb", "whitespace", "char", "alphanumeric", "zh", "ja-mecab", "intl"
 ]
 Unspaced = Literal["char", "keep"]
 
-WHOLE_TEXT = {"zh": space_chinese, "ja-mecab": space_japanese, "intl": space_international}
 
 _UNSPACED = (
     r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Bopomofo}\p{Yi}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -121,3 +118,107 @@ def tokenizer_for_unspaced(text: str) -> TokenizerName | None:
     if text.isascii() or not _UNSPACED_CLAUSE.search(text):
         return None
     return "ja-mecab" if _KANA.search(text) else "zh" if _HAN.search(text) else "char"
+
+
+_ENTITIES = {"&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
+_ASCII_SYMBOLS = {ord(symbol): f" {symbol} " for symbol in '!"#$%&()*+/:;<=>?@[\\]^_`{|}~'}
+_STOP_AFTER_NON_DIGIT = re.compile(r"([^0-9])([.,])")
+_STOP_BEFORE_NON_DIGIT = re.compile(r"([.,])([^0-9])")
+_DASH_AFTER_DIGIT = re.compile(r"(?<=[0-9])-")
+
+# What sacrebleu takes for Chinese. It means to include the ideographs beyond U+FFFF, and through a
+# slip in its escapes has the first range here instead: dashes, quotes, arrows and other symbols.
+_CHINESE = re.compile(
+    "([\u2001-\u2a6d\u2e80-\u2fdf\u2ff0-\u303f\u3100-\u312f\u31a0-\u31ef\u3200-\u4db5\u4e00-\u9fbb"
+    "\uf900-\ufa2d\ufa30-\ufa6a\ufa70-\ufad9\ufe10-\ufe1f\ufe30-\ufe4f\uff00-\uffef])"
+)
+_MARK_AFTER_NON_NUMBER = regex.compile(r"(\P{N})(\p{P})")
+_MARK_BEFORE_NON_NUMBER = regex.compile(r"(\p{P})(\P{N})")
+_SYMBOL = regex.compile(r"(\p{S})")
+
+_this_thread = threading.local()
+
+
+def space_13a(chunk: str) -> str:
+    """mteval-v13a: ASCII symbols stand alone, and so do stops outside numbers."""
+    if chunk.isalpha():
+        return chunk
+    if chunk[-1] in ".,:;!?" and chunk[:-1].isalpha():
+        return f"{chunk[:-1]} {chunk[-1]}"
+    if "&" in chunk:
+        for entity, symbol in _ENTITIES.items():
+            chunk = chunk.replace(entity, symbol)
+    return _space_ascii(f" {chunk} ")
+
+
+def space_chinese(text: str) -> str:
+    """Each Chinese character stands alone, and the rest is split much as by 13a."""
+    return _space_ascii(" ".join(_CHINESE.split(text.strip())))
+
+
+def space_international(text: str) -> str:
+    """mteval-v14: the symbols of any script stand alone, as does punctuation outside numbers."""
+    text = _MARK_AFTER_NON_NUMBER.sub(r"\1 \2 ", text.rstrip())
+    return _SYMBOL.sub(r" \1 ", _MARK_BEFORE_NON_NUMBER.sub(r" \1 \2", text))
+
+
+def space_japanese(text: str) -> str:
+    """The words that MeCab finds with the IPA dictionary."""
+    # MeCab takes only UTF-8, and a text that was cut short may end in half an emoji.
+    spaced = _tagger().parse(text.strip().encode(errors="replace").decode())
+    if spaced is None:
+        raise InputError(f"MeCab cannot split {quoted(text)}. Shorten it, or use tokenizer=char.")
+    return str(spaced)
+
+
+WHOLE_TEXT = {"zh": space_chinese, "ja-mecab": space_japanese, "intl": space_international}
+
+
+def _space_ascii(text: str) -> str:
+    text = _STOP_AFTER_NON_DIGIT.sub(r"\1 \2 ", text.translate(_ASCII_SYMBOLS))
+    return _DASH_AFTER_DIGIT.sub(" - ", _STOP_BEFORE_NON_DIGIT.sub(r" \1 \2", text))
+
+
+def _tagger() -> Any:
+    if not hasattr(_this_thread, "tagger"):
+        import ipadic
+        import MeCab
+
+        _this_thread.tagger = MeCab.Tagger(f"{ipadic.MECAB_ARGS} -Owakati")
+    return _this_thread.tagger
+
+
+_CLOSERS = r"""["'”’»)\]」』）]*"""
+_END = re.compile(rf"(?<![.!?…])[.!?…]++{_CLOSERS}\s+|[。！？।॥؟۔።։]+{_CLOSERS}\s*")
+# Only a script with capitals has initials. The word characters of `regex` include combining marks.
+_ABBREVIATION = regex.compile(
+    r"(?<![\w'’])(?:\p{Cased}\p{M}*|mr|mrs|ms|dr|prof|st|mt|jr|sr|gen|gov|sen|rep|rev|lt|col|sgt"
+    r"|capt|vs|cf|fig|approx|jan|feb|aug|sept|oct|nov|dec)\Z",
+    regex.IGNORECASE,
+)
+_LONGEST_ABBREVIATION = len("approx")
+
+
+def split_sentences(text: str) -> list[str]:
+    """The lines of a text that has several, and otherwise its sentences. They join to the text.
+
+    A sentence ends at a stop, unless that follows an initial or a common English abbreviation.
+    Capitals are not needed, since many data sets are lower-cased.
+    """
+    if len(text.strip().splitlines()) > 1:
+        return text.splitlines(keepends=True)
+    sentences, start = [], 0
+    for end in _END.finditer(text):
+        stop = end.start()
+        if text[stop] == "." and _ABBREVIATION.search(
+            text, max(stop - _LONGEST_ABBREVIATION, 0), stop
+        ):
+            continue
+        sentences.append(text[start : end.end()])
+        start = end.end()
+    return [*sentences, text[start:]] if start < len(text) else sentences
+
+
+def split_lines(text: str) -> list[str]:
+    """Cut after each line feed and nowhere else, as rouge-score does. They join to the text."""
+    return re.split(r"(?<=\n)", text)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from metaeval.metrics.batch import Batch
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.specs.parsing import parse_spec
 from metaeval.text.tokens import number
 
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import metaeval
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.specs.parsing import parse_spec
 from metaeval.scoring.batches import to_batch
 from tests.metrics.batches import batch_of, notes_of, score_one, scores_of
 

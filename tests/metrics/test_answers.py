@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from metaeval.errors import InputError
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.specs.parsing import parse_spec
 from tests.metrics.batches import batch_of, notes_of, score_one, scores_of
 
 

@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from metaeval.metrics.neural import running
-from metaeval.metrics.neural.tuned_layers import tuned_layer
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.neural.bertscore import tuned_layer
+from metaeval.metrics.specs.parsing import parse_spec
 from tests.metrics.batches import batch_of, notes_of, scores_of
 
 torch = pytest.importorskip("torch")

@@ -5,8 +5,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from metaeval.metrics import cider_idf, texts
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics import batch as texts
+from metaeval.metrics import cider
+from metaeval.metrics.specs.parsing import parse_spec
 from tests.metrics.batches import batch_of, notes_of, random_batch, scores_of
 
 WORDS = list("abcdefghijkl")
@@ -75,7 +76,7 @@ def test_fitting_in_blocks_gives_the_same_scores(spec, monkeypatch):
     batch = random_batch(0, WORDS, rows=90)
     batch = batch_of(batch.candidates, batch.references, (np.arange(90) % 31).tolist())
     whole = scores_of(spec, batch)
-    monkeypatch.setattr(cider_idf, "BLOCK_ROWS", 4)
+    monkeypatch.setattr(cider, "BLOCK_ROWS", 4)
     np.testing.assert_array_equal(scores_of(spec, batch), whole)
 
 

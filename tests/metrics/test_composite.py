@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from metaeval.errors import InputError
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.specs.parsing import parse_spec
 from tests.scoring_data import dataset_of, random_dataset, score_all, score_one
 
 # Sorted by accuracy the systems are c, a, b. Seconds change by 1 over 10 points and by 6 over 20,

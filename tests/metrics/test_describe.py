@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from metaeval.errors import InputError
-from metaeval.metrics.describe import describe_metric, list_metrics, metrics_page
-from metaeval.metrics.registry import built_in_metrics
+from metaeval.metrics.specs.describe import describe_metric, list_metrics, metrics_page
+from metaeval.metrics.specs.parsing import built_in_metrics
 
 
 def test_the_page_is_current():

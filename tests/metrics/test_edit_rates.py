@@ -9,7 +9,7 @@ from sacrebleu.metrics import TER
 
 from metaeval.data.catalogue.registry import load_entry
 from metaeval.errors import InputError
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.specs.parsing import parse_spec
 from metaeval.scoring.batches import to_batch
 from tests.metrics.batches import (
     batch_of,

@@ -7,7 +7,7 @@ from sklearn import metrics as sklearn
 
 from metaeval.errors import InputError
 from metaeval.metrics.labels.summary import label_summary
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.specs.parsing import parse_spec
 from tests.metrics.batches import batch_of, by_code, corpus_score_of, counts_of, notes_of, scores_of
 
 TEXTBOOK = [[15, 10, 100], [10, 15, 10], [10, 100, 1000]]

@@ -4,8 +4,7 @@ import pytest
 from scipy.stats import kendalltau
 
 from metaeval.data.catalogue.registry import load_entry
-from metaeval.metrics.meteor import Meteor
-from metaeval.metrics.meteor_explanation import Match
+from metaeval.metrics.meteor.metric import Match, Meteor
 from metaeval.scoring.batches import to_batch
 from tests import nltk_wordnet
 from tests.metrics.batches import (

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from metaeval.metrics.meteor_aligner import align, new_scratch
+from metaeval.metrics.meteor.aligner import align, new_scratch
 from metaeval.text.tokens import starts_of
 
 

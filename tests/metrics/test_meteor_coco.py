@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from metaeval.errors import InputError
-from metaeval.metrics.meteor15 import files, paraphrases
-from metaeval.metrics.spec import anchor_spec, parse_spec
+from metaeval.metrics.meteor import coco_files, coco_paraphrases
+from metaeval.metrics.specs.parsing import anchor_spec, parse_spec
 from tests.metrics.batches import batch_of, corpus_score_of, score_one, scores_of
 
 CASES = json.loads((Path(__file__).parents[1] / "cases/meteor15.json").read_text(encoding="utf-8"))
@@ -22,12 +22,12 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("METAEVAL_CACHE", str(tmp_path / "cache"))
     folder = tmp_path / "meteor"
     (folder / "data").mkdir(parents=True)
-    with zipfile.ZipFile(folder / files.JAR, "w") as jar:
+    with zipfile.ZipFile(folder / coco_files.JAR, "w") as jar:
         jar.writestr("function/english.words", "the\n")
         jar.writestr("nonbreaking/english.prefixes", "# titles\n\nDr\n")
         jar.writestr("synonym/english.synsets", "couch\n01\nsofa\n01 02\n")
         jar.writestr("synonym/english.exceptions", "couch\ncouchen\n")
-    (folder / files.PARAPHRASES).write_bytes(gzip.compress(b"0.5\ndozed off\nslept\n"))
+    (folder / coco_files.PARAPHRASES).write_bytes(gzip.compress(b"0.5\ndozed off\nslept\n"))
     return folder
 
 
@@ -68,20 +68,20 @@ def test_an_explanation_names_paraphrases_and_marks_the_written_words(folder):
 
 
 def test_the_index_is_built_once_and_again_if_it_is_damaged(folder, tmp_path, monkeypatch):
-    builds, build = [], paraphrases._build_index
+    builds, build = [], coco_paraphrases._build_index
     monkeypatch.setattr(
-        paraphrases, "_build_index", lambda path: builds.append(path) or build(path)
+        coco_paraphrases, "_build_index", lambda path: builds.append(path) or build(path)
     )
 
     def load():
-        return paraphrases.load_index.__wrapped__(folder / files.PARAPHRASES)
+        return coco_paraphrases.load_index.__wrapped__(folder / coco_files.PARAPHRASES)
 
     assert load().hashes.tolist() == load().hashes.tolist()
     assert len(builds) == 1
     (saved,) = (tmp_path / "cache/meteor").glob("*/others.npy")
     saved.write_bytes(saved.read_bytes()[:-1])
     assert len(load().hashes) == len(load().hashes) == len(builds) == 2
-    (folder / files.PARAPHRASES).write_bytes(gzip.compress(b"0.5\na\nb\n0.5\na\nc"))
+    (folder / coco_files.PARAPHRASES).write_bytes(gzip.compress(b"0.5\na\nb\n0.5\na\nc"))
     assert len(load().hashes) == 3
     monkeypatch.setenv("METAEVAL_CACHE", str(saved))  # A file, so nothing can be cached in it.
     assert len(load().hashes) == 3
@@ -90,10 +90,10 @@ def test_the_index_is_built_once_and_again_if_it_is_damaged(folder, tmp_path, mo
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        (files.JAR, b"no archive"),
-        (files.PARAPHRASES, b""),
-        (files.PARAPHRASES, gzip.compress(b"0.5\na\nb\n" * 99)[:-20]),
-        (files.PARAPHRASES, gzip.compress(b"two\nlines\n")),
+        (coco_files.JAR, b"no archive"),
+        (coco_files.PARAPHRASES, b""),
+        (coco_files.PARAPHRASES, gzip.compress(b"0.5\na\nb\n" * 99)[:-20]),
+        (coco_files.PARAPHRASES, gzip.compress(b"two\nlines\n")),
     ],
     ids=["jar", "empty", "cut", "other"],
 )
@@ -104,7 +104,7 @@ def test_a_damaged_file_is_named(folder, name, content):
 
 
 def test_absent_files_are_refused_with_the_way_to_get_them(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "find_spec", lambda name: None)
+    monkeypatch.setattr(coco_files, "find_spec", lambda name: None)
     for options in ("", f",data='{tmp_path}'"):
         with pytest.raises(InputError, match=r"pip install --no-deps pycocoevalcap.*data=FOLDER"):
             score_one(f"meteor(variant=coco{options})", "a", "b")

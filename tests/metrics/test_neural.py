@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from metaeval.errors import InputError
 from metaeval.metrics.neural import model_metric, running
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.specs.parsing import parse_spec
 from metaeval.scoring.batches import to_batch
 from metaeval.scoring.options import ScoringOptions
 from metaeval.scoring.score import score_dataset

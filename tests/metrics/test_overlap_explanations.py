@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.specs.parsing import parse_spec
 from tests.metrics.batches import batch_of, random_batch, scores_of
 
 BATCH = batch_of(

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from metaeval.errors import InputError
 from metaeval.metrics.length import Length
 from metaeval.metrics.plugins import metric
-from metaeval.metrics.spec import anchor_spec, parse_spec
+from metaeval.metrics.specs.parsing import anchor_spec, parse_spec
 from tests.metrics.batches import by_code
 from tests.scoring_data import dataset_of, score_one
 

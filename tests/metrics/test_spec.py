@@ -6,9 +6,8 @@ import pytest
 
 from metaeval.errors import InputError
 from metaeval.metrics.base import Metric
-from metaeval.metrics.registry import built_in_metrics, example_of
-from metaeval.metrics.spec import parse_spec
-from metaeval.metrics.spec_syntax import read_call, read_literal, spell_call
+from metaeval.metrics.specs.parsing import built_in_metrics, example_of, parse_spec
+from metaeval.metrics.specs.syntax import read_call, read_literal, spell_call
 
 AWKWARD_TEXTS = [
     "a,b", "f(x)", "(", "]", "it's", '"', "''", " padded ", "none", "True", "1.0", "007", "nan",

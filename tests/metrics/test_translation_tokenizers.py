@@ -7,8 +7,8 @@ import sacrebleu
 from numpy.testing import assert_allclose
 
 from metaeval.errors import InputError
-from metaeval.metrics import extras
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics import base
+from metaeval.metrics.specs.parsing import parse_spec
 from metaeval.text.spans import token_spans
 from metaeval.text.tokenizers import Tokenizer, tokenize
 from tests.metrics.batches import batch_of, counts_of, notes_of, scores_of
@@ -118,6 +118,6 @@ def test_unspaced_is_all_that_parts_chrf_plus_plus_from_sacrebleus():
 
 
 def test_japanese_without_the_extra_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    monkeypatch.setattr(base, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install \"\.\[ja\]\""):
         parse_spec("bleu(tokenizer=ja-mecab)").pinned()

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from statsmodels.stats.multitest import multipletests
 
-from metaeval.stats.alpha import krippendorff_alpha
 from metaeval.stats.bootstrap import estimate
-from metaeval.stats.classical import fisher_p
-from metaeval.stats.permutation import permutation_p
-from metaeval.stats.ranking import adjust_p, first_place
+from metaeval.stats.estimates import first_place
+from metaeval.stats.raters import krippendorff_alpha
 from metaeval.stats.sample import Sample
+from metaeval.stats.significance import adjust_p, fisher_p, permutation_p
 from metaeval.stats.soft_accuracy import SoftAccuracy
 from metaeval.stats.weights import Plan
 from tests.stats.samples import random_sample

@@ -3,8 +3,15 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from metaeval.stats.label_agreement import RANGES, consensus, label_agreement, means, run_agreement
-from metaeval.stats.sums import bootstrap_sums, interval
+from metaeval.stats.intervals import interval
+from metaeval.stats.label_agreement import (
+    RANGES,
+    bootstrap_sums,
+    consensus,
+    label_agreement,
+    means,
+    run_agreement,
+)
 from metaeval.stats.weights import Plan
 
 

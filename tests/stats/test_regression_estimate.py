@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from metaeval.stats.regression_estimate import estimate_mean
+from metaeval.stats.regression import estimate_mean
 
 
 def study(seed, rated=60, rows=600):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from metaeval.stats.selection import concentration_p, difference_p
+from metaeval.stats.significance import concentration_p, difference_p
 
 
 @pytest.mark.parametrize("whole_items", [False, True])

@@ -9,9 +9,8 @@ from statsmodels.api import GLM, families
 
 from metaeval.stats.bootstrap import estimate
 from metaeval.stats.bradley_terry import Meetings
-from metaeval.stats.rater_effects import rater_exposure, rater_offsets
+from metaeval.stats.raters import noise_ceilings, rater_exposure, rater_offsets
 from metaeval.stats.sample import Sample
-from metaeval.stats.systems import noise_ceilings
 from metaeval.stats.weights import Plan, ones
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 from metaeval.stats.bootstrap import estimate
-from metaeval.stats.sample import Sample, without_gaps
-from metaeval.stats.sorted_rows import sort_rows
+from metaeval.stats.formulas import sort_rows
+from metaeval.stats.sample import Sample, rank_ties, without_gaps
 from metaeval.stats.tie_calibration import fit_epsilon
-from metaeval.stats.ties import rank_ties
 from metaeval.stats.weights import Plan, item_folds
 from tests.stats.samples import plain, random_sample
 

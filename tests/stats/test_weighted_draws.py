@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from metaeval.stats import weighted
+from metaeval.stats import formulas
 from metaeval.stats.bootstrap import estimate, estimate_all
 from metaeval.stats.names import CORRELATIONS
 from metaeval.stats.sample import Corpus, Sample
@@ -79,14 +79,14 @@ def test_merging_identical_rows_changes_nothing(level):
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_counting_pairs_in_bands_changes_nothing(level, monkeypatch):
-    monkeypatch.setattr(weighted, "MOST_GRADES_AT_ONCE", 2)
+    monkeypatch.setattr(formulas, "MOST_GRADES_AT_ONCE", 2)
     sample = random_sample(3, systems=7, items=9, grades=0)
     check_draws(replace(sample, ratings=np.rint(sample.ratings * 4) / 4), level, "both", NAMES)
 
 
 def test_many_distinct_ratings_match_scipy():
     sample = random_sample(4, systems=10, items=800, metrics=1, grades=0, step=0.01)
-    assert len(sample) > weighted.MOST_GRADES_AT_ONCE
+    assert len(sample) > formulas.MOST_GRADES_AT_ONCE
     rows = np.repeat(np.arange(len(sample)), weights_by_row(sample, "items", 0)["items"])
     found = estimate_all(sample, "pooled", ["kendall", "spearman"], Plan(DRAWS))
     x, y = sample.scores[0, rows], sample.ratings[rows]

@@ -8,13 +8,13 @@ from operator import or_
 import numpy as np
 import pytest
 
-from metaeval.text.lcs import lcs_lengths, union_lcs
-from metaeval.text.ngrams import NgramIndex
-from metaeval.text.skip_bigrams import (
+from metaeval.metrics.rouge.skip_bigrams import (
     in_shared_skip_bigram,
     shared_skip_bigrams,
     skip_bigram_totals,
 )
+from metaeval.text.lcs import lcs_lengths, union_lcs
+from metaeval.text.ngrams import NgramIndex
 from metaeval.text.tokens import from_lists, starts_of
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from metaeval.metrics.meteor.coco_words import normalize
 from metaeval.text import porter2
-from metaeval.text.meteor_normalizer import normalize
 
 ABBREVIATIONS = {"Mr": False, "v": False, "No": True}
 

@@ -7,9 +7,15 @@ import pytest
 from rouge_score.tokenize import tokenize as rouge_score_tokenize
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
-from metaeval.text.sentences import split_lines, split_sentences
 from metaeval.text.spans import spans_of, token_spans
-from metaeval.text.tokenizers import WHOLE_TEXT, Tokenizer, TokenizerName, tokenize
+from metaeval.text.tokenizers import (
+    WHOLE_TEXT,
+    Tokenizer,
+    TokenizerName,
+    split_lines,
+    split_sentences,
+    tokenize,
+)
 from metaeval.text.tokens import encode
 
 PIECES = [

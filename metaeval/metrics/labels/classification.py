@@ -12,7 +12,7 @@ import numpy as np
 
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.errors import InputError, suggest
-from metaeval.metrics.base import About, Explanation, Metric
+from metaeval.metrics.base import NO_REFERENCE, About, Explanation, Metric, fill_unset
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.labels.reading import (
     LabelSet,
@@ -23,8 +23,6 @@ from metaeval.metrics.labels.reading import (
     read_labels,
     reference_notes,
 )
-from metaeval.metrics.matches import NO_REFERENCE
-from metaeval.metrics.parameters import fill_unset
 from metaeval.prose import counted
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note

@@ -18,8 +18,7 @@ import numpy as np
 
 from metaeval.arrays import Bools, Ints
 from metaeval.errors import InputError
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.texts import no_reference_notes
+from metaeval.metrics.batch import Batch, no_reference_notes
 from metaeval.prose import counted, some
 from metaeval.text.tokens import number
 from metaeval.wording import metrics as say

@@ -11,9 +11,8 @@ import numpy as np
 
 from metaeval.arrays import Floats
 from metaeval.errors import InputError
-from metaeval.metrics.base import About
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.extras import require_extra
+from metaeval.metrics.base import About, require_extra
+from metaeval.metrics.batch import Batch, no_reference_notes, nonblank_pairs
 from metaeval.metrics.neural.loading import load_network, load_part
 from metaeval.metrics.neural.model_metric import (
     ModelMetric,
@@ -21,8 +20,7 @@ from metaeval.metrics.neural.model_metric import (
     rows_with,
 )
 from metaeval.metrics.neural.running import Array, Ids, Runner, context_length, unit_vectors
-from metaeval.metrics.plugin_loading import describe_failure
-from metaeval.metrics.texts import no_reference_notes, nonblank_pairs
+from metaeval.metrics.plugins.loading import describe_failure
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note
 

@@ -13,7 +13,7 @@ import numpy as np
 from metaeval.arrays import Floats
 from metaeval.errors import InputError
 from metaeval.metrics.base import OPTIONAL, About
-from metaeval.metrics.batch import Batch
+from metaeval.metrics.batch import Batch, no_reference_notes, nonblank_pairs
 from metaeval.metrics.neural.loading import load_part, read_settings
 from metaeval.metrics.neural.model_metric import (
     ModelMetric,
@@ -21,7 +21,6 @@ from metaeval.metrics.neural.model_metric import (
     rows_with,
 )
 from metaeval.metrics.neural.running import Array, Ids, Runner, context_length, unit_vectors
-from metaeval.metrics.texts import no_reference_notes, nonblank_pairs
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from metaeval.errors import InputError
 from metaeval.files import file_sha256
-from metaeval.metrics.extras import require_extra
-from metaeval.metrics.plugin_loading import describe_failure
+from metaeval.metrics.base import require_extra
+from metaeval.metrics.plugins.loading import describe_failure
 from metaeval.prose import some
 
 # A cluster's worker has threads. Tokenizers and transformers' settings cannot be shared by them.

@@ -10,10 +10,9 @@ import numpy as np
 
 from metaeval.arrays import Bools, Floats
 from metaeval.metrics.base import Metric
-from metaeval.metrics.batch import Batch
+from metaeval.metrics.batch import Batch, Pairs
 from metaeval.metrics.neural.loading import MODEL_LOCK, load_network, load_part, revision_of
 from metaeval.metrics.neural.running import Runner
-from metaeval.metrics.texts import Pairs
 
 _CHARACTERS_A_STEP = 120_000  # Enough texts for full batches of one length.
 _SAMPLE = 1000

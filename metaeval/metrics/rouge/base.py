@@ -13,12 +13,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.metrics.base import About, Explanation
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.matches import NO_REFERENCE, f_measure, matched_positions
-from metaeval.metrics.parameters import fill_unset, fix
-from metaeval.metrics.texts import Pairs, no_reference_notes, tokenized
-from metaeval.metrics.tokenizing import Tokenizing
+from metaeval.metrics.base import NO_REFERENCE, About, Explanation, fill_unset, fix
+from metaeval.metrics.batch import Batch, Pairs, no_reference_notes, tokenized
+from metaeval.metrics.tokenizing import Tokenizing, f_measure, matched_positions
 from metaeval.prose import counted, some
 from metaeval.text import porter
 from metaeval.text.ngrams import NgramIndex

@@ -14,11 +14,9 @@ from typing import Literal
 import numpy as np
 
 from metaeval.arrays import Floats
-from metaeval.metrics.base import About, Explanation
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.best_reference import BestReference, explain_whole_match, sides
-from metaeval.metrics.parameters import check_between
-from metaeval.metrics.texts import Pairs
+from metaeval.metrics.answers.best_reference import BestReference, explain_whole_match, sides
+from metaeval.metrics.base import About, Explanation, check_between
+from metaeval.metrics.batch import Batch, Pairs
 
 
 @dataclass(frozen=True)

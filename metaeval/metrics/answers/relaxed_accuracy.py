@@ -12,13 +12,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from metaeval.arrays import Floats
-from metaeval.metrics.base import About, Explanation
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.best_reference import BestReference, explain_whole_match, sides, texts_of
-from metaeval.metrics.parameters import check_between
-from metaeval.metrics.texts import Pairs
-from metaeval.text.answers import plain_answer
-from metaeval.text.numbers import Number, read_number, with_numbers_sealed
+from metaeval.metrics.answers.best_reference import BestReference, explain_whole_match, sides
+from metaeval.metrics.base import About, Explanation, check_between
+from metaeval.metrics.batch import Batch, Pairs, texts_of
+from metaeval.text.answers import Number, plain_answer, read_number, with_numbers_sealed
 
 
 class _Answer(NamedTuple):

@@ -1,4 +1,6 @@
-"""What Meteor 1.5's `-norm` does to English text (Denkowski and Lavie 2011, section 3.1).
+"""Turns tokens into Meteor 1.5's words and phrases, ready for its aligner.
+
+`normalize` is what its `-norm` does to English text (Denkowski and Lavie 2011, section 3.1).
 
 It splits punctuation in the manner of the Moses tokenizer, parts hyphenated words, takes the stops
 out of acronyms, and lower-cases. The rules were found by running Meteor. They consume the
@@ -7,6 +9,17 @@ characters around a mark, so "a-b-c" loses only its first hyphen, as it does the
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from metaeval.arrays import Ints
+from metaeval.metrics.meteor.coco_beam import Words
+from metaeval.metrics.meteor.coco_files import PARAPHRASES, load_word_lists
+from metaeval.metrics.meteor.coco_paraphrases import Phrases, find_phrases, load_index
+from metaeval.metrics.meteor.words import DELTA, sharing
+from metaeval.text import porter2
+from metaeval.text.tokens import Tokens, from_lists, starts_of
 
 # Latin and Cyrillic letters. Every other character, Greek included, becomes a word of its own.
 _LETTERS = "A-Za-zÀ-ÖØ-öø-žЀ-ԧᴀ-ᵿꙀ-ꙮ\ua67e-ꚗ"
@@ -36,6 +49,40 @@ _INNER_MARK_RULES = [
 _WORD = re.compile("[^ \t\n\r\f]+")
 _WIDE_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _CONTROLS = "".join(map(chr, range(33)))
+
+
+def prepare(tokens: Tokens, folder: Path) -> tuple[Tokens, Words, Phrases]:
+    """The same texts as Meteor normalises them, and what may match in them."""
+    lists = load_word_lists(folder)
+    texts = (" ".join(tokens.words(text)) for text in range(len(tokens.lengths)))
+    tokens = from_lists(normalize(text, lists.abbreviations) for text in texts)
+    vocabulary, size = tokens.vocabulary, len(tokens.vocabulary)
+    synsets = from_lists(map(lists.meanings, vocabulary))
+    meanings = np.repeat(np.arange(size), synsets.lengths), synsets.ids
+    word, synonym = sharing(meanings, meanings)
+    word, synonym = np.divmod(np.unique(word * size + synonym), max(size, 1))
+    words = Words(
+        ids=tokens.ids,
+        starts=tokens.starts,
+        forms=_java_hashes(vocabulary),
+        stems=_java_hashes([porter2.stem(word) for word in vocabulary]),
+        synonym_starts=starts_of(np.bincount(word, minlength=size)),
+        synonyms=synonym,
+        weights=np.where([word in lists.function_words for word in vocabulary], 1 - DELTA, DELTA),
+    )
+    return tokens, words, find_phrases(tokens, load_index(folder / PARAPHRASES))
+
+
+def _java_hashes(words: list[str]) -> Ints:
+    """Meteor compares words by Java's string hash, so it takes "5s" for "75"."""
+
+    def java_hash(word: str) -> int:
+        value = 0
+        for unit in memoryview(word.encode("utf-16", "surrogatepass"))[2:].cast("H"):
+            value = (31 * value + unit) & 0xFFFFFFFF
+        return value
+
+    return np.fromiter(map(java_hash, words), np.int64, len(words))
 
 
 def normalize(text: str, abbreviations: Mapping[str, bool]) -> list[str]:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from metaeval.arrays import Floats
-from metaeval.metrics.base import Explanation, Metric
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.matches import NO_REFERENCE
-from metaeval.metrics.texts import (
+from metaeval.metrics.base import NO_REFERENCE, Explanation, Metric
+from metaeval.metrics.batch import (
+    Batch,
     Pairs,
     all_pairs,
     kept_blank_notes,
     no_reference_notes,
     nonblank_pairs,
+    texts_of,
 )
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note
@@ -67,11 +67,6 @@ def sides(pairs: Pairs, values: list[Any]) -> tuple[list[Any], list[Any]]:
         [values[text] for text in pairs.candidates[pairs.rows].tolist()],
         [values[text] for text in pairs.references.tolist()],
     )
-
-
-def texts_of(pairs: Pairs, pair: int) -> tuple[str, str]:
-    """One pair's candidate and reference."""
-    return pairs.texts[pairs.candidates[pairs.rows[pair]]], pairs.texts[pairs.references[pair]]
 
 
 def explain_whole_match(text: str, pairs: Pairs, pair: int, matches: bool) -> Explanation:

@@ -13,17 +13,19 @@ from typing import Literal
 import numpy as np
 
 from metaeval.arrays import Floats
-from metaeval.metrics.base import OPTIONAL, About, Explanation
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.best_reference import BestReference, explain_whole_match, sides, texts_of
-from metaeval.metrics.matches import explain_pair, matched_positions
-from metaeval.metrics.parameters import fix
-from metaeval.metrics.texts import Pairs
-from metaeval.metrics.tokenizing import Tokenizing
+from metaeval.metrics.answers.best_reference import BestReference, explain_whole_match, sides
+from metaeval.metrics.base import OPTIONAL, About, Explanation, fix
+from metaeval.metrics.batch import Batch, Pairs, texts_of
+from metaeval.metrics.tokenizing import Tokenizing, explain_pair, matched_positions
 from metaeval.prose import counted, quoted
-from metaeval.text.answers import answer_words, plain_answer, squad_answer
+from metaeval.text.answers import (
+    answer_words,
+    plain_answer,
+    squad_answer,
+    with_numbers_sealed,
+    without_lone_marks,
+)
 from metaeval.text.ngrams import NgramIndex
-from metaeval.text.numbers import with_numbers_sealed, without_lone_marks
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 from metaeval.text.tokens import encode, number
 from metaeval.wording.note import Note

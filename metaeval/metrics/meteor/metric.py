@@ -5,29 +5,28 @@
 The bare name departs from Meteor 1.5 in three ways: it has no paraphrase table, its function
 words are the closed classes and not a corpus's most frequent words, and its search is exact
 within bounds where the original keeps a beam. `variant=coco` has none of these departures: see
-`meteor15`. `variant=nltk` keeps NLTK's greedy alignment, and its synonyms of Porter stems.
+the `coco_` modules. `variant=nltk` keeps NLTK's greedy alignment, and its synonyms of Porter stems.
 """
 
+from bisect import bisect_right
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
 from metaeval.errors import InputError
-from metaeval.metrics import meteor_aligner
-from metaeval.metrics.base import OPTIONAL, About, Explanation
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.matches import NO_REFERENCE
-from metaeval.metrics.meteor15 import beam, files, paraphrases
-from metaeval.metrics.meteor15.words import prepare
-from metaeval.metrics.meteor_explanation import Alignment, Match, explain_alignment
-from metaeval.metrics.meteor_words import STAGES, Relations, relate
-from metaeval.metrics.parameters import fill_unset
-from metaeval.metrics.texts import Pairs, kept_blank_notes, no_reference_notes, tokenized
+from metaeval.metrics.base import NO_REFERENCE, OPTIONAL, About, Explanation, fill_unset
+from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, no_reference_notes, tokenized
+from metaeval.metrics.meteor import aligner, coco_beam, coco_files, coco_paraphrases
+from metaeval.metrics.meteor.coco_words import prepare
+from metaeval.metrics.meteor.words import STAGES, Relations, relate
 from metaeval.metrics.tokenizing import Tokenizing
-from metaeval.text.tokenizers import Tokenizer, TokenizerName
+from metaeval.prose import counted, some
+from metaeval.text.spans import Span, spans_of
+from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 from metaeval.text.tokens import Tokens
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note
@@ -37,6 +36,89 @@ _MATCHES, _CHUNKS, _CANDIDATE_CREDIT, _REFERENCE_CREDIT, _UNPROVEN = range(5)
 _CANDIDATE_WEIGHT, _REFERENCE_WEIGHT, _DEFINED, _COLUMNS = range(5, 9)
 # A warning is due where more than this share of the references are shorter than this.
 _SHORT_SHARE, _SHORT_REFERENCE = 0.05, 3
+
+
+class Match(NamedTuple):
+    """Where two matched words or phrases begin, and the stage that matched them."""
+
+    candidate: int
+    reference: int
+    stage: str
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """A candidate aligned with its best reference, which has this position in its tuple.
+
+    lengths: the tokens of each match, in the candidate and in the reference.
+    """
+
+    reference: int
+    candidate_tokens: list[str]
+    reference_tokens: list[str]
+    matches: list[Match]
+    lengths: list[tuple[int, int]]
+
+
+def explain_alignment(
+    batch: Batch, row: int, tokenizer: Tokenizer, alignment: Alignment, *terms: float
+) -> Explanation:
+    """`terms` are the row's precision, recall and penalty."""
+    runs = [
+        (range(token, token + length), range(place, place + span))
+        for (token, place, _), (length, span) in zip(
+            alignment.matches, alignment.lengths, strict=True
+        )
+    ]
+    candidate, reference = batch.candidates[row], batch.references[row][alignment.reference]
+    return Explanation(
+        _describe(alignment, runs, *terms),
+        _spans(candidate, tokenizer, alignment.candidate_tokens, [run for run, _ in runs]),
+        alignment.reference,
+        _spans(reference, tokenizer, alignment.reference_tokens, [run for _, run in runs]),
+    )
+
+
+def _spans(
+    text: str, tokenizer: Tokenizer, words: list[str], runs: list[range]
+) -> tuple[Span, ...]:
+    positions = [position for run in runs for position in run]
+    tokens = tokenize(text, tokenizer)
+    if tokens != words:
+        # Meteor 1.5 split the tokens further. It keeps their letters and digits, and their order.
+        token_ends, word_ends = (
+            [0, *accumulate(sum(map(str.isalnum, part)) for part in parts)]
+            for parts in (tokens, words)
+        )
+        positions = [
+            min(bisect_right(token_ends, word_ends[position]), len(tokens)) - 1
+            for position in positions
+            if word_ends[position + 1] > word_ends[position]
+        ]
+    return spans_of(text, tokenizer, positions)
+
+
+def _describe(alignment: Alignment, runs: list[tuple[range, range]], *terms: float) -> str:
+    if not runs:
+        return "No word matches a reference, by form, stem or synonym."
+    precision, recall, penalty = terms
+    ends = {(ours.stop, theirs.stop) for ours, theirs in runs}
+    chunks = sum((ours.start, theirs.start) not in ends for ours, theirs in runs)
+    text = (
+        f"{counted(len(runs), 'match', 'matches')} in {counted(chunks, 'chunk')}: precision "
+        f"{precision:.2f}, recall {recall:.2f}, fragmentation penalty {penalty:.0%}."
+    )
+    for stage in STAGES[1:]:
+        inexact = dict.fromkeys(
+            " ".join(alignment.candidate_tokens[token] for token in ours)
+            + " ~ "
+            + " ".join(alignment.reference_tokens[place] for place in theirs)
+            for (ours, theirs), match in zip(runs, alignment.matches, strict=True)
+            if match.stage == stage
+        )
+        if inexact:
+            text += f" By {stage}: {some(inexact)}."
+    return text
 
 
 @dataclass(frozen=True)
@@ -94,7 +176,7 @@ class Meteor(Tokenizing):
 
     def fit(self, batch: Batch) -> None:
         if self.variant == "coco":  # Built here, so that no two shards build it at once.
-            paraphrases.load_index(files.find_folder(self.data) / files.PARAPHRASES)
+            coco_paraphrases.load_index(coco_files.find_folder(self.data) / coco_files.PARAPHRASES)
 
     def count(self, batch: Batch, fitted: Any) -> Floats:
         pairs, tokens = tokenized(batch, self._tokenizer)
@@ -175,7 +257,7 @@ class Meteor(Tokenizing):
         """Counts of shape (pairs, columns)."""
         candidates, references = pairs.candidates[pairs.rows], pairs.references
         counts = np.zeros((len(references), _COLUMNS))
-        meteor_aligner.count_alignments(
+        aligner.count_alignments(
             tokens.ids,
             tokens.starts,
             candidates,
@@ -185,7 +267,7 @@ class Meteor(Tokenizing):
             relations.stages,
             relations.gains,
             relations.credits,
-            meteor_aligner.new_scratch(len(tokens.vocabulary)),
+            aligner.new_scratch(len(tokens.vocabulary)),
             self.variant == "nltk",
             counts,
         )
@@ -196,9 +278,9 @@ class Meteor(Tokenizing):
         self, pairs: Pairs, tokens: Tokens, keep: bool
     ) -> tuple[Floats, Tokens, list[Ints]]:
         """Counts of shape (pairs, columns), Meteor's words and, with `keep`, the matches."""
-        tokens, words, phrases = prepare(tokens, files.find_folder(self.data))
+        tokens, words, phrases = prepare(tokens, coco_files.find_folder(self.data))
         texts = pairs.candidates[pairs.rows], pairs.references
-        found, matches = beam.align_pairs(words, phrases, *texts, keep)
+        found, matches = coco_beam.align_pairs(words, phrases, *texts, keep)
         counts = np.zeros((len(found), _COLUMNS))
         counts[:, :_UNPROVEN] = found
         self._complete(counts, pairs, tokens, words.weights)
@@ -225,13 +307,13 @@ class Meteor(Tokenizing):
         else:
             relations = relate(tokens.vocabulary, self.variant)
             counts = self._count_pairs(pairs, tokens, relations)
-            scratch = meteor_aligner.new_scratch(len(tokens.vocabulary))
+            scratch = aligner.new_scratch(len(tokens.vocabulary))
         best = pairs.best(self.score(counts))
         alignments: list[Alignment | None] = [None] * len(batch)
         for pair, row in zip(best, pairs.rows[best], strict=True):
             candidate, reference = pairs.candidates[row], pairs.references[pair]
             if self.variant == "coco":
-                lines = sorted(found[pair].tolist(), key=lambda line: line[beam.CANDIDATE])
+                lines = sorted(found[pair].tolist(), key=lambda line: line[coco_beam.CANDIDATE])
             else:
                 lines = self._match(tokens.of(candidate), tokens.of(reference), relations, scratch)
             alignments[row] = Alignment(
@@ -246,11 +328,11 @@ class Meteor(Tokenizing):
     def _match(
         self, candidate: Ints, reference: Ints, relations: Relations, scratch: Any
     ) -> list[list[int]]:
-        """One pair's matches, in the columns of `beam`."""
+        """One pair's matches, in the columns of `coco_beam`."""
         as_nltk = self.variant == "nltk"
-        aligner = meteor_aligner.align_as_nltk if as_nltk else meteor_aligner.align
+        align = aligner.align_as_nltk if as_nltk else aligner.align
         guide = relations.stages if as_nltk else relations.gains
-        places, used, _ = aligner(
+        places, used, _ = align(
             candidate, reference, relations.starts, relations.others, guide, scratch
         )
         return [

@@ -15,9 +15,9 @@ import numpy as np
 
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.jit import kernel
-from metaeval.metrics.meteor15.paraphrases import Phrases
+from metaeval.metrics.meteor.coco_paraphrases import Phrases
 
-# The columns of a match. Its stage is a position in `meteor_words.STAGES`.
+# The columns of a match. Its stage is a position in `words.STAGES`.
 REFERENCE, REFERENCE_LENGTH, CANDIDATE, CANDIDATE_LENGTH, STAGE = range(5)
 _EXACT, _STEM, _SYNONYM, _PARAPHRASE = range(4)
 _STAGE_WEIGHTS = (1.0, 0.6, 0.8, 0.6)

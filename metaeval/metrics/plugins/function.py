@@ -1,9 +1,11 @@
 """The user's own function as a metric."""
 
+import asyncio
 import inspect
 import json
 import reprlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import threading
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, update_wrapper
 from typing import Any, TypeVar, cast, overload
@@ -13,17 +15,16 @@ import numpy as np
 from metaeval.arrays import Floats
 from metaeval.errors import InputError, suggest
 from metaeval.metrics.base import About, Metric, Need
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.plugin_calls import awaited
-from metaeval.metrics.plugin_loading import describe_failure
-from metaeval.metrics.plugin_source import source_digest
-from metaeval.metrics.spec_syntax import spell_call
-from metaeval.metrics.texts import no_reference_notes
+from metaeval.metrics.batch import Batch, no_reference_notes
+from metaeval.metrics.plugins.digest import source_digest
+from metaeval.metrics.plugins.loading import describe_failure
+from metaeval.metrics.specs.syntax import spell_call
 from metaeval.prose import counted, quoted
 from metaeval.wording import metrics as say
 from metaeval.wording.judges import calls_failed
 from metaeval.wording.note import Note
 
+_T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
 _INPUTS: dict[str, Need] = {
     "references": "references",
@@ -36,6 +37,10 @@ _DECLARATION = "__metaeval_metric__"
 _BATCH_SIZE = 256
 # What became of a row. Stored scores have the first two.
 _NOT_CALLED, _RETURNED, _RAISED, _UNREAD = range(4)
+
+_LOOP_LOCK = threading.Lock()
+
+_loops: list[asyncio.AbstractEventLoop] = []
 
 
 @dataclass(frozen=True)
@@ -311,3 +316,25 @@ def _match_inputs(
     if any(p.kind is p.VAR_POSITIONAL for p in signature.parameters.values()) and not inputs:
         inputs, required = [(None, need) for need in spare], spare
     return tuple(inputs), tuple(required) if declared is None else declared
+
+
+def awaited(result: Awaitable[_T]) -> _T:
+    """Run it on one lasting event loop, in a thread of its own.
+
+    A client's connections belong to the loop that opened them, and a notebook's own loop is busy.
+    """
+    with _LOOP_LOCK:
+        if not _loops:
+            _loops.append(asyncio.new_event_loop())
+            threading.Thread(target=_loops[0].run_forever, daemon=True).start()
+
+    async def outcome() -> tuple[Any, BaseException | None]:
+        try:
+            return await result, None
+        except (SystemExit, KeyboardInterrupt) as error:  # These would stop the loop itself.
+            return None, error
+
+    value, error = asyncio.run_coroutine_threadsafe(outcome(), _loops[0]).result()
+    if error:
+        raise error
+    return value  # type: ignore[no-any-return]

@@ -19,7 +19,7 @@ from metaeval.arrays import Ints
 from metaeval.errors import InputError
 from metaeval.files import cache_folder, replacing
 from metaeval.jit import kernel
-from metaeval.metrics.meteor15.files import damaged
+from metaeval.metrics.meteor.coco_files import damaged
 from metaeval.text.tokens import Tokens, starts_of
 
 _Hashes = NDArray[np.uint64]

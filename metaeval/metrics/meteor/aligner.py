@@ -5,7 +5,7 @@ continue one chunk, so that chunks = matches - joins. Finding the most joins is 
 are few and seldom compete. So a branch and bound runs over the joins alone, and a maximum-weight
 matching completes each of its choices.
 
-`starts`, `others`, `stages` and `gains` are the arrays of `meteor_words.Relations`.
+`starts`, `others`, `stages` and `gains` are the arrays of `words.Relations`.
 """
 
 import numpy as np

@@ -11,15 +11,12 @@ from typing import Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.metrics.base import About
-from metaeval.metrics.batch import Batch
-from metaeval.metrics.parameters import fill_unset
-from metaeval.metrics.rouge import Overlap, Rouge, Spans, about_rouge
-from metaeval.metrics.texts import all_pairs
+from metaeval.metrics.base import About, fill_unset
+from metaeval.metrics.batch import Batch, all_pairs
+from metaeval.metrics.rouge.base import Overlap, Rouge, Spans, about_rouge
 from metaeval.text.lcs import lcs_lengths, union_lcs
-from metaeval.text.sentences import split_lines, split_sentences
 from metaeval.text.spans import spans_of
-from metaeval.text.tokenizers import Tokenizer
+from metaeval.text.tokenizers import Tokenizer, split_lines, split_sentences
 from metaeval.text.tokens import Tokens, encode, starts_of
 from metaeval.wording import metrics as say
 from metaeval.wording.note import Note

@@ -1,0 +1,1 @@
+"""Metrics for short answers to questions."""
