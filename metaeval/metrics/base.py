@@ -169,7 +169,7 @@ def fix(metric: Metric, cause: str, **values: object) -> None:
 
 
 def fill_lowercase(metric: Metric, default: bool) -> None:
-    """Settle `lowercase`, about which `tokenizer=ptb` leaves no choice."""
+    """Fill in `lowercase`, about which `tokenizer=ptb` leaves no choice."""
     if getattr(metric, "tokenizer", None) == "ptb":
         fix(metric, "tokenizer=ptb", lowercase=True)
     fill_unset(metric, lowercase=default)

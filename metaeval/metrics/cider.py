@@ -218,12 +218,12 @@ class Cider(Tokenizing):
     def _gains(self, ours: _Vectors, references: list[_Vectors], penalties: Floats) -> _Gains:
         """A row's score, divided among the n-grams that earn it."""
         gains: _Gains = defaultdict(float)
-        shares = _SCALE * penalties / len(_ORDERS) / len(references)
-        for theirs, share in zip(references, shares, strict=True):
+        factors = _SCALE * penalties / len(_ORDERS) / len(references)
+        for theirs, factor in zip(references, factors, strict=True):
             for ngram in ours.keys() & theirs.keys():
                 (count, value), (other_count, other_value) = ours[ngram], theirs[ngram]
                 clipped = count if self.variant == "plain" else min(count, other_count)
-                gains[ngram] += share * clipped * value * other_count * other_value
+                gains[ngram] += factor * clipped * value * other_count * other_value
         return gains
 
 

@@ -29,7 +29,7 @@ _CLOSEST_NEIGHBOURS = 1e-4
 
 
 @dataclass(frozen=True)
-class Column:
+class ScoredColumn:
     """A column that is already scored, as a composite's part."""
 
     label: str
@@ -39,7 +39,7 @@ class Column:
         return quote(self.label)
 
 
-Part = Metric | Column
+Part = Metric | ScoredColumn
 
 
 @dataclass(frozen=True)
@@ -119,9 +119,9 @@ class Composite(Metric):
         return bool(self._terms)
 
     def corpus_score(self, counts: Floats) -> Floats:
-        shares = np.split(counts, np.cumsum([term.width for term in self._terms])[:-1], axis=1)
+        by_term = np.split(counts, np.cumsum([term.width for term in self._terms])[:-1], axis=1)
         total = np.zeros(len(counts))
-        for term, sums in zip(self._terms, shares, strict=True):
+        for term, sums in zip(self._terms, by_term, strict=True):
             total += term.factor * term.system_scores(np.ascontiguousarray(sums))
         return total
 
@@ -131,7 +131,7 @@ class Composite(Metric):
     def require_texts_alone(self) -> None:
         """Refuse a composite that cannot score new texts."""
         for part in self.metrics:
-            if isinstance(part, Column):
+            if isinstance(part, ScoredColumn):
                 raise InputError("A composite that reads a column cannot score new texts. Drop it.")
             if isinstance(part, Composite):
                 part.require_texts_alone()
@@ -230,3 +230,6 @@ def _exchange_rates(table: Floats) -> Floats:
     rates: Floats = (changes[:, apart] / changes[0, apart]).mean(axis=1)
     # Means of one constant differ in their last bits, which is no rate.
     return np.where(changes[:, apart].max(axis=1) > 1e-9 * np.abs(table).max(axis=1), rates, 0)
+
+
+Column = ScoredColumn  # TEMPORARY

@@ -27,7 +27,7 @@ Ngram = tuple[str, ...]
 @dataclass(frozen=True)
 class Tokenizing(Metric):
     """unspaced: `char` makes each character of such a script a token, and `keep` leaves them to
-    the tokenizer. A subclass calls `__post_init__` once its tokenizer is settled.
+    the tokenizer. A subclass calls `__post_init__` once its tokenizer is filled in.
     """
 
     unspaced: Unspaced | None = field(default=None, kw_only=True, metadata=OPTIONAL)

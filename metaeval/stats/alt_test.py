@@ -11,16 +11,16 @@ import pandas as pd
 from scipy import special
 
 from metaeval.arrays import Floats, Ints
-from metaeval.stats.intervals import Figure
+from metaeval.stats.intervals import PointEstimate
 from metaeval.stats.regression import clustered_variance
-from metaeval.stats.sample import TOLERANCE, distinct_count, without_gaps
-from metaeval.stats.significance import _benjamini_yekutieli
+from metaeval.stats.sample import TOLERANCE, compact_codes, distinct_count
+from metaeval.stats.significance import benjamini_yekutieli
 
 FEWEST_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AltTestResult:
     """replaced: for each rater, whether the judge is shown to be within the margin of them.
 
     unvaried: how many raters have the same result against the judge on every row.
@@ -49,9 +49,9 @@ class AltTest:
         tested &= np.bincount(raters, tested)[raters] >= FEWEST_ROWS
         self._is_numeric, self._own = is_numeric, values[tested]
         self.candidates, self._items = candidates[tested], items[tested]
-        self._raters = without_gaps(raters[tested])
+        self._raters = compact_codes(raters[tested])
         self.raters = distinct_count(self._raters)
-        # The root mean squared gap to the others is least for the label nearest to their mean.
+        # The root mean squared distance to the others is least for the label nearest to their mean.
         totals = np.bincount(candidates, values)[candidates]
         self._others_mean = (totals - values)[tested] / (sizes[tested] - 1)
         self._counts = pd.Series(values).groupby([candidates, values]).size()
@@ -62,23 +62,25 @@ class AltTest:
         scale = np.abs(self._own).max() if self._is_numeric else 1
         return np.where(np.abs(lead) <= TOLERANCE * scale, 0.0, np.sign(lead))
 
-    def outcome(self, losses: Floats, margin: float) -> Outcome:
+    def outcome(self, losses: Floats, margin: float) -> AltTestResult:
         own = [self._raters == rater for rater in range(self.raters)]
         p = np.array([_p_value(losses[rows], self._items[rows], margin) for rows in own])
-        return Outcome(
+        return AltTestResult(
             advantage=float(self._weights @ (losses <= 0)),
-            replaced=tuple(_benjamini_yekutieli(p).tolist()),
+            replaced=tuple(benjamini_yekutieli(p).tolist()),
             unvaried=sum(np.ptp(losses[rows]) == 0 for rows in own),
         )
 
-    def lead(self, losses: Floats, other: Floats) -> Figure:
+    def lead(self, losses: Floats, other: Floats) -> PointEstimate:
         """How much higher the advantage is with `losses` than with `other`."""
         gains = (losses <= 0).astype(float) - (other <= 0)
         centred = (
             gains - (np.bincount(self._raters, gains * self._weights) * self.raters)[self._raters]
         )
         variance = clustered_variance(centred * self._weights * len(gains), self._items)
-        return Figure(float(self._weights @ gains), variance**0.5, distinct_count(self._items))
+        return PointEstimate(
+            float(self._weights @ gains), variance**0.5, distinct_count(self._items)
+        )
 
     @property
     def _weights(self) -> Floats:

@@ -11,8 +11,8 @@ from metaeval.stats.coefficients import COEFFICIENTS
 from metaeval.stats.estimates import Differences, Estimates, clear_noise, moments, standard_errors
 from metaeval.stats.kernels import weighted_sums
 from metaeval.stats.levels import (
-    Grouping,
     GroupValues,
+    LevelGroups,
     Measured,
     RowLevel,
     SystemLevel,
@@ -233,9 +233,9 @@ def resample(
     for name, (means, differences) in centres.items():
         n, pair_n = observed[name].counts()
         units, pair_units = (_units(design, observed[name], count) for count in (n, pair_n))
-        gaps = np.where(np.abs(differences[:, 0]) < TOLERANCE, 0.0, differences[:, 0])
+        cleared = np.where(np.abs(differences[:, 0]) < TOLERANCE, 0.0, differences[:, 0])
         pairs = Differences(
-            gaps, standard_errors(summed[name], pair_units, plan.draws), pair_n, pair_units
+            cleared, standard_errors(summed[name], pair_units, plan.draws), pair_n, pair_units
         )
         found[name] = Estimates(
             name, level, plan.resample_at(level), means[:, 0], draws[name], n, units, pairs
@@ -268,8 +268,8 @@ def estimate_votes(
     calibrated accuracies are taken over all votes, and the metric has to call the ties too.
     """
     design = Design(votes, plan.resample_at(level))
-    grouping = Grouping(votes, level, design.codes)
-    shares = 1 / np.bincount(grouping.groups)[grouping.groups] / grouping.count
+    grouping = LevelGroups(votes, level, design.codes)
+    vote_weights = 1 / np.bincount(grouping.groups)[grouping.groups] / grouping.count
     settings = {}
     if coefficient == "pairwise_accuracy":
         counted = votes.ratings != 0
@@ -277,14 +277,16 @@ def estimate_votes(
     else:
         counted = np.ones(len(votes), dtype=bool)
         if coefficient == "calibrated_accuracy":
-            settings["epsilon"] = _fit(votes.scores, votes.ratings, shares)
+            settings["epsilon"] = _fit(votes.scores, votes.ratings, vote_weights)
             epsilons = settings["epsilon"][:, None]
         else:
             folds = item_folds(votes.items, 2, plan.seed)
-            others = [_fit(votes.scores, votes.ratings, shares * (folds != f)) for f in range(2)]
+            others = [
+                _fit(votes.scores, votes.ratings, vote_weights * (folds != f)) for f in range(2)
+            ]
             epsilons = np.stack(others, axis=1)[:, folds]
         calls = np.sign(votes.scores) * (np.abs(votes.scores) > epsilons * REACH)
-        ties = float(shares[votes.ratings == 0].sum())
+        ties = float(vote_weights[votes.ratings == 0].sum())
         credit, chance = calls == votes.ratings, max(ties, (1 - ties) / 2)
     terms = np.column_stack([counted, *credit]).astype(float)
 
@@ -299,10 +301,10 @@ def estimate_votes(
     return replace(found, chance=chance, settings=settings)
 
 
-def _fit(leads: Floats, values: Floats, shares: Floats) -> Floats:
-    """Each metric's best epsilon, for votes that count by their `shares`."""
+def _fit(leads: Floats, values: Floats, vote_weights: Floats) -> Floats:
+    """Each metric's best epsilon, for votes that count by their `vote_weights`."""
     epsilons = []
     for lead in leads:
-        gains = ((values == 0).astype(float) - (lead * values > 0)) * shares * (lead != 0)
+        gains = ((values == 0).astype(float) - (lead * values > 0)) * vote_weights * (lead != 0)
         epsilons.append(best_tie(np.append(0.0, np.abs(lead)), np.append(0.0, gains))[1])
     return np.array(epsilons)

@@ -11,7 +11,7 @@ from metaeval.stats.kernels import weighted_sums
 from metaeval.stats.sample import code_count
 
 _CELLS_AT_ONCE = 1 << 21
-_MOST_STEPS, _LONGEST_STEP, _SETTLED = 200, 2.0, 1e-7
+_MOST_STEPS, _LONGEST_STEP, _CONVERGED = 200, 2.0, 1e-7
 # It gives the strengths a mean of 0, in each group of systems that a draw leaves apart.
 _RIDGE = 1e-6
 
@@ -85,6 +85,6 @@ def _fit(met: Floats, leads: Floats, start: Floats) -> Floats:
         steps -= steps.mean(axis=1, keepdims=True)
         lengths = np.abs(steps).max(axis=1, keepdims=True)
         strengths[open_draws] += steps / np.maximum(lengths / _LONGEST_STEP, 1)
-        if not len(open_draws := open_draws[lengths[:, 0] > _SETTLED]):
+        if not len(open_draws := open_draws[lengths[:, 0] > _CONVERGED]):
             break
     return np.where(votes > 0, strengths, np.nan)

@@ -25,13 +25,13 @@ class Curve:
 
     @property
     def recall(self) -> Floats:
-        shares: Floats = self.true_positives / self.true_positives[-1]
-        return shares
+        rates: Floats = self.true_positives / self.true_positives[-1]
+        return rates
 
     @property
     def false_positive_rate(self) -> Floats:
-        shares: Floats = self.false_positives / self.false_positives[-1]
-        return shares
+        rates: Floats = self.false_positives / self.false_positives[-1]
+        return rates
 
     @property
     def precision(self) -> Floats:

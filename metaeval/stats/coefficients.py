@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from metaeval.arrays import Floats
     from metaeval.stats.bootstrap import Measure
-    from metaeval.stats.formulas import Weighted
+    from metaeval.stats.formulas import WeightedRows
 
     Quotient = tuple[Floats, Floats]
 
@@ -35,7 +35,7 @@ class Definition:
 
     title: str
     family: Family
-    formula: Callable[[Weighted], Quotient] | None
+    formula: Callable[[WeightedRows], Quotient] | None
     lowest: float = 0.0
     chance: Callable[[Measure], float] | None = None
 
@@ -48,42 +48,42 @@ def _correlation(xx: Floats, yy: Floats, xy: Floats) -> Quotient:
     return xy, (xx.clip(min=0) * yy.clip(min=0)) ** 0.5
 
 
-def _tau_b(data: Weighted) -> Quotient:
+def _tau_b(data: WeightedRows) -> Quotient:
     pairs = data.pairs()
     return _correlation((pairs.total**2 - pairs.score_equal) / 2, pairs.rated_apart, pairs.surplus)
 
 
-def _tau_c(data: Weighted) -> Quotient:
+def _tau_c(data: WeightedRows) -> Quotient:
     pairs = data.pairs()
     classes = pairs.distinct_scores.clip(max=pairs.distinct_ratings)
     return 2 * pairs.surplus * classes, pairs.total**2 * (classes - 1)
 
 
-def _tau_like(data: Weighted) -> Quotient:
+def _tau_like(data: WeightedRows) -> Quotient:
     """WMT's tau over the pairs rated clearly apart. A tie in score counts against the metric."""
     pairs = data.clear_pairs()
     return 2 * pairs.concordant - pairs.rated_apart, pairs.rated_apart
 
 
-def _accuracy(data: Weighted) -> Quotient:
+def _accuracy(data: WeightedRows) -> Quotient:
     """The share of pairs that both sides order the same way, or both tie."""
     pairs, different = data.pairs(), data.pairs_of_different_rows()
     return different + pairs.concordant - (pairs.total**2 - pairs.both_equal) / 2, different
 
 
-def _calibrated_accuracy(data: Weighted) -> Quotient:
+def _calibrated_accuracy(data: WeightedRows) -> Quotient:
     """Pairwise accuracy when scores within epsilon of each other are a tie."""
     different = data.pairs_of_different_rows()
     concordant, missed_ties = data.distant_pairs(data.epsilons)
     return concordant + different - data.pairs().rated_apart - missed_ties, different
 
 
-def _auc(data: Weighted) -> Quotient:
+def _auc(data: WeightedRows) -> Quotient:
     pairs = data.pairs()
     return pairs.concordant + pairs.tied_in_score_only / 2, pairs.rated_apart
 
 
-def _average_precision(data: Weighted) -> Quotient:
+def _average_precision(data: WeightedRows) -> Quotient:
     """The mean precision at the accepted rows, where some are rejected too."""
     total, accepted, precisions = data.precisions()
     return precisions, accepted * (accepted < total)

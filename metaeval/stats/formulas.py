@@ -96,7 +96,7 @@ class Bands(NamedTuple):
 def sort_rows(
     scores: Iterable[Floats], ratings: Floats, groups: Ints, units: Ints
 ) -> list[SortedRows]:
-    """Sort each metric's rows. All arrays have shape (n,), and group codes have no gaps."""
+    """Sort each metric's rows. All arrays have shape (n,), and group codes are consecutive."""
     bounds = np.arange(code_count(groups) + 1)
     distinct, codes = rank_ties(ratings)
     keys, places = np.unique(groups * len(distinct) + codes, return_inverse=True)
@@ -152,7 +152,7 @@ class PairCounts(NamedTuple):
         return 2 * self.concordant + self.tied_in_score_only - self.rated_apart
 
 
-class Weighted:
+class WeightedRows:
     """Sorted rows under `weights` (units, draws), with the counts that coefficients share.
 
     threshold: the least difference in rating that `tau_like` counts.
@@ -204,23 +204,23 @@ class Weighted:
         size = size or self.rows.most_grades + 1
         return aligned_zeros((size, self.weights.shape[1]), np.int32)
 
-    def pairs(self, gap: float = 0.0) -> PairCounts:
-        """Count pairs. Ratings are apart if they differ, and by at least `gap`."""
-        if gap not in self._pairs:
-            in_bands = not gap and self.rows.most_grades > MOST_GRADES_AT_ONCE
-            self._pairs[gap] = self._count_in_bands() if in_bands else self._count(gap)
-        return self._pairs[gap]
+    def pairs(self, threshold: float = 0.0) -> PairCounts:
+        """Count pairs. Ratings are apart if they differ, and by at least `threshold`."""
+        if threshold not in self._pairs:
+            in_bands = not threshold and self.rows.most_grades > MOST_GRADES_AT_ONCE
+            self._pairs[threshold] = self._count_in_bands() if in_bands else self._count(threshold)
+        return self._pairs[threshold]
 
-    def _count(self, gap: float = 0.0) -> PairCounts:
+    def _count(self, threshold: float = 0.0) -> PairCounts:
         rows, out = self.rows, self.sums(len(PairCounts._fields))
         beaten = np.empty(len(rows.grade_values), np.int32)
-        kernels.count_beaten(rows.grade_starts, rows.grade_values, gap, beaten)
+        kernels.count_beaten(rows.grade_starts, rows.grade_values, threshold, beaten)
         kernels.count_pairs(*rows.layout, beaten, self.weights, self.table(), self.table(3), out)
         return PairCounts(*out)
 
     def _count_in_bands(self) -> PairCounts:
         bands = self.rows.bands
-        between, by_band = (Weighted(rows, self.weights)._count() for rows in bands)
+        between, by_band = (WeightedRows(rows, self.weights)._count() for rows in bands)
         within = PairCounts(*np.add.reduceat(by_band, bands.between.grade_starts[:-1], axis=1))
         return between._replace(
             concordant=between.concordant + within.concordant,

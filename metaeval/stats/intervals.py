@@ -19,8 +19,8 @@ _NEARLY_ONE = 1 - 1e-15
 
 Interval = tuple[Floats, Floats]
 
-# A share lies between 0 and 1, a coefficient between -1 and 1, and a gap is not negative.
-Range = Literal["share", "coefficient", "gap", "unbounded"]
+# A share lies between 0 and 1, a coefficient between -1 and 1, and a distance is not negative.
+Range = Literal["share", "coefficient", "distance", "unbounded"]
 
 
 def fisher_z(r: Floats) -> Floats:
@@ -110,7 +110,7 @@ def across_systems(
 
 
 @dataclass(frozen=True)
-class Figure:
+class PointEstimate:
     """units: how many independent units were drawn."""
 
     estimate: float
@@ -118,17 +118,19 @@ class Figure:
     units: int
 
 
-def interval(figure: Figure, kind: Range, confidence: float) -> tuple[float, float]:
-    value, se, units = (np.array([x]) for x in (figure.estimate, figure.se, figure.units))
-    if not np.isfinite(value + se).all() or figure.units < 2:
+def interval(point: PointEstimate, kind: Range, confidence: float) -> tuple[float, float]:
+    value, se, units = (np.array([x]) for x in (point.estimate, point.se, point.units))
+    if not np.isfinite(value + se).all() or point.units < 2:
         return np.nan, np.nan
-    quantile, is_unanimous = float(t_quantile(units, confidence)[0]), figure.se < TOLERANCE
+    quantile, is_unanimous = float(t_quantile(units, confidence)[0]), point.se < TOLERANCE
     if kind == "share":
-        share = figure.estimate
-        spread = share * (1 - share) or 0.5 / figure.units  # At a bound, as if half a unit off it.
-        worth = figure.units if is_unanimous else spread / figure.se**2 + 1
+        share = point.estimate
+        spread = share * (1 - share) or 0.5 / point.units  # At a bound, as if half a unit off it.
+        effective_n = point.units if is_unanimous else spread / point.se**2 + 1
         return wilson(
-            share, worth, share_quantile(figure.units - 1, figure.units / worth, confidence)
+            share,
+            effective_n,
+            share_quantile(point.units - 1, point.units / effective_n, confidence),
         )
     if kind != "coefficient":
         low, high = value - quantile * se, value + quantile * se
@@ -136,7 +138,7 @@ def interval(figure: Figure, kind: Range, confidence: float) -> tuple[float, flo
         low, high = unanimous(value, units, confidence)
     else:
         low, high = t_on_fisher_scale(value, se, units, confidence)
-    return float(max(low[0], 0) if kind == "gap" else low[0]), float(high[0])
+    return float(max(low[0], 0) if kind == "distance" else low[0]), float(high[0])
 
 
 def share_quantile(degrees: int, of_widest: float, confidence: float) -> float:
@@ -148,11 +150,11 @@ def share_quantile(degrees: int, of_widest: float, confidence: float) -> float:
     return float(t + (normal - t) * min(of_widest, 1))
 
 
-def wilson(share: float, rows: float, quantile: float) -> tuple[float, float]:
-    """Wilson's interval for a share that is worth so many independent rows."""
-    pull = quantile**2 / rows
-    centre = (share + pull / 2) / (1 + pull)
-    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+def wilson(share: float, effective_n: float, quantile: float) -> tuple[float, float]:
+    """The Wilson score interval for a proportion, from its effective sample size."""
+    shrinkage = quantile**2 / effective_n
+    centre = (share + shrinkage / 2) / (1 + shrinkage)
+    margin = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4) / (1 + shrinkage)
     return float(np.clip(centre - margin, 0, share)), float(np.clip(centre + margin, share, 1))
 
 

@@ -244,12 +244,12 @@ def count_pairs(
 
 
 @kernel
-def count_beaten(grade_starts: Ints, grade_values: Floats, gap: float, out: Int32s) -> None:
-    """For each grade, count those of its group that lie `gap` or more below it."""
+def count_beaten(grade_starts: Ints, grade_values: Floats, threshold: float, out: Int32s) -> None:
+    """For each grade, count those of its group that lie `threshold` or more below it."""
     for group in range(len(grade_starts) - 1):
         lower = base = grade_starts[group]
         for grade in range(base, grade_starts[group + 1]):
-            while lower < grade and grade_values[grade] - grade_values[lower] >= gap:
+            while lower < grade and grade_values[grade] - grade_values[lower] >= threshold:
                 lower += 1
             out[grade] = lower - base
 

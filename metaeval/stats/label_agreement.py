@@ -12,7 +12,7 @@ from scipy import sparse
 
 from metaeval.arrays import Bools, Floats, Ints, ratio
 from metaeval.stats.intervals import (
-    Figure,
+    PointEstimate,
     Range,
 )
 from metaeval.stats.sample import Sample, distinct_count
@@ -30,7 +30,7 @@ RANGES: Mapping[str, Range] = {
     "true_positive_rate": "share",
     "true_negative_rate": "share",
     "offset": "unbounded",
-    "mae": "gap",
+    "mae": "distance",
     "valid_share": "share",
     "order_consistency": "share",
     "first_slot_share": "share",
@@ -55,7 +55,7 @@ class Summed:
 
 def bootstrap_sums(
     summed: Summed, items: Ints, systems: Ints | None, plan: Plan
-) -> dict[str, Figure]:
+) -> dict[str, PointEstimate]:
     """Each statistic with its standard error. `items` and `systems` are codes, (rows,)."""
     rows = len(items)
     sample = Sample(np.empty((0, rows)), np.empty(rows), items, systems)
@@ -82,7 +82,7 @@ def bootstrap_sums(
         has_spread = len(draws) > 1 and units > 1
         se = draws.std(ddof=1) * np.sqrt(units / (units - 1)) if has_spread else np.nan
         se = np.maximum(se, np.sqrt(least[name][0])) if name in least else se
-        found[name] = Figure(float(observed[0]), float(se), units)
+        found[name] = PointEstimate(float(observed[0]), float(se), units)
     return found
 
 
@@ -94,10 +94,12 @@ def indicators(codes: Ints, width: int) -> sparse.csr_array:
 
 def label_agreement(human: Ints, judge: Ints, steps: int, is_ordered: bool) -> Summed:
     """`human` and `judge` are (rows,) codes below `steps`."""
-    gaps = np.abs(human - judge)
+    distances = np.abs(human - judge)
     by_human = indicators(human, steps)
-    hits = by_human.multiply((gaps == 0)[:, None])
-    sizes = sparse.csr_array(np.column_stack([gaps <= 1, gaps, gaps**2]).astype(float))
+    hits = by_human.multiply((distances == 0)[:, None])
+    sizes = sparse.csr_array(
+        np.column_stack([distances <= 1, distances, distances**2]).astype(float)
+    )
     terms = sparse.hstack([by_human, indicators(judge, steps), hits, sizes], format="csr")
 
     def statistics(sums: Floats) -> dict[str, Floats]:

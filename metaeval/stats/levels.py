@@ -8,7 +8,7 @@ import numpy as np
 
 from metaeval.arrays import Bools, Counts, Floats, Ints, ratio
 from metaeval.stats.bradley_terry import Meetings
-from metaeval.stats.formulas import SortedRows, Weighted, sort_rows
+from metaeval.stats.formulas import SortedRows, WeightedRows, sort_rows
 from metaeval.stats.kernels import weighted_sums
 from metaeval.stats.names import Coefficient, Level
 from metaeval.stats.sample import (
@@ -16,9 +16,9 @@ from metaeval.stats.sample import (
     Votes,
     clear_residue,
     code_count,
+    compact_codes,
     finite_rows,
     snap_ties,
-    without_gaps,
 )
 from metaeval.stats.weights import Factor, Weights, draws_in, ones
 
@@ -105,7 +105,7 @@ def join(parts: Sequence[GroupValues]) -> GroupValues:
 Measured = dict[Coefficient, GroupValues]
 
 
-class Grouping:
+class LevelGroups:
     """Each row's group, and the split of a draw into weights on groups and weights inside them."""
 
     def __init__(self, sample: Sample, level: Level, codes: Codes) -> None:
@@ -115,7 +115,7 @@ class Grouping:
             labels = np.zeros_like(sample.items)
         if labels is None:
             raise ValueError(f"The {level} level needs systems.")
-        self.groups = without_gaps(labels)
+        self.groups = compact_codes(labels)
         self.count = code_count(self.groups)
         self._labels = np.flatnonzero(np.bincount(labels))
         self._group_codes = np.zeros(self.count, np.int64)
@@ -154,7 +154,7 @@ class RowLevel:
     """A coefficient over the rows of each group: of all rows as one, of items, or of systems."""
 
     def __init__(self, sample: Sample, level: Level, codes: Codes, threshold: float | None) -> None:
-        self.grouping = grouping = Grouping(sample, level, codes)
+        self.grouping = grouping = LevelGroups(sample, level, codes)
         self.rows = sort_rows(sample.scores, sample.ratings, grouping.groups, grouping.units)
         self.threshold = threshold or default_threshold(sample.ratings)
         self.epsilons = np.zeros(len(sample.scores))
@@ -165,7 +165,7 @@ class RowLevel:
         if self.grouping.draws_inside or not set(coefficients) <= found.keys():
             table = self.grouping.inside(weights)
             metrics = (
-                Weighted(rows, table, self.threshold, epsilon)
+                WeightedRows(rows, table, self.threshold, epsilon)
                 for rows, epsilon in zip(self.rows, self.epsilons, strict=True)
             )
             found = _evaluate(coefficients, metrics)
@@ -179,7 +179,7 @@ class SystemLevel:
     """A coefficient over the systems, whose scores and mean ratings each draw computes anew."""
 
     def __init__(self, sample: Sample, codes: Codes, threshold: float | None) -> None:
-        self.grouping = Grouping(sample, "system", codes)
+        self.grouping = LevelGroups(sample, "system", codes)
         self._corpora = sample.corpora
         self._plain = [at for at in range(len(sample.scores)) if at not in sample.corpora]
         self._averaged = np.column_stack(
@@ -234,7 +234,7 @@ class SystemLevel:
             self._redrawn(drawn, weights) if self.grouping.draws_inside else (self.rows, drawn)
         )
         metrics = (
-            Weighted(each, table, self.threshold, epsilon)
+            WeightedRows(each, table, self.threshold, epsilon)
             for each, epsilon in zip(rows, self.epsilons, strict=True)
         )
         once, measured = ones(1, drawn.shape[1]), {}
@@ -283,7 +283,7 @@ def _finite(values: Floats) -> Floats:
 
 
 def _evaluate(
-    coefficients: Sequence[Coefficient], metrics: Iterable[Weighted]
+    coefficients: Sequence[Coefficient], metrics: Iterable[WeightedRows]
 ) -> dict[Coefficient, tuple[Floats, Floats | None]]:
     """Return each coefficient's values (metrics, groups, draws), and the groups' mass if any."""
     values: dict[Coefficient, list[Floats]] = {name: [] for name in coefficients}

@@ -6,14 +6,14 @@ from typing import Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints, ratio
-from metaeval.stats.formulas import Weighted, sort_rows
+from metaeval.stats.formulas import WeightedRows, sort_rows
 from metaeval.stats.levels import SystemLevel
 from metaeval.stats.names import Coefficient
 from metaeval.stats.sample import (
     Sample,
     code_count,
+    compact_codes,
     rank_ties,
-    without_gaps,
 )
 from metaeval.stats.weights import Block, Design, ones
 
@@ -28,7 +28,7 @@ def krippendorff_alpha(values: Floats, units: Ints, scale: Scale) -> float:
     distinct, codes = rank_ties(values[pairable])
     if len(distinct) < 2:
         return np.nan
-    units = without_gaps(units[pairable])
+    units = compact_codes(units[pairable])
     distinct = distinct / np.abs(distinct).max()  # Keeps the squares within range.
     if scale == "ordinal":  # The ordinal distance is the interval distance between midranks.
         frequencies = np.bincount(codes)
@@ -58,7 +58,7 @@ def rater_offsets(values: Floats, candidates: Ints, raters: Ints) -> Floats:
     from scipy.sparse import coo_array
     from scipy.sparse.linalg import lsqr
 
-    candidates = without_gaps(candidates)
+    candidates = compact_codes(candidates)
     sizes, loads = np.bincount(candidates), np.sqrt(np.bincount(raters).clip(min=1))
     spread = values.std() or 1.0
     rows = np.tile(np.arange(len(values)), 2)
@@ -82,8 +82,10 @@ def rater_exposure(systems: Ints, raters: Ints) -> Floats:
     cells, counts = np.unique(systems * width + raters, return_counts=True)
     owners, who = np.divmod(cells, width)
     sizes, overall = np.bincount(systems), np.bincount(raters) / len(raters)
-    shares = counts / sizes[owners]
-    distance = np.bincount(owners, shares * (shares - 2 * overall[who])) + overall @ overall
+    proportions = counts / sizes[owners]
+    distance = (
+        np.bincount(owners, proportions * (proportions - 2 * overall[who])) + overall @ overall
+    )
     # Twice the mean under random dealing, so that luck seldom passes for a confound.
     by_luck = 2 * ratio(1 - overall @ overall, sizes)
     exposure: Floats = np.sqrt(np.nan_to_num(distance - by_luck).clip(min=0))
@@ -114,6 +116,6 @@ def noise_ceilings(
     seen = true * np.sqrt(reliability) + np.hstack([noise, -noise])
     systems, draws = np.indices(seen.shape).reshape(2, -1)
     (rows,) = sort_rows([true[systems, 0]], seen.ravel(), draws, np.zeros_like(draws))
-    data = Weighted(rows, ones(1), level.threshold)
+    data = WeightedRows(rows, ones(1), level.threshold)
     values = {name: data.value(name) for name in coefficients}
     return {name: float(np.nanmean(v)) for name, v in values.items() if np.isfinite(v).any()}

@@ -26,15 +26,17 @@ class ClusteredRegression:
         basis, triangle = np.linalg.qr(regressors.T)
         self._solver = np.linalg.solve(triangle, basis.T)
         # (terms, n): what each row's outcome adds to each contrast.
-        self._shares = contrasts @ self._solver[: contrasts.shape[1]]
+        self._contrast_weights = contrasts @ self._solver[: contrasts.shape[1]]
         (k, n), self._clusters = regressors.shape, distinct_count(items)
         self._correction = ratio(self._clusters * (n - 1), (self._clusters - 1) * (n - k))
 
     def fit(self, outcome: Floats, confidence: float) -> Floats:
         """Effect, low, high and two-sided p of each contrast, shape (4, terms)."""
-        effects = self._shares @ outcome
+        effects = self._contrast_weights @ outcome
         residuals = outcome - (self._solver @ outcome) @ self._regressors
-        by_item = np.array([np.bincount(self._items, row * residuals) for row in self._shares])
+        by_item = np.array(
+            [np.bincount(self._items, row * residuals) for row in self._contrast_weights]
+        )
         errors = np.sqrt(self._correction * (by_item**2).sum(axis=1))
         margins = t_quantile(self._clusters, confidence) * errors
         p = 2 * special.stdtr(self._clusters - 1, -ratio(np.abs(effects), errors))
@@ -78,7 +80,7 @@ class MeanEstimate:
         return self.units - 1 - (self.slope > 0)
 
     def interval(self, confidence: float) -> Bounds:
-        """Wilson's interval on the ratings' range, for the rows that the estimate is worth.
+        """The Wilson score interval on the ratings' range, at the effective sample size.
 
         It leans away from a near bound, as the error does. For yes-or-no ratings and no slope it
         is Wilson's own.

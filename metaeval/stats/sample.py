@@ -14,7 +14,7 @@ NOISE = TOLERANCE / 20
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
+class CorpusCounts:
     """How a metric scores a system: `score` maps summed `counts` (groups, k) to (groups,)."""
 
     counts: Floats
@@ -57,7 +57,7 @@ class Sample:
     ratings: Floats
     items: Ints
     systems: Ints | None = None
-    corpora: Mapping[int, Corpus] = field(default_factory=dict)
+    corpora: Mapping[int, CorpusCounts] = field(default_factory=dict)
     votes: Votes | None = None
 
     def __len__(self) -> int:
@@ -70,12 +70,15 @@ class Sample:
             self.ratings[rows],
             self.items[rows],
             None if self.systems is None else self.systems[rows],
-            {at: Corpus(corpus.counts[rows], corpus.score) for at, corpus in self.corpora.items()},
+            {
+                at: CorpusCounts(corpus.counts[rows], corpus.score)
+                for at, corpus in self.corpora.items()
+            },
             self.votes and self.votes.among(np.bincount(rows, minlength=len(self)) > 0),
         )
 
 
-def without_gaps(codes: Ints) -> Ints:
+def compact_codes(codes: Ints) -> Ints:
     """Renumber codes from 0, keeping their order."""
     renumbered: Ints = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
     return renumbered
@@ -113,9 +116,9 @@ def snap_ties(values: Floats) -> Floats:
 def opens_tie(ordered: Floats) -> Bools:
     """For values in rising order, whether each differs from the one before."""
     lower, upper = ordered[:-1], ordered[1:]
-    gap, size = upper - lower, np.maximum(np.abs(lower), np.abs(upper))
-    differs = gap > NOISE * size
-    close = np.flatnonzero(differs & (gap < 10 * TOLERANCE * size))
+    step, size = upper - lower, np.maximum(np.abs(lower), np.abs(upper))
+    differs = step > NOISE * size
+    close = np.flatnonzero(differs & (step < 10 * TOLERANCE * size))
     if len(close):
         unit = 10.0 ** (np.floor(np.log10(size[close])) - (DIGITS - 1))
         differs[close] = np.rint(lower[close] / unit) != np.rint(upper[close] / unit)
@@ -128,3 +131,7 @@ def clear_residue(sums: Floats, sizes: Floats) -> Floats:
     No relative rule can tie 0.1 + 0.2 - 0.3 with 0 once its terms are forgotten.
     """
     return np.where(np.abs(sums) <= NOISE * sizes, 0.0, sums)
+
+
+Corpus = CorpusCounts  # TEMPORARY
+without_gaps = compact_codes  # TEMPORARY

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from metaeval.arrays import Bools, Counts, Floats, Ints, ratio
-from metaeval.stats.formulas import Weighted, sort_rows
+from metaeval.stats.formulas import WeightedRows, sort_rows
 from metaeval.stats.intervals import fisher_se, fisher_z
 from metaeval.stats.levels import GroupValues, SystemLevel, make_level
 from metaeval.stats.names import Coefficient, Correction, Level
@@ -21,8 +21,8 @@ from metaeval.stats.sample import (
     TOLERANCE,
     Sample,
     code_count,
+    compact_codes,
     finite_rows,
-    without_gaps,
 )
 from metaeval.stats.weights import Block, Factor, Plan, generator, map_blocks
 
@@ -47,10 +47,10 @@ def permutation_p(
     """
     factors: dict[Factor, Ints] = {}
     if swap != "systems":
-        factors["items"] = without_gaps(pair.items)
+        factors["items"] = compact_codes(pair.items)
     if swap != "items":
         assert pair.systems is not None
-        factors["systems"] = without_gaps(pair.systems)
+        factors["systems"] = compact_codes(pair.systems)
     # Rows that are always swapped together share a weight.
     keys = np.ravel_multi_index(list(factors.values()), [code_count(c) for c in factors.values()])
     _, examples, units = np.unique(keys, return_index=True, return_inverse=True)
@@ -63,7 +63,7 @@ def permutation_p(
     codes = np.concatenate([units, units + len(examples)])
     stacked = make_level(stack, level, {"rows": codes}, threshold)
 
-    def gaps(swapped: Counts) -> Floats:
+    def differences(swapped: Counts) -> Floats:
         """The size of the difference, shape (coefficients, draws)."""
         first = stacked.measure(coefficients, {"rows": np.vstack([1 - swapped, swapped])})
         second = stacked.measure(coefficients, {"rows": np.vstack([swapped, 1 - swapped])})
@@ -75,11 +75,11 @@ def permutation_p(
             rng = generator(plan.seed, factor, block.index)
             chosen = rng.integers(2, size=(code_count(codes), block.width), dtype=np.uint16)
             swapped ^= chosen[codes[examples]]
-        drawn = gaps(swapped)
+        drawn = differences(swapped)
         counts: Ints = np.stack([drawn >= observed - TOLERANCE, ~np.isnan(drawn)]).sum(axis=2)
         return counts
 
-    observed = gaps(np.zeros((len(examples), 1), np.uint16))
+    observed = differences(np.zeros((len(examples), 1), np.uint16))
     reached, defined = sum(map_blocks(work, plan, len(stack)), np.ones((2, len(coefficients))))
     p = np.where(np.isnan(observed[:, 0]) | (defined == 1), np.nan, reached / defined)
     return dict(zip(coefficients, p.tolist(), strict=True))
@@ -123,13 +123,13 @@ def swap_errors(
         stack = np.hstack([scores[first[some]], scores[second[some]]])
         groups, units = np.indices(stack.shape).reshape(2, -1)
         (rows,) = sort_rows([stack.ravel()], ratings[units % n], groups, units)
-        data = Weighted(rows, weights, level.threshold)
+        data = WeightedRows(rows, weights, level.threshold)
         for name in coefficients:
-            gaps = np.abs(np.subtract(*np.hsplit(data.value(name), 2)))
-            defined, observed = np.isfinite(gaps).sum(axis=1), gaps[:, 0]
-            counted_p = ratio((gaps >= observed[:, None] - TOLERANCE).sum(axis=1), defined)
+            differences = np.abs(np.subtract(*np.hsplit(data.value(name), 2)))
+            defined, observed = np.isfinite(differences).sum(axis=1), differences[:, 0]
+            counted_p = ratio((differences >= observed[:, None] - TOLERANCE).sum(axis=1), defined)
             counted_p *= n / (n - 1)  # The scores were standardised on these same systems.
-            spread = np.sqrt(ratio(np.nansum(gaps**2, axis=1), defined))
+            spread = np.sqrt(ratio(np.nansum(differences**2, axis=1), defined))
             errors[name][some] = np.fmin(
                 spread, ratio(observed, -special.ndtri(counted_p.clip(max=1) / 2))
             )
@@ -205,7 +205,7 @@ def adjust_p(p: Floats, correction: Correction) -> Floats:
     return adjusted
 
 
-def _benjamini_yekutieli(p: Floats) -> Bools:
+def benjamini_yekutieli(p: Floats) -> Bools:
     from statsmodels.stats.multitest import fdrcorrection
 
     rejected: Bools = fdrcorrection(p, _FALSE_DISCOVERY_RATE, method="negcorr")[0]

@@ -11,7 +11,7 @@ from scipy import special
 from metaeval.arrays import Floats, ratio
 from metaeval.jit import kernel
 from metaeval.stats.levels import GroupValues
-from metaeval.stats.sample import NOISE, Sample, code_count, finite_rows, snap_ties, without_gaps
+from metaeval.stats.sample import NOISE, Sample, code_count, compact_codes, finite_rows, snap_ties
 from metaeval.stats.weights import Weights, draws_in, generator, ones
 
 PERMUTATIONS = 1000
@@ -21,7 +21,7 @@ _TINY = float(np.finfo(float).tiny)
 
 
 class SoftAccuracy:
-    """One less the mean gap, over pairs of systems, between the two one-sided p-values.
+    """One less the mean distance, over pairs of systems, between the two one-sided p-values.
 
     The estimate flips signs at random, the same for scores and ratings. A bootstrap draw moves
     each p-value as far as its normal approximation moves, which spares a test inside each draw.
@@ -29,7 +29,7 @@ class SoftAccuracy:
 
     def __init__(self, sample: Sample, seed: int, permutations: int = PERMUTATIONS) -> None:
         assert sample.systems is not None
-        items, systems = without_gaps(sample.items), without_gaps(sample.systems)
+        items, systems = compact_codes(sample.items), compact_codes(sample.systems)
         shape = code_count(systems), code_count(items)
         cells, size = systems * shape[1] + items, shape[0] * shape[1]
         # (1 + metrics, systems, items). Several candidates in one cell stand as their mean.
@@ -57,8 +57,8 @@ class SoftAccuracy:
     @property
     def order_free(self) -> Floats:
         """Each metric's value if equal sums count one half, so that no system's place matters."""
-        gaps = np.abs(self._mid_p[1:] - self._mid_p[0]).sum(axis=1)
-        return 1 - ratio(gaps, len(self._first))
+        distances = np.abs(self._mid_p[1:] - self._mid_p[0]).sum(axis=1)
+        return 1 - ratio(distances, len(self._first))
 
     def measure(self, weights: Weights) -> GroupValues:
         draws = draws_in(weights)
@@ -72,7 +72,7 @@ class SoftAccuracy:
                 sums[1:] += np.abs(self.p_values[1:, pairs] - self.p_values[0, pairs]) @ drawn
             else:
                 offsets = np.ascontiguousarray(self._offsets[:, pairs])
-                _add_gaps(*self._moments(pairs, items), offsets, drawn, sums)
+                _add_distances(*self._moments(pairs, items), offsets, drawn, sums)
         values = np.where(self._scored[:, None], 1 - ratio(sums[1:], sums[0]), np.nan)
         return GroupValues(values[:, None], ones(1, draws))
 
@@ -118,7 +118,9 @@ class SoftAccuracy:
 
 
 @kernel
-def _add_gaps(sums: Floats, squares: Floats, offsets: Floats, drawn: Floats, out: Floats) -> None:
+def _add_distances(
+    sums: Floats, squares: Floats, offsets: Floats, drawn: Floats, out: Floats
+) -> None:
     """Add to `out` (sides, draws) how far each metric's p-values lie from people's."""
     for pair in range(drawn.shape[0]):
         for draw in range(drawn.shape[1]):

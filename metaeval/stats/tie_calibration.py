@@ -13,7 +13,7 @@ import numpy as np
 
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.jit import kernel
-from metaeval.stats.formulas import SortedRows, Weighted
+from metaeval.stats.formulas import SortedRows, WeightedRows
 from metaeval.stats.sample import TOLERANCE, opens_tie
 from metaeval.stats.weights import ones
 
@@ -78,7 +78,7 @@ def best_tie(differences: Floats, gains: Floats) -> tuple[float, float]:
 class _Search:
     def __init__(self, rows: SortedRows) -> None:
         self._rows = rows
-        self._data = Weighted(rows, ones(rows.units.max() + 1))
+        self._data = WeightedRows(rows, ones(rows.units.max() + 1))
         pairs = self._data.pairs_of_different_rows()[:, 0]
         self._pair_weights = np.nan_to_num(ratio(1, pairs * (pairs > 0).sum()))
         self._row_weights = np.repeat(self._pair_weights, np.diff(rows.starts)) * rows.copies

@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from metaeval.arrays import Counts, Ints, aligned_zeros
 from metaeval.stats.names import Level, Resample
-from metaeval.stats.sample import Sample, code_count, without_gaps
+from metaeval.stats.sample import Sample, code_count, compact_codes
 
 _T = TypeVar("_T")
 
@@ -70,7 +70,7 @@ def generator(seed: int, stream: str, block: int = 0) -> np.random.Generator:
 
 def item_folds(items: Ints, folds: int, seed: int) -> Ints:
     """Deal whole items at random into folds of equal size. Returns each row's fold."""
-    codes = without_gaps(items)
+    codes = compact_codes(items)
     dealt: Ints = generator(seed, "folds").permutation(code_count(codes))[codes] % folds
     return dealt
 
@@ -81,11 +81,11 @@ class Design:
     def __init__(self, sample: Sample, resample: Resample) -> None:
         self.codes: dict[Factor, Ints] = {}
         if resample in ("items", "both"):
-            self.codes["items"] = without_gaps(sample.items)
+            self.codes["items"] = compact_codes(sample.items)
         if resample in ("systems", "both"):
             if sample.systems is None:
                 raise ValueError("Systems cannot be resampled in a sample that has none.")
-            self.codes["systems"] = without_gaps(sample.systems)
+            self.codes["systems"] = compact_codes(sample.systems)
         if resample == "rows":
             self.codes["rows"] = np.arange(len(sample))
         self.sizes = {factor: code_count(codes) for factor, codes in self.codes.items()}

@@ -6,7 +6,7 @@ import pytest
 
 from metaeval.stats.bootstrap import estimate
 from metaeval.stats.formulas import sort_rows
-from metaeval.stats.sample import Sample, rank_ties, without_gaps
+from metaeval.stats.sample import Sample, compact_codes, rank_ties
 from metaeval.stats.tie_calibration import fit_epsilon
 from metaeval.stats.weights import Plan, item_folds
 from tests.stats.samples import plain, random_sample
@@ -57,7 +57,7 @@ def test_the_bounded_search_finds_what_trying_every_epsilon_finds(seed):
     sample = random_sample(
         seed, items=5, metrics=1, grades=2 + seed % 2, step=[0, 0.1, 1][seed % 3]
     )
-    groups = without_gaps(sample.items) * (seed // 6)
+    groups = compact_codes(sample.items) * (seed // 6)
     (rows,) = sort_rows(sample.scores, sample.ratings, groups, np.zeros_like(groups))
     expected = best_epsilon(sample, groups)
     for swept_pairs in (1, 20, 10_000):

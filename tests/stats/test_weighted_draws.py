@@ -9,7 +9,7 @@ from scipy import stats
 from metaeval.stats import formulas
 from metaeval.stats.bootstrap import estimate, estimate_all
 from metaeval.stats.names import CORRELATIONS
-from metaeval.stats.sample import Corpus, Sample
+from metaeval.stats.sample import CorpusCounts, Sample
 from metaeval.stats.weights import Block, Design, Plan
 from tests.stats.samples import plain, random_sample
 
@@ -97,7 +97,9 @@ def test_many_distinct_ratings_match_scipy():
 def test_corpus_scores_are_computed_from_the_counts_of_each_draw():
     sample = random_sample(5, systems=6, metrics=1, missing=0)
     counts = np.random.default_rng(5).integers(1, 30, (len(sample), 2)).astype(float)
-    corpus = replace(sample, corpora={0: Corpus(counts, lambda sums: sums[:, 0] / sums[:, 1])})
+    corpus = replace(
+        sample, corpora={0: CorpusCounts(counts, lambda sums: sums[:, 0] / sums[:, 1])}
+    )
     found = estimate(corpus, "system", "pearson", Plan(DRAWS, resample="items"))
     for draw in range(DRAWS):
         weights = weights_by_row(sample, "items", draw)["items"]

@@ -150,9 +150,11 @@ def _compare(predicted: Distribution, truth: Distribution) -> tuple[float, float
     """A line of counts."""
     if not truth:
         return math.nan, math.nan, False
-    shares = [(share, max(predicted.get(label, 0), _LEAST)) for label, share in truth.items()]
+    probabilities = [
+        (share, max(predicted.get(label, 0), _LEAST)) for label, share in truth.items()
+    ]
     return (
-        math.fsum(true * math.log(1 / guess) for true, guess in shares),
-        max(math.fsum(true * math.log(true / guess) for true, guess in shares), 0),
+        math.fsum(true * math.log(1 / guess) for true, guess in probabilities),
+        max(math.fsum(true * math.log(true / guess) for true, guess in probabilities), 0),
         not all(map(predicted.get, truth)),
     )

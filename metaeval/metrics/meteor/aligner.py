@@ -117,11 +117,11 @@ def _complete(edges: Ints, firsts: Ints, preferred: Ints, places: int) -> tuple[
     """
     tokens = len(preferred)
     held, owner = _filled(tokens, -1), _filled(places, -1)
-    worth = np.empty(len(edges), np.int64)
+    weight = np.empty(len(edges), np.int64)
     for edge in range(len(edges)):
-        worth[edge] = _MATCH + edges[edge, _GAIN]
+        weight[edge] = _MATCH + edges[edge, _GAIN]
         if preferred[edges[edge, _TOKEN]] == edge:
-            worth[edge] += _PREFERRED
+            weight[edge] += _PREFERRED
             held[edges[edge, _TOKEN]] = edge
             owner[edges[edge, _PLACE]] = edges[edge, _TOKEN]
 
@@ -134,9 +134,9 @@ def _complete(edges: Ints, firsts: Ints, preferred: Ints, places: int) -> tuple[
             continue
         top, best, last = 0, 0, -1
         for edge in range(firsts[token], firsts[token + 1]):
-            top = max(top, worth[edge])
-            if owner[edges[edge, _PLACE]] < 0 and worth[edge] > best:
-                best, last = worth[edge], edge
+            top = max(top, weight[edge])
+            if owner[edges[edge, _PLACE]] < 0 and weight[edge] > best:
+                best, last = weight[edge], edge
         if best < top and steps <= _MATCHING_STEPS:
             value[token], reached[0], waiting[token] = 0, token, 1
             count, changed = 1, True
@@ -151,9 +151,9 @@ def _complete(edges: Ints, firsts: Ints, preferred: Ints, places: int) -> tuple[
                     steps += firsts[mover + 1] - firsts[mover]
                     for edge in range(firsts[mover], firsts[mover + 1]):
                         other = owner[edges[edge, _PLACE]]
-                        total = value[mover] + worth[edge]
+                        total = value[mover] + weight[edge]
                         if other >= 0:
-                            total -= worth[held[other]]
+                            total -= weight[held[other]]
                             if total <= value[other]:
                                 continue
                             if value[other] == _UNREACHED:

@@ -98,14 +98,14 @@ def normalize(text: str, abbreviations: Mapping[str, bool]) -> list[str]:
         text = pattern.sub(replacement, text)
     words = _WORD.findall(text)
     text = " ".join(
-        _settle_stop(word, following, abbreviations)
+        _with_final_stop(word, following, abbreviations)
         for word, following in zip(words, [*words[1:], ""], strict=False)
     )
     text = _WIDE_SPACE.sub(" ", text).replace(_HELD_STOP, ".")
     return _WORD.findall(text.strip(_CONTROLS).lower())
 
 
-def _settle_stop(word: str, following: str, abbreviations: Mapping[str, bool]) -> str:
+def _with_final_stop(word: str, following: str, abbreviations: Mapping[str, bool]) -> str:
     """Drop, keep or split off the stop that ends a word."""
     body = word.removesuffix(".")
     if body in (word, ""):

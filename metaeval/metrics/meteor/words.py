@@ -1,4 +1,4 @@
-"""Which words of a vocabulary METEOR may match, and what each match is worth."""
+"""Which words of a vocabulary METEOR may match, and what each match counts for."""
 
 from dataclasses import dataclass
 

@@ -147,7 +147,7 @@ class BertScore(ModelMetric):
 
     @property
     def cache_key(self) -> str:
-        # The counts hold all three measures, and the variant only settles `prefix_space`.
+        # The counts hold all three measures, and the variant only decides `prefix_space`.
         return replace(self, measure="f", variant=None).signature
 
     def _completed(self) -> Self:
@@ -217,7 +217,7 @@ class BertScore(ModelMetric):
         texts = np.flatnonzero(has_words).tolist()
         states = runner.remember([ids[text] for text in texts], embed)
         tokens = {
-            text: (unit_vectors(state), _shares(token_weights[list(ids[text])]))
+            text: (unit_vectors(state), _normalised(token_weights[list(ids[text])]))
             for text, state in zip(texts, states, strict=True)
         }
         values = np.zeros((len(pairs.references), 3))  # An empty candidate keeps these.
@@ -246,15 +246,15 @@ def _depth_name(config: Any) -> str:
     return _DEPTH_NAMES.get(config.model_type, "num_hidden_layers")
 
 
-def _shares(weights: Floats) -> Floats:
+def _normalised(weights: Floats) -> Floats:
     return weights / (weights.sum() or np.nan)
 
 
 def _match(
-    candidate: Floats, candidate_shares: Floats, reference: Floats, reference_shares: Floats
+    candidate: Floats, candidate_weights: Floats, reference: Floats, reference_weights: Floats
 ) -> tuple[float, float, float]:
-    """Precision, recall and F from unit vectors (tokens, width) and their shares (tokens,)."""
+    """Precision, recall and F from unit vectors (tokens, width) and their weights (tokens,)."""
     cosines = candidate @ reference.T
-    precision = float(cosines.max(axis=1) @ candidate_shares)
-    recall = float(cosines.max(axis=0) @ reference_shares)
+    precision = float(cosines.max(axis=1) @ candidate_weights)
+    recall = float(cosines.max(axis=0) @ reference_weights)
     return precision, recall, 2 * precision * recall / ((precision + recall) or 1)

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 import metaeval.metrics
 from metaeval.errors import InputError, suggest
 from metaeval.metrics.base import Metric
-from metaeval.metrics.composite import Column, Composite, Part
+from metaeval.metrics.composite import Composite, Part, ScoredColumn
 from metaeval.metrics.plugins import Plugin
 from metaeval.metrics.plugins.function import plug_in
 from metaeval.metrics.plugins.loading import installed_metrics, load_target
@@ -40,7 +40,7 @@ def built_in_metrics() -> dict[str, type[Metric]]:
 
 def example_of(kind: type[Metric]) -> Metric:
     """A built-in metric with its defaults. A composite has no default parts, so it is given two."""
-    return kind((Column("a"), Column("b"))) if issubclass(kind, Composite) else kind()
+    return kind((ScoredColumn("a"), ScoredColumn("b"))) if issubclass(kind, Composite) else kind()
 
 
 class _AnchoredSpec(str):
@@ -161,4 +161,6 @@ def _is_choice(text: str, annotation: Any) -> bool:
 def _read_part(text: str, folder: Path) -> Part:
     """A composite's part is a column if it is quoted, or if it can be no metric."""
     is_metric = "(" in text or ":" in text or text in built_in_metrics() | installed_metrics()
-    return _parse(text, folder) if is_metric and not is_quoted(text) else Column(read_text(text))
+    return (
+        _parse(text, folder) if is_metric and not is_quoted(text) else ScoredColumn(read_text(text))
+    )
