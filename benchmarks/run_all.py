@@ -18,7 +18,6 @@ BENCHMARKS = [
     "judge_calls",
     "reading",
     "formats",
-    "against_release",
 ]
 
 if __name__ == "__main__":
