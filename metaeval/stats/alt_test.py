@@ -17,6 +17,7 @@ from metaeval.stats.sample import TOLERANCE, compact_codes, distinct_count
 from metaeval.stats.significance import benjamini_yekutieli
 
 FEWEST_ROWS = 30
+_FALSE_DISCOVERY_RATE = 0.05
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class AltTest:
         p = np.array([_p_value(losses[rows], self._items[rows], margin) for rows in own])
         return AltTestResult(
             advantage=float(self._weights @ (losses <= 0)),
-            replaced=tuple(benjamini_yekutieli(p).tolist()),
+            replaced=tuple(benjamini_yekutieli(p, _FALSE_DISCOVERY_RATE).tolist()),
             unvaried=sum(np.ptp(losses[rows]) == 0 for rows in own),
         )
 

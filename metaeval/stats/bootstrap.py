@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from metaeval.arrays import Floats, Ints, ratio
-from metaeval.stats.coefficients import COEFFICIENTS
 from metaeval.stats.estimates import Differences, Estimates, clear_noise, moments, standard_errors
+from metaeval.stats.formulas import FORMULAS
 from metaeval.stats.kernels import weighted_sums
 from metaeval.stats.levels import (
     GroupValues,
@@ -19,7 +19,7 @@ from metaeval.stats.levels import (
     join,
     make_level,
 )
-from metaeval.stats.names import SWAPPABLE, Coefficient, Level
+from metaeval.stats.names import ACCURACIES, SWAPPABLE, Coefficient, Level
 from metaeval.stats.sample import TOLERANCE, Sample, Votes, snap_ties
 from metaeval.stats.significance import swap_errors
 from metaeval.stats.soft_accuracy import SoftAccuracy
@@ -44,7 +44,7 @@ class Measure:
     ) -> None:
         self.design = Design(sample, plan.resample_at(level))
         self._sample, self._level = sample, level
-        self._formulas = [name for name in coefficients if COEFFICIENTS[name].formula]
+        self._formulas = [name for name in coefficients if name in FORMULAS]
         self.plain = make_level(sample, level, self.design.codes, threshold)
         self.settings: dict[Coefficient, dict[str, Floats]] = {
             "tau_like": {"threshold": np.full(len(sample.scores), self.plain.threshold)}
@@ -54,19 +54,19 @@ class Measure:
             self.plain.epsilons = epsilons * REACH
             self.settings["calibrated_accuracy"] = {"epsilon": epsilons}
         self._halves = self._cross_fit(plan.seed) if "held_out_accuracy" in coefficients else []
-        self._wants_soft = "soft_pairwise_accuracy" in coefficients
-        if self._wants_soft:
+        self._soft = None
+        if "soft_pairwise_accuracy" in coefficients:
             if level != "system" or "rows" in self.design.codes:
                 raise ValueError("soft_pairwise_accuracy compares systems over whole items.")
-            self.soft: SoftAccuracy = SoftAccuracy(sample, plan.seed)
-            self.settings["soft_pairwise_accuracy"] = {"order_free": self.soft.order_free}
+            self._soft = SoftAccuracy(sample, plan.seed)
+            self.settings["soft_pairwise_accuracy"] = {"order_free": self._soft.order_free}
 
     def __call__(self, weights: Weights) -> Measured:
         measured = self.plain.measure(self._formulas, weights) if self._formulas else {}
         if self._halves:
             measured["held_out_accuracy"] = self._held_out(weights)
-        if self._wants_soft:
-            measured["soft_pairwise_accuracy"] = self.soft.measure(weights)
+        if self._soft:
+            measured["soft_pairwise_accuracy"] = self._soft.measure(weights)
         return measured
 
     @property
@@ -77,10 +77,16 @@ class Measure:
         return len(self._sample) if self._level == "pooled" else None
 
     def chance(self, coefficient: Coefficient) -> float:
-        rule = COEFFICIENTS[coefficient].chance
-        return rule(self) if rule else np.nan
+        """What scores that know nothing would get. NaN for a correlation, where that is 0."""
+        if coefficient in ACCURACIES:
+            return self._chance_accuracy()
+        if coefficient == "soft_pairwise_accuracy" and self._soft:
+            return self._soft.chance
+        if coefficient == "average_precision":
+            return self._chance_precision()
+        return 0.5 if coefficient == "auc" else np.nan
 
-    def chance_precision(self) -> float:
+    def _chance_precision(self) -> float:
         """The average precision of a random order, which in small groups exceeds the prevalence."""
         ratings, groups = self._sample.ratings, self.plain.grouping.groups
         n, accepted = np.bincount(groups), np.bincount(groups, ratings == ratings.max())
@@ -90,7 +96,7 @@ class Measure:
         each = (accepted - 1 + (n - accepted) * harmonic / n) / (n - 1)
         return float(ratio(each.sum(), len(n)))
 
-    def chance_accuracy(self) -> float:
+    def _chance_accuracy(self) -> float:
         """What the better of a constant and a random score would get."""
         sample = self._sample
         constant = replace(sample, scores=np.zeros((1, len(sample))), corpora={})
@@ -160,12 +166,12 @@ def estimate_rounds(
         return {name: join([part[name] for part in parts]) for name in coefficients}
 
     first = measures[0]
-    found = resample(measure, first.design, level, plan, len(rounds[0]), advance)
+    found = _resample(measure, first.design, level, plan, len(rounds[0]), advance)
     if isinstance(first.plain, SystemLevel) and plan.resample_at(level) == "systems" and plan.draws:
         found = _for_new_systems(found, measure, first.plain, plan.seed, swap=len(rounds) == 1)
     return {
         name: replace(
-            found[name] if first.n is None else with_n(found[name], first.n),
+            found[name] if first.n is None else _with_n(found[name], first.n),
             chance=float(np.mean([each.chance(name) for each in measures])),
             settings=first.settings.get(name, {}) if len(rounds) == 1 else {},
         )
@@ -194,12 +200,12 @@ def _for_new_systems(
     return found
 
 
-def with_n(found: Estimates, n: int) -> Estimates:
+def _with_n(found: Estimates, n: int) -> Estimates:
     pairs = replace(found.differences, n=np.full_like(found.differences.n, n))
     return replace(found, n=np.full_like(found.n, n), differences=pairs)
 
 
-def resample(
+def _resample(
     measure: Callable[[Weights], Measured],
     design: Design,
     level: Level,
@@ -277,12 +283,13 @@ def estimate_votes(
     else:
         counted = np.ones(len(votes), dtype=bool)
         if coefficient == "calibrated_accuracy":
-            settings["epsilon"] = _fit(votes.scores, votes.ratings, vote_weights)
+            settings["epsilon"] = _fit_vote_epsilons(votes.scores, votes.ratings, vote_weights)
             epsilons = settings["epsilon"][:, None]
         else:
             folds = item_folds(votes.items, 2, plan.seed)
             others = [
-                _fit(votes.scores, votes.ratings, vote_weights * (folds != f)) for f in range(2)
+                _fit_vote_epsilons(votes.scores, votes.ratings, vote_weights * (folds != f))
+                for f in range(2)
             ]
             epsilons = np.stack(others, axis=1)[:, folds]
         calls = np.sign(votes.scores) * (np.abs(votes.scores) > epsilons * REACH)
@@ -295,13 +302,13 @@ def estimate_votes(
         values = ratio(sums[:, 1:], sums[:, :1]).transpose(1, 0, 2)
         return {coefficient: grouping.collect(values, None, weights)}
 
-    found = resample(measure, design, level, plan, len(votes), advance)[coefficient]
+    found = _resample(measure, design, level, plan, len(votes), advance)[coefficient]
     if level == "pooled":
-        found = with_n(found, int(counted.sum()))
+        found = _with_n(found, int(counted.sum()))
     return replace(found, chance=chance, settings=settings)
 
 
-def _fit(leads: Floats, values: Floats, vote_weights: Floats) -> Floats:
+def _fit_vote_epsilons(leads: Floats, values: Floats, vote_weights: Floats) -> Floats:
     """Each metric's best epsilon, for votes that count by their `vote_weights`."""
     epsilons = []
     for lead in leads:

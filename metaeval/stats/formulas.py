@@ -5,7 +5,7 @@ give a bootstrap draw. Rows are sorted once for all draws, and the kernels then 
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,11 +14,12 @@ import numpy as np
 
 from metaeval.arrays import Counts, Floats, Int32s, Ints, aligned_zeros, ratio
 from metaeval.stats import kernels
-from metaeval.stats.coefficients import COEFFICIENTS
 from metaeval.stats.kernels import weighted_sums
-from metaeval.stats.names import Coefficient
+from metaeval.stats.names import Coefficient, lowest_value
 from metaeval.stats.sample import TOLERANCE, code_count, rank_ties
 
+# A coefficient as two counts, each (groups, draws). It is undefined where the divisor is 0.
+Quotient = tuple[Floats, Floats]
 # Past this many distinct ratings a Fenwick tree outgrows the cache, and two small ones are faster.
 MOST_GRADES_AT_ONCE = 4096
 
@@ -173,9 +174,7 @@ class WeightedRows:
 
     def value(self, coefficient: Coefficient) -> Floats:
         """The coefficient in each group and draw, with NaN where it is undefined."""
-        definition = COEFFICIENTS[coefficient]
-        assert definition.formula is not None
-        return np.clip(ratio(*definition.formula(self)), definition.lowest, 1)
+        return np.clip(ratio(*FORMULAS[coefficient](self)), lowest_value(coefficient), 1)
 
     def moments(self) -> tuple[Floats, Floats, Floats]:
         """The centred sums of xx, yy and xy, each times one and the same factor."""
@@ -248,3 +247,62 @@ class WeightedRows:
             *self.rows.layout, by_group, self.weights, self.table(), self.table(1)[0], out
         )
         return out[0], out[1] - out[0]
+
+
+def _correlation(xx: Floats, yy: Floats, xy: Floats) -> Quotient:
+    return xy, (xx.clip(min=0) * yy.clip(min=0)) ** 0.5
+
+
+def _tau_b(data: WeightedRows) -> Quotient:
+    pairs = data.pairs()
+    return _correlation((pairs.total**2 - pairs.score_equal) / 2, pairs.rated_apart, pairs.surplus)
+
+
+def _tau_c(data: WeightedRows) -> Quotient:
+    pairs = data.pairs()
+    classes = pairs.distinct_scores.clip(max=pairs.distinct_ratings)
+    return 2 * pairs.surplus * classes, pairs.total**2 * (classes - 1)
+
+
+def _tau_like(data: WeightedRows) -> Quotient:
+    """WMT's tau over the pairs rated clearly apart. A tie in score counts against the metric."""
+    pairs = data.clear_pairs()
+    return 2 * pairs.concordant - pairs.rated_apart, pairs.rated_apart
+
+
+def _accuracy(data: WeightedRows) -> Quotient:
+    """The share of pairs that both sides order the same way, or both tie."""
+    pairs, different = data.pairs(), data.pairs_of_different_rows()
+    return different + pairs.concordant - (pairs.total**2 - pairs.both_equal) / 2, different
+
+
+def _calibrated_accuracy(data: WeightedRows) -> Quotient:
+    """Pairwise accuracy when scores within epsilon of each other are a tie."""
+    different = data.pairs_of_different_rows()
+    concordant, missed_ties = data.distant_pairs(data.epsilons)
+    return concordant + different - data.pairs().rated_apart - missed_ties, different
+
+
+def _auc(data: WeightedRows) -> Quotient:
+    pairs = data.pairs()
+    return pairs.concordant + pairs.tied_in_score_only / 2, pairs.rated_apart
+
+
+def _average_precision(data: WeightedRows) -> Quotient:
+    """The mean precision at the accepted rows, where some are rejected too."""
+    total, accepted, precisions = data.precisions()
+    return precisions, accepted * (accepted < total)
+
+
+# The held-out and soft accuracies have none: `bootstrap.Measure` fits or simulates them.
+FORMULAS: dict[Coefficient, Callable[[WeightedRows], Quotient]] = {
+    "pearson": lambda data: _correlation(*data.moments()),
+    "spearman": lambda data: _correlation(*data.rank_moments()),
+    "kendall": _tau_b,
+    "kendall_c": _tau_c,
+    "tau_like": _tau_like,
+    "pairwise_accuracy": _accuracy,
+    "calibrated_accuracy": _calibrated_accuracy,
+    "auc": _auc,
+    "average_precision": _average_precision,
+}

@@ -177,7 +177,12 @@ def error_correlations(draws: Floats, related: Floats) -> Floats:
 def mean_interval(
     estimates: Floats, lows: Floats, highs: Floats, correlations: Floats
 ) -> tuple[float, float, float]:
-    """The mean of the estimates (k,), and its interval. That is NaN if any of theirs is."""
+    """The mean of k estimates and its interval, by the method of variance estimates recovery.
+
+    MOVER keeps the skew of each interval, and its allowance for a small sample. With R the
+    correlations of the errors and d = estimates - lows, the lower end is mean - sqrt(d' R d) / k,
+    and likewise the upper. The interval is NaN if any of theirs is.
+    """
     mean = float(estimates.mean())
     below, above = (
         float(np.sqrt(np.maximum(margins @ correlations @ margins, 0))) / len(estimates)

@@ -11,10 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from metaeval.arrays import Bools, Floats, Ints, ratio
-from metaeval.stats.intervals import (
-    PointEstimate,
-    Range,
-)
+from metaeval.stats.intervals import PointEstimate, Range
 from metaeval.stats.sample import Sample, distinct_count
 from metaeval.stats.weights import Block, Design, Plan, Weights, map_blocks
 

@@ -9,12 +9,7 @@ from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats.formulas import WeightedRows, sort_rows
 from metaeval.stats.levels import SystemLevel
 from metaeval.stats.names import Coefficient
-from metaeval.stats.sample import (
-    Sample,
-    code_count,
-    compact_codes,
-    rank_ties,
-)
+from metaeval.stats.sample import Sample, code_count, compact_codes, rank_ties
 from metaeval.stats.weights import Block, Design, ones
 
 Scale = Literal["nominal", "ordinal", "interval"]
@@ -23,7 +18,10 @@ _NOISE_DRAWS = 200
 
 
 def krippendorff_alpha(values: Floats, units: Ints, scale: Scale) -> float:
-    """Agreement among `values` (n,) that share a unit. NaN if none do, or none of those vary."""
+    """Agreement among `values` (n,) that share a unit. NaN if none do, or none of those vary.
+
+    It is taken from sums over units, so no table of values by values is built.
+    """
     pairable = np.bincount(units)[units] > 1
     distinct, codes = rank_ties(values[pairable])
     if len(distinct) < 2:

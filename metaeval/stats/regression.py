@@ -6,11 +6,7 @@ import numpy as np
 from scipy import special
 
 from metaeval.arrays import Floats, Ints, ratio
-from metaeval.stats.intervals import (
-    share_quantile,
-    t_quantile,
-    wilson,
-)
+from metaeval.stats.intervals import share_quantile, t_quantile, wilson
 from metaeval.stats.sample import TOLERANCE, code_count, distinct_count
 
 FEWEST_FOR_A_SLOPE = 5
@@ -19,25 +15,28 @@ Bounds = tuple[float, float]
 
 
 class ClusteredRegression:
-    """regressors: (k, n), of full rank. contrasts: (terms, k or fewer), of the first regressors."""
+    """Least squares with errors clustered by item, for many outcomes on one set of regressors.
+
+    The errors are statsmodels', and the t tests have one degree of freedom less than there are
+    items. Its `OLS` gives the same numbers, but importing that would slow a small study by a fifth.
+
+    regressors: (k, n), of full rank. contrasts: (terms, k or fewer), of the first regressors.
+    """
 
     def __init__(self, regressors: Floats, items: Ints, contrasts: Floats) -> None:
-        self._regressors, self._items = regressors, items
+        self._regressors, self._items, self._clusters = regressors, items, distinct_count(items)
+        self._contrasts = np.pad(contrasts, [(0, 0), (0, len(regressors) - contrasts.shape[1])])
         basis, triangle = np.linalg.qr(regressors.T)
         self._solver = np.linalg.solve(triangle, basis.T)
-        # (terms, n): what each row's outcome adds to each contrast.
-        self._contrast_weights = contrasts @ self._solver[: contrasts.shape[1]]
-        (k, n), self._clusters = regressors.shape, distinct_count(items)
-        self._correction = ratio(self._clusters * (n - 1), (self._clusters - 1) * (n - k))
 
     def fit(self, outcome: Floats, confidence: float) -> Floats:
         """Effect, low, high and two-sided p of each contrast, shape (4, terms)."""
-        effects = self._contrast_weights @ outcome
-        residuals = outcome - (self._solver @ outcome) @ self._regressors
-        by_item = np.array(
-            [np.bincount(self._items, row * residuals) for row in self._contrast_weights]
-        )
-        errors = np.sqrt(self._correction * (by_item**2).sum(axis=1))
+        from statsmodels.stats.sandwich_covariance import cov_cluster
+
+        slopes = self._solver @ outcome
+        influence = self._solver * (outcome - slopes @ self._regressors)
+        covariance = cov_cluster((influence.T, self._contrasts), self._items)
+        effects, errors = self._contrasts @ slopes, np.sqrt(covariance.diagonal().clip(min=0))
         margins = t_quantile(self._clusters, confidence) * errors
         p = 2 * special.stdtr(self._clusters - 1, -ratio(np.abs(effects), errors))
         return np.array([effects, effects - margins, effects + margins, p])
@@ -99,8 +98,17 @@ class MeanEstimate:
 def estimate_mean(
     ratings: Floats, scores: Floats | None, items: Ints, bounds: Bounds, scarcity: float = 1.0
 ) -> MeanEstimate:
-    """Arguments are (rows,). `ratings` is NaN for an unrated row, and at least one is not.
+    """A mean rating from a few ratings and many scores: the regression estimator.
 
+    With ratings y on n rows, scores f on all N, and b the slope of y on f, held at 0 or above:
+
+        estimate = mean(y) + b (mean of f over all N - mean of f over the n)
+        variance = var(y - b f) / n + b^2 var(f) / N
+
+    This is in essence PPI++ (Angelopoulos, Duchi and Zrnic 2023) without its upper clip. Arrays
+    are (rows,).
+
+    ratings: NaN for an unrated row. At least one is not.
     scores: finite, and higher for higher ratings. None gives the ratings' own mean.
     bounds: the ends of the rating scale.
     scarcity: where the mean stands in for missing scores, the share of rated rows that have a

@@ -17,18 +17,11 @@ from metaeval.stats.formulas import WeightedRows, sort_rows
 from metaeval.stats.intervals import fisher_se, fisher_z
 from metaeval.stats.levels import GroupValues, SystemLevel, make_level
 from metaeval.stats.names import Coefficient, Correction, Level
-from metaeval.stats.sample import (
-    TOLERANCE,
-    Sample,
-    code_count,
-    compact_codes,
-    finite_rows,
-)
+from metaeval.stats.sample import TOLERANCE, Sample, code_count, compact_codes, finite_rows
 from metaeval.stats.weights import Block, Factor, Plan, generator, map_blocks
 
 Swap = Literal["items", "systems", "crossed"]
 
-_FALSE_DISCOVERY_RATE = 0.05
 _SWAP_BITS = 8
 _ROWS_AT_ONCE = 1 << 13
 
@@ -195,7 +188,8 @@ def adjust_p(p: Floats, correction: Correction) -> Floats:
     adjusted, defined = p.copy(), np.flatnonzero(~np.isnan(p))
     if len(defined) < 2:
         return adjusted
-    if correction == "holm":  # The default, for which importing statsmodels would cost a second.
+    # Every study uses Holm's method. Importing statsmodels' would slow a small one by a sixth.
+    if correction == "holm":
         rising = defined[np.argsort(p[defined])]
         adjusted[rising] = np.maximum.accumulate(p[rising] * np.arange(len(rising), 0, -1))
         return np.minimum(adjusted, 1)
@@ -205,8 +199,9 @@ def adjust_p(p: Floats, correction: Correction) -> Floats:
     return adjusted
 
 
-def benjamini_yekutieli(p: Floats) -> Bools:
+def benjamini_yekutieli(p: Floats, rate: float) -> Bools:
+    """Which hypotheses are rejected at this false discovery rate, however the tests depend."""
     from statsmodels.stats.multitest import fdrcorrection
 
-    rejected: Bools = fdrcorrection(p, _FALSE_DISCOVERY_RATE, method="negcorr")[0]
+    rejected: Bools = fdrcorrection(p, rate, method="negcorr")[0]
     return rejected

@@ -7,6 +7,8 @@ from studies.simulations import calibration, designs, levels, systems
 from studies.simulations.runs import Scenario, run_scenario
 from studies.simulations.world import World
 
+pytestmark = pytest.mark.slow
+
 
 def simulate(level, runs, world=None, **design):
     scenario = Scenario(world or levels.STANDARD, level, coefficients=("kendall",), **design)
