@@ -8,13 +8,15 @@ from typing import Any, ClassVar, Literal
 
 from metaeval.arrays import Floats
 from metaeval.errors import InputError
+from metaeval.findings import Finding
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.specs.syntax import spell_call
 from metaeval.text.spans import Span
-from metaeval.wording.note import Note
 
 Need = Literal["references", "source", "image", "model"]
-# The `metadata` of a parameter that comes last in a signature, and is left out while it is None.
+# The `metadata` of a parameter that applies only under some values of the others, as `data` does
+# under meteor's variant=coco. A signature has it last, and leaves it out while it is None. A label
+# has it only where it differs from what those others imply.
 OPTIONAL = {"optional": True}
 
 
@@ -81,7 +83,7 @@ class Metric(ABC):
         """Map summed counts (groups, k) to scores (groups,)."""
         return self.score(counts)
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         """Say why rows are undefined, and what else would mislead on this data."""
         return []
 

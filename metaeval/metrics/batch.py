@@ -9,12 +9,21 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy as np
 
 from metaeval.arrays import Bools, Floats, Ints
+from metaeval.findings import Finding, notice, warning
+from metaeval.prose import some_rows
 from metaeval.text.tokenizers import Tokenizer
 from metaeval.text.tokens import Tokens, encode, gather, number, starts_of
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _T = TypeVar("_T")
+# Causes for `distortion_notes` that several metrics have.
+BLANK_REFERENCE = (
+    "this variant finds no word in a reference and, like its peer, scores against it anyway. "
+    "Leave out the variant to read every script and drop blank references"
+)
+SEARCH_BOUND = (
+    "the text is so long or repetitive that the search for the best {} reached its bound. The "
+    "best result found by then was scored"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +52,9 @@ class Batch:
             self._prepared[key] = prepare()
         return cast(_T, self._prepared[key])
 
-    def note(self, chosen: Bools, word: Callable[..., Note], *rest: Any) -> list[Note]:
-        """A note on the rows that a mask of shape (rows,) marks, if it marks any."""
-        return [word(self.rows[chosen].tolist(), *rest)] if chosen.any() else []
+    def name_rows(self, chosen: Bools) -> str:
+        """Return "2 rows (4, 17)" for a mask of shape (rows,), or "" if it marks none."""
+        return some_rows(self.rows[chosen].tolist()) if chosen.any() else ""
 
     def take(self, positions: Ints) -> "Batch":
         """A new batch of the candidates at these positions."""
@@ -175,11 +184,23 @@ def ngram_index(batch: Batch, tokenizer: Tokenizer) -> tuple[Pairs, "NgramIndex"
     return pairs, batch.shared(("n-grams", tokenizer), lambda: NgramIndex(tokens))
 
 
-def no_reference_notes(batch: Batch, undefined: Bools) -> list[Note]:
-    return batch.note(undefined, say.undefined_rows, "reference")
+def undefined_notes(batch: Batch, undefined: Bools, why: str) -> list[Finding]:
+    """The note on the rows that have no score, if there are any. `why` describes those rows."""
+    rows = batch.name_rows(undefined)
+    return [notice("undefined_rows", f"The score is undefined for {rows} {why}.")] if rows else []
 
 
-def kept_blank_notes(batch: Batch, variant: str | None) -> list[Note]:
+def distortion_notes(batch: Batch, distorted: Bools, cause: str) -> list[Finding]:
+    """The warning on the rows whose scores mislead, if there are any."""
+    rows = batch.name_rows(distorted)
+    return [warning("distorted_rows", f"In {rows}, {cause}.")] if rows else []
+
+
+def no_reference_notes(batch: Batch, undefined: Bools) -> list[Finding]:
+    return undefined_notes(batch, undefined, "with no usable reference")
+
+
+def kept_blank_notes(batch: Batch, variant: str | None) -> list[Finding]:
     """The note for a variant that, like its peer, scores against blank references."""
 
     def find() -> Bools:
@@ -188,7 +209,7 @@ def kept_blank_notes(batch: Batch, variant: str | None) -> list[Note]:
 
     if not variant:
         return []
-    return batch.note(batch.shared("blank references", find), say.distorted_rows, "blank_reference")
+    return distortion_notes(batch, batch.shared("blank references", find), BLANK_REFERENCE)
 
 
 def texts_of(pairs: Pairs, pair: int) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
+from metaeval.findings import Finding, method, warning
 from metaeval.metrics.base import (
     NO_REFERENCE,
     About,
@@ -19,11 +20,15 @@ from metaeval.metrics.base import (
     fill_unset,
 )
 from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, ngram_index, no_reference_notes
-from metaeval.metrics.tokenizing import Tokenizing, explain_pair, matched_positions, unspaced_rows
+from metaeval.metrics.tokenizing import (
+    Tokenizing,
+    explain_pair,
+    matched_positions,
+    split_by_character_notes,
+    unspaced_rows,
+)
 from metaeval.prose import counted
 from metaeval.text.tokenizers import Tokenizer, TokenizerName
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 # The columns of the counts. Then come the matches of each order, and the n-grams of each order.
 _DEFINED, _REFERENCE_LENGTH, _MATCHES = range(3)
@@ -132,20 +137,29 @@ class Bleu(Tokenizing):
         orders = np.maximum(present.sum(axis=1), 1) if effective_order else self.order
         return np.where(missed[:, 0], 0.0, precisions.prod(axis=1) ** (1 / orders))
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         defined = counts[:, _DEFINED] > 0
         notes = no_reference_notes(batch, ~defined) + kept_blank_notes(batch, self.variant)
         if not self.lowercase and any(text != text.lower() for text in batch.candidates):
-            notes.append(say.case_sensitive())
+            text = (
+                "BLEU is case-sensitive, unlike ROUGE and METEOR. To ignore case, set "
+                "lowercase=true."
+            )
+            notes.append(method("case_sensitive", text))
         if unsplit := self._unsplit_notes(batch):
             return notes + unsplit  # It is why the candidates seem short.
         if self.unspaced == "char":
             rows, usual = unspaced_rows(batch)
             peer = f"bleu(variant=sacrebleu,tokenizer={usual})"
-            notes += batch.note(rows, say.split_by_character, peer)
+            notes += split_by_character_notes(batch, rows, peer)
         short, total = int((counts[defined, -1] == 0).sum()), int(defined.sum())
         if self.has_corpus_score and self.order > 1 and short > total / 2:
-            notes.append(say.too_short(short, total, f"{self.order}-gram", is_corpus=True))
+            text = (
+                f"Most candidates ({short:,} of {total:,}) are too short to hold a "
+                f"{self.order}-gram, so a system's corpus BLEU rests on few of those, and is 0 if "
+                "it has none. Lower the order, or set aggregate=mean."
+            )
+            notes.append(warning("too_short", text))
         return notes
 
     def explain(self, batch: Batch, fitted: Any) -> list[Explanation]:

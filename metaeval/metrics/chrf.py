@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
+from metaeval.findings import Finding
 from metaeval.metrics.base import NO_REFERENCE, About, Explanation, check_between
 from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, no_reference_notes, tokenized
 from metaeval.metrics.tokenizing import (
@@ -18,13 +19,13 @@ from metaeval.metrics.tokenizing import (
     explain_pair,
     f_measure,
     matched_positions,
+    split_by_character_notes,
     unspaced_rows,
+    unsplit_text_notes,
 )
 from metaeval.text.ngrams import NgramIndex
 from metaeval.text.tokenizers import Tokenizer, TokenizerName
 from metaeval.text.tokens import Tokens
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _CHARACTER_ORDER = 6
 _BETA = 2
@@ -93,15 +94,15 @@ class Chrf(Tokenizing):
     def has_corpus_score(self) -> bool:
         return self.aggregate == "corpus"
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         notes = no_reference_notes(batch, counts[:, 0] == 0) + kept_blank_notes(batch, self.variant)
         if not self.word_order:
             return notes
         rows = unspaced_rows(batch)[0]
         if self.unspaced == "char":
             peer = f"chrf(variant=sacrebleu,word_order={self.word_order})"
-            return notes + batch.note(rows, say.split_by_character, peer)
-        return notes + batch.note(rows, say.unsplit_text, None)
+            return notes + split_by_character_notes(batch, rows, peer)
+        return notes + unsplit_text_notes(batch, rows, "Set word_order=0, or unspaced=char")
 
     def explain(self, batch: Batch, fitted: Any) -> list[Explanation]:
         pairs, best, counts = self._best_counts(batch)

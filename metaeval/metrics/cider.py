@@ -13,6 +13,7 @@ from typing import Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
+from metaeval.findings import Finding, warning
 from metaeval.metrics.base import NO_REFERENCE, About, Explanation
 from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, ngram_index, no_reference_notes
 from metaeval.metrics.tokenizing import (
@@ -25,8 +26,6 @@ from metaeval.metrics.tokenizing import (
 from metaeval.text.ngrams import Fingerprints, NgramIndex
 from metaeval.text.tokenizers import Tokenizer, TokenizerName
 from metaeval.text.tokens import gather, number
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 # A batch up to this size is fitted on the tokens that will also score it. Of a larger one only the
 # references are tokenized, about this many sets at a time.
@@ -41,6 +40,7 @@ _ORDERS = range(1, 5)
 _SIGMA = 6
 _SCALE = 10
 _HEAVIEST = 5
+_NO_IDF = "CIDEr needs at least two items with different references, or every n-gram weighs 0."
 
 # Each n-gram of a text that weighs anything: its count, and its IDF over its order's norm.
 _Vectors = dict[Ngram, tuple[int, float]]
@@ -176,18 +176,20 @@ class Cider(Tokenizing):
             scores[:] = np.nan
         return np.column_stack([scores, pairs.defined, np.full(len(batch), fitted.informative)])
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         notes = no_reference_notes(batch, counts[:, _HAS_REFERENCE] == 0)
         notes += self._unsplit_notes(batch)
         if self.variant == "coco":
             notes += kept_blank_notes(batch, self.variant)
         if counts[:, _HAS_REFERENCE].any() and not counts[:, _HAS_IDF].any():
-            notes.append(say.no_idf(self.variant == "coco"))
+            outcome = "0, as its peer's is" if self.variant == "coco" else "undefined"
+            text = f"{_NO_IDF} Every score is {outcome}. Score all the items together."
+            notes.append(warning("no_idf", text))
         return notes
 
     def explain(self, batch: Batch, fitted: Idf) -> list[Explanation]:
         if not fitted.informative:
-            return [Explanation(say.NO_IDF)] * len(batch)
+            return [Explanation(_NO_IDF)] * len(batch)
         pairs, index = ngram_index(batch, self._tokenizer)
         penalties = self._length_penalties(pairs, index)
         weights = [fitted.weights(order, index.fingerprints(order)) for order in _ORDERS]

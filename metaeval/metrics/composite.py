@@ -17,13 +17,12 @@ import numpy as np
 
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.errors import InputError
+from metaeval.findings import Finding, method, notice
 from metaeval.metrics.base import About, Metric, Need
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.scores import Scores
 from metaeval.metrics.specs.syntax import quote, spell
 from metaeval.prose import counted
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _CLOSEST_NEIGHBOURS = 1e-4
 
@@ -97,7 +96,9 @@ class Composite(Metric):
         parts = [part.pinned() if isinstance(part, Metric) else part for part in self.metrics]
         return replace(self, metrics=tuple(parts))
 
-    def _factors(self, parts: Sequence[Scores], systems: Ints | None) -> tuple[Floats, list[Note]]:
+    def _factors(
+        self, parts: Sequence[Scores], systems: Ints | None
+    ) -> tuple[Floats, list[Finding]]:
         """What each part is multiplied by before any sign flip, with the notes that explain it."""
         return np.array(self.weights), []
 
@@ -107,7 +108,11 @@ class Composite(Metric):
         factors = factors * [1 if part.higher_is_better else -1 for part in parts]
         used = [(float(f), part) for f, part in zip(factors, parts, strict=True) if f]
         values = np.sum([factor * part.values for factor, part in used], axis=0)
-        notes += [say.in_part(part.label, note) for _, part in used for note in part.notes]
+        notes += [
+            notice("in_part", f"In {part.label}: {getattr(note, 'marked', note)}")
+            for _, part in used
+            for note in part.notes
+        ]
         if all(part.counts is None for _, part in used):
             return Scores(label, values, metric=self, notes=tuple(notes))
         terms, counts = zip(*(_as_term(factor, part) for factor, part in used), strict=True)
@@ -195,7 +200,9 @@ class Dynascore(Composite):
             needs=self._needs,
         )
 
-    def _factors(self, parts: Sequence[Scores], systems: Ints | None) -> tuple[Floats, list[Note]]:
+    def _factors(
+        self, parts: Sequence[Scores], systems: Ints | None
+    ) -> tuple[Floats, list[Finding]]:
         if systems is None:
             raise InputError("dynascore needs the outputs of systems. Name them with --system.")
         rates = _exchange_rates(np.array([_system_scores(part, systems) for part in parts]))
@@ -206,8 +213,12 @@ class Dynascore(Composite):
                     f"dynascore has no exchange rate for {part.label}, which is the same for "
                     "neighbouring systems. Leave it out."
                 )
-        labelled = [(part.label, float(rate)) for part, rate in zip(parts, rates, strict=True)]
-        note = say.exchange_rates(parts[0].label, labelled[1:])
+        each = [f"{rate:.4g} of {part.label}" for part, rate in zip(parts, rates, strict=True)]
+        note = method(
+            "exchange_rates",
+            f"One unit of {parts[0].label} is worth {', '.join(each[1:])}. These rates hold for "
+            "this set of systems, and intervals take them as fixed.",
+        )
         return weights / weights.sum() / np.where(rates > 0, rates, 1), [note]
 
 

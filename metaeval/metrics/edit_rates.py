@@ -17,13 +17,12 @@ import numpy as np
 import regex
 
 from metaeval.arrays import Floats, Ints, ratio
+from metaeval.findings import Finding, notice
 from metaeval.metrics.base import NO_REFERENCE, About, Explanation, Metric, fill_lowercase
 from metaeval.metrics.batch import Batch, Pairs, all_pairs, no_reference_notes, tokenized
 from metaeval.metrics.tokenizing import Tokenizing, explain_pair
 from metaeval.prose import counted
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _PUNCTUATION = regex.compile(r"\p{P}+")
 _CITATION = (
@@ -45,13 +44,18 @@ class EditRate(Metric):
     def score(self, counts: Floats) -> Floats:
         return ratio(counts[:, 0], counts[:, 1])
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         undefined = np.isnan(self.score(counts))
         inserting = undefined & (counts[:, 0] > 0) & self.has_corpus_score
         notes = no_reference_notes(batch, undefined)
-        return notes + batch.note(
-            inserting, say.insertions_counted, int(counts[inserting, 0].sum())
-        )
+        if rows := batch.name_rows(inserting):
+            insertions = counted(int(counts[inserting, 0].sum()), "insertion")
+            text = (
+                f"A system's corpus score still counts the {insertions} in {rows} with no usable "
+                "reference."
+            )
+            notes.append(notice("insertions_counted", text))
+        return notes
 
 
 @dataclass(frozen=True)
@@ -117,7 +121,7 @@ class Wer(LevenshteinRate, Tokenizing):
     def _tokenizer(self) -> Tokenizer:
         return Tokenizer(self.tokenizer, bool(self.lowercase), unspaced=self.unspaced)
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         return super().notes(batch, counts) + self._unsplit_notes(batch)
 
     def _strip(self, token: str) -> list[str]:

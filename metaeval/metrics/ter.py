@@ -16,16 +16,23 @@ from typing import Any, Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
+from metaeval.findings import Finding
 from metaeval.jit import kernel
 from metaeval.metrics.base import NO_REFERENCE, About, Explanation, fill_lowercase
-from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, texts_of, tokenized
+from metaeval.metrics.batch import (
+    SEARCH_BOUND,
+    Batch,
+    Pairs,
+    distortion_notes,
+    kept_blank_notes,
+    texts_of,
+    tokenized,
+)
 from metaeval.metrics.edit_rates import EditRate
 from metaeval.metrics.tokenizing import Tokenizing, explain_pair, matched_positions
 from metaeval.prose import counted
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 from metaeval.text.tokens import Tokens
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _EDITS, _REFERENCE_LENGTH, _CUT_SHORT, _OFF_BAND, _DEFINED = range(5)
 
@@ -99,12 +106,15 @@ class Ter(EditRate, Tokenizing):
         against_blanks = (counts[:, _DEFINED] > 0) & (counts[:, _REFERENCE_LENGTH] == 0)
         return np.where(against_blanks, counts[:, _EDITS] > 0, super().score(counts))
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         notes = super().notes(batch, counts) + kept_blank_notes(batch, self.variant)
         notes += self._unsplit_notes(batch)
-        notes += batch.note(counts[:, _CUT_SHORT] > 0, say.distorted_rows, "search_bound", "moves")
-        return notes + batch.note(
-            counts[:, _OFF_BAND] > 0, say.distorted_rows, "off_diagonal", BEAM
+        notes += distortion_notes(batch, counts[:, _CUT_SHORT] > 0, SEARCH_BOUND.format("moves"))
+        return notes + distortion_notes(
+            batch,
+            counts[:, _OFF_BAND] > 0,
+            "TER counts more edits than WER would, since, as in sacrebleu, it aligns no words over "
+            f"{BEAM} places off the diagonal. Score such texts sentence by sentence, or use wer",
         )
 
     def explain(self, batch: Batch, fitted: Any) -> list[Explanation]:

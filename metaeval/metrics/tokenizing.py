@@ -8,18 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from metaeval.arrays import Bools, Floats
-from metaeval.metrics.base import (
-    OPTIONAL,
-    Explanation,
-    Metric,
-    fill_unset,
-    require_extra,
-)
+from metaeval.findings import Finding, notice, warning
+from metaeval.metrics.base import OPTIONAL, Explanation, Metric, fill_unset, require_extra
 from metaeval.metrics.batch import Batch, Pairs, all_pairs
 from metaeval.text.spans import spans_of
 from metaeval.text.tokenizers import Tokenizer, Unspaced, tokenizer_for_unspaced
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 Ngram = tuple[str, ...]
 
@@ -45,13 +38,36 @@ class Tokenizing(Metric):
             require_extra("ja", "MeCab", "ipadic")
         return self
 
-    def _unsplit_notes(self, batch: Batch) -> list[Note]:
+    def _unsplit_notes(self, batch: Batch) -> list[Finding]:
         """Warn of Chinese, Japanese or Thai clauses that are scored as if they were one word."""
         tokenizer = self._tokenizer
         if tokenizer.unspaced == "char" or tokenizer.name in ("char", "ja-mecab"):
             return []
         rows, remedy = unspaced_rows(batch)
-        return [] if remedy == tokenizer.name else batch.note(rows, say.unsplit_text, remedy)
+        if remedy == tokenizer.name:
+            return []
+        return unsplit_text_notes(batch, rows, f"Set tokenizer={remedy}")
+
+
+def unsplit_text_notes(batch: Batch, unsplit: Bools, remedy: str) -> list[Finding]:
+    if not (rows := batch.name_rows(unsplit)):
+        return []
+    text = (
+        f"In {rows}, text that is written without spaces is not split into words, so a clause "
+        f"matches whole or not at all. {remedy}."
+    )
+    return [warning("unsplit_text", text)]
+
+
+def split_by_character_notes(batch: Batch, split: Bools, peer: str) -> list[Finding]:
+    """`peer` is the spec that gives sacrebleu's scores."""
+    if not (rows := batch.name_rows(split)):
+        return []
+    text = (
+        f"In {rows}, text that is written without spaces was split into characters "
+        f"(unspaced=char), so the scores differ from sacrebleu's. For those, use {peer}."
+    )
+    return [notice("split_by_character", text)]
 
 
 def unspaced_rows(batch: Batch) -> tuple[Bools, str | None]:

@@ -1,5 +1,7 @@
 """Small batches, and what a metric makes of them."""
 
+import re
+
 import numpy as np
 
 from metaeval.metrics.batch import Batch
@@ -32,12 +34,16 @@ def notes_of(spec, batch):
 
 
 def by_code(notes):
-    """The fields of each note, in order, under its cause or else its code."""
+    """The text of the notes under their codes. Those that share a code are joined."""
     found = {}
     for note in notes:
-        fields = dict(note.fields)
-        found.setdefault(fields.pop("cause", note.code), []).extend(fields.values())
+        found[note.code] = f"{found.get(note.code, '')} {note}".strip()
     return found
+
+
+def distorted(notes, cause):
+    """The rows, as in "2 rows (4, 17)", that the one warning names for a cause that opens so."""
+    return re.fullmatch(rf"In ([^)]*\)), {re.escape(cause)}.*", notes["distorted_rows"])[1]
 
 
 def score_one(spec, candidate, *references):

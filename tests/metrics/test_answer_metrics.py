@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose
 
 import metaeval
 from metaeval.metrics.specs.parsing import parse_spec
+from metaeval.prose import some_rows
 from metaeval.scoring.batches import to_batch
-from tests.metrics.batches import batch_of, notes_of, score_one, scores_of
+from tests.metrics.batches import batch_of, counts_of, distorted, notes_of, score_one, scores_of
 
 
 def case(name):
@@ -50,8 +51,11 @@ def test_anls(candidate, reference, bare, docvqa):
 def test_relaxed_accuracy_on_the_cases(options, expected, near_years):
     spec, batch = f"relaxed_accuracy({options})", case("numbers.csv")
     assert scores_of(spec, batch).tolist() == expected
-    rows = notes_of(spec, batch).get("near_years")
-    assert rows == (near_years and [batch.rows[near_years[0]].tolist()])
+    notes = notes_of(spec, batch)
+    if near_years:
+        assert distorted(notes, "a year matches") == some_rows(batch.rows[near_years[0]].tolist())
+    else:
+        assert "distorted_rows" not in notes
 
 
 @pytest.mark.parametrize(
@@ -95,7 +99,9 @@ def test_every_scripts_punctuation_goes(name):
 @pytest.mark.parametrize("name", ["exact_match", "token_f1", "contains(whole_words=true)"])
 def test_numbers_that_only_normalising_makes_equal_are_warned_of(name):
     batch = case("numbers.csv")
-    assert notes_of(name, batch)["merged_numbers"] == [batch.rows[[5, 6]].tolist()]
+    assert distorted(notes_of(name, batch), "different numbers") == some_rows(
+        batch.rows[[5, 6]].tolist()
+    )
     harmless = batch_of(["1990–1995", "25", "B-52"], [["1990-1995"], ["2.5", "25"], ["b52"]])
     assert not notes_of(name, harmless)
 
@@ -173,20 +179,22 @@ def test_a_sign_or_the_mark_between_two_numbers_is_never_lost_in_silence():
     merged = [at for at, pair in enumerate(DIFFERENT_NUMBERS) if "−" not in pair[0]]
     matched = scores_of("exact_match", batch)[: len(DIFFERENT_NUMBERS)]
     assert matched.nonzero()[0].tolist() == merged
-    assert notes_of("exact_match", batch) == {"merged_numbers": [merged]}
+    assert counts_of("exact_match", batch)[:, 1].nonzero()[0].tolist() == merged
+    assert distorted(notes_of("exact_match", batch), "different numbers") == some_rows(merged)
 
 
 def test_token_f1_does_not_count_the_dash_of_a_range_as_a_word():
     batch = batch_of(["1990 - 1995", "-$5 million", "1/2"], [["1990"], ["$5 million"], ["1-2"]])
-    assert notes_of("token_f1", batch) == {"merged_numbers": [[1, 2]]}
+    assert distorted(notes_of("token_f1", batch), "different numbers") == "2 rows (1, 2)"
 
 
 def test_contains_warns_of_a_number_inside_another():
     batch = batch_of(["in 1990", "in the 1990s", "$950.00"], [["19"], ["1990"], ["950"]])
     assert scores_of("contains", batch).tolist() == [1, 1, 1]
-    assert notes_of("contains", batch) == {"part_of_number": [[0]]}
+    assert distorted(notes_of("contains", batch), "the reference's number") == "1 row (0)"
 
 
+@pytest.mark.slow
 def test_contains_on_evouna(data_folder):
     records = json.loads((data_folder / "evouna/NQ.json").read_text(encoding="utf-8"))
     # For each system: the share that holds a gold answer, and the agreement with people, x100.

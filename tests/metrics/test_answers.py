@@ -9,7 +9,7 @@ import pytest
 
 from metaeval.errors import InputError
 from metaeval.metrics.specs.parsing import parse_spec
-from tests.metrics.batches import batch_of, notes_of, score_one, scores_of
+from tests.metrics.batches import batch_of, distorted, notes_of, score_one, scores_of
 
 
 def explain(spec, candidate, *references):
@@ -66,12 +66,14 @@ def test_vqa_says_where_there_are_too_few_references():
     batch = batch_of(["a"] * 4, [["a"] * 4, ["a"] * 3, ["a", " "], []])
     np.testing.assert_allclose(scores_of("vqa", batch), [1, 2 / 3, np.nan, np.nan])
     notes = notes_of("vqa", batch)
-    assert notes["few_references"] == [[1]]
-    assert notes["undefined_rows"] == [[3], "reference", [2], "second_reference"]
+    assert distorted(notes, "no answer can score 1") == "1 row (1)"
+    assert "1 row (3) with no usable reference" in notes["undefined_rows"]
+    assert "1 row (2) with one reference" in notes["undefined_rows"]
     with pytest.raises(InputError, match="exact_match"):
         score_one("vqa", "a", "a")
 
 
+@pytest.mark.slow
 def test_the_official_variant_equals_the_script_on_vizwiz(data_folder, expected_folder):
     def read(name):
         return json.loads((data_folder / "vizwiz-val" / name).read_text(encoding="utf-8"))
@@ -110,6 +112,7 @@ def test_exact_match_and_token_f1(candidate, references, exact, f1):
     np.testing.assert_allclose(scores, [exact, f1])
 
 
+@pytest.mark.slow
 def test_exact_match_and_token_f1_equal_squads_script_on_nq301(data_folder, expected_folder):
     folder = data_folder / "nq301"
     gold = pd.read_json(folder / "NQ_DPR.jsonl", lines=True).set_index("question")["answer"]

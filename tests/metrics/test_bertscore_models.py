@@ -8,6 +8,8 @@ from metaeval.metrics.neural.bertscore import tuned_layer
 from metaeval.metrics.specs.parsing import parse_spec
 from tests.metrics.batches import batch_of, notes_of, scores_of
 
+pytestmark = pytest.mark.slow
+
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 bert_score = pytest.importorskip("bert_score")

@@ -1,6 +1,7 @@
 """Every line of cases/metrics.jsonl, through the public interface."""
 
 import json
+import re
 import warnings
 from pathlib import Path
 
@@ -25,7 +26,7 @@ PEER_VARIANTS = {"sacrebleu": "sacrebleu", "rouge-score": "rouge_score", "pycoco
 
 
 def run(spec, rows):
-    """The scores, and the fields of every note."""
+    """The scores, and the notes by their codes."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", metaeval.MetaevalWarning)
         scores = metaeval.score(pd.DataFrame(rows), [spec])[spec].to_numpy()
@@ -44,8 +45,7 @@ def has_no_usable_reference(case):
     with_sound_rows, notes = run(case["metric"], case["rows"] + SOUND_ROWS)
     assert np.isnan(with_sound_rows[0])
     assert np.isfinite(with_sound_rows[-2:]).all()
-    assert notes["undefined_rows"][0][0] == 0
-    assert notes["undefined_rows"][1] == "reference"
+    assert re.search(r"\(0\b[^)]*\) with no usable reference", notes["undefined_rows"])
     if not any(text for row in case["rows"] for text in row["references"]):
         with pytest.raises(metaeval.InputError, match="reference"):
             run(case["metric"], case["rows"])
@@ -80,7 +80,7 @@ def is_refused_in_favour_of_exact_match(case):
 def warns_of_few_references(case):
     scores, notes = run(case["metric"], case["rows"])
     assert_close(scores, [2 / 3])
-    assert "few_references" in notes
+    assert "fewer than four references" in notes["distorted_rows"]
 
 
 def has_no_idf(case):
@@ -148,14 +148,14 @@ def test_a_variant_gives_the_peers_value(name):
 @pytest.mark.parametrize(
     ("name", "warning"),
     [
-        ("bleu-case", "case_sensitive"),
-        ("rouge2-one-word-identical", "too_short"),
-        ("rougeLsum-literal-backslash-n", "escaped_break"),
-        ("meteor-one-word", "short_reference"),
+        ("bleu-case", "case-sensitive"),
+        ("rouge2-one-word-identical", "too short"),
+        ("rougeLsum-literal-backslash-n", "not a line break"),
+        ("meteor-one-word", "one or two tokens"),
     ],
 )
 def test_a_surprising_score_comes_with_a_warning(name, warning):
-    assert warning in run_case(name)[1]
+    assert warning in " ".join(run_case(name)[1].values())
 
 
 def test_identical_text_is_never_a_hair_above_one():

@@ -59,8 +59,8 @@ def test_an_item_whose_rows_have_different_references_is_one_document():
 def test_items_that_all_have_the_same_references_leave_cider_undefined():
     batch = batch_of(["a dog", "c"], [["a dog"], ["A dog."]], items=[0, 1])
     assert np.isnan(scores_of("cider", batch)).all()
-    assert notes_of("cider", batch)["no_idf"] == [False]
-    assert notes_of("cider(variant=coco)", batch)["no_idf"] == [True]
+    assert "Every score is undefined" in notes_of("cider", batch)["no_idf"]
+    assert "Every score is 0" in notes_of("cider(variant=coco)", batch)["no_idf"]
 
 
 def test_a_fitted_idf_scores_candidates_that_it_never_saw():

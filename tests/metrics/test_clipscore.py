@@ -8,8 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from metaeval.errors import InputError
-from tests.metrics.batches import by_code
 from tests.scoring_data import dataset_of, score_all, score_one
+
+pytestmark = pytest.mark.slow
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -74,14 +75,18 @@ def test_both_forms_follow_the_papers_formulas(clip, images):
     )
     assert_allclose(plain.values, a, atol=1e-5)
     assert_allclose(referenced.values, 2 * a * b / np.maximum(a + b, 1e-12), atol=1e-5)
-    assert by_code(plain.notes) == {"truncated": [[5]]}
+    (note,) = plain.notes
+    assert note.startswith("In 1 row (5), a text is longer")
 
 
 def test_rows_without_a_caption_an_image_or_a_reference(clip, images):
     data = dataset_of(["", "a", "a"], [["a"], ["a"], []], image=[images[0], "", images[0]])
     scores = score_one(data, f"refclipscore(model='{clip}')")
     assert_allclose(scores.values, [0, np.nan, np.nan])
-    assert by_code(scores.notes) == {"undefined_rows": [[1], "image", [2], "reference"]}
+    assert scores.notes == (
+        "The score is undefined for 1 row (1) with no image.",
+        "The score is undefined for 1 row (2) with no usable reference.",
+    )
 
 
 @pytest.mark.parametrize("name", ["absent.png", "vocab.json"])

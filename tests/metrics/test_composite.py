@@ -30,16 +30,15 @@ def test_weights_default_to_a_mean_and_metrics_mix_with_columns():
     data = dataset_of(["a b c", "a", "b"], extra={"judge": [1, 4, np.nan]})
     scores = score_one(data, "weighted(metrics=[length,judge])")
     assert_allclose(scores.values, [2, 2.5, np.nan])
-    assert [(note.code, note.fields["part"]) for note in scores.notes] == [("in_part", "judge")]
+    (note,) = scores.notes
+    assert note.startswith("In judge: ")
 
 
 def test_dynascore_matches_the_worked_example():
     scores = score_one(LEADERBOARD, "dynascore(metrics=['accuracy',seconds,fairness])")
     # accuracy / 2 - seconds / 0.2 / 4 + fairness / 1.25 / 4
     assert_allclose(scores.values, [30 - 2.5 + 14, 40 - 10 + 16, 25 - 1.25 + 18])
-    assert dict(scores.notes[0].fields["rates"]) == pytest.approx(
-        {"seconds": 0.2, "fairness": 1.25}
-    )
+    assert "is worth 0.2 of seconds, 1.25 of fairness." in scores.notes[0]
     scores = score_one(LEADERBOARD, "dynascore(metrics=['accuracy',seconds],weights=[3,1])")
     assert_allclose(scores.values, [45 - 2.5, 60 - 10, 37.5 - 1.25])
 
@@ -56,7 +55,7 @@ def test_dynascore_passes_over_neighbours_that_all_but_tie():
         extra={"quality": [50, 50.001, 60.001], "speed": [1, 5, 7]}, system=list("abc")
     )
     (note,) = score_one(data, "dynascore(metrics=[quality,speed])").notes
-    assert dict(note.fields["rates"]) == pytest.approx({"speed": 0.2})
+    assert "is worth 0.2 of speed." in note
 
 
 def test_a_system_keeps_the_corpus_scores_of_its_parts():

@@ -67,7 +67,7 @@ def test_insertions_without_a_reference_count_for_the_system_only(name):
     batch = batch_of(["turn left", "thanks for watching"], [["turn right"], [" "]])
     np.testing.assert_array_equal(scores_of(name, batch), [0.5, np.nan])
     assert corpus_score_of(name, batch) == 2
-    assert notes_of(name, batch)["insertions_counted"][1] == 3
+    assert "the 3 insertions" in notes_of(name, batch)["insertions_counted"]
     assert "insertions_counted" not in notes_of(f"{name}(aggregate=mean)", batch)
     assert np.isnan(score_one(name, "alone"))
 
@@ -94,6 +94,7 @@ def test_ter_explains_its_edits():
     assert sorted(reference[slice(*span)] for span in several.reference_spans) == sorted(marked)
 
 
+@pytest.mark.slow
 def test_wer_equals_jiwer_on_stsb(data_folder, expected_folder):
     rows = pd.read_csv(data_folder / "stsb" / "stsb-en-test.csv", header=None)
     expected = pd.read_csv(expected_folder / "stsb.csv.gz").query("split == 'test'")
@@ -101,6 +102,7 @@ def test_wer_equals_jiwer_on_stsb(data_folder, expected_folder):
     np.testing.assert_allclose(scores_of("wer", batch), expected["wer"], rtol=0, atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TED)
 def test_wer_equals_jiwer_on_the_ted_talks(data_folder, name):
     batch = to_batch(load_entry(name))
@@ -129,7 +131,7 @@ def test_ter_equals_sacrebleu_where_lengths_are_far_apart():
 def test_ter_gives_up_where_sacrebleu_does_and_says_so():
     batch = batch_of(["a " * 9 + "b " * 9], [["b " * 9 + "a " * 9]])
     np.testing.assert_allclose(scores_of("ter", batch), sacrebleu_ter(batch))
-    assert "search_bound" in notes_of("ter", batch)
+    assert "best moves reached its bound" in notes_of("ter", batch)["distorted_rows"]
 
 
 def test_corpus_ter_equals_sacrebleu():
@@ -139,6 +141,7 @@ def test_corpus_ter_equals_sacrebleu():
     assert ours == pytest.approx(TER().corpus_score(batch.candidates, references).score / 100)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TED)
 def test_ter_equals_sacrebleu_on_the_ted_talks(data_folder, name):
     batch = to_batch(load_entry(name))
@@ -153,6 +156,7 @@ def test_the_signature_owns_up_to_the_lower_case_of_ptb(name):
         parse_spec(f"{name}(tokenizer=ptb,lowercase=false)")
 
 
+@pytest.mark.slow
 def test_ter_says_where_its_band_costs_edits():
     words = [f"w{number}" for number in range(150)]
     shifted, unrelated = " ".join(words[40:] + ["x"] * 40), "x " * 150
@@ -161,4 +165,4 @@ def test_ter_says_where_its_band_costs_edits():
     assert (
         scores_of("ter", batch)[1] == TER().sentence_score(shifted, [" ".join(words)]).score / 100
     )
-    assert notes_of("ter", batch)["off_diagonal"][0] == [1]
+    assert "In 1 row (1), TER counts more edits" in notes_of("ter", batch)["distorted_rows"]

@@ -8,7 +8,15 @@ from sklearn import metrics as sklearn
 from metaeval.errors import InputError
 from metaeval.metrics.labels.summary import label_summary
 from metaeval.metrics.specs.parsing import parse_spec
-from tests.metrics.batches import batch_of, by_code, corpus_score_of, counts_of, notes_of, scores_of
+from tests.metrics.batches import (
+    batch_of,
+    by_code,
+    corpus_score_of,
+    counts_of,
+    distorted,
+    notes_of,
+    scores_of,
+)
 
 TEXTBOOK = [[15, 10, 100], [10, 15, 10], [10, 100, 1000]]
 
@@ -41,8 +49,8 @@ def test_the_textbook_confusion_matrix():
     (summary,) = label_summary(batch, None)
     assert summary.confusion.to_numpy().tolist() == TEXTBOOK
     assert summary.classes["f1"].round(2).tolist() == [0.19, 0.19, 0.90]
-    assert by_code(summary.notes)["dominant_class"] == pytest.approx(
-        ["2", 0.87, 0.43, 0.81], abs=0.005
+    assert by_code(summary.notes)["dominant_class"].startswith(
+        "Macro F1 is 0.43 and weighted F1 0.81, because '2' has 87% of the rows."
     )
 
 
@@ -104,9 +112,9 @@ def test_how_labels_are_read():
     np.testing.assert_array_equal(scores_of("accuracy", batch), [1, 0, 1, 1, np.nan])
     np.testing.assert_array_equal(scores_of("fbeta", batch), [1, 0, 1, 1, np.nan])
     notes = notes_of("accuracy", batch)
-    assert notes["never_true"] == [[1], ["Yes"]]
-    assert notes["references_differ"] == [[3], "majority"]
-    assert notes["undefined_rows"] == [[4], "reference"]
+    assert "1 row (1) is never the true one: 'Yes'." in notes["never_true"]
+    assert "1 row (3). The commonest is true" in notes["references_differ"]
+    assert "1 row (4) with no usable reference" in notes["undefined_rows"]
 
 
 def test_a_whole_number_is_one_label_however_it_was_saved():
@@ -116,16 +124,26 @@ def test_a_whole_number_is_one_label_however_it_was_saved():
 
 
 @pytest.mark.parametrize(
-    ("spec", "predicted", "true", "labels"),
+    ("spec", "predicted", "true", "guess"),
     [
-        ("accuracy", "[0.9, 0.1]", ["yes", "no"], ["no", "yes"]),
-        ("kl", "[0.8, 0.1, 0.1]", [1, 2], ["0", "1", "2"]),
-        ("cross_entropy", 0.9, ["fake", "real"], ["real"]),
+        ("accuracy", "[0.9, 0.1]", ["yes", "no"], "in the order no, yes."),
+        ("kl", "[0.8, 0.1, 0.1]", [1, 2], "in the order 0, 1, 2."),
+        ("cross_entropy", 0.9, ["fake", "real"], "the probability of 'real'."),
     ],
 )
-def test_a_guess_at_what_a_probability_stands_for_is_told(spec, predicted, true, labels):
-    (guessed,) = notes_of(spec, labelled([predicted] * 2, true))["probabilities_guessed"]
-    assert list(guessed) == labels
+def test_a_guess_at_what_a_probability_stands_for_is_told(spec, predicted, true, guess):
+    assert guess in notes_of(spec, labelled([predicted] * 2, true))["probabilities_guessed"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "predicted"),
+    [("accuracy", "secret guess"), ("accuracy", "[0.9, 0.1]"), ("cross_entropy", 0.9)],
+)
+def test_the_labels_in_a_note_can_be_hidden(spec, predicted):
+    batch = labelled([predicted] * 2, ["secret a", "secret b"])
+    (note,) = parse_spec(spec).notes(batch, counts_of(spec, batch))
+    assert "secret" in note
+    assert "secret" not in note.renamed(lambda name, kind: kind)
 
 
 @pytest.mark.parametrize("predicted", [0.9, "[0.1, 0.9]"])
@@ -168,7 +186,7 @@ def test_cross_entropy_equals_scikit_learn_for_lists_and_objects(names):
     for lines in (probabilities, objects):
         batch = labelled(map(json.dumps, lines), true)
         assert scores_of("cross_entropy", batch).mean() == pytest.approx(theirs)
-        assert notes_of("cross_entropy", batch)["ruled_out"][0] == [50]
+        assert distorted(notes_of("cross_entropy", batch), "a true label has no") == "1 row (50)"
 
 
 def test_one_probability_is_that_of_the_last_of_two_classes():

@@ -10,6 +10,7 @@ from tests import nltk_wordnet
 from tests.metrics.batches import (
     batch_of,
     corpus_score_of,
+    distorted,
     notes_of,
     random_batch,
     score_one,
@@ -88,7 +89,7 @@ def test_texts_without_tokens_can_be_explained():
 
 def test_a_search_that_reaches_its_bound_says_so():
     batch = random_batch(1, ["red", "blue"], rows=3, shortest=150, longest=150)
-    assert len(notes_of("meteor", batch)["search_bound"][0]) == 3
+    assert distorted(notes_of("meteor", batch), "the text is so long") == "3 rows (0, 1, 2)"
     assert notes_of("meteor", random_batch(1, WORDS[:-2], shortest=1)) == {}
 
 
@@ -104,6 +105,7 @@ def test_the_nltk_variant_equals_nltk_on_random_texts():
     np.testing.assert_allclose(scores_of("meteor(variant=nltk)", batch), theirs, atol=1e-12)
 
 
+@pytest.mark.slow
 @needs_wordnet
 def test_the_nltk_variant_equals_nltk_on_flickr8k(data_folder):
     batch = to_batch(load_entry("flickr8k-expert"))
@@ -112,6 +114,7 @@ def test_the_nltk_variant_equals_nltk_on_flickr8k(data_folder):
     np.testing.assert_allclose(scores_of("meteor(variant=nltk)", sample), theirs, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_on_flickr8k_it_follows_meteor_15_and_the_experts(expected_folder):
     dataset = load_entry("flickr8k-expert")
     ours = scores_of("meteor", to_batch(dataset))

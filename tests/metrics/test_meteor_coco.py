@@ -31,6 +31,7 @@ def folder(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.slow
 def test_rows_and_corpus_equal_the_jars():
     pytest.importorskip("pycocoevalcap", reason="needs its data files")
     rows, spec = CASES["rows"], "meteor(variant=coco,tokenizer=whitespace)"
@@ -39,6 +40,7 @@ def test_rows_and_corpus_equal_the_jars():
     assert corpus_score_of(spec, batch) == pytest.approx(CASES["corpus"], abs=1e-12)
 
 
+@pytest.mark.slow
 def test_of_two_references_with_one_score_the_corpus_counts_the_one_that_the_jar_does():
     pytest.importorskip("pycocoevalcap", reason="needs its data files")
     tied = ["xa the xb of xc in xd xe xf", "xa the xb of xc in xd on xe and xf xg xh"]

@@ -13,8 +13,10 @@ from metaeval.metrics.specs.parsing import parse_spec
 from metaeval.scoring.batches import to_batch
 from metaeval.scoring.options import ScoringOptions
 from metaeval.scoring.score import score_dataset
-from tests.metrics.batches import by_code
+from tests.metrics.batches import by_code, distorted
 from tests.scoring_data import RecordedProgress, dataset_of, random_dataset, score_all, score_one
+
+pytestmark = pytest.mark.slow
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -86,7 +88,8 @@ def test_bertscore_matches_the_bert_score_package(idf, layer):
     specs = [f"bertscore(model={BERT},idf={idf},layer={layer},measure={m})" for m in "prf"]
     for scores, theirs in zip(score_all(data, *specs), expected, strict=True):
         assert_allclose(scores.values, theirs, atol=1e-5)
-        assert by_code(scores.notes) == {"truncated": [[4]]}
+        (note,) = scores.notes
+        assert note.startswith("In 1 row (4), a text is longer")
 
 
 @pytest.mark.parametrize("name", ["bertscore", "embedding"])
@@ -94,7 +97,7 @@ def test_empty_identical_and_unreferenced_candidates(tiny_bert, name):
     data = dataset_of(["", "Red car", "a dog", "cat"], [["a"], ["red car"], ["a dog", " "], [""]])
     scores = score_one(data, f"{name}(model='{tiny_bert}')")
     assert_allclose(scores.values, [0, 1, 1, np.nan], rtol=1e-14)
-    assert by_code(scores.notes)["undefined_rows"] == [[3], "reference"]
+    assert by_code(scores.notes)["undefined_rows"].endswith(" 1 row (3) with no usable reference.")
 
 
 @pytest.mark.parametrize("name", ["bertscore", "embedding"])
@@ -120,7 +123,7 @@ def test_idf_of_a_lone_reference_is_undefined_and_says_so(tiny_bert):
         dataset_of(["a dog"], [["a cat"]]), f"bertscore(model='{tiny_bert}',idf=true)"
     )
     assert np.isnan(scores.values[0])
-    assert "weight" in by_code(scores.notes)["undefined_rows"]
+    assert "no token has any weight" in by_code(scores.notes)["undefined_rows"]
 
 
 def test_each_distinct_text_is_encoded_once_with_progress(tiny_bert, encoded, monkeypatch):
@@ -223,7 +226,7 @@ def test_embedding_is_the_cosine_of_mean_pooled_states():
     scores = score_one(dataset_of(candidates, references), f"embedding(model={MINI})")
     assert_allclose(scores.values, expected, atol=1e-5)
     assert "pooling=mean,window=256" in scores.metric.signature
-    assert by_code(scores.notes)["truncated"] == [[4]]
+    assert distorted(by_code(scores.notes), "a text is longer") == "1 row (4)"
 
 
 @torch.inference_mode()
@@ -295,7 +298,7 @@ def test_perplexity_is_the_exponential_of_the_models_own_loss(own_loss, start):
     scores = score_one(dataset_of([*texts, " "]), spec)
     assert_allclose(scores.values, [*np.exp(losses), np.nan], rtol=1e-4)
     assert not scores.higher_is_better
-    assert "token" in by_code(scores.notes)["undefined_rows"]
+    assert "no token to predict" in by_code(scores.notes)["undefined_rows"]
     system = scores.metric.corpus_score(scores.counts.sum(axis=0, keepdims=True))
     assert_allclose(system, np.exp(np.average(losses, weights=tokens)), rtol=1e-4)
 
@@ -307,7 +310,7 @@ def test_perplexity_slides_its_window_by_half(own_loss):
     assert tokens.tolist() == [5, 3, 2]
     scores = score_one(dataset_of([text]), f"perplexity(model={GPT},window=6)")
     assert_allclose(scores.values, np.exp(np.average(losses, weights=tokens)), rtol=1e-4)
-    assert "slid" in by_code(scores.notes)
+    assert "slid along" in by_code(scores.notes)["distorted_rows"]
 
 
 def test_tokens_of_probability_one_in_a_hundred_have_perplexity_100(tmp_path):

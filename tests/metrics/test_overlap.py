@@ -160,7 +160,9 @@ def test_counts_do_not_depend_on_how_rows_are_sharded(spec):
 def test_a_batch_without_references_is_undefined(spec, candidates):
     metric, batch = parse_spec(spec), batch_of(candidates, [[], []])
     assert np.isnan(scores_of(spec, batch)).all()
-    assert notes_of(spec, batch)["undefined_rows"] == [[0, 1], "reference"]
+    assert notes_of(spec, batch)["undefined_rows"].endswith(
+        " 2 rows (0, 1) with no usable reference."
+    )
     assert len(metric.explain(batch, metric.fit(batch))) == 2
 
 
@@ -190,15 +192,15 @@ def test_a_contradictory_option_is_refused(spec, message):
 @pytest.mark.parametrize(
     ("spec", "candidate", "references", "note"),
     [
-        ("bleu", "yes", ["yes"], "too_short"),
-        ("bleu(variant=sacrebleu)", "a b c d", ["a b c d", ""], "blank_reference"),
-        ("chrf(variant=sacrebleu)", "a", ["a", " "], "blank_reference"),
-        ("rouge1(variant=rouge_score)", "кот", ["кот"], "blank_reference"),
-        ("rougeLsum(variant=rouge_score)", "One. Two.", ["Two. One."], "no_line_breaks"),
+        ("bleu", "yes", ["yes"], "too short"),
+        ("bleu(variant=sacrebleu)", "a b c d", ["a b c d", ""], "no word in a reference"),
+        ("chrf(variant=sacrebleu)", "a", ["a", " "], "no word in a reference"),
+        ("rouge1(variant=rouge_score)", "кот", ["кот"], "no word in a reference"),
+        ("rougeLsum(variant=rouge_score)", "One. Two.", ["Two. One."], "No text has a line break"),
     ],
 )
 def test_a_trap_gets_a_note(spec, candidate, references, note):
-    assert note in notes_of(spec, batch_of([candidate], [references]))
+    assert note in " ".join(notes_of(spec, batch_of([candidate], [references])).values())
 
 
 @pytest.mark.parametrize("spec", SPECS)

@@ -14,6 +14,8 @@ from metaeval.data.catalogue.registry import load_entry
 from metaeval.text.tokenizers import Tokenizer, tokenize
 from tests.metrics.batches import batch_of, scores_of
 
+pytestmark = pytest.mark.slow
+
 SACREBLEU = {
     "bleu": "bleu(variant=sacrebleu)",
     "chrf": "chrf(variant=sacrebleu)",

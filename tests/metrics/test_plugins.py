@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from metaeval.errors import InputError
+from metaeval.findings import Severity
 from metaeval.metrics.length import Length
 from metaeval.metrics.plugins import metric
 from metaeval.metrics.specs.parsing import anchor_spec, parse_spec
-from tests.metrics.batches import by_code
 from tests.scoring_data import dataset_of, score_one
 
 DATA = dataset_of(
@@ -58,7 +58,7 @@ def test_a_plain_function_gets_the_usable_references_and_skips_rows_without():
     scores = score_one(DATA, how_many)
     assert (scores.label, scores.higher_is_better) == ("how_many", True)
     assert_array_equal(scores.values, [2, np.nan, 1])
-    assert by_code(scores.notes) == {"undefined_rows": [[1], "reference"]}
+    assert scores.notes == ("The score is undefined for 1 row (1) with no usable reference.",)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_nan_and_infinity_are_undefined_and_counted():
     scores = score_one(DATA, lambda candidate: {"a b": np.nan, "c": -np.inf}.get(candidate, 1))
     assert_array_equal(scores.values, [np.nan, np.nan, 1])
     assert len(scores.notes) == 2
-    assert by_code(scores.notes[:1]) == {"undefined_rows": [[0], "result"]}
+    assert scores.notes[0].endswith(" 1 row (0) where the function returned NaN.")
 
 
 def test_a_mistyped_need_gets_a_suggestion():
@@ -210,4 +210,4 @@ def test_a_metric_of_ones_own_may_give_plain_strings_as_notes():
             return ["Mind the gap."]
 
     (note,) = score_one(DATA, Chatty()).notes
-    assert (note, note.code) == ("Mind the gap.", "")
+    assert (note, note.severity) == ("Mind the gap.", Severity.NOTICE)

@@ -108,6 +108,7 @@ def test_a_choice_among_numbers_is_read(monkeypatch):
     assert parse_spec("sized(size=2)").size == 2
 
 
+@pytest.mark.slow
 def test_fuzzed_specs_end_in_a_metric_or_a_one_line_input_error(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     generator = random.Random(0)

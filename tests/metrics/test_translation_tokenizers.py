@@ -40,6 +40,7 @@ def test_every_character_is_chinese_where_sacrebleu_says_so():
     assert tokenize(text, Tokenizer("zh")) == sacrebleu.BLEU(tokenize="zh").tokenizer(text).split()
 
 
+@pytest.mark.slow
 def test_bleu_is_sacrebleus_on_wmt22(data_folder, name):
     language = "ja" if name == "ja-mecab" else "zh"
     candidates, references = (
@@ -82,8 +83,10 @@ def test_tokens_are_found_again_in_the_text(name):
 def test_unsplit_text_is_warned_of_and_the_remedy_works(spec, batch, remedy):
     pytest.importorskip("MeCab")
     notes = notes_of(spec, batch)
-    assert notes["unsplit_text"] == [[0], remedy]
-    assert not {"too_short", "blank_reference"} & set(notes)
+    assert notes["unsplit_text"].startswith("In 1 row (0),")
+    assert notes["unsplit_text"].endswith(f"Set tokenizer={remedy}.")
+    assert "too_short" not in notes
+    assert "no word in a reference" not in notes.get("distorted_rows", "")
     mended = spec.replace("tokenizer=intl", "").replace("tokenizer=zh", "")
     mended = mended.replace("(", f"(tokenizer={remedy},")
     assert "unsplit_text" not in notes_of(mended, batch)
@@ -103,7 +106,9 @@ def test_words_that_their_user_has_split_draw_no_warning():
     ],
 )
 def test_a_bare_name_says_that_it_split_by_character(spec, peer):
-    assert notes_of(spec, CHINESE)["split_by_character"] == [[0], peer]
+    note = notes_of(spec, CHINESE)["split_by_character"]
+    assert note.startswith("In 1 row (0),")
+    assert note.endswith(f"use {peer}.")
     assert parse_spec(spec).signature.endswith("unspaced=char)")
     assert "unspaced" not in parse_spec(peer).signature + parse_spec(spec).label
     assert "unspaced=char" in parse_spec(peer.replace("(", "(unspaced=char,")).label
@@ -113,7 +118,9 @@ def test_unspaced_is_all_that_parts_chrf_plus_plus_from_sacrebleus():
     theirs = sacrebleu.sentence_chrf(CHINESE.candidates[0], CHINESE.references[0], word_order=2)
     kept = scores_of("chrf(word_order=2,unspaced=keep)", CHINESE)[0]
     assert 100 * kept == pytest.approx(theirs.score)
-    assert notes_of("chrf(variant=sacrebleu,word_order=2)", CHINESE)["unsplit_text"] == [[0], None]
+    note = notes_of("chrf(variant=sacrebleu,word_order=2)", CHINESE)["unsplit_text"]
+    assert note.startswith("In 1 row (0),")
+    assert note.endswith("Set word_order=0, or unspaced=char.")
     assert not notes_of("chrf", CHINESE)
 
 

@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from nltk.stem.porter import PorterStemmer
 
 from metaeval.text.porter import stem
@@ -12,6 +13,7 @@ SUFFIXES = """
 """
 
 
+@pytest.mark.slow
 def test_stems_are_nltks():
     generator, peer, suffixes = random.Random(0), PorterStemmer(), SUFFIXES.split()
     words = [*peer.pool, *suffixes]

@@ -29,6 +29,7 @@ def test_the_table_is_small_and_comes_with_its_notice():
     assert "WordNet 3.0 Copyright 2006 by Princeton University" in notice
 
 
+@pytest.mark.slow
 @needs_wordnet
 def test_the_table_is_what_the_script_derives():
     with np.load(TABLE) as shipped:
@@ -36,6 +37,7 @@ def test_the_table_is_what_the_script_derives():
             np.testing.assert_array_equal(shipped[name], derived)
 
 
+@pytest.mark.slow
 @needs_wordnet
 def test_with_quirks_a_word_has_the_synonyms_that_nltk_gives_it():
     wordnet, reader = load_wordnet(), nltk_wordnet.wordnet_reader()

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from metaeval.arrays import Floats
+from metaeval.findings import Finding
 from metaeval.metrics.base import NO_REFERENCE, Explanation, Metric
 from metaeval.metrics.batch import (
     Batch,
     Pairs,
     all_pairs,
+    distortion_notes,
     kept_blank_notes,
     no_reference_notes,
     nonblank_pairs,
     texts_of,
 )
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,10 @@ class BestReference(Metric):
     @property
     def _leniency(self) -> str:
         """The cause that the warning gives, for rows that the stricter reading would lower."""
-        return "merged_numbers"
+        return (
+            "different numbers match, since 2.5 is read as 25, -4 as 4 and 1/2 as 12 once the "
+            "punctuation is gone. relaxed_accuracy(tolerance=0) compares numbers by value"
+        )
 
     def _pairs(self, batch: Batch) -> Pairs:
         return all_pairs(batch) if getattr(self, "variant", None) else nonblank_pairs(batch)
@@ -45,11 +48,11 @@ class BestReference(Metric):
         score, strict = (values[pairs.best(values)] for values in self._compare(batch, pairs))
         return pairs.spread(np.column_stack([score, strict < score]))
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         return (
             no_reference_notes(batch, np.isnan(counts[:, 0]))
             + kept_blank_notes(batch, getattr(self, "variant", None))
-            + batch.note(counts[:, 1] > 0, say.distorted_rows, self._leniency)
+            + distortion_notes(batch, counts[:, 1] > 0, self._leniency)
         )
 
     def explain(self, batch: Batch, fitted: Any) -> list[Explanation]:

@@ -57,12 +57,15 @@ class RelaxedAccuracy(BestReference):
             "such rows. A number with a unit, in words or in a sentence is compared as text. "
             '"1.200" is 1.2, and "(5)" is not negative.',
             citation="Methani, Ganguly, Khapra and Kumar (2020). PlotQA: reasoning over scientific "
-            "plots. WACV. Masry, Long, Tan, Joty and Hoque (2022). ChartQA. ResultSet of ACL.",
+            "plots. WACV. Masry, Long, Tan, Joty and Hoque (2022). ChartQA. Findings of ACL.",
         )
 
     @property
     def _leniency(self) -> str:
-        return "near_years"
+        return (
+            "a year matches a different year, which lies within the tolerance. If these are years, "
+            "use relaxed_accuracy(exact_years=true)"
+        )
 
     def _read(self, text: str) -> _Answer:
         if self.variant:

@@ -13,6 +13,7 @@ from typing import Literal
 import numpy as np
 
 from metaeval.arrays import Floats
+from metaeval.findings import Finding
 from metaeval.metrics.answers.best_reference import BestReference, explain_whole_match, sides
 from metaeval.metrics.base import OPTIONAL, About, Explanation, fix
 from metaeval.metrics.batch import Batch, Pairs, texts_of
@@ -28,7 +29,6 @@ from metaeval.text.answers import (
 from metaeval.text.ngrams import NgramIndex
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 from metaeval.text.tokens import encode, number
-from metaeval.wording.note import Note
 
 _CITATION = (
     "Rajpurkar, Zhang, Lopyrev and Liang (2016). SQuAD: 100,000+ questions for machine "
@@ -144,7 +144,13 @@ class Contains(NormalisedAnswers):
 
     @property
     def _leniency(self) -> str:
-        return "merged_numbers" if self.whole_words else "part_of_number"
+        if self.whole_words:
+            return super()._leniency
+        return (
+            "the reference's number matches a different number: 19 is found in 1990, and 2.5 is "
+            "read as 25 once the punctuation is gone. Set whole_words=true to stop matches inside "
+            "a longer number"
+        )
 
     def _score_pairs(self, pairs: Pairs, answers: list[str]) -> Floats:
         padded = [f" {answer} " for answer in answers] if self.whole_words else answers
@@ -166,7 +172,7 @@ class Contains(NormalisedAnswers):
             return explain_whole_match(text, pairs, pair, matches=False)
         written = tokenize(candidate, _AS_WRITTEN)
         words = [(at, part) for at, word in enumerate(written) for part in answer_words(word)]
-        edge = " " * self.whole_words
+        edge = " " if self.whole_words else ""
         answer, wanted = f" {' '.join(part for _, part in words)} ", plain_answer(reference)
         start = answer.find(edge + wanted + edge)
         first = answer.count(" ", 0, start + 1) - 1
@@ -203,7 +209,7 @@ class TokenF1(NormalisedAnswers, Tokenizing):
         keeps = self.tokenizer != "char" and self._tokenizer.unspaced == "keep"
         return Tokenizer("whitespace", lowercase=True, unspaced="keep" if keeps else "char")
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         return super().notes(batch, counts) + self._unsplit_notes(batch)
 
     def _score_pairs(self, pairs: Pairs, answers: list[str]) -> Floats:

@@ -13,21 +13,22 @@ import numpy as np
 
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.errors import InputError
+from metaeval.findings import Finding
 from metaeval.metrics.answers.best_reference import explain_whole_match
 from metaeval.metrics.base import NO_REFERENCE, About, Explanation, Metric
 from metaeval.metrics.batch import (
     Batch,
     Pairs,
     all_pairs,
+    distortion_notes,
     kept_blank_notes,
     no_reference_notes,
     nonblank_pairs,
+    undefined_notes,
 )
 from metaeval.prose import counted, some
 from metaeval.text.answers import official_trim, official_vqa_answer, vqa_answer
 from metaeval.text.tokens import number
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _FULL_CREDIT = 3
 # One is left out, so with fewer no answer can earn full credit.
@@ -80,12 +81,18 @@ class Vqa(Metric):
         scores: Floats = votes / np.where(defined, _FULL_CREDIT * references, np.nan)
         return scores
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         references, undefined = counts[:, 1], np.isnan(self.score(counts))
         notes = no_reference_notes(batch, references == 0) + kept_blank_notes(batch, self.variant)
-        notes += batch.note(undefined & (references > 0), say.undefined_rows, "second_reference")
-        return notes + batch.note(
-            ~undefined & (references < CONSENSUS_REFERENCES), say.distorted_rows, "few_references"
+        notes += undefined_notes(
+            batch,
+            undefined & (references > 0),
+            "with one reference, since one is always left out. exact_match can score such rows",
+        )
+        return notes + distortion_notes(
+            batch,
+            ~undefined & (references < CONSENSUS_REFERENCES),
+            "no answer can score 1, since there are fewer than four references",
         )
 
     def explain(self, batch: Batch, fitted: Any) -> list[Explanation]:

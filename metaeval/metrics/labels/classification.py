@@ -12,9 +12,12 @@ import numpy as np
 
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.errors import InputError, suggest
+from metaeval.findings import Finding, mark_quoted, method, warning
 from metaeval.metrics.base import NO_REFERENCE, About, Explanation, Metric, fill_unset
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.labels.reading import (
+    CONSTANT_TRUTH,
+    SYSTEMS_ONLY,
     LabelSet,
     clean_label,
     learn_labels,
@@ -23,9 +26,7 @@ from metaeval.metrics.labels.reading import (
     read_labels,
     reference_notes,
 )
-from metaeval.prose import counted
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
+from metaeval.prose import counted, some
 
 Average = Literal["macro", "weighted", "micro"]
 
@@ -43,13 +44,20 @@ class LabelMetric(Metric):
     def fit(self, batch: Batch) -> LabelSet:
         return learn_labels(batch)
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         named = learn_labels(batch).named
         true, predicted, classes = read_labels(batch, named)
         stray = (true >= 0) & ~np.isin(predicted, true)
-        notes = reference_notes(batch, true < 0, "majority") + list_order_notes(batch, named)
-        strays = [classes[at] for at in np.unique(predicted[stray])]
-        return notes + batch.note(stray, say.never_true, strays)
+        notes = reference_notes(batch, true < 0, "The commonest is true, and the first on a tie")
+        notes += list_order_notes(batch, named)
+        if rows := batch.name_rows(stray):
+            labels = some(mark_quoted(classes[at], "label") for at in np.unique(predicted[stray]))
+            text = (
+                f"The label predicted in {rows} is never the true one: {labels}. Labels are "
+                "compared as text, and case counts."
+            )
+            notes.append(warning("never_true", text))
+        return notes
 
     def explain(self, batch: Batch, fitted: LabelSet) -> list[Explanation]:
         true, predicted, classes = read_labels(batch, fitted.named)
@@ -180,9 +188,12 @@ class AveragedMetric(PerClassMetric):
         weights = true if self.average == "weighted" else predicted + true > 0
         return ratio((np.nan_to_num(scores) * weights).sum(axis=1), weights.sum(axis=1))
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
-        row_score = say.rows_as_accuracy() if self.positive is None else say.systems_only()
-        return [*super().notes(batch, counts), row_score]
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
+        notes = super().notes(batch, counts)
+        if self.positive is not None:
+            return [*notes, SYSTEMS_ONLY]
+        text = "A single row scores 1 if its label is right and 0 if not, as in accuracy."
+        return [*notes, method("rows_as_accuracy", text)]
 
 
 @dataclass(frozen=True)
@@ -286,8 +297,8 @@ class Mcc(PerClassMetric):
         varies = [np.count_nonzero(side, axis=1) > 1 for side in (predicted, true)]
         return np.where(varies[1], np.where(varies[0], scores, 0.0), np.nan)
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
-        notes = [*super().notes(batch, counts), say.systems_only()]
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
+        notes = [*super().notes(batch, counts), SYSTEMS_ONLY]
         if np.count_nonzero(np.hsplit(counts, 3)[2].sum(axis=0)) < 2:
-            notes.append(say.constant_truth())
+            notes.append(CONSTANT_TRUTH)
         return notes

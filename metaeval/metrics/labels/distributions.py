@@ -13,21 +13,21 @@ import numpy as np
 
 from metaeval.arrays import Floats
 from metaeval.errors import InputError
+from metaeval.findings import Finding
 from metaeval.metrics.base import About, Metric
-from metaeval.metrics.batch import Batch
+from metaeval.metrics.batch import Batch, distortion_notes
 from metaeval.metrics.labels.reading import (
     Distribution,
     clean_label,
     list_order_notes,
     named_labels,
+    probabilities_guessed,
     read_distribution,
     read_each,
     reference_notes,
     to_number,
     usable,
 )
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _LEAST = sys.float_info.epsilon
 _BINARY = ("0", "1")
@@ -73,14 +73,17 @@ class CrossEntropy(Metric):
         )
         return np.array(lines, dtype=np.float64).reshape(-1, 3)[codes]
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         named = _true_labels(batch)
-        notes = reference_notes(batch, np.isnan(counts[:, 0]), "mean")
+        notes = reference_notes(batch, np.isnan(counts[:, 0]))
         notes += list_order_notes(batch, named)
         if len(named) == 2 and named != _BINARY and _has_numbers(batch):
-            notes.append(say.probabilities_guessed(named[1:]))
-        return notes + batch.note(
-            counts[:, _RULED_OUT] > 0, say.distorted_rows, "ruled_out", -math.log(_LEAST)
+            notes.append(probabilities_guessed(named[1:]))
+        return notes + distortion_notes(
+            batch,
+            counts[:, _RULED_OUT] > 0,
+            "a true label has no probability. The loss is infinite, and was counted as "
+            f"{-math.log(_LEAST):.1f} nats. Check its spelling",
         )
 
 

@@ -18,11 +18,10 @@ import numpy as np
 
 from metaeval.arrays import Bools, Ints
 from metaeval.errors import InputError
+from metaeval.findings import Finding, mark, mark_each, mark_quoted, notice, warning
 from metaeval.metrics.batch import Batch, no_reference_notes
 from metaeval.prose import counted, some
 from metaeval.text.tokens import number
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _H = TypeVar("_H", bound=Hashable)
 _T = TypeVar("_T")
@@ -34,6 +33,13 @@ Distribution = dict[str, float]
 _FLOAT = re.compile(r"-?[0-9]{1,99}\.[0-9]{1,99}(?:[eE][-+]?[0-9]{1,2})?")
 # Room for probabilities that were rounded to two decimals.
 _SUM_TOLERANCE = 0.02
+
+SYSTEMS_ONLY = notice(
+    "systems_only", "It has no score for a single row, so it is evaluated only for ranking systems."
+)
+CONSTANT_TRUTH = warning(
+    "constant_truth", "It is undefined, since every row has the same true value."
+)
 
 
 @dataclass(frozen=True)
@@ -63,21 +69,37 @@ def usable(references: tuple[str, ...]) -> list[str]:
     return [text for text in references if text.strip()]
 
 
-def reference_notes(batch: Batch, undefined: Bools, pooling: str) -> list[Note]:
+def reference_notes(
+    batch: Batch, undefined: Bools, pooling: str = "Their mean is taken as true"
+) -> list[Finding]:
     """The notes on rows with no reference, and on rows whose references differ."""
     codes, differ = read_each(batch, batch.references, "reference", lambda r: len({*usable(r)}) > 1)
     divided = np.array(differ, dtype=np.bool_)[codes]
     notes = no_reference_notes(batch, undefined)
-    return notes + batch.note(divided, say.references_differ, pooling)
+    if rows := batch.name_rows(divided):
+        notes.append(notice("references_differ", f"The references differ in {rows}. {pooling}."))
+    return notes
 
 
-def list_order_notes(batch: Batch, named: tuple[str, ...]) -> list[Note]:
+def list_order_notes(batch: Batch, named: tuple[str, ...]) -> list[Finding]:
     """The note on which labels a list of probabilities was given, unless that is plain."""
     listed = (_parse(text) for text in batch.candidates if text.lstrip().startswith("["))
     first = next(filter(None, listed), None)
     if first is None or not named or named == tuple(map(str, range(len(first)))):
         return []
-    return [say.probabilities_guessed(_labels_of_list(len(first), named))]
+    return [probabilities_guessed(_labels_of_list(len(first), named))]
+
+
+def probabilities_guessed(labels: Sequence[str]) -> Finding:
+    """`labels` are those of a list's places, or the one of a single number."""
+    if labels[1:]:
+        read = f"A list of probabilities was read in the order {some(mark_each(labels, 'label'))}"
+    else:
+        label = mark_quoted(labels[0], "label", most=len(labels[0]))
+        read = f"A single number was read as the probability of {label}"
+    first = mark(labels[0], "label")
+    text = f'{read}. If that is wrong, write an object such as {{"{first}": 0.9, ...}}.'
+    return notice("probabilities_guessed", text)
 
 
 def clean_label(text: str) -> str:

@@ -8,11 +8,17 @@ import numpy as np
 
 from metaeval.arrays import Floats
 from metaeval.errors import InputError
+from metaeval.findings import Finding
 from metaeval.metrics.base import About, Metric
 from metaeval.metrics.batch import Batch
-from metaeval.metrics.labels.reading import read_each, reference_notes, to_number, usable
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
+from metaeval.metrics.labels.reading import (
+    CONSTANT_TRUTH,
+    SYSTEMS_ONLY,
+    read_each,
+    reference_notes,
+    to_number,
+    usable,
+)
 
 _LARGEST = 1e100  # Sums of squares stay finite.
 
@@ -37,8 +43,8 @@ class Mse(Metric):
     def count(self, batch: Batch, fitted: Any) -> Floats:
         return (_predictions(batch) - _truths(batch))[:, None] ** 2
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
-        return reference_notes(batch, np.isnan(counts[:, 0]), "mean")
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
+        return reference_notes(batch, np.isnan(counts[:, 0]))
 
 
 @dataclass(frozen=True)
@@ -85,9 +91,9 @@ class R2(Metric):
         scores: Floats = 1 - errors / np.where(spread > 1e-12 * squares, spread, np.nan)
         return scores
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
-        notes = [*reference_notes(batch, counts[:, 0] == 0, "mean"), say.systems_only()]
-        return notes if counts[:, -1].any() else [*notes, say.constant_truth()]
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
+        notes = [*reference_notes(batch, counts[:, 0] == 0), SYSTEMS_ONLY]
+        return notes if counts[:, -1].any() else [*notes, CONSTANT_TRUTH]
 
 
 def _read_number(text: str) -> float:

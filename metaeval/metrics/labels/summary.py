@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from metaeval.arrays import Ints
+from metaeval.findings import Finding, mark_quoted, notice, warning
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.labels.classification import Fbeta, Precision, Recall
 from metaeval.metrics.labels.reading import learn_labels, read_labels
+from metaeval.prose import counted
 from metaeval.text.tokens import number
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _MOST_SHOWN = 20
 _OTHERS = "(others)"
@@ -31,7 +31,7 @@ class LabelSummary:
     system: str
     confusion: pd.DataFrame
     classes: pd.DataFrame
-    notes: tuple[Note, ...]
+    notes: tuple[Finding, ...]
 
 
 def label_summary(batch: Batch, systems: Sequence[str] | None) -> list[LabelSummary]:
@@ -67,9 +67,19 @@ def _summarise(system: str, true: Ints, predicted: Ints, labels: Sequence[str]) 
     largest = int(counts[2].argmax())
     share = counts[2][largest] / len(true)
     if 0.5 < share < 1 and abs(macro - weighted) >= _NOTABLE_GAP:
-        notes.append(say.dominant_class(names[largest], share, macro, weighted))
+        label = mark_quoted(names[largest], "label", most=len(names[largest]))
+        text = (
+            f"Macro F1 is {macro:.2f} and weighted F1 {weighted:.2f}, because {label} has "
+            f"{share:.0%} of the rows. Weighted F1 and accuracy mostly measure that class; macro "
+            "F1 weighs every class alike."
+        )
+        notes.append(warning("dominant_class", text))
     if unpredicted := int((counts[1] == 0).sum()):
-        notes.append(say.never_predicted(unpredicted))
+        text = (
+            f"Precision is undefined for {counted(unpredicted, 'class', 'classes')} that the "
+            "system never predicts. An average counts it as 0."
+        )
+        notes.append(notice("never_predicted", text))
     return LabelSummary(system, _confusion(true, predicted, names), classes, tuple(notes))
 
 

@@ -18,8 +18,17 @@ import numpy as np
 
 from metaeval.arrays import Floats, Ints
 from metaeval.errors import InputError
+from metaeval.findings import Finding
 from metaeval.metrics.base import NO_REFERENCE, OPTIONAL, About, Explanation, fill_unset
-from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, no_reference_notes, tokenized
+from metaeval.metrics.batch import (
+    SEARCH_BOUND,
+    Batch,
+    Pairs,
+    distortion_notes,
+    kept_blank_notes,
+    no_reference_notes,
+    tokenized,
+)
 from metaeval.metrics.meteor import aligner, coco_beam, coco_files, coco_paraphrases
 from metaeval.metrics.meteor.coco_words import prepare
 from metaeval.metrics.meteor.words import STAGES, Relations, relate
@@ -28,8 +37,6 @@ from metaeval.prose import counted, some
 from metaeval.text.spans import Span, spans_of
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 from metaeval.text.tokens import Tokens
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 # The columns of the counts. The aligner fills the first five.
 _MATCHES, _CHUNKS, _CANDIDATE_CREDIT, _REFERENCE_CREDIT, _UNPROVEN = range(5)
@@ -200,19 +207,22 @@ class Meteor(Tokenizing):
         scores = np.where(counts[:, _MATCHES] > 0, (1 - penalty) * mean, 0.0)
         return np.where(counts[:, _DEFINED] > 0, scores, np.nan)
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         defined = counts[:, _DEFINED] > 0
         notes = no_reference_notes(batch, ~defined)
         if self.variant == "nltk":
             notes += kept_blank_notes(batch, self.variant)
         if self.variant != "coco":  # Meteor 1.5 splits such scripts by itself.
             notes += self._unsplit_notes(batch)
-        notes += batch.note(
-            counts[:, _UNPROVEN] > 0, say.distorted_rows, "search_bound", "alignment"
-        )
+        notes += distortion_notes(batch, counts[:, _UNPROVEN] > 0, SEARCH_BOUND.format("alignment"))
         short = defined & (counts[:, _REFERENCE_WEIGHT] < _SHORT_REFERENCE)
         if self._is_classic and short.sum() > _SHORT_SHARE * defined.sum():
-            notes += batch.note(short, say.distorted_rows, "short_reference")
+            notes += distortion_notes(
+                batch,
+                short,
+                "the reference has one or two tokens, and this variant gives a perfect one-word "
+                "answer only 0.5. Bare meteor gives it 1",
+            )
         return notes
 
     def align(self, batch: Batch) -> list[Alignment | None]:

@@ -16,13 +16,15 @@ import numpy as np
 
 from metaeval.arrays import Floats
 from metaeval.errors import InputError
+from metaeval.findings import Finding, notice
 from metaeval.metrics.base import OPTIONAL, About, fill_unset
-from metaeval.metrics.batch import Batch, no_reference_notes, nonblank_pairs
+from metaeval.metrics.batch import Batch, no_reference_notes, nonblank_pairs, undefined_notes
 from metaeval.metrics.neural.loading import load_part
 from metaeval.metrics.neural.model_metric import (
     ModelMetric,
     over_references,
     rows_with,
+    truncation_notes,
 )
 from metaeval.metrics.neural.running import (
     Ids,
@@ -31,8 +33,6 @@ from metaeval.metrics.neural.running import (
     tokenize_within,
     unit_vectors,
 )
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 # The layer of each model that BERTScore's authors found best on WMT16 (bert-score 0.3.13).
 # A model is known by the last part of its name, since the hub has moved many to new owners.
@@ -180,7 +180,8 @@ class BertScore(ModelMetric):
         return np.log((len(pairs.references) + 1) / (frequencies + 1))
 
     def _tokenize(self, tokenizer: Any, config: Any, texts: list[str]) -> tuple[list[Ids], Any]:
-        space = " " * (self._wants_space(config) and config.model_type in _BYTE_LEVEL_MODELS)
+        is_spaced = self._wants_space(config) and config.model_type in _BYTE_LEVEL_MODELS
+        space = " " if is_spaced else ""
         texts = [space + text.strip() if text.strip() else "" for text in texts]
         return tokenize_within(tokenizer, texts, context_length(config, tokenizer))
 
@@ -231,15 +232,27 @@ class BertScore(ModelMetric):
     def score(self, counts: Floats) -> Floats:
         return counts[:, _MEASURES.index(self.measure)]
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         notes = no_reference_notes(batch, counts[:, _DEFINED] == 0)
         weightless = np.isnan(self.score(counts)) & (counts[:, _DEFINED] == 1)
-        notes += batch.note(weightless, say.undefined_rows, "weight")
+        notes += undefined_notes(
+            batch,
+            weightless,
+            "where no token has any weight. Under IDF, a token that is in every reference has none",
+        )
         if tuned_layer(self.model) is None:
-            notes.append(say.untuned_layer(self.model))
+            text = (
+                f"bert-score lists no tuned layer for {self.model}. Without layer= the last one is "
+                "used, although an earlier one often agrees better with people."
+            )
+            notes.append(notice("untuned_layer", text))
         if self.prefix_space and self._config().model_type in _BYTE_LEVEL_MODELS - _SPACED_BY_PEER:
-            notes.append(say.space_unlike_peer(self.model))
-        return notes + batch.note(counts[:, _TRUNCATED] > 0, say.distorted_rows, "truncated")
+            text = (
+                "A space was put before each text, which the bert-score package does not do for "
+                f"{self.model}. To compare with its scores, set variant=bert_score."
+            )
+            notes.append(notice("space_unlike_peer", text))
+        return notes + truncation_notes(batch, counts[:, _TRUNCATED] > 0)
 
 
 def _depth_name(config: Any) -> str:

@@ -11,18 +11,18 @@ import numpy as np
 
 from metaeval.arrays import Floats
 from metaeval.errors import InputError
+from metaeval.findings import Finding
 from metaeval.metrics.base import About, require_extra
-from metaeval.metrics.batch import Batch, no_reference_notes, nonblank_pairs
+from metaeval.metrics.batch import Batch, no_reference_notes, nonblank_pairs, undefined_notes
 from metaeval.metrics.neural.loading import load_network, load_part
 from metaeval.metrics.neural.model_metric import (
     ModelMetric,
     reference_cosines,
     rows_with,
+    truncation_notes,
 )
 from metaeval.metrics.neural.running import Array, Ids, Runner, context_length, unit_vectors
 from metaeval.metrics.plugins.loading import describe_failure
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _SCALE = 2.5
 _IMAGES_A_BATCH = 32
@@ -127,9 +127,9 @@ class ClipScore(ModelMetric):
     def score(self, counts: Floats) -> Floats:
         return _SCALE * np.maximum(counts[:, 0], 0)
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
-        notes = batch.note(counts[:, 2] > 0, say.distorted_rows, "truncated")
-        return notes + batch.note(np.isnan(counts[:, 0]), say.undefined_rows, "image")
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
+        notes = truncation_notes(batch, counts[:, 2] > 0)
+        return notes + undefined_notes(batch, np.isnan(counts[:, 0]), "with no image")
 
 
 @dataclass(frozen=True)
@@ -152,5 +152,5 @@ class RefClipScore(ClipScore):
         image, reference = super().score(counts), np.maximum(counts[:, 1], 0)
         return 2 * image * reference / np.where(image + reference == 0, 1, image + reference)
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         return super().notes(batch, counts) + no_reference_notes(batch, np.isnan(counts[:, 1]))

@@ -12,6 +12,7 @@ import numpy as np
 
 from metaeval.arrays import Floats
 from metaeval.errors import InputError
+from metaeval.findings import Finding
 from metaeval.metrics.base import OPTIONAL, About
 from metaeval.metrics.batch import Batch, no_reference_notes, nonblank_pairs
 from metaeval.metrics.neural.loading import load_part, read_settings
@@ -19,10 +20,9 @@ from metaeval.metrics.neural.model_metric import (
     ModelMetric,
     reference_cosines,
     rows_with,
+    truncation_notes,
 )
 from metaeval.metrics.neural.running import Array, Ids, Runner, context_length, unit_vectors
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 Pooling = Literal["mean", "cls", "last"]
 _PROMPTS_FILE = "config_sentence_transformers.json"
@@ -137,6 +137,6 @@ class Embedding(ModelMetric):
         cosines = reference_cosines(pairs, vectors, self.refs)
         return np.column_stack([cosines, rows_with(pairs, is_cut)])
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         notes = no_reference_notes(batch, np.isnan(counts[:, 0]))
-        return notes + batch.note(counts[:, 1] > 0, say.distorted_rows, "truncated")
+        return notes + truncation_notes(batch, counts[:, 1] > 0)

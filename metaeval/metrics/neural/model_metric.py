@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from metaeval.arrays import Bools, Floats
+from metaeval.findings import Finding
 from metaeval.metrics.base import Metric
-from metaeval.metrics.batch import Batch, Pairs
+from metaeval.metrics.batch import Batch, Pairs, distortion_notes
 from metaeval.metrics.neural.loading import MODEL_LOCK, load_network, load_part, revision_of
 from metaeval.metrics.neural.running import Runner
 
@@ -105,3 +106,8 @@ def over_references(pairs: Pairs, values: Floats, refs: str) -> Floats:
     if refs == "mean":
         return pairs.mean(values)
     return pairs.spread(np.fmax.reduceat(values, pairs.starts[:-1][pairs.defined]))
+
+
+def truncation_notes(batch: Batch, truncated: Bools) -> list[Finding]:
+    cause = "a text is longer than the model takes, and only its beginning was scored"
+    return distortion_notes(batch, truncated, cause)

@@ -12,13 +12,12 @@ import numpy as np
 
 from metaeval.arrays import Floats, ratio
 from metaeval.errors import InputError
+from metaeval.findings import Finding
 from metaeval.metrics.base import About
-from metaeval.metrics.batch import Batch
+from metaeval.metrics.batch import Batch, distortion_notes, undefined_notes
 from metaeval.metrics.neural.loading import load_network, load_part
 from metaeval.metrics.neural.model_metric import ModelMetric
 from metaeval.metrics.neural.running import Array, Ids, Runner, context_length
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _WIDEST_DEFAULT = 2048  # A window's logits take window x vocabulary x 4 bytes.
 
@@ -109,9 +108,11 @@ class Perplexity(ModelMetric):
     def has_corpus_score(self) -> bool:
         return self.aggregate == "corpus"
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
-        notes = batch.note(counts[:, 1] == 0, say.undefined_rows, "token")
-        return notes + batch.note(counts[:, 2] > 0, say.distorted_rows, "slid")
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
+        notes = undefined_notes(batch, counts[:, 1] == 0, "with no token to predict")
+        return notes + distortion_notes(
+            batch, counts[:, 2] > 0, "the text is longer than the window, which slid along it"
+        )
 
 
 def sliding_windows(length: int, window: int) -> list[tuple[int, int, int]]:

@@ -14,15 +14,13 @@ import numpy as np
 
 from metaeval.arrays import Floats
 from metaeval.errors import InputError, suggest
+from metaeval.findings import Finding, mark_quoted, warning
 from metaeval.metrics.base import About, Metric, Need
-from metaeval.metrics.batch import Batch, no_reference_notes
+from metaeval.metrics.batch import Batch, no_reference_notes, undefined_notes
 from metaeval.metrics.plugins.digest import source_digest
 from metaeval.metrics.plugins.loading import describe_failure
 from metaeval.metrics.specs.syntax import spell_call
 from metaeval.prose import counted, quoted
-from metaeval.wording import metrics as say
-from metaeval.wording.judges import calls_failed
-from metaeval.wording.note import Note
 
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -37,6 +35,7 @@ _DECLARATION = "__metaeval_metric__"
 _BATCH_SIZE = 256
 # What became of a row. Stored scores have the first two.
 _NOT_CALLED, _RETURNED, _RAISED, _UNREAD = range(4)
+_FAILURES = {_RAISED: "The call raised an error", _UNREAD: "The reply gives no single grade"}
 
 _LOOP_LOCK = threading.Lock()
 
@@ -179,10 +178,10 @@ class Plugin(Metric):
             counts[places] = self._score_rows(lists, batch.rows[places].tolist())
         return counts
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         scores, outcomes = counts.T
         notes = no_reference_notes(batch, outcomes == _NOT_CALLED)
-        for outcome in (_RAISED, _UNREAD):
+        for outcome, what in _FAILURES.items():
             example, failed = self._examples.get(outcome, ""), outcomes == outcome
             if failed.sum() > np.isfinite(scores).sum() and outcome == _UNREAD:
                 raise InputError(
@@ -192,9 +191,13 @@ class Plugin(Metric):
                 )
             if failed.all():
                 raise InputError(f"Every call to {self.target} failed ({example}). Mend it.")
-            notes += batch.note(failed, calls_failed, outcome == _RAISED, example)
+            if rows := batch.name_rows(failed):
+                text = f"{what}, which counts as a failure, in {rows}. The next run asks again."
+                if example:
+                    text += f" One is {mark_quoted(example, most=120)}."
+                notes.append(warning("calls_failed", text))
         declined = np.isnan(scores) & (outcomes == _RETURNED)
-        return notes + batch.note(declined, say.undefined_rows, "result")
+        return notes + undefined_notes(batch, declined, "where the function returned NaN")
 
     def _score_rows(
         self, lists: list[list[Any] | None], rows: list[int]

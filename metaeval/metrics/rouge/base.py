@@ -13,8 +13,16 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
+from metaeval.findings import Finding, warning
 from metaeval.metrics.base import NO_REFERENCE, About, Explanation, fill_unset, fix
-from metaeval.metrics.batch import Batch, Pairs, no_reference_notes, tokenized
+from metaeval.metrics.batch import (
+    BLANK_REFERENCE,
+    Batch,
+    Pairs,
+    distortion_notes,
+    no_reference_notes,
+    tokenized,
+)
 from metaeval.metrics.tokenizing import Tokenizing, f_measure, matched_positions
 from metaeval.prose import counted, some
 from metaeval.text import porter
@@ -22,8 +30,6 @@ from metaeval.text.ngrams import NgramIndex
 from metaeval.text.spans import Span, spans_of
 from metaeval.text.tokenizers import Tokenizer, TokenizerName
 from metaeval.text.tokens import Tokens
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 Spans = tuple[Span, ...]
 
@@ -133,15 +139,19 @@ class Rouge(Tokenizing):
         empty = np.bincount(pairs.rows, overlap.lengths[pairs.references] == 0, len(batch))
         return np.column_stack([self._combine(overlap), overlap.units[pairs.candidates], empty])
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         undefined = np.isnan(counts[:, _SCORE])
         notes = no_reference_notes(batch, undefined)
         if unsplit := self._unsplit_notes(batch):
             return notes + unsplit  # It is why texts seem short or blank.
-        notes += batch.note(counts[:, _EMPTY_REFERENCES] > 0, say.distorted_rows, "blank_reference")
+        notes += distortion_notes(batch, counts[:, _EMPTY_REFERENCES] > 0, BLANK_REFERENCE)
         units = counts[~undefined, _CANDIDATE_UNITS]
         if (short := int((units == 0).sum())) > len(units) / 2:
-            notes.append(say.too_short(short, len(units), self.unit, is_corpus=False))
+            text = (
+                f"Most candidates ({short:,} of {len(units):,}) are too short to hold a "
+                f"{self.unit}, and score 0 even where they equal a reference."
+            )
+            notes.append(warning("too_short", text))
         return notes
 
     def explain(self, batch: Batch, fitted: Any) -> list[Explanation]:

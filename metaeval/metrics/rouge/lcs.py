@@ -11,15 +11,14 @@ from typing import Literal
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
+from metaeval.findings import Finding, warning
 from metaeval.metrics.base import About, fill_unset
-from metaeval.metrics.batch import Batch, all_pairs
+from metaeval.metrics.batch import Batch, all_pairs, distortion_notes
 from metaeval.metrics.rouge.base import Overlap, Rouge, Spans, about_rouge
 from metaeval.text.lcs import lcs_lengths, union_lcs
 from metaeval.text.spans import spans_of
 from metaeval.text.tokenizers import Tokenizer, split_lines, split_sentences
 from metaeval.text.tokens import Tokens, encode, starts_of
-from metaeval.wording import metrics as say
-from metaeval.wording.note import Note
 
 _COCO_BETA = 1.2
 
@@ -145,13 +144,22 @@ class RougeLsum(Rouge):
 
         return locate(0, candidate), locate(1, reference)
 
-    def notes(self, batch: Batch, counts: Floats) -> list[Note]:
+    def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
         notes = super().notes(batch, counts)
         joined = ["\0".join(texts) for texts in set(batch.references)]
         if any("\\n" in text for text in chain(batch.candidates, joined)):
             rows = zip(batch.candidates, batch.references, strict=True)
             escaped = np.array([any("\\n" in t for t in (own, *others)) for own, others in rows])
-            notes += batch.note(escaped, say.distorted_rows, "escaped_break")
+            notes += distortion_notes(
+                batch,
+                escaped,
+                "a text holds a backslash and an n, which is not a line break: the n joins the "
+                "next word. Write real line breaks instead",
+            )
         elif self.variant and not any("\n" in text for text in chain(batch.candidates, joined)):
-            notes.append(say.no_line_breaks())
+            text = (
+                "No text has a line break, so this variant equals rougeL. Drop it to split "
+                "sentences."
+            )
+            notes.append(warning("no_line_breaks", text))
         return notes

@@ -96,7 +96,7 @@ def _options(metric: Metric) -> Iterator[tuple[str, str, str]]:
 def _values(annotation: Any, may_be_none: bool) -> list[str]:
     """Name a type's values. None is left out where it only stands for "the default"."""
     if annotation is type(None):
-        return ["none"] * may_be_none
+        return ["none"] if may_be_none else []
     if get_origin(annotation) is Literal:
         return list(map(spell, get_args(annotation)))
     if get_origin(annotation) is tuple:
