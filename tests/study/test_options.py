@@ -5,6 +5,7 @@ A new option needs an entry in `CASES`, and its name under the commands that tak
 
 import dataclasses
 import gzip
+import inspect
 import io
 import itertools
 import json
@@ -23,7 +24,7 @@ from scipy import stats
 import metaeval
 from metaeval import InputError, Results, estimate, evaluate, load, probe, run, sample, score
 from metaeval.cli.main import main
-from metaeval.data.catalogue.sets import stsb
+from metaeval.data.catalogue.registry import entries
 from metaeval.study.model import Study
 
 approx = pytest.approx
@@ -724,10 +725,11 @@ def start_with(tmp_path, monkeypatch):
 def tiny_set(start_with, monkeypatch):
     """The catalogue has the rated outputs as the set `tiny`, whose protocol names a metric."""
     dataset = load(start_with(RATED))
+    real = entries()["stsb"]
     entry = dataclasses.replace(
-        stsb.STSB, name="tiny", files=(), defaults={"metrics": ("chrf",)}, read=lambda _: dataset
+        real, name="tiny", files=(), defaults={"metrics": ("chrf",)}, read=lambda _: dataset
     )
-    monkeypatch.setattr(stsb, "STSB", entry)
+    monkeypatch.setattr(inspect.getmodule(real.read), "STSB", entry)
 
 
 def marked(keys, slow):
@@ -841,10 +843,11 @@ ALONE = [
     for name, case in CASES.items()
     if name not in TOGETHER or case.function not in (evaluate, run)
 ]
+WRITE_A_REPORT = {name for name in ALONE if CASES[name].function not in (load, score, sample)}
 
 
 @pytest.mark.parametrize("way", [by_key, by_flag])
-@pytest.mark.parametrize("name", marked(ALONE, SLOW))
+@pytest.mark.parametrize("name", marked(ALONE, slow=WRITE_A_REPORT))
 def test_a_key_and_a_flag_have_the_keywords_outcome(name, way, start_with):
     assert_outcome(name, way, start_with)
 
