@@ -14,7 +14,7 @@ from metaeval.errors import InputError
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.extras import require_extra
 from metaeval.metrics.plugin_loading import FILE_MODULE_PREFIX, describe_failure
-from metaeval.scoring.shards import Finished, Fitted, ShardCounter, count_shard
+from metaeval.scoring.workers import Finished, Fitted, ShardCounter, count_shard
 from metaeval.version import __version__
 
 CONNECT_SECONDS = 3

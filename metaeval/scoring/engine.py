@@ -21,7 +21,7 @@ from metaeval.progress import Progress
 from metaeval.scoring.cache import ScoreCache, input_keys
 from metaeval.scoring.cluster import connect
 from metaeval.scoring.options import MetricOptions
-from metaeval.scoring.shards import ShardCounter, count_here, count_on_cores, cut_into_shards
+from metaeval.scoring.workers import ShardCounter, count_here, count_on_cores, cut_into_shards
 from metaeval.text.tokenizers import Tokenizer, tokenize
 from metaeval.text.tokens import number
 from metaeval.wording.scoring import cache_unusable

@@ -15,11 +15,11 @@ from metaeval.metrics.registry import built_in_metrics
 from metaeval.metrics.scores import Scores
 from metaeval.progress import SILENT, Progress
 from metaeval.scoring.batches import no_text, to_batch
-from metaeval.scoring.choice import resolve_metrics
 from metaeval.scoring.columns import Named, named_columns, read_named
 from metaeval.scoring.engine import score_batch
 from metaeval.scoring.judges import with_judges, with_readers
 from metaeval.scoring.options import MetricOptions, ScoringOptions
+from metaeval.scoring.scorers import resolve_metrics
 from metaeval.wording.note import Note
 from metaeval.wording.scoring import about_metrics, infinite_scores
 

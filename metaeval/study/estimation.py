@@ -7,8 +7,8 @@ from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
 from metaeval.metrics.scores import as_columns
 from metaeval.progress import Progress
-from metaeval.scoring.choice import chosen_metrics, metrics_of
 from metaeval.scoring.score import score_dataset, score_notes
+from metaeval.scoring.scorers import chosen_metrics, metrics_of
 from metaeval.study.model import Study
 from metaeval.study.results.record import record_of
 from metaeval.study.results.results import Results

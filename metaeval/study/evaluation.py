@@ -11,8 +11,8 @@ from metaeval.errors import InputError, MetricError
 from metaeval.metrics.scores import Scores, as_columns
 from metaeval.progress import Progress
 from metaeval.prose import some
-from metaeval.scoring.choice import chosen_metrics, metrics_of, with_focus, without_columns
 from metaeval.scoring.score import score_dataset, score_notes
+from metaeval.scoring.scorers import chosen_metrics, metrics_of, with_focus, without_columns
 from metaeval.study.model import Study
 from metaeval.study.results.record import record_of
 from metaeval.study.results.results import Results

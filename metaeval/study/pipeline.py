@@ -8,8 +8,8 @@ from metaeval.analyses.probes.scoring import score_probes
 from metaeval.data.dataset import Dataset
 from metaeval.data.sheets import write_rating_sheet
 from metaeval.progress import Progress
-from metaeval.scoring.choice import resolve_metrics
 from metaeval.scoring.score import score_notes
+from metaeval.scoring.scorers import resolve_metrics
 from metaeval.study.estimation import estimate_dataset
 from metaeval.study.evaluation import evaluate_dataset
 from metaeval.study.export import export_rows

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from metaeval.errors import InputError
 from metaeval.metrics.spec import anchor_spec
 from metaeval.scoring import cluster as cluster_module
-from metaeval.scoring import shards
+from metaeval.scoring import workers
 from tests.scoring_data import random_dataset, score_all, score_one, wait_until
 
 distributed = pytest.importorskip("distributed")
@@ -103,7 +103,7 @@ def plug_in(tmp_path, monkeypatch):
 
 
 def test_scores_equal_those_of_a_local_run(cluster, monkeypatch):
-    monkeypatch.setattr(shards, "SHARD_SIZE", 1500)
+    monkeypatch.setattr(workers, "SHARD_SIZE", 1500)
     here = score_all(DATA, *METRICS, jobs=1)
     for local, remote in zip(
         here, score_all(DATA, *METRICS, scheduler=cluster.address), strict=True

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from metaeval.scoring import shards
+from metaeval.scoring import workers
 from metaeval.scoring.batches import to_batch
 from metaeval.scoring.options import ScoringOptions
 from metaeval.scoring.score import score_dataset
@@ -25,7 +25,7 @@ METRICS = ["bleu", "rougeL", "cider", "meteor", "chrf"]
 # Two workers that leave their process ids in the working folder, and then never finish.
 STUCK_RUN = """
 import os, sys, time
-from metaeval.scoring.shards import count_on_cores
+from metaeval.scoring.workers import count_on_cores
 
 class Stuck:
     def count(self, shard, fitted):
@@ -40,28 +40,28 @@ except (KeyboardInterrupt, ChildProcessError) as error:
 
 
 def test_small_data_is_one_shard():
-    assert len(shards.cut_into_shards(to_batch(random_dataset(items=2000)))) == 1
+    assert len(workers.cut_into_shards(to_batch(random_dataset(items=2000)))) == 1
 
 
 def test_shards_hold_every_row_once_and_items_whole(monkeypatch):
-    monkeypatch.setattr(shards, "SHARD_SIZE", 1500)
+    monkeypatch.setattr(workers, "SHARD_SIZE", 1500)
     batch = to_batch(random_dataset())
-    cut = shards.cut_into_shards(batch)
+    cut = workers.cut_into_shards(batch)
     assert len(cut) > 5
     assert sorted(np.concatenate(cut)) == list(range(len(batch)))
     assert sum(len(set(batch.items[shard])) for shard in cut) == 40
 
 
 def test_an_item_too_large_for_a_shard_is_split(monkeypatch):
-    monkeypatch.setattr(shards, "SHARD_SIZE", 1000)
-    cut = shards.cut_into_shards(to_batch(dataset_of(["x" * 50] * 100, item=["one"] * 100)))
+    monkeypatch.setattr(workers, "SHARD_SIZE", 1000)
+    cut = workers.cut_into_shards(to_batch(dataset_of(["x" * 50] * 100, item=["one"] * 100)))
     assert [len(shard) for shard in cut] == [10] * 10
 
 
 def test_scores_do_not_depend_on_shards_or_workers(monkeypatch):
     data, progress = random_dataset(), RecordedProgress()
     whole = score_all(data, *METRICS)
-    monkeypatch.setattr(shards, "SHARD_SIZE", 1500)
+    monkeypatch.setattr(workers, "SHARD_SIZE", 1500)
     alone = score_all(data, *METRICS, jobs=1)
     together = score_dataset(data, ScoringOptions(metrics=METRICS, jobs=2), progress)
     for one, other, unsharded in zip(alone, together, whole, strict=True):
@@ -94,14 +94,14 @@ def test_no_worker_is_left_behind(tmp_path, fault):
     )
     try:
         wait_until(lambda: len(list(tmp_path.iterdir())) == 2)
-        workers = [int(path.name) for path in tmp_path.iterdir()]
-        assert all(map(is_running, workers))
+        processes = [int(path.name) for path in tmp_path.iterdir()]
+        assert all(map(is_running, processes))
         if fault == "Ctrl-C":
             os.killpg(run.pid, signal.SIGINT)
         else:
-            os.kill(run.pid if fault == "parent killed" else workers[0], signal.SIGKILL)
+            os.kill(run.pid if fault == "parent killed" else processes[0], signal.SIGKILL)
         errors = run.communicate(timeout=120)[1]
-        wait_until(lambda: not any(map(is_running, workers)))
+        wait_until(lambda: not any(map(is_running, processes)))
     finally:
         with suppress(ProcessLookupError):
             os.killpg(run.pid, signal.SIGKILL)
