@@ -6,7 +6,8 @@ Option modules import nothing heavy, because `metaeval --help` reads them.
 """
 
 import os
-from typing import Annotated, Any, TypeVar
+from collections.abc import Collection
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -32,6 +33,12 @@ def option(default: Any, description: str, *, flags: str = "", **bounds: Any) ->
 
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @classmethod
+    def taken_from(cls, options: "Options", without: Collection[str] = ()) -> Self:
+        """This group's share of other options. Those in `without` keep their defaults."""
+        names = options.model_fields_set & cls.model_fields.keys() - set(without)
+        return cls(**{name: getattr(options, name) for name in names})
 
 
 class WorkerOptions(Options):

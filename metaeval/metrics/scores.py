@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.findings import notice
+from metaeval.findings import Finding, notice
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
 from metaeval.text.grades import Grades
-from metaeval.wording.note import Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,7 @@ class Scores:
     is_judge: whether it answers on the raters' scale.
     by_dimension: where it is not the same for every dimension, its scores for each that it has.
         `values` is then NaN unless they are all equal. Analyses read it through `on_dimension`.
+    cache_failure: why they could not be kept. `notes` are about the rows, and this is not.
     """
 
     label: str
@@ -37,12 +37,13 @@ class Scores:
     metric: Metric | None = None
     counts: Floats | None = None
     fitted: Any = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
     replies: Grades | None = None
     is_judge: bool = False
     column: str = ""
     imputed: int = 0
     by_dimension: "Mapping[str, Scores] | None" = None
+    cache_failure: Finding | None = None
 
     @property
     def grades(self) -> Grades:
@@ -94,6 +95,7 @@ def scores_from_counts(
         fitted=fitted,
         # A metric of the user's own may give plain strings.
         notes=tuple(
-            n if isinstance(n, Note) else notice("remark", n) for n in metric.notes(batch, counts)
+            n if isinstance(n, Finding) else notice("remark", n)
+            for n in metric.notes(batch, counts)
         ),
     )

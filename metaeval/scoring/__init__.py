@@ -1,1 +1,1 @@
-"""Running metrics over a dataset: limits, workers, the cache and the cluster."""
+"""What a study scores, and how: scorers, columns, judges' replies, workers and the cache."""

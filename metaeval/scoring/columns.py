@@ -1,14 +1,14 @@
-"""Scored columns and judges: what their names stand for, and their scores on each dimension."""
+"""Scores on each dimension: columns are read, and judges are placed on the raters' scale."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset
-from metaeval.data.replies import names
+from metaeval.data.grades import Reader, UnreadableError
 from metaeval.data.replies.columns import (
     differs_by_dimension,
     holds_votes,
@@ -16,173 +16,148 @@ from metaeval.data.replies.columns import (
     rows_of,
     score_reader,
 )
-from metaeval.data.replies.grades import Reader, UnreadableError
 from metaeval.data.replies.scale import Scale, scale_of
-from metaeval.data.replies.votes import read_votes, separate_pairs
+from metaeval.data.replies.votes import read_votes
 from metaeval.errors import InputError
-from metaeval.metrics.plugin_loading import installed_metrics
-from metaeval.metrics.registry import built_in_metrics
+from metaeval.findings import Finding, mark, mark_each, mark_quoted, method, notice, warning
+from metaeval.metrics.plugins import Plugin
 from metaeval.metrics.scores import Scores
-from metaeval.metrics.spec import split_label
-from metaeval.prose import some
+from metaeval.prose import listed, sentences, some, some_rows
 from metaeval.scoring.options import ScoringOptions
+from metaeval.scoring.scorers import Scorer, all_dimensions
 from metaeval.text.grades import Grades
-from metaeval.wording import judges as say
-from metaeval.wording.note import Note
-from metaeval.wording.scoring import empty_scores
 
 
-@dataclass(frozen=True)
-class Named:
-    """One label's columns: by the dimension that each is for, or under "" for all."""
-
-    label: str
-    columns: Mapping[str, str]
-    is_judge: bool
-
-
-def computed_judges(dataset: Dataset, options: ScoringOptions) -> list[object]:
-    """The judges that are functions or metrics. A column of the same name comes first."""
-
-    def is_computed(choice: object) -> bool:
-        if not isinstance(choice, str):
-            return True
-        name = _labelled(dataset, choice)[1]
-        is_spec = ":" in name or name.partition("(")[0] in built_in_metrics() | installed_metrics()
-        return is_spec and not column_names.find(name, dataset.extra.columns)
-
-    return list(filter(is_computed, options.judges))
+def read_columns(dataset: Dataset, columns: Sequence[Scorer], options: ScoringOptions) -> Scores:
+    """The scores of the columns that share a label."""
+    first = columns[0]
+    is_plain = not (first.is_judge or first.dimension)
+    if not all_dimensions(dataset) or (
+        is_plain and not differs_by_dimension(dataset, first.source.label)
+    ):
+        return _read(dataset, first, None, options)
+    return _on_each_dimension(
+        dataset, columns, lambda each, dimension: _read(dataset, each, dimension, options)
+    )
 
 
-def _labelled(dataset: Dataset, name: str) -> tuple[str, str]:
-    """The label, or "", and what it names. A column's own name may hold an equals sign."""
-    return ("", name) if column_names.find(name, dataset.extra.columns) else split_label(name)
+def with_reader(dataset: Dataset, judge: Plugin, dimension: str, pattern: str | None) -> Plugin:
+    """A plug-in that is a judge may return its reply, which is read as soon as it comes."""
+    reader = score_reader(dataset, pattern)
+    if dimensions := all_dimensions(dataset):
+        reader = _judge_reader(dataset, dimension or dimensions[0], pattern)
+    if not dimension:  # One grade serves every dimension, so it cannot be the first one's.
+        reader = replace(reader, names=(), others=())
+    is_default = not reader.pattern and (not reader.scale.names or reader.scale.numbers)
+    key = "" if is_default else repr((reader.pattern, reader.scale.names, reader.scale.start))
+    return replace(judge, read=reader.value, read_key=key + dimension)
 
 
-def named_columns(dataset: Dataset, options: ScoringOptions) -> list[Named]:
-    """What --score and --judge name. One that both name is a judge."""
-    computed = computed_judges(dataset, options)
-    judges = [choice for choice in options.judges if choice not in computed]
-    found = [*_expand(dataset, options.scores, False), *_expand(dataset, judges, True)]
-    swapped = {column_names.find(name, dataset.extra.columns) for name in options.swapped.values()}
-    named = {each.label: each for each in found if not set(each.columns.values()) <= swapped}
-    unknown = options.swapped.keys() - named.keys()
-    if unknown and options.swapped != dataset.defaults.get("swapped"):
-        raise InputError(f"--swapped names {some(map(repr, unknown))}. Name it with --judge too.")
-    return list(named.values())
+def place_on_scale(
+    dataset: Dataset, judges: Sequence[Scorer], computed: Callable[[Scorer], Scores]
+) -> Scores:
+    """The scores of the computed judges that share a label, as steps of the raters' scale."""
+
+    def placed(judge: Scorer, dimension: str) -> Scores:
+        scores = computed(judge)
+        values, notes = scale_of(dataset, dimension).place(scores.values), scores.notes
+        off = np.flatnonzero(np.isnan(values) & ~np.isnan(scores.values))
+        if len(off) > np.isfinite(values).sum():
+            raise UnreadableError(
+                f"Most grades of {judge.label} are not on the scale of {dimension!r}. "
+                "Name it with -m."
+            )
+        if len(off):
+            rows = some_rows(dataset.row_numbers(off))
+            text = f"A grade is not on the raters' scale, and counts as a failure, in {rows}."
+            notes += (warning("off_the_scale", text),)
+        scores = replace(
+            scores, label=judge.label, values=values, notes=notes, replies=Grades.of(values)
+        )
+        return _as_judge(dataset, scores, dimension)
+
+    return _on_each_dimension(dataset, judges, placed)
 
 
-def _expand(dataset: Dataset, given: Sequence[str], is_judge: bool) -> Iterator[Named]:
-    known, dimensions = list(map(str, dataset.extra.columns)), all_dimensions(dataset)
-    groups: dict[str, dict[str, str]] = {}
-    for label, name in (_labelled(dataset, each) for each in given):
-        if names.is_pattern(name, known):
-            if label:
-                raise InputError(f"The label {label!r} cannot name a pattern. Name one column.")
-            columns = names.matching(name, known, dimensions)
-        elif not column_names.find(name, known) and (
-            found := names.family(name, known, dimensions)
-        ):
-            groups[label or name] = {
-                names.split_name(column, dimensions)[1]: column for column in found
-            }
-            continue
-        elif is_judge and not label:
-            columns = [name]
-        else:  # A score that is named in full is measured against every dimension.
-            groups[label or name] = {names.split_name(name, dimensions)[1] * is_judge: str(name)}
-            continue
-        for column in columns:
-            stem, dimension = names.split_name(column, dimensions)
-            groups.setdefault(f"{stem}\0" if dimension else column, {})[dimension] = column
-    for key, own in groups.items():
-        stem = key.removesuffix("\0")
-        if key != stem and (len(own) == 1 or stem in groups):
-            yield from (Named(column, {d: column}, is_judge) for d, column in own.items())
-        else:
-            yield Named(stem, own, is_judge)
-
-
-def all_dimensions(dataset: Dataset) -> list[str]:
-    return [*dataset.dimensions, *dataset.nominal_dimensions]
-
-
-def with_own_pairs(dataset: Dataset, options: ScoringOptions) -> Dataset:
-    """The data as it must be for a judge's votes to be scores."""
-    columns = [c for named in named_columns(dataset, options) for c in named.columns.values()]
-    if not any(holds_votes(dataset, column) for column in columns):
-        return dataset
-    apart = separate_pairs(dataset)
-    if apart is dataset:
-        return dataset
-    return replace(apart, notes=(*apart.notes, say.pairs_separated(len(dataset), len(apart))))
-
-
-def read_named(dataset: Dataset, named: Named, options: ScoringOptions) -> Scores:
-    column = named.columns.get("")
-    if column and not named.is_judge and not differs_by_dimension(dataset, column):
-        return _read(dataset, named, column, None, options)
+def _on_each_dimension(
+    dataset: Dataset, scorers: Sequence[Scorer], scores_on: Callable[[Scorer, str], Scores]
+) -> Scores:
+    """One label's scores. A dimension on whose scale it does not answer is left out."""
     parts: dict[str, Scores] = {}
     refusals: dict[str, InputError] = {}
-    for dimension in all_dimensions(dataset):
-        if own := named.columns.get(dimension, column):
+    for each in scorers:
+        for dimension in [each.dimension] if each.dimension else all_dimensions(dataset):
             try:
-                parts[dimension] = _read(dataset, named, own, dimension, options)
+                parts[dimension] = scores_on(each, dimension)
             except UnreadableError as error:
-                if not column:
+                if each.dimension and each.is_column:  # It is there for this dimension alone.
                     raise
                 refusals[dimension] = error
-    if not parts and not refusals:  # There are no ratings, and so no scale.
-        return _read(dataset, replace(named, is_judge=False), column or "", None, options)
-    return under_one_label(named.label, parts, refusals)
+    if not parts:
+        raise next(iter(refusals.values()))
+    first = next(iter(parts.values()))
+    notes = list(dict.fromkeys(note for part in parts.values() for note in part.notes))
+    if refusals:
+        dimensions = listed(mark_each(refusals, "dimension"), 8)
+        text = f"It does not answer on the scale of {dimensions}, and is left out there."
+        notes.append(notice("not_on_scale", text))
+    is_one = all(np.array_equal(first.values, p.values, equal_nan=True) for p in parts.values())
+    if not is_one:
+        dimensions = listed(mark_each(parts, "dimension"), 8)
+        text = f"It has scores of its own for {dimensions}, each measured only against that."
+        notes.append(method("by_dimension", text))
+    values = first.values if is_one else np.full(len(first.values), np.nan)
+    return replace(first, values=values, notes=tuple(notes), by_dimension=parts)
 
 
 def _read(
-    dataset: Dataset, named: Named, column: str, dimension: str | None, options: ScoringOptions
+    dataset: Dataset, scorer: Scorer, dimension: str | None, options: ScoringOptions
 ) -> Scores:
-    reader = score_reader(dataset, options.score_pattern)
-    if named.is_judge and dimension:
-        reader = judge_reader(dataset, dimension, options)
-    is_vote = holds_votes(dataset, column)
-    if (swapped := options.swapped.get(named.label)) is None:
+    column, reader = scorer.source.label, score_reader(dataset, options.score_pattern)
+    if scorer.is_judge and dimension:
+        reader = _judge_reader(dataset, dimension, options.score_pattern)
+    if (swapped := options.swapped.get(scorer.label)) is None:
         grades = read_column(dataset, column, reader, dimension)
-    elif is_vote and holds_votes(
+    elif holds_votes(dataset, column) and holds_votes(
         dataset, column_names.require(swapped, dataset.extra.columns, dataset.name)
     ):
-        listed, exchanged = (rows_of(dataset, name, dimension) for name in (column, swapped))
-        grades = read_votes(dataset, listed, reader.pattern, exchanged, options.mapped_back)
+        in_order, exchanged = (rows_of(dataset, name, dimension) for name in (column, swapped))
+        grades = read_votes(dataset, in_order, reader.pattern, exchanged, options.mapped_back)
     else:
         raise InputError(
             f"--swapped is for votes between two outputs, and {column!r} and {swapped!r} do not "
             "both hold one for each pair. Leave it out."
         )
-    is_flipped = column_names.find(column, dataset.lower_is_better) is not None
-    notes = tuple(_notes(dataset, grades))
     scores = Scores(
-        named.label, grades.values, not is_flipped, notes=notes, replies=grades, column=column
+        scorer.label,
+        grades.values,
+        scorer.higher_is_better,
+        notes=tuple(_notes(dataset, grades)),
+        replies=grades,
+        column=column,
     )
-    return as_judge(dataset, scores, dimension) if named.is_judge and dimension else scores
+    return _as_judge(dataset, scores, dimension) if scorer.is_judge and dimension else scores
 
 
-def judge_reader(dataset: Dataset, dimension: str, options: ScoringOptions) -> Reader:
+def _judge_reader(dataset: Dataset, dimension: str, pattern: str | None) -> Reader:
     scale = scale_of(dataset, dimension)
     # A judge that scores each side of a pair has a scale of its own.
     scale = Scale() if scale.kind == "vote" else scale
     others = tuple(name for name in all_dimensions(dataset) if not dimension.endswith(name))
-    return Reader(scale, options.score_pattern, (dimension,), others)
+    return Reader(scale, pattern, (dimension,), others)
 
 
-def as_judge(dataset: Dataset, scores: Scores, dimension: str) -> Scores:
+def _as_judge(dataset: Dataset, scores: Scores, dimension: str) -> Scores:
     """Mark a judge's scores as such, unless they are not on the raters' scale."""
-    is_vote, kind = scores.grades.are_votes, scale_of(dataset, dimension).kind
+    is_vote, scale = scores.grades.are_votes, scale_of(dataset, dimension)
     ratings = dataset.ratings.loc[dataset.ratings["dimension"] == dimension, "value"]
     values = scores.values[~np.isnan(scores.values)]
     remedy = "Name it with --score, or list the steps of the scale with --scale."
-    if is_vote and kind != "vote":
+    if is_vote and scale.kind != "vote":
         raise UnreadableError(f"{scores.label} votes, and {dimension!r} was rated. {remedy}")
-    if kind == "vote" and not is_vote:
+    if scale.kind == "vote" and not is_vote:
         return replace(scores, is_judge=True)
-    if kind == "ordered" and not scale_of(dataset, dimension).names:
+    if scale.kind == "ordered" and not scale.names:
         lowest, highest = ratings.min(), ratings.max()
         if ((values < lowest) | (values > highest)).sum() > len(values) / 2:
             raise UnreadableError(
@@ -199,34 +174,32 @@ def as_judge(dataset: Dataset, scores: Scores, dimension: str) -> Scores:
     return replace(scores, is_judge=True, higher_is_better=is_higher_better)
 
 
-def under_one_label(
-    label: str, parts: Mapping[str, Scores], refusals: Mapping[str, InputError]
-) -> Scores:
-    if not parts:
-        raise next(iter(refusals.values()))
-    first = next(iter(parts.values()))
-    notes = list(dict.fromkeys(note for part in parts.values() for note in part.notes))
-    notes += [say.not_on_scale(list(refusals))] if refusals else []
-    is_one = all(np.array_equal(first.values, p.values, equal_nan=True) for p in parts.values())
-    if not is_one:
-        notes.append(say.by_dimension(list(parts)))
-    values = first.values if is_one else np.full(len(first.values), np.nan)
-    return replace(first, label=label, values=values, notes=tuple(notes), by_dimension=parts)
-
-
-def _notes(dataset: Dataset, grades: Grades) -> Iterator[Note]:
+def _notes(dataset: Dataset, grades: Grades) -> Iterator[Finding]:
     if grades.are_votes:
-        yield say.read_as_votes()
+        yield method(
+            "read_as_votes",
+            "Read as votes: the winner scores 1, the loser 0, and each side of a tie 0.5.",
+        )
     if (most := int(grades.asked.sum(axis=2).max(initial=0))) > 1:
-        yield say.runs_combined(most, grades.by_majority)
+        summary = "majority" if grades.by_majority else "mean"
+        yield method("runs_combined", f"An output's score is the {summary} of up to {most} runs.")
     is_empty = np.isnan(grades.values)
     if unread := grades.unread:
         failed = np.unique(unread.candidates)
         is_empty[failed] = False
-        systems: dict[str, int] = {}
+        by_system = ""
         if dataset.has("system") and not grades.are_votes:
-            systems = dict(Counter(dataset.candidates["system"].iloc[failed]).most_common())
-        rows = np.unique(unread.rows).tolist()
-        yield say.unread_replies(rows, unread.place, unread.example, systems)
+            failures = Counter(dataset.candidates["system"].iloc[failed]).most_common()
+            by_system = some((f"{mark(name, 'system')}: {n:,}" for name, n in failures), 8)
+        rows = some_rows(np.unique(unread.rows).tolist())
+        yield warning(
+            "unread_replies",
+            sentences(
+                f"A reply gives no single grade on the scale, and so fails, in {rows}.",
+                f"By system: {by_system}." if by_system else "",
+                f"One is {mark_quoted(unread.example, most=60)} ({unread.place}).",
+            ),
+        )
     if is_empty.any():
-        yield empty_scores(list(dict.fromkeys(dataset.row_numbers(np.flatnonzero(is_empty)))))
+        rows = some_rows(dataset.row_numbers(np.flatnonzero(is_empty)))
+        yield notice("empty_scores", f"The column is empty in {rows}.")

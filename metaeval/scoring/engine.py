@@ -1,30 +1,35 @@
 """Runs metrics over a batch: quick ones together by shard, slow ones singly in steps."""
 
-import threading
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.errors import InputError, MetricError
+from metaeval.errors import InputError
+from metaeval.findings import notice
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.neural.model_metric import ModelMetric, release_model
 from metaeval.metrics.neural.running import using_cores
-from metaeval.metrics.plugin_calls import run_concurrently
 from metaeval.metrics.plugins import Plugin
 from metaeval.metrics.scores import Scores, scores_from_counts
 from metaeval.progress import Progress
 from metaeval.scoring.cache import ScoreCache, input_keys
-from metaeval.scoring.cluster import connect
 from metaeval.scoring.options import MetricOptions
-from metaeval.scoring.workers import ShardCounter, count_here, count_on_cores, cut_into_shards
+from metaeval.scoring.scorers import attempt_each
+from metaeval.scoring.workers import (
+    ShardCounter,
+    connect,
+    count_here,
+    count_on_cores,
+    count_on_threads,
+    cut_into_shards,
+)
 from metaeval.text.tokenizers import Tokenizer, tokenize
 from metaeval.text.tokens import number
-from metaeval.wording.scoring import cache_unusable
 
 _ROWS_A_STEP = 256
 _FEWEST_ROWS_A_TASK = 8
@@ -37,14 +42,16 @@ def score_batch(
     options: MetricOptions,
     progress: Progress,
     fit_on: Batch | None = None,
-) -> dict[str, Scores]:
+    may_skip: bool = False,
+) -> tuple[dict[str, Scores], dict[str, str]]:
     """Every score is computed here, with the limit on length, the cache, workers and cluster.
 
+    Return by label the scores, and why a metric was skipped.
     fit_on: what the metrics learn their IDF and the like from, if not from `batch` itself.
     """
     _check_lengths(batch, metrics.values(), options.max_tokens)
     with connect(options.scheduler) if options.scheduler else nullcontext() as cluster:
-        return _Engine(batch, fit_on, options, progress, cluster).score(metrics)
+        return _Engine(batch, fit_on, options, progress, cluster, may_skip).score(metrics)
 
 
 @dataclass(frozen=True)
@@ -54,36 +61,37 @@ class _Engine:
     options: MetricOptions
     progress: Progress
     cluster: ShardCounter | None
+    may_skip: bool
 
-    def score(self, metrics: dict[str, Metric]) -> dict[str, Scores]:
+    def score(self, metrics: dict[str, Metric]) -> tuple[dict[str, Scores], dict[str, str]]:
         slow = {
             label: metric
             for label, metric in metrics.items()
-            if metric.rows_per_step(self.batch) or metric.cache_key or not _is_built_in(metric)
+            if metric.rows_per_step(self.batch) or metric.cache_key or not metric.is_built_in
         }
         quick = {label: metric for label, metric in metrics.items() if label not in slow}
-        scores = self._score_together(quick) if quick else {}
-        for label, metric in slow.items():
-            with MetricError.blaming(label):
-                scores[label] = self._score_alone(label, metric)
-        return scores
+        together = self._score_together(quick) if quick else {}
+        alone, skipped = attempt_each(self._score_alone, slow, self.may_skip)
+        return together | alone, skipped
 
     def _score_together(self, metrics: dict[str, Metric]) -> dict[str, Scores]:
         batch = replace(self.batch)  # What is prepared on this copy is freed with it.
         shards = cut_into_shards(batch)
         cores = min(self.options.workers, len(shards))
-        counter = self.cluster or (partial(count_on_cores, cores) if cores > 1 else count_here)
+        count = self.cluster or (partial(count_on_cores, cores) if cores > 1 else count_here)
+        tables = [_Counts(label, len(batch)) for label in metrics]
         with self.progress.stage("Scoring", len(batch)) as advance:
+
+            def store(shard: int, found: list[Floats]) -> None:
+                for table, counts in zip(tables, found, strict=True):
+                    table.put(shards[shard], counts)
+                advance(len(shards[shard]))
+
             fitted = [(metric, metric.fit(self.fit_on or batch)) for metric in metrics.values()]
             is_whole = len(shards) == 1
             batch = batch if is_whole else replace(batch)
             pieces = [batch] if is_whole and not self.cluster else map(batch.take, shards)
-            tables = [_Counts(label, len(batch)) for label in metrics]
-            with closing(counter(fitted, pieces)) as finished:
-                for shard, found in finished:
-                    for table, counts in zip(tables, found, strict=True):
-                        table.put(shards[shard], counts)
-                    advance(len(shards[shard]))
+            count(fitted, pieces, store)
         return {
             table.label: scores_from_counts(table.label, metric, batch, table.rows, state)
             for table, (metric, state) in zip(tables, fitted, strict=True)
@@ -92,8 +100,11 @@ class _Engine:
     def _score_alone(self, label: str, metric: Metric) -> Scores:
         """A model uses every core by itself, and the user's code stays in the user's process."""
         batch = self.batch
+        count: ShardCounter = count_here
         if isinstance(metric, Plugin):
             metric = replace(metric, counts_errors=self.options.on_error == "count")
+            if metric.declared.concurrency > 1:
+                count = partial(count_on_threads, metric.declared.concurrency)
         fitted = metric.fit(replace(self.fit_on or batch))
         cache = ScoreCache(metric, fitted) if metric.cache_key and self.options.cache else None
         # Rows with one input are counted once, so they tie exactly and are paid for once.
@@ -116,32 +127,26 @@ class _Engine:
             if isinstance(metric, ModelMetric) and steps and not self.cluster:
                 stack.enter_context(using_cores(self.options.jobs))
                 stack.callback(release_model)
-            storing = threading.Lock()
 
-            def store(step: Ints, counts: Floats) -> None:
-                with storing:
-                    stored = table.put(input_of[step], counts)
-                    if cache:
-                        # An undefined score may be a passing failure, such as a judge's timeout.
-                        keep = ~np.isnan(metric.score(stored))
-                        cache.write([keys[place] for place in input_of[step][keep]], stored[keep])
+            def store(step: int, found: list[Floats]) -> None:
+                inputs = input_of[steps[step]]
+                counts = table.put(inputs, found[0])
+                if cache:
+                    # An undefined score may be a passing failure, such as a judge's timeout.
+                    keep = ~np.isnan(metric.score(counts))
+                    cache.write([keys[place] for place in inputs[keep]], counts[keep])
+                advance(len(inputs))
 
-            if isinstance(metric, Plugin) and metric.declared.concurrency > 1 and not self.cluster:
-                run_concurrently(
-                    lambda step: store(step, metric.count(batch.take(step), fitted)),
-                    steps,
-                    metric.declared.concurrency,
-                    lambda step: advance(len(step)),
-                )
-            else:
-                finished = (self.cluster or count_here)([(metric, fitted)], map(batch.take, steps))
-                for step, (counts,) in stack.enter_context(closing(finished)):
-                    store(steps[step], counts)
-                    advance(len(steps[step]))
+            (self.cluster or count)([(metric, fitted)], map(batch.take, steps), store)
         scores = scores_from_counts(label, metric, replace(batch), table.rows[input_of], fitted)
         if cache and cache.failure:
-            unusable = cache_unusable(str(cache.path.parent), cache.failure.strerror)
-            return replace(scores, notes=(*scores.notes, unusable))
+            failure = notice(
+                "cache_unusable",
+                f"The score cache in {cache.path.parent} cannot be used "
+                f"({cache.failure.strerror}), so these scores will be computed again. Set "
+                "METAEVAL_CACHE to another folder.",
+            )
+            return replace(scores, cache_failure=failure)
         return scores
 
     def _cut_into_steps(self, metric: Metric, positions: Ints) -> Sequence[Ints]:
@@ -170,10 +175,6 @@ class _Counts:
             self.rows = np.empty((len(self.rows), width))
         self.rows[positions] = counts
         return counts
-
-
-def _is_built_in(metric: Metric) -> bool:
-    return type(metric).__module__.startswith("metaeval.")
 
 
 def _check_lengths(batch: Batch, metrics: Iterable[Metric], max_tokens: int) -> None:

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, PlainSerializer, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, field_validator
 
-from metaeval.options import Many, WorkerOptions, option
+from metaeval.data.options import CellText
+from metaeval.options import Many, SeedOptions, WorkerOptions, option
+
+BASELINE = "length"
 
 
 @dataclass(frozen=True)
@@ -113,3 +116,16 @@ class ScoringOptions(MetricOptions):
         except re.error as error:
             raise ValueError(f"it is no regular expression ({error})") from None
         return pattern
+
+
+def _at_commas(value: object) -> object:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+class SweepOptions(SeedOptions):
+    sweep: dict[
+        str, Annotated[Many[CellText], Field(min_length=1), BeforeValidator(_at_commas)]
+    ] = option(
+        {}, "Also measure at these values of a metric's option, or of `references`: order=1,2,3."
+    )
+    sweep_choices: int = option(5, "Random choices of references that a sweep averages.", ge=1)

@@ -1,4 +1,4 @@
-"""Scores a dataset with the metrics and the columns that a study names."""
+"""Scores a dataset with a list of scorers."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,73 +8,123 @@ import pandas as pd
 
 from metaeval.arrays import Ints
 from metaeval.data.dataset import Dataset
-from metaeval.errors import InputError, MetricError, suggest
+from metaeval.errors import InputError, suggest
+from metaeval.findings import Finding, notice
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import Column, Composite, Part
+from metaeval.metrics.plugins import Plugin
 from metaeval.metrics.registry import built_in_metrics
 from metaeval.metrics.scores import Scores
 from metaeval.progress import SILENT, Progress
+from metaeval.prose import some_rows
 from metaeval.scoring.batches import no_text, to_batch
-from metaeval.scoring.columns import Named, named_columns, read_named
+from metaeval.scoring.columns import place_on_scale, read_columns, with_reader
 from metaeval.scoring.engine import score_batch
-from metaeval.scoring.judges import with_judges, with_readers
 from metaeval.scoring.options import MetricOptions, ScoringOptions
-from metaeval.scoring.scorers import resolve_metrics
-from metaeval.wording.note import Note
-from metaeval.wording.scoring import about_metrics, infinite_scores
+from metaeval.scoring.scorers import Scorer, all_dimensions, attempt_each, resolve
+
+
+def run_scorers(
+    dataset: Dataset,
+    scorers: Sequence[Scorer],
+    options: ScoringOptions,
+    progress: Progress = SILENT,
+    fit_on: Dataset | None = None,
+    may_skip: bool = False,
+) -> tuple[list[Scores], dict[str, str]]:
+    """The scores of each label, in the scorers' order, and by label why the others were skipped.
+
+    fit_on: the real data, where `dataset` holds made-up texts that must not change an IDF.
+    """
+    if not len(dataset):
+        raise InputError(f"{dataset.name} has no rows. Check the file and the filters.")
+    columns: dict[str, list[Scorer]] = {}
+    metrics: dict[str, list[Scorer]] = {}
+    for each in scorers:
+        (columns if each.is_column else metrics).setdefault(each.label, []).append(each)
+
+    # A column that cannot be read is refused before the slow work.
+    read, unread = attempt_each(
+        lambda _, own: _finite(dataset, read_columns(dataset, own, options)), columns, may_skip
+    )
+    sources = {each: _source(dataset, each, options) for own in metrics.values() for each in own}
+    leaves = _distinct_leaves({each.named.label: source for each, source in sources.items()})
+    found, failed = attempt_each(
+        lambda _, column: _read_part(dataset, column, options),
+        {label: leaf.label for label, leaf in leaves.items() if isinstance(leaf, Column)},
+        may_skip,
+    )
+    if to_run := {label: leaf for label, leaf in leaves.items() if isinstance(leaf, Metric)}:
+        real = None if fit_on is None else to_batch(fit_on)
+        ran, stopped = score_batch(to_batch(dataset), to_run, options, progress, real, may_skip)
+        found, failed = found | ran, failed | stopped
+
+    def scores_of(label: str, part: Part) -> Scores:
+        if isinstance(part, Composite):
+            parts = [scores_of(inner.label, inner) for inner in part.metrics]
+            failure = next(filter(None, (each.cache_failure for each in parts)), None)
+            combined = part.combine(label, parts, _systems(dataset))
+            return _finite(dataset, replace(combined, cache_failure=failure))
+        key = next(key for key, leaf in leaves.items() if leaf == part)
+        if key in failed:
+            raise InputError(failed[key])
+        return _finite(dataset, replace(found[key], label=label))
+
+    def under_label(label: str, own: Sequence[Scorer]) -> Scores:
+        if own[0].is_judge and all_dimensions(dataset):
+            return place_on_scale(dataset, own, lambda judge: scores_of(label, sources[judge]))
+        return scores_of(label, sources[own[0]])
+
+    computed, uncomputed = attempt_each(under_label, metrics, may_skip)
+    if not computed and not read:
+        if dataset.has("candidate"):
+            raise InputError("There is nothing to score. Name a metric with -m, or use --score.")
+        raise no_text(dataset)
+    return [*computed.values(), *read.values()], unread | uncomputed
 
 
 def score_dataset(
     dataset: Dataset,
     options: ScoringOptions,
     progress: Progress = SILENT,
-    metrics: Mapping[str, Metric] | None = None,
+    metrics: Mapping[str, Metric] | None = None,  # TEMPORARY
+    fit_on: Dataset | None = None,  # TEMPORARY
+) -> list[Scores]:
+    """The scores of all that the options name."""
+    if metrics is not None:  # TEMPORARY
+        return score_metrics(dataset, metrics, options, progress, fit_on)
+    selection = resolve(dataset, options)
+    return run_scorers(selection.dataset, selection.scorers, options, progress)[0]
+
+
+def score_metrics(
+    dataset: Dataset,
+    metrics: Mapping[str, Metric],
+    options: MetricOptions,
+    progress: Progress = SILENT,
     fit_on: Dataset | None = None,
 ) -> list[Scores]:
-    """The scores of each metric, in the order named, and then of each scored column.
-
-    metrics: as `resolve_metrics` gives them. Default: those of the options.
-    fit_on: the real data, where `dataset` holds made-up texts that must not change an IDF.
-    """
-    if not len(dataset):
-        raise InputError(f"{dataset.name} has no rows. Check the file and the filters.")
-    metrics = resolve_metrics(dataset, options) if metrics is None else metrics
-    columns = named_columns(dataset, options)
-    if not metrics and not columns:
-        if dataset.has("candidate"):
-            raise InputError("There is nothing to score. Name a metric with -m, or use --score.")
-        raise no_text(dataset)
-    read, metrics = [], with_readers(dataset, metrics, options)
-    for named in columns:  # One that cannot be read is refused before the slow work.
-        with MetricError.blaming(named.label):
-            read.append(_finite(dataset, read_named(dataset, named, options)))
-    leaves, found = _distinct_leaves(metrics), {}
-    for label, leaf in leaves.items():
-        if isinstance(leaf, Column):
-            with MetricError.blaming(label):
-                found[label] = _read_part(dataset, leaf.label, options)
-    if to_run := {label: leaf for label, leaf in leaves.items() if isinstance(leaf, Metric)}:
-        real = None if fit_on is None else to_batch(fit_on)
-        found |= score_batch(to_batch(dataset), to_run, options, progress, real)
-
-    def scores_of(label: str, part: Part) -> Scores:
-        if isinstance(part, Composite):
-            parts = [scores_of(inner.label, inner) for inner in part.metrics]
-            return _finite(dataset, part.combine(label, parts, _systems(dataset)))
-        key = next(key for key, leaf in leaves.items() if leaf == part)
-        return _finite(dataset, replace(found[key], label=label))
-
-    computed = [scores_of(label, metric) for label, metric in metrics.items()]
-    return [*with_judges(dataset, computed, options), *read]
+    """The scores of these metrics, whatever the options name."""
+    scorers = [Scorer.of_metric(label, metric) for label, metric in metrics.items()]
+    return run_scorers(dataset, scorers, ScoringOptions.taken_from(options), progress, fit_on)[0]
 
 
-def score_notes(scores: Sequence[Scores]) -> list[Note]:
-    """Each note once, behind the metrics that it concerns."""
-    labels_by_note: dict[str, list[str]] = {}
+def score_notes(scores: Sequence[Scores]) -> list[Finding]:
+    """Each note once, behind the labels that it concerns."""
+    labels_by_note: dict[Finding, list[str]] = {}
     for each in scores:
-        for note in each.notes:
+        for note in filter(None, (*each.notes, each.cache_failure)):
             labels_by_note.setdefault(note, []).append(each.label)
-    return [about_metrics(labels, note) for note, labels in labels_by_note.items()]
+    return [
+        note.reworded(f"{', '.join(labels)}: {note.marked}")
+        for note, labels in labels_by_note.items()
+    ]
+
+
+def _source(dataset: Dataset, scorer: Scorer, options: ScoringOptions) -> Part:
+    if scorer.is_judge and isinstance(scorer.source, Plugin):
+        return with_reader(dataset, scorer.source, scorer.dimension, options.score_pattern)
+    return scorer.source
 
 
 def _distinct_leaves(named: Mapping[str, Part]) -> dict[str, Part]:
@@ -100,7 +150,7 @@ def _read_part(dataset: Dataset, column: str, options: ScoringOptions) -> Scores
     if column not in dataset.extra.columns:
         hint = suggest(column, [*built_in_metrics(), *map(str, dataset.extra.columns)])
         raise InputError(f"{column!r} is neither a metric nor a column of {dataset.name}. {hint}")
-    return read_named(dataset, Named(column, {"": column}, is_judge=False), options)
+    return read_columns(dataset, [Scorer.of_column(dataset, column)], options)
 
 
 def _systems(dataset: Dataset) -> Ints | None:
@@ -112,18 +162,9 @@ def _finite(dataset: Dataset, scores: Scores) -> Scores:
     infinite = np.isinf(scores.values)
     if not infinite.any():
         return scores
-    note = infinite_scores(dataset.row_numbers(np.flatnonzero(infinite)))
+    rows = some_rows(dataset.row_numbers(np.flatnonzero(infinite)))
+    note = notice(
+        "infinite_scores", f"The score is infinite, and so taken as undefined, for {rows}."
+    )
     values = np.where(infinite, np.nan, scores.values)
     return replace(scores, values=values, notes=(*scores.notes, note))
-
-
-def score_metrics(
-    dataset: Dataset,
-    metrics: Mapping[str, Metric],
-    options: MetricOptions,
-    progress: Progress = SILENT,
-    fit_on: Dataset | None = None,
-) -> list[Scores]:
-    """These metrics alone, and none of the study's columns or judges."""
-    own = ScoringOptions(**{name: getattr(options, name) for name in MetricOptions.model_fields})
-    return score_dataset(dataset, own, progress, metrics, fit_on)

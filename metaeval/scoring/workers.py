@@ -1,30 +1,42 @@
-"""Cuts a large batch into shards, and counts them in this process or on this machine's cores."""
+"""Cuts a batch into shards, and counts them: here, on threads, on cores or on a Dask cluster."""
 
 import os
 import signal
+import sys
 import threading
 import time
+import uuid
 import warnings
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
+from metaeval.errors import InputError
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
+from metaeval.metrics.extras import require_extra
+from metaeval.metrics.plugin_loading import FILE_MODULE_PREFIX, describe_failure
+from metaeval.version import __version__
 
 # Metrics, each with what its `fit` returned.
 Fitted = Sequence[tuple[Metric, Any]]
-# Each shard's number and its counts by metric, in the order in which they finish.
-Finished = Generator[tuple[int, list[Floats]], None, None]
-ShardCounter = Callable[[Fitted, Iterable[Batch]], Finished]
+# Takes each shard's number and its counts by metric: one shard at a time, as they finish.
+Store = Callable[[int, list[Floats]], None]
+ShardCounter = Callable[[Fitted, Iterable[Batch], Store], None]
 
 # Sizes are the characters of every row's candidate and references, which time and memory follow.
 SHARD_SIZE = 3_000_000
 _SHARDS_WORTH_WORKERS = 5  # Less work than this is done before workers would have started.
 _ROW_SIZE = 50  # What a row costs beyond its characters.
+CONNECT_SECONDS = 3
+WORKER_SECONDS = 30
+_SHARDS_A_THREAD = 2
 
 
 def cut_into_shards(batch: Batch) -> list[Ints]:
@@ -47,17 +59,44 @@ def cut_into_shards(batch: Batch) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(shard_of)) + 1)
 
 
-def count_shard(fitted: Fitted, number: int, shard: Batch) -> tuple[int, list[Floats]]:
+def _count(fitted: Fitted, number: int, shard: Batch) -> tuple[int, list[Floats]]:
     """All the metrics read one batch, so that its texts are tokenized once."""
     return number, [metric.count(shard, state) for metric, state in fitted]
 
 
-def count_here(fitted: Fitted, shards: Iterable[Batch]) -> Finished:
+def count_here(fitted: Fitted, shards: Iterable[Batch], store: Store) -> None:
     for number, shard in enumerate(shards):
-        yield count_shard(fitted, number, shard)
+        store(*_count(fitted, number, shard))
 
 
-def count_on_cores(cores: int, fitted: Fitted, shards: Iterable[Batch]) -> Finished:
+def count_on_threads(threads: int, fitted: Fitted, shards: Iterable[Batch], store: Store) -> None:
+    """For calls that wait on a server.
+
+    After an error or Ctrl-C nothing new starts, and what is under way, and paid for, is finished
+    and stored. A second Ctrl-C leaves at once.
+    """
+    from joblib import Parallel, delayed
+
+    slots, storing, stopped = threading.Semaphore(threads), threading.Lock(), threading.Event()
+
+    def count_and_store(number: int, shard: Batch) -> None:
+        with slots:
+            if not stopped.is_set():
+                counted = _count(fitted, number, shard)
+                with storing:
+                    store(*counted)
+
+    parallel = Parallel(threads, backend="threading", batch_size=1, pre_dispatch="n_jobs")
+    try:
+        parallel(delayed(count_and_store)(*numbered) for numbered in enumerate(shards))
+    finally:
+        stopped.set()
+        for _ in range(threads):  # joblib does not wait for the threads that it abandons.
+            slots.acquire()
+        slots.release(threads)
+
+
+def count_on_cores(cores: int, fitted: Fitted, shards: Iterable[Batch], store: Store) -> None:
     from joblib import Parallel, delayed
     from joblib.externals.loky import get_reusable_executor
     from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -73,13 +112,14 @@ def count_on_cores(cores: int, fitted: Fitted, shards: Iterable[Batch]) -> Finis
         initializer=_follow_parent,
         initargs=(os.getpid(),),
     )
-    tasks = (delayed(count_shard)(fitted, number, shard) for number, shard in enumerate(shards))
+    tasks = (delayed(_count)(fitted, *numbered) for numbered in enumerate(shards))
     try:
         with warnings.catch_warnings():
             # joblib warns of the tasks that an error or Ctrl-C has left undone.
             warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
             with closing(parallel(tasks)) as finished:
-                yield from finished
+                for counted in finished:
+                    store(*counted)
     except TerminatedWorkerError as error:
         raise ChildProcessError(
             "A worker died, most likely for lack of memory. Try fewer with --jobs."
@@ -100,3 +140,107 @@ def _follow_parent(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # Elsewhere an orphan keeps its parent's id.
         threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def connect(address: str) -> Iterator[ShardCounter]:
+    require_extra("cluster", "distributed")
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {address} ({describe_failure(error)}). "
+            "Start one with `dask scheduler`, or drop --scheduler to score on this machine."
+        ) from None
+    with client:
+        _check_workers(client, address)
+        yield partial(_count_on_cluster, client, address)
+
+
+def _check_workers(client: Any, address: str) -> None:
+    def installed_version() -> str | None:  # Nested, so that it travels whole and not by name.
+        import importlib
+
+        try:
+            return str(importlib.import_module("metaeval.version").__version__)
+        except ImportError:
+            return None
+
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError:
+        raise InputError(
+            f"The scheduler at {address} has had no worker for {WORKER_SECONDS} s. "
+            f"Start some with `dask worker {address}`."
+        ) from None
+    # A worker that has just died is left out: the scheduler will give it nothing.
+    for worker, version in client.run(installed_version, on_error="ignore").items():
+        if version != __version__:
+            found = f"metaeval {version}" if version else "no metaeval"
+            raise InputError(f"The worker {worker} has {found}. Install {__version__} there.")
+
+
+def _count_on_cluster(
+    client: Any, address: str, fitted: Fitted, shards: Iterable[Batch], store: Store
+) -> None:
+    """Dask's own client does this, and not joblib's backend for it.
+
+    That backend runs the work on this machine if the cluster has one thread, and waits for ever
+    on a shard that killed its workers.
+    """
+    from distributed import KilledWorker, as_completed
+
+    def submit(function: Any, *arguments: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return client.submit(function, *arguments, key=f"metaeval-{uuid.uuid4().hex}")
+
+    # The metrics travel as a task. Scattered data would be lost with the worker that held it.
+    shared = submit(_unpack, _pack(fitted))
+    unsent = (submit(_count, shared, *numbered) for numbered in enumerate(shards))
+    try:
+        running = as_completed([], loop=client.loop)
+        while True:
+            # Sent a few at a time, so that the scheduler never holds all the texts.
+            room = _SHARDS_A_THREAD * max(1, sum(client.nthreads().values())) - running.count()
+            running.update(list(islice(unsent, max(0, room))))
+            if running.is_empty():
+                return
+            store(*next(running).result())
+    except KilledWorker as error:
+        raise ChildProcessError(
+            "A shard killed every worker that tried it. Give the workers more memory."
+        ) from error
+    except (CancelledError, OSError) as error:
+        raise ConnectionError(
+            f"Scoring on {address} was cut short ({describe_failure(error)}). Run it again."
+        ) from error
+
+
+def _pack(fitted: Fitted) -> bytes:
+    """The scheduler need not import a plug-in, and a class from a plug-in file travels whole."""
+    import cloudpickle
+
+    for name, module in list(sys.modules.items()):
+        if name.startswith(FILE_MODULE_PREFIX):
+            cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(fitted))
+    except Exception as error:  # Each object that cannot be pickled has its own way to say so.
+        raise InputError(
+            f"Cannot send {fitted[0][0].label} to the cluster ({describe_failure(error)}). "
+            "Put it in a file, and name it as file.py:function."
+        ) from error
+
+
+def _unpack(packed: bytes) -> Any:
+    import cloudpickle
+
+    try:
+        return cloudpickle.loads(packed)
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"A worker cannot load a plug-in ({describe_failure(error)}). Install it there."
+        ) from error

@@ -15,14 +15,15 @@ from metaeval.data.dataset import Dataset
 from metaeval.errors import MetaevalWarning
 from metaeval.metrics.scores import Scores, as_columns
 from metaeval.progress import SILENT
-from metaeval.scoring.score import score_dataset, score_notes
+from metaeval.scoring.score import run_scorers, score_notes
 from metaeval.study import keywords
-from metaeval.study.estimation import estimate_dataset
+from metaeval.study.evaluation import estimate_dataset, probe_dataset
 from metaeval.study.keywords import Metrics
 from metaeval.study.model import Study
-from metaeval.study.pipeline import evaluate_request, probe_dataset, run_request, sample_request
+from metaeval.study.pipeline import evaluate_request, run_request, sample_request
 from metaeval.study.request import Request
 from metaeval.study.results.results import Results
+from metaeval.study.saved import resolve_study
 from metaeval.study.score_summary import system_scores
 
 
@@ -34,7 +35,7 @@ def score(
     An undefined score is NaN, and a `MetaevalWarning` says why.
     """
     dataset, study = Request.of(data, {"metrics": metrics, **options}, "score()").load()
-    scores = _scores_with_warnings(dataset, study)
+    dataset, scores = _scores_with_warnings(dataset, study)
     rows = pd.Index(dataset.candidates["row"])
     return pd.DataFrame({each.label: each.values for each in scores}, index=rows)
 
@@ -48,14 +49,15 @@ def score_systems(
     The interval resamples items.
     """
     dataset, study = Request.of(data, {"metrics": metrics, **options}, "score_systems()").load()
-    return system_scores(dataset, _scores_with_warnings(dataset, study), study)
+    return system_scores(*_scores_with_warnings(dataset, study), study)
 
 
-def _scores_with_warnings(dataset: Dataset, study: Study) -> list[Scores]:
-    scores = score_dataset(dataset, study)
+def _scores_with_warnings(dataset: Dataset, study: Study) -> tuple[Dataset, list[Scores]]:
+    selection = resolve_study(dataset, study)
+    scores, _ = run_scorers(selection.dataset, selection.scorers, study)
     for note in score_notes(scores):
         warnings.warn(note, MetaevalWarning, stacklevel=3)
-    return list(as_columns(scores))
+    return selection.dataset, list(as_columns(scores))
 
 
 def evaluate(

@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from metaeval.data.dataset import Dataset, Reading
-from metaeval.data.layout.model import Layout
+from metaeval.data.decisions import Layout
 from metaeval.data.read.frames import refuse_unaligned
 from metaeval.errors import InputError, MetaevalWarning
-from metaeval.findings import Severity
+from metaeval.findings import Finding, Severity
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.composite import Composite
@@ -27,7 +27,6 @@ from metaeval.stats.names import Coefficient, Level
 from metaeval.study.evaluation import evaluate_dataset
 from metaeval.study.keywords import CorrelateKeywords, MetricLike, ScoreTextKeywords
 from metaeval.study.request import given_options
-from metaeval.wording.note import Note
 
 
 def score_text(
@@ -60,8 +59,8 @@ def score_text(
     sources, images = (None if given is None else [str(given)] for given in (source, image))
     batch = Batch([candidate], [tuple(map(str, texts))], first, first, sources, images)
     study = given_options(options, "score_text()")
-    scores = score_batch(batch, {label: chosen}, study, SILENT)[label]
-    for note in scores.notes:
+    scores = score_batch(batch, {label: chosen}, study, SILENT)[0][label]
+    for note in filter(None, (*scores.notes, scores.cache_failure)):
         warnings.warn(f"{label}: {note}", MetaevalWarning, stacklevel=2)
     return float(scores.values[0])
 
@@ -126,9 +125,9 @@ def correlate(
     )
     results = evaluate_dataset(dataset, study, SILENT).results
     for note in results.notes:
-        if isinstance(note, Note) and note.severity >= Severity.WARNING:
+        if isinstance(note, Finding) and note.severity >= Severity.WARNING:
             warnings.warn(note, MetaevalWarning, stacklevel=2)
-    (row,) = results.correlations.to_dict("records")
+    (row,) = results.tables["correlations"].to_dict("records")
     # What a study would remark on the items is not known of items that were made up here.
     note = "" if items is None and not np.isnan(row["low"]) else str(row["note"])
     return Correlation(row["estimate"], row["low"], row["high"], row["n"], note)

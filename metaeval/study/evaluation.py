@@ -1,100 +1,166 @@
-"""One study from its data to its results: score, align, estimate, diagnose, sweep."""
+"""One study from its data to its results: a correlation study, an estimate, or probes."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from metaeval.analyses.alignment import Aligned
+from metaeval.analyses.estimates.systems import estimate_systems
 from metaeval.analyses.evidence import Run
+from metaeval.analyses.options import AnalysisOptions
+from metaeval.analyses.probes.measure import Probing, probed_metrics, with_candidates
+from metaeval.analyses.probes.scoring import score_probes
 from metaeval.analyses.ratings import rating_kind
+from metaeval.analyses.record import Record
 from metaeval.analyses.run import analyse
-from metaeval.analyses.sweeps.plan import Sweep, plan_sweeps, run_sweeps
+from metaeval.analyses.sweeps.plan import plan_sweeps, run_sweeps, sweep_label
 from metaeval.data.dataset import Dataset
-from metaeval.errors import InputError, MetricError
+from metaeval.errors import InputError
+from metaeval.findings import notice
 from metaeval.metrics.scores import Scores, as_columns
 from metaeval.progress import Progress
 from metaeval.prose import some
-from metaeval.scoring.score import score_dataset, score_notes
-from metaeval.scoring.scorers import chosen_metrics, metrics_of, with_focus, without_columns
+from metaeval.scoring.score import run_scorers, score_notes
+from metaeval.scoring.scorers import resolve
 from metaeval.study.model import Study
 from metaeval.study.results.record import record_of
 from metaeval.study.results.results import Results
 from metaeval.study.results.scores_file import scores_table
-from metaeval.study.usage import idle_options
-from metaeval.wording.scoring import option_not_used
+from metaeval.study.saved import resolve_study
+from metaeval.study.usage import Command, idle_options
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """The results, with the rows behind them, which a suite resamples."""
+    """The results, with the rows behind them, which a suite resamples.
+
+    skipped: by label, why a scorer could not run. `skipped_sweeps` is by the swept option.
+    """
 
     results: Results
     run: Run
+    skipped: Mapping[str, str]
+    skipped_sweeps: Mapping[str, str]
 
 
 def evaluate_dataset(
-    dataset: Dataset, study: Study, progress: Progress, gaps: dict[str, str] | None = None
+    dataset: Dataset,
+    study: Study,
+    progress: Progress,
+    gaps: dict[str, str] | None = None,  # TEMPORARY
+    *,
+    may_skip: bool = False,
 ) -> Evaluation:
-    """gaps: if given, a metric that cannot run is left out, and entered here with the reason."""
+    """may_skip: whether a scorer or a sweep that cannot run is left out, as in a suite."""
+    may_skip = may_skip or gaps is not None  # TEMPORARY
+    _require_ratings(dataset, study)
+    for column in study.by:  # A mistyped column is refused before the slow work.
+        dataset.labels(column)
+    can_correlate = bool(dataset.dimensions)
+    baseline = can_correlate and study.baseline
+    selection = resolve_study(
+        dataset, study, use_defaults=can_correlate, baseline=baseline, may_skip=may_skip
+    )
+    dataset = selection.dataset
+    sweeps, skipped_sweeps = plan_sweeps(selection, study, may_skip)
+    scores, failed = run_scorers(dataset, selection.scorers, study, progress, may_skip=may_skip)
+    skipped = {**selection.skipped, **failed}
+    names = selection.names.without(skipped)
+
+    kinds = [rating_kind(dataset, name) for name in dataset.dimensions]
+    idle = idle_options(
+        study, kinds, has_columns=bool(names["scores"]), has_judges=bool(names["judges"])
+    )
+    not_used = [
+        notice("option_not_used", f"The option `{name}` was not used: {reason}.")
+        for name, reason in idle.items()
+        if getattr(study, name) != dataset.defaults.get(name)
+    ]
+    options = AnalysisOptions.taken_from(study, without=idle)
+    run, found = analyse(dataset, scores, options, progress, selection.focus)
+    correlations = found.tables["correlations"]
+    found |= run_sweeps(run.dataset, sweeps, skipped, correlations, options, progress)
+
+    as_run = {
+        **names,
+        **{name: Study.model_fields[name].default for name in idle},
+        "baseline": baseline,
+        "focus": selection.focus or None,
+        "levels": tuple(correlations["level"].unique()),
+        "coefficients": tuple(correlations["coefficient"].unique()),
+    }
+    aligned = [each.aligned for each in run.dimensions]
+    notes = (*run.dataset.notes, *not_used, *score_notes(run.scores), *found.notes)
+    results = Results(
+        tables={"scores": scores_table(dataset, scores), **found.tables},
+        notes=tuple(dict.fromkeys(notes)),
+        record=_record(run.dataset, study, as_run, "run", run.scores, aligned),
+    )
+    if gaps is not None:  # TEMPORARY
+        gaps |= skipped | {sweep_label(key): reason for key, reason in skipped_sweeps.items()}
+    return Evaluation(results, run, skipped, skipped_sweeps)
+
+
+def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
+    """Score every output, then correct by the rated ones."""
+    if dataset.ratings.empty:
+        raise InputError(
+            f"{dataset.name} has no ratings on a scale, and an estimate needs some. Name their "
+            "column with --rating, or draw a sheet with `metaeval sample`, fill it in, and give it "
+            "after the outputs."
+        )
+    selection = resolve_study(
+        dataset, study, use_defaults=not (study.scores or study.judges), baseline=False
+    )
+    dataset = selection.dataset
+    scores, _ = run_scorers(dataset, selection.scorers, study, progress)
+    # The verdict speaks of the first, and whoever names a column or a judge means that one.
+    scores.sort(key=lambda each: bool(each.metric) and not each.is_judge)
+    found = estimate_systems(dataset, scores, study)
+    return Results(
+        tables={"scores": scores_table(dataset, scores), **found.tables},
+        notes=tuple(dict.fromkeys((*dataset.notes, *score_notes(scores), *found.notes))),
+        record=_record(dataset, study, selection.names.without(()), "estimate", scores),
+    )
+
+
+def probe_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
+    real = with_candidates(dataset)
+    metrics = probed_metrics(resolve(real, study).metrics)
+    probing = Probing(dataset, study)
+    scores = score_probes(probing, real, metrics, study, progress)
+    found = probing.measure(scores)
+    # A metric's notes are about made-up rows. The table counts those that it left undefined.
+    cache_failures = score_notes([replace(each, notes=()) for each in scores])
+    notes = (*dataset.notes, *cache_failures, *found.notes)
+    return Results(found.tables, notes, record_of(dataset, study, "probe", metrics))
+
+
+def _require_ratings(dataset: Dataset, study: Study) -> None:
     if dataset.nominal_dimensions and not study.judges:
         raise InputError(
             f"The labels of {some(dataset.nominal_dimensions)} have no order, so no score can be "
             "correlated with them. Name a column or plug-in that gives such labels with --judge."
         )
-    if not dataset.dimensions and dataset.nominal_dimensions:
-        study = study.model_copy(update={"metrics": study.metrics, "baseline": False})
-    elif not dataset.dimensions:
-        unused = (
-            f" (unused: {some(dataset.extra.columns, 8)})" if len(dataset.extra.columns) else ""
-        )
+    if not dataset.dimensions and not dataset.nominal_dimensions:
+        columns = dataset.extra.columns
+        unused = f" (unused: {some(columns, 8)})" if len(columns) else ""
         raise InputError(
             f"{dataset.name} has no ratings. Name their column with --rating, or a column per "
             f"rater with --rater-column{unused}. `metaeval check` shows how the input was read; "
             "`metaeval score` and `metaeval probe` need no ratings."
         )
-    for column in study.by:  # A mistyped column is refused before the slow work.
-        dataset.labels(column)
-    study, scores, sweeps = _scored(dataset, study, progress, gaps)
-    raw = scores_table(dataset, scores)
-    idle = idle_options(study, [rating_kind(dataset, name) for name in dataset.dimensions])
-    not_used = [
-        option_not_used(name, reason)
-        for name, reason in idle.items()
-        if getattr(study, name) != dataset.defaults.get(name)
-    ]
-    study = study.without(idle)
-    run, found = analyse(dataset, scores, study, progress, study.focus or "")
-    dataset, scores, aligned = run.dataset, run.scores, [each.aligned for each in run.dimensions]
-    correlations = found.tables["correlations"]
-    found |= run_sweeps(dataset, study, sweeps, correlations, progress)
 
-    resolved = study.model_copy(
-        update={
-            "levels": tuple(correlations["level"].unique()),
-            "coefficients": tuple(correlations["coefficient"].unique()),
-        }
-    )
+
+def _record(
+    dataset: Dataset,
+    study: Study,
+    as_run: Mapping[str, object],
+    command: Command,
+    scores: Sequence[Scores],
+    aligned: Sequence[Aligned] = (),
+) -> Record:
+    """as_run: what the record says in place of an option as it was given."""
     metrics = {each.label: each.metric for each in as_columns(scores) if each.metric}
-    record = record_of(dataset, resolved, "run", metrics, aligned)
+    record = record_of(dataset, study.model_copy(update=as_run), command, metrics, aligned)
     lower = [each.label for each in scores if not each.higher_is_better]
-    results = Results(
-        tables={"scores": raw, **found.tables},
-        notes=tuple(dict.fromkeys((*dataset.notes, *not_used, *score_notes(scores), *found.notes))),
-        record=record.model_copy(update={"lower_is_better": lower}),
-    )
-    return Evaluation(results, run)
-
-
-def _scored(
-    dataset: Dataset, given: Study, progress: Progress, gaps: dict[str, str] | None
-) -> tuple[Study, list[Scores], list[Sweep]]:
-    """The study with its focus as a label, its scores, and the sweeps that are still to run."""
-    while True:
-        try:
-            study = without_columns(with_focus(dataset, given, gaps or ()), gaps or ())
-            choices = chosen_metrics(dataset, study, study.baseline)
-            choices = {label: each for label, each in choices.items() if label not in (gaps or ())}
-            metrics = metrics_of(dataset, choices)
-            sweeps = plan_sweeps(dataset, study, choices, gaps or {})
-            return study, score_dataset(dataset, study, progress, metrics), sweeps
-        except MetricError as error:
-            if gaps is None or error.label in gaps:
-                raise
-            gaps[error.label] = str(error)
+    return record.model_copy(update={"lower_is_better": lower})

@@ -101,11 +101,11 @@ class _Swapped(TypedDict, total=False):
     by: str | Sequence[str] | None
     diagnose: bool | None
     replacement_margin: float | None
+    sweep: Mapping[str, str | float | Sequence[str | float]] | None
+    sweep_choices: int | None
     focus: MetricLike | None
     split: str | Sequence[str] | None
     max_studies: int | None
-    sweep: Mapping[str, str | float | Sequence[str | float]] | None
-    sweep_choices: int | None
     baseline: bool | None
 
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import ValidationError, ValidationInfo, field_validator
 
 from metaeval.analyses.options import AnalysisOptions, EstimateOptions, ProbeOptions
-from metaeval.data.options import CellText, ReadOptions
+from metaeval.data.options import ReadOptions
 from metaeval.errors import InputError, suggest
 from metaeval.options import Many, Options, SeedOptions, option
 from metaeval.report.options import ReportOptions
-from metaeval.scoring.options import MetricChoice, ScoringOptions
+from metaeval.scoring.options import MetricChoice, ScoringOptions, SweepOptions
 
 
 class SampleOptions(SeedOptions):
@@ -19,22 +19,12 @@ class SampleOptions(SeedOptions):
     rate: Many[str] = option(("rating",), "Quality to be rated: an empty column of the sheet.")
 
 
-def _at_commas(value: object) -> object:
-    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
-
-
-class SuiteOptions(Options):
+class SuiteOptions(SweepOptions):
     focus: MetricChoice | None = option(
         None, "The metric or column of interest. Its comparisons are corrected for themselves."
     )
     split: Many[str] = option((), "Column for each value of which a study is made, as a suite.")
     max_studies: int = option(100, "Most studies that a suite may have.", ge=1)
-    sweep: dict[
-        str, Annotated[Many[CellText], Field(min_length=1), BeforeValidator(_at_commas)]
-    ] = option(
-        {}, "Also measure at these values of a metric's option, or of `references`: order=1,2,3."
-    )
-    sweep_choices: int = option(5, "Random choices of references that a sweep averages.", ge=1)
 
 
 class RunOptions(Options):

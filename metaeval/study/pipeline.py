@@ -1,22 +1,15 @@
 """Each command's work, from its request to the files that it writes."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from metaeval.analyses.probes.measure import Probing, probed_metrics, with_candidates
-from metaeval.analyses.probes.scoring import score_probes
-from metaeval.data.dataset import Dataset
 from metaeval.data.sheets import write_rating_sheet
 from metaeval.progress import Progress
-from metaeval.scoring.score import score_notes
-from metaeval.scoring.scorers import resolve_metrics
-from metaeval.study.estimation import estimate_dataset
-from metaeval.study.evaluation import evaluate_dataset
+from metaeval.study.evaluation import estimate_dataset, evaluate_dataset, probe_dataset
 from metaeval.study.export import export_rows
-from metaeval.study.model import Study
 from metaeval.study.request import Request
 from metaeval.study.results.folder import check_destination
-from metaeval.study.results.record import record_of
 from metaeval.study.results.results import Results
 from metaeval.study.suite import evaluate_suite
 
@@ -30,22 +23,16 @@ def evaluate_request(request: Request, progress: Progress) -> Results:
 def run_request(request: Request, progress: Progress) -> tuple[Results, Path]:
     if request.is_suite:
         out = request.study.out or request.results_path(request.name)
-        check_destination(out)
-        results = evaluate_suite(request, progress)
-    else:
-        dataset, study = request.load(progress)
-        out = study.out or request.results_path(dataset.name)
-        check_destination(out)
-        results = evaluate_dataset(dataset, study, progress).results
-    return results, _save(results, out, progress)
+        return _saved(partial(evaluate_suite, request, progress), out, progress)
+    dataset, study = request.load(progress)
+    out = study.out or request.results_path(dataset.name)
+    return _saved(lambda: evaluate_dataset(dataset, study, progress).results, out, progress)
 
 
 def probe_request(request: Request, out: Path | None, progress: Progress) -> tuple[Results, Path]:
     dataset, study = request.load(progress)
     out = out or request.results_path(dataset.name, "-probe")
-    check_destination(out)
-    results = probe_dataset(dataset, study, progress)
-    return results, _save(results, out, progress)
+    return _saved(partial(probe_dataset, dataset, study, progress), out, progress)
 
 
 def estimate_request(
@@ -53,9 +40,7 @@ def estimate_request(
 ) -> tuple[Results, Path]:
     dataset, study = request.load(progress)
     out = out or request.results_path(dataset.name, "-estimate")
-    check_destination(out)
-    results = estimate_dataset(dataset, study, progress)
-    return results, _save(results, out, progress)
+    return _saved(partial(estimate_dataset, dataset, study, progress), out, progress)
 
 
 def sample_request(request: Request, out: str | Path | None) -> list[Path]:
@@ -74,20 +59,8 @@ def export_request(request: Request, out: Path | None, progress: Progress) -> tu
     return len(dataset), out
 
 
-def probe_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
-    real = with_candidates(dataset)
-    metrics = probed_metrics(resolve_metrics(real, study))
-    probing = Probing(dataset, study)
-    scores = score_probes(probing, real, metrics, study, progress)
-    found = probing.measure(scores)
-    # A metric's other notes are about made-up rows. The table counts those that it left undefined.
-    unsaved = [note for note in score_notes(scores) if note.code == "cache_unusable"]
-    notes = (*dataset.notes, *unsaved, *found.notes)
-    # A published protocol says how to correlate, and probes correlate nothing.
-    dataset = replace(dataset, origin=replace(dataset.origin, protocol=""))
-    return Results(found.frames, notes, record_of(dataset, study, "probe", metrics))
-
-
-def _save(results: Results, out: Path, progress: Progress) -> Path:
+def _saved(work: Callable[[], Results], out: Path, progress: Progress) -> tuple[Results, Path]:
+    check_destination(out)
+    results = work()
     with progress.stage("Writing the report", 1):
-        return results.save(out)
+        return results, results.save(out)

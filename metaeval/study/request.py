@@ -1,11 +1,13 @@
-"""What to read and what to do with it, from arguments and from the study files that they name."""
+"""What to read and what to do with it, from arguments, study files and saved results."""
 
 import os
+import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from metaeval.data.catalogue.registry import entries
 from metaeval.data.dataset import Dataset
 from metaeval.data.load import is_catalogue_name, load_dataset
 from metaeval.data.options import ReadOptions
@@ -13,18 +15,23 @@ from metaeval.data.privacy import without_real_raters
 from metaeval.data.read.frames import with_frames
 from metaeval.data.selection import change_protocol
 from metaeval.data.sheets.joining import load_with_sheets
-from metaeval.errors import InputError
+from metaeval.errors import InputError, suggest
+from metaeval.findings import Finding, notice
+from metaeval.metrics.spec import anchor_spec
 from metaeval.progress import SILENT, Progress
-from metaeval.prose import some
-from metaeval.scoring.columns import with_own_pairs
-from metaeval.study import saved
+from metaeval.prose import in_prose, some
+from metaeval.scoring.options import Labelled
 from metaeval.study.model import Study
-from metaeval.study.study_file import read_study_file
+from metaeval.study.results.folder import MANIFEST
 from metaeval.study.usage import USED, Command, refuse_unused, unused
-from metaeval.wording.scoring import keys_for_other_commands
+
+if TYPE_CHECKING:
+    from metaeval.analyses.record import Record, ResultSet
 
 # Where a protocol does not set one of these, it follows the default. A focus may add a metric.
 _IN_EVERY_PROTOCOL = "levels", "coefficients", "pool", "missing", "add_metrics", "focus"
+_SAVING = "run", "probe", "estimate"
+_SPECS = "metrics", "add_metrics", "judges", "focus"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,29 +83,36 @@ class Request:
             raise InputError(f"The data is already loaded: give {some(late)} to metaeval.load.")
 
     def completed(self, dataset: Dataset) -> tuple[Dataset, Study]:
-        """The study with what the command uses, and with the defaults that the input brings."""
-        others = Study.model_fields.keys() - USED[self.command]
-        study = self.study.over(dataset.defaults).without(others)
-        if (
-            study.keep_names
-            and not study.hide_text
-            and self.command in ("run", "probe", "estimate")
-        ):
+        """The final study: what the command uses, with the defaults that the input brings."""
+        used = USED[self.command]
+        options = {k: v for k, v in self.study.over(dataset.defaults).given.items() if k in used}
+        notes: list[Finding] = []
+        if self.results and "metrics" in used and "metrics" not in self.study.given:
+            from metaeval.study.saved import saved_metrics  # It loads the metrics.
+
+            metrics, notes = saved_metrics(_opened(self.results), self.results, dataset)
+            options["metrics"] = metrics
+            if judges := options.get("judges"):  # A function was saved under its name.
+                by_label = {each.label: each for each in metrics}
+                options["judges"] = [
+                    by_label.get(j, j) if isinstance(j, str) else j for j in judges
+                ]
+        study = Study.of(options)
+        if study.keep_names and not study.hide_text and self.command in _SAVING:
             raise InputError("--keep-names is an exception to --hide-text. Give both, or neither.")
         if study.mapped_back and self.study.mapped_back and not study.swapped:
             raise InputError("--mapped-back says how to read --swapped. Give both, or neither.")
-        if self.results and "metrics" in USED[self.command] and "metrics" not in self.study.given:
-            dataset, study = saved.with_saved_scores(self.results, dataset, study)
-        if self.command != "load()":
-            dataset, study = saved.with_columns_as_metrics(dataset, study)
-        dataset = _with_protocol_followed(dataset, study, self.command)
-        if study.model_labelled:
-            dataset = replace(dataset, origin=replace(dataset.origin, model_labelled=True))
+
         keys = [key for key in unused(self.study, self.command) if key != "out"]
         if self.file and keys and self.command != "check":
-            note = keys_for_other_commands(self.file.name, keys, self.command)
-            dataset = replace(dataset, notes=(*dataset.notes, note))
-        return with_own_pairs(dataset, study) if self.command != "load()" else dataset, study
+            text = (
+                f"{self.file.name} also sets {in_prose(keys)}, which `{self.command}` does not use."
+            )
+            notes.append(notice("keys_for_other_commands", text))
+        dataset = replace(dataset, notes=(*dataset.notes, *notes))
+        if study.model_labelled:
+            dataset = replace(dataset, origin=replace(dataset.origin, model_labelled=True))
+        return _with_protocol_followed(dataset, study, self.command), study
 
     def results_path(self, name: str, ending: str = "") -> Path:
         """name: that of the data."""
@@ -129,8 +143,8 @@ def _resolved(request: Request, within: tuple[Path, ...] = ()) -> Request:
     inputs = [without_real_raters(one) if isinstance(one, Dataset) else one for one in inputs]
     if len(inputs) > 1 and all(map(_is_a_study, inputs)):
         # A set beside its own saved results is one study.
-        named = {saved.record_in(one).data.name if saved.is_results(one) else one for one in inputs}
-        if len(named) > 1 or sum(map(saved.is_results, inputs)) != 1:
+        named = {_opened(Path(one)).record.data.name if _is_results(one) else one for one in inputs}
+        if len(named) > 1 or sum(map(_is_results, inputs)) != 1:
             return _suite(request, [replace(request, source=one) for one in inputs], within)
     if files := [one for one in inputs if _is_study_file(one)]:
         if len(inputs) > 1:
@@ -138,7 +152,7 @@ def _resolved(request: Request, within: tuple[Path, ...] = ()) -> Request:
                 f"{files[0]} is a study, and cannot be joined to data. Add the data to its `input`."
             )
         return _from_file(request, Path(files[0]), within)
-    if folders := [one for one in inputs if saved.is_results(one)]:
+    if folders := [one for one in inputs if _is_results(one)]:
         return _from_results(request, Path(folders[0]), [i for i in inputs if i is not folders[0]])
     name = request.name or _name_of(inputs[0] if inputs else "")
     return replace(request, source=inputs[0] if len(inputs) == 1 else inputs, name=name)
@@ -158,7 +172,7 @@ def _from_file(request: Request, path: Path, within: tuple[Path, ...]) -> Reques
     if path.resolve() in within:
         raise InputError(f"{path} names itself as an input. Name the data instead.")
     within = (*within, path.resolve())
-    top, tables = read_study_file(path)
+    top, tables = _read_study_file(path)
     whole = replace(
         request,
         source=top.inputs,
@@ -181,7 +195,8 @@ def _from_file(request: Request, path: Path, within: tuple[Path, ...]) -> Reques
 
 
 def _from_results(request: Request, folder: Path, inputs: list[Any]) -> Request:
-    record, name = saved.record_in(folder), request.name or folder.resolve().name
+    """A plain second run: the saved options and input, under whatever is given now."""
+    record, name = _opened(folder).record, request.name or folder.resolve().name
     if record.studies:
         members = [
             replace(request, source=[*inputs, folder / own], name=study)
@@ -189,9 +204,47 @@ def _from_results(request: Request, folder: Path, inputs: list[Any]) -> Request:
         ]
         shown = {key: record.options[key] for key in USED["report"]}
         return _suite(replace(request, name=name, study=request.study.over(shown)), members, ())
-    study = saved.saved_study(folder, request.study)
-    source = inputs or saved.saved_inputs(folder)
-    return _resolved(replace(request, source=source, study=study, name=name, results=folder))
+    fields = Study.model_fields
+    saved = Study.of(
+        {k: v for k, v in record.options.items() if k in fields}, str(folder / MANIFEST)
+    )
+    plain = [k for k in ReadOptions.model_fields if getattr(saved, k) == fields[k].default]
+    options = saved.without([*plain, "metrics", "add_metrics", "split"]).given | request.study.given
+    options["scores"] = tuple(dict.fromkeys([*saved.scores, *request.study.scores]))
+    source = inputs or _saved_inputs(folder, record)
+    return _resolved(
+        replace(request, source=source, study=Study.of(options), name=name, results=folder)
+    )
+
+
+def _saved_inputs(folder: Path, record: "Record") -> list[str]:
+    """Results name their input files, but not the folder that those lay in."""
+    if record.data.name in entries() and record.data.citation:
+        return [record.data.name]
+    for base in (Path(), *folder.resolve().parents):
+        if all((base / name).is_file() for name in record.input_hashes):
+            return [str(base / name) for name in record.input_hashes]
+    raise InputError(
+        f"{folder} was made from {some(record.input_hashes)}. Name that input beside it, as in "
+        f"`metaeval run INPUT {folder}`."
+    )
+
+
+def _opened(folder: Path) -> "ResultSet":
+    from metaeval.study.results.results import Results  # It loads the analyses.
+
+    return Results.open(folder)
+
+
+def _is_results(one: object) -> bool:
+    """A catalogue name comes first, and so does a folder of data with a results.json of its own."""
+    if not isinstance(one, str | os.PathLike) or one in entries():
+        return False
+    try:
+        with Path(one, MANIFEST).open("rb") as file:
+            return b'"format_version"' in file.read(100)
+    except (OSError, ValueError):
+        return False
 
 
 def _is_study_file(one: object) -> bool:
@@ -199,7 +252,7 @@ def _is_study_file(one: object) -> bool:
 
 
 def _is_a_study(one: Any) -> bool:
-    is_named = _is_study_file(one) or is_catalogue_name(one) or saved.is_results(one)
+    is_named = _is_study_file(one) or is_catalogue_name(one) or _is_results(one)
     return is_named or isinstance(one, Dataset)
 
 
@@ -207,3 +260,65 @@ def _name_of(one: object) -> str:
     if isinstance(one, str | os.PathLike):
         return "stdin" if one == "-" else Path(Path(one).name.removesuffix(".gz")).stem
     return one.name if isinstance(one, Dataset) else "dataframe"
+
+
+class _Keys(NamedTuple):
+    """The top of a file, or one [[study]]. Its paths no longer depend on the file's folder."""
+
+    inputs: list[str | Path]
+    name: str
+    options: dict[str, Any]
+
+
+def _read_study_file(path: Path) -> tuple[_Keys, list[_Keys]]:
+    keys = _read_toml(path)
+    tables = keys.pop("study", [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError(f"{path}: begin each study of a suite with [[study]], in double brackets.")
+    top = _read_keys(keys, path.parent, str(path), needs_input=not tables)
+    return top, [
+        _read_keys(table, path.parent, f"{path}, study {number}", needs_input=not top.inputs)
+        for number, table in enumerate(tables, 1)
+    ]
+
+
+def _read_keys(keys: dict[str, Any], folder: Path, place: str, *, needs_input: bool) -> _Keys:
+    known = ["input", "name", *Study.model_fields]
+    for key in keys:
+        if key not in known:
+            raise InputError(f"{place}: unknown key {key!r}. {suggest(key, known)}")
+    inputs, name = keys.pop("input", []), str(keys.pop("name", ""))
+    inputs = inputs if isinstance(inputs, list) else [inputs]
+    if (needs_input and not inputs) or not all(isinstance(one, str) for one in inputs):
+        raise InputError(
+            f'{place}: name the data, as in input = "ratings.csv". '
+            "A list of files or a name from `metaeval datasets` will also do."
+        )
+    options = {
+        key: _anchored(value, folder) if key in _SPECS or isinstance(value, Path) else value
+        for key, value in Study.of(keys, place).given.items()
+    }
+    paths = [one if one in ("-", *entries()) else _anchored(Path(one), folder) for one in inputs]
+    return _Keys(paths, name, options)
+
+
+def _anchored(value: Any, folder: Path) -> Any:
+    """A path, or metrics, whose relative paths are taken from `folder`."""
+    if isinstance(value, Labelled):
+        return Labelled(value.label, anchor_spec(value.choice, folder))
+    if isinstance(value, tuple):
+        return tuple(_anchored(each, folder) for each in value)
+    return folder / value.expanduser() if isinstance(value, Path) else anchor_spec(value, folder)
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. `metaeval check DATA` prints a starter study."
+        ) from None

@@ -1,7 +1,8 @@
-"""Scores summed up for systems and for slices of the data. No ratings are needed."""
+"""`metaeval score`: scores by row, by system and by slice. It needs no ratings and no report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,20 @@ from metaeval.metrics.labels.summary import LabelSummary, label_summary
 from metaeval.metrics.scores import Scores, as_columns
 from metaeval.progress import Progress
 from metaeval.scoring.batches import to_batch
-from metaeval.scoring.score import score_dataset, score_notes
+from metaeval.scoring.score import run_scorers, score_notes
+from metaeval.scoring.scorers import Selection
 from metaeval.stats.intervals import expanded_tails, percentile
 from metaeval.stats.sample import Sample
 from metaeval.stats.weights import Block, Design, Plan, map_blocks
 from metaeval.study.model import Study
-from metaeval.study.results.scores_file import scores_table
+from metaeval.study.request import Request
+from metaeval.study.results.scores_file import (
+    check_scores_file,
+    check_system_scores_file,
+    scores_table,
+    write_scores_file,
+)
+from metaeval.study.saved import resolve_study
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +41,41 @@ class ScoreSummary:
     notes: tuple[str, ...]
 
 
-def summarise_scores(dataset: Dataset, study: Study, progress: Progress) -> ScoreSummary:
+def score_request(
+    request: Request, out: Path | None, by_system: Path | None, progress: Progress
+) -> tuple[ScoreSummary, Path | None]:
+    """Each row's scores are written to `out`, unless that is "-", and each system's too."""
+    dataset, study = request.load(progress)
+    out = None if str(out) == "-" else out or request.results_path(dataset.name, "-scores.csv")
+    if out:
+        check_scores_file(out, study)
+    if by_system:
+        check_system_scores_file(by_system, out)
+    selection = resolve_study(dataset, study)
+    summary = _summarise(selection, study, progress)
+    if out:
+        write_scores_file(summary.rows, out)
+    if by_system:
+        write_scores_file(system_scores(selection.dataset, summary.scores, study), by_system)
+    return summary, out
+
+
+def _summarise(selection: Selection, study: Study, progress: Progress) -> ScoreSummary:
+    dataset = selection.dataset
     systems = _systems(dataset)
     by = study.by or [name for name in ["answer_type"] if name in dataset.extra]
     groupings = [systems, *(systems.assign(**{name: dataset.labels(name)}) for name in by)]
-    scores = list(as_columns(score_dataset(dataset, study, progress)))
+    scores = list(as_columns(run_scorers(dataset, selection.scorers, study, progress)[0]))
     labels = []
     if any(isinstance(each.metric, LabelMetric) for each in scores):
         names = list(systems["system"]) if dataset.has("system") else None
         labels = label_summary(to_batch(dataset), names)
-    groups = [group_scores(scores, grouping) for grouping in groupings]
+    groups = [_group_scores(scores, grouping) for grouping in groupings]
     notes = (*dataset.notes, *score_notes(scores))
     return ScoreSummary(scores, scores_table(dataset, scores), groups, labels, notes)
 
 
-def group_scores(scores: Sequence[Scores], groups: pd.DataFrame) -> pd.DataFrame:
+def _group_scores(scores: Sequence[Scores], groups: pd.DataFrame) -> pd.DataFrame:
     """Return a row per group and a column per metric, indexed by the group and its size.
 
     groups: a row per candidate, with the columns that define a group.
@@ -86,7 +115,7 @@ def system_scores(dataset: Dataset, scores: Sequence[Scores], study: Study) -> p
     low, high = percentile(draws, expanded_tails(np.array(scored), study.confidence))
     # Draws that all agree do not show that another set of items would.
     low, high = np.where(np.isclose(low, high, rtol=1e-12, atol=0), np.nan, [low, high])
-    values = group_scores(scores, _systems(dataset)).to_numpy().ravel()
+    values = _group_scores(scores, _systems(dataset)).to_numpy().ravel()
     table = pd.DataFrame({"score": values, "low": low, "high": high}, index=index)
     return table.reset_index(names=["system", "metric"])
 

@@ -96,7 +96,9 @@ def refuse_unused(study: Study, command: Command) -> None:
         )
 
 
-def idle_options(study: Study, kinds: Collection[str]) -> dict[str, str]:
+def idle_options(
+    study: Study, kinds: Collection[str], *, has_columns: bool, has_judges: bool
+) -> dict[str, str]:
     """The options that a run has nothing to apply to, each with the reason.
 
     They are not refused, because one study file or suite may serve data of several kinds.
@@ -108,8 +110,8 @@ def idle_options(study: Study, kinds: Collection[str]) -> dict[str, str]:
         "tau_threshold": "tau_like" not in study.coefficients and "tau_like was not asked for",
         "by": not study.diagnose and "slices are a part of the diagnosis, which is off",
         "sweep_choices": "references" not in study.sweep and "references are not swept",
-        "replacement_margin": not study.judges and "no judge is named",
-        "score_pattern": not (study.scores or study.judges) and "no score or judge is named",
+        "replacement_margin": not has_judges and "no judge is named",
+        "score_pattern": not (has_columns or has_judges) and "no score or judge is named",
         "resample": not study.draws and "nothing is drawn",
     }
     return {

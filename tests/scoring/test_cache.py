@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import metaeval
 from metaeval.metrics.base import About, Metric
 from metaeval.metrics.plugins import metric
 from metaeval.metrics.spec import as_metric
 from tests.scoring_data import ROOT, dataset_of, score_one, wait_until
+from tests.studies import rated_outputs
 
 TEXTS = [f"text {number}" for number in range(40)]
 EXPECTED = [number / 3 for number in range(40)]
@@ -85,6 +87,7 @@ def test_scores_that_the_first_release_stored_are_reused(folder):
     assert run(folder, TEXTS[:6]) == (EXPECTED[:6], TEXTS[5:6])
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_where_it_stopped(folder, start):
     process = start()
     wait_until((folder / f"waiting-{process.pid}").exists)
@@ -94,6 +97,7 @@ def test_a_killed_run_resumes_where_it_stopped(folder, start):
     assert run(folder) == (EXPECTED, TEXTS[25:])
 
 
+@pytest.mark.slow
 def test_two_runs_share_the_cache_at_once(folder, start):
     processes = [start(), start()]
     wait_until(lambda: len(list(folder.glob("waiting-*"))) == 2)
@@ -133,7 +137,7 @@ def test_a_cache_that_cannot_be_written_costs_only_a_note(folder):
     (folder / "cache").touch()
     scores = score_one(dataset_of(TEXTS), "judge.py:judge")
     assert scores.values.tolist() == EXPECTED
-    assert scores.notes[0].code == "cache_unusable"
+    assert scores.cache_failure.code == "cache_unusable"
 
 
 def test_nan_is_asked_for_again(folder):
@@ -192,3 +196,11 @@ def test_what_was_fitted_is_part_of_the_key():
     assert_array_equal(score_one(dataset_of(["a", "bbb"]), share).values, [0.25, 0.75])
     assert_array_equal(score_one(dataset_of(["a", "c"]), share).values, [0.5, 0.5])
     assert share.counted == ["a", "b", "a", "bbb", "c"]
+
+
+@pytest.mark.slow
+def test_probes_say_that_the_cache_cannot_be_written(folder):
+    (folder / "cache").touch()
+    size = metric(cache=True)(lambda candidate: len(candidate))
+    notes = metaeval.probe(rated_outputs(), size, probe_items=4).notes
+    assert "cache_unusable" in [note.code for note in notes]

@@ -11,11 +11,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from metaeval.errors import InputError
 from metaeval.metrics.spec import anchor_spec
-from metaeval.scoring import cluster as cluster_module
 from metaeval.scoring import workers
 from tests.scoring_data import random_dataset, score_all, score_one, wait_until
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.slow
 
 DATA = random_dataset()
 METRICS = ["bleu", "rougeL", "cider", "meteor", "chrf", "weighted(metrics=[cider,bleu])"]
@@ -139,7 +139,7 @@ def test_a_model_metric_equals_a_local_run(cluster):
 
 
 def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr(cluster_module, "__version__", "0.0.0")
+    monkeypatch.setattr(workers, "__version__", "0.0.0")
     with pytest.raises(InputError, match=r"Install 0\.0\.0 there"):
         score_one(DATA, "length", scheduler=cluster.address)
 
@@ -171,11 +171,11 @@ def test_a_cluster_without_workers_or_one_that_goes_away_is_reported(
     tmp_path, plug_in, monkeypatch
 ):
     with ThreadPoolExecutor() as pool, Cluster(tmp_path) as own:
-        monkeypatch.setattr(cluster_module, "WORKER_SECONDS", 0.2)
+        monkeypatch.setattr(workers, "WORKER_SECONDS", 0.2)
         with pytest.raises(InputError, match="has had no worker"):
             score_one(DATA, "length", scheduler=own.address)
         own.add_workers(1)
-        monkeypatch.setattr(cluster_module, "WORKER_SECONDS", 30)
+        monkeypatch.setattr(workers, "WORKER_SECONDS", 30)
         run = start_held_run(pool, own, plug_in, tmp_path)
         own.scheduler.kill()
         with pytest.raises(ConnectionError, match="cut short"):
@@ -183,7 +183,7 @@ def test_a_cluster_without_workers_or_one_that_goes_away_is_reported(
 
 
 def test_an_unreachable_scheduler_is_an_input_error(monkeypatch):
-    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -131,6 +131,7 @@ def test_counts_are_kept_only_for_corpus_scores():
     assert cider.fitted is not None
 
 
+@pytest.mark.slow
 def test_small_data_and_the_registry_import_no_workers_and_no_torch():
     script = (
         "import sys; from tests.scoring_data import *; score_all(random_dataset(), 'length');"

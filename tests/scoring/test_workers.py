@@ -33,7 +33,7 @@ class Stuck:
         time.sleep(600)
 
 try:
-    list(count_on_cores(2, [(Stuck(), None)], range(9)))
+    count_on_cores(2, [(Stuck(), None)], range(9), print)
 except (KeyboardInterrupt, ChildProcessError) as error:
     sys.exit(repr(error))
 """
@@ -58,6 +58,7 @@ def test_an_item_too_large_for_a_shard_is_split(monkeypatch):
     assert [len(shard) for shard in cut] == [10] * 10
 
 
+@pytest.mark.slow
 def test_scores_do_not_depend_on_shards_or_workers(monkeypatch):
     data, progress = random_dataset(), RecordedProgress()
     whole = score_all(data, *METRICS)
@@ -81,6 +82,7 @@ def is_running(process):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize("fault", ["Ctrl-C", "parent killed", "worker killed"])
+@pytest.mark.slow
 def test_no_worker_is_left_behind(tmp_path, fault):
     run = subprocess.Popen(
         [sys.executable, "-c", STUCK_RUN],

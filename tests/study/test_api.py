@@ -61,6 +61,7 @@ def test_an_empty_list_of_metrics_means_none():
     assert set(results.correlations["metric"]) == {"judge"}
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_folder_whatever_the_workers(tmp_path):
     def manifest(name, **options):
         metaeval.run(rated_outputs(), metrics="chrf", draws=300, out=tmp_path / name, **options)
@@ -133,3 +134,30 @@ def test_a_scored_column_may_have_any_name(name):
 
 def test_every_exported_name_exists():
     assert all(hasattr(metaeval, name) for name in metaeval.__all__)
+
+
+def test_a_suite_skips_what_cannot_run_and_calls_nothing_twice():
+    calls = []
+
+    def counted(candidate):
+        calls.append(candidate)
+        return len(candidate)
+
+    def broken(candidate, size=1):
+        raise RuntimeError("no")
+
+    frame = rated_outputs()
+    metrics = {"counted": counted, "broken": broken, "sum": "weighted(metrics=[chrf,absent])"}
+    options = {"judges": {"wild": lambda candidate: 1000}, "sweep": {"size": [2, 3]}, **QUICK}
+    found = metaeval.evaluate(frame.assign(part="all"), metrics, split="part", **options)
+    assert found.gaps_in_suite["metric"].tolist() == ["broken", "sum", "wild"]
+    assert list(found.studies["all"].record.signatures) == ["counted", "length"]
+    assert len(calls) == len(frame.drop_duplicates(["item", "system"]))
+
+
+def test_a_judge_is_one_whatever_its_label_becomes():
+    frame = rated_outputs()
+    judges = [lambda candidate: 2, lambda candidate: 3]
+    results = metaeval.evaluate(frame, [], judges=judges, **QUICK)
+    judged = results.judges.query("role == 'judge'")["metric"]
+    assert set(judged) == {"<lambda>", "<lambda> 2"}

@@ -100,3 +100,35 @@ def test_a_saved_judge_keeps_both_dimensions_where_its_grades_on_them_are_equal(
     first = metaeval.run(tmp_path / "rated.csv", judges=judges, **options)
     assert first.judges["dimension"].nunique() == 2
     pd.testing.assert_frame_equal(metaeval.evaluate(tmp_path / "first").judges, first.judges)
+
+
+def test_results_with_a_judge_that_votes_can_be_run_again(tmp_path):
+    texts = {"a": "red", "b": "a red bus", "c": "a bus stands"}
+    rows = [
+        {"item": item, "text_a": texts[a] + " x" * item, "text_b": texts[b] + " x" * item}
+        | {"winner": "ab"[item % 2], "gpt": "AB"[item % 3 % 2]}
+        for item in range(6)
+        for a, b in ("ab", "bc", "ac")
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "votes.csv", index=False)
+    options = {"pair": ["text_a", "text_b"], "rating": "winner", "draws": 0, "diagnose": False}
+    metrics = {"letters": lambda candidate: len(candidate)}
+    first = metaeval.evaluate(tmp_path / "votes.csv", metrics, judges="gpt", **options)
+    assert "pairs_separated" in [note.code for note in first.notes]
+    again = metaeval.evaluate(first.save(tmp_path / "first"))
+    pd.testing.assert_frame_equal(again.scores, first.scores)
+
+
+def test_a_column_that_the_focus_brought_in_is_there_again(saved, tmp_path):
+    rated = saved[0] / "rated.csv"
+    first = metaeval.evaluate(rated, "chrf", focus="Ours=judge", **QUICK)
+    again = metaeval.evaluate([rated, first.save(tmp_path)])
+    assert set(again.comparisons["metric_a"]) == {"Ours"}
+    pd.testing.assert_frame_equal(again.comparisons, first.comparisons)
+
+
+def test_a_saved_estimate_keeps_a_plug_ins_direction(saved, tmp_path):
+    rated = saved[0] / "rated.csv"
+    size = metaeval.metric(higher_is_better=False)(lambda candidate: len(candidate))
+    folder = metaeval.estimate(rated, {"size": size}).save(tmp_path)
+    assert metaeval.evaluate([rated, folder], **QUICK).record.lower_is_better == ["size"]

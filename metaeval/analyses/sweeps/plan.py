@@ -1,7 +1,7 @@
 """Scores a study again at each value of a metric's option, or at each number of references."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -9,19 +9,20 @@ import pandas as pd
 
 from metaeval.analyses.legacy import Tables
 from metaeval.analyses.missing import settle_scores
+from metaeval.analyses.options import AgreementOptions, AnalysisOptions
+from metaeval.analyses.outcome import Outcome
 from metaeval.analyses.sweeps.measure import REFERENCES, sweep_rows
 from metaeval.data.dataset import Dataset
-from metaeval.errors import InputError, MetricError
+from metaeval.errors import InputError
+from metaeval.findings import Finding, method, notice
 from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores
 from metaeval.metrics.spec import as_metric, takes_option
-from metaeval.progress import SILENT, Progress
-from metaeval.prose import some
-from metaeval.scoring.options import MetricOptions, ScoringOptions
-from metaeval.scoring.score import score_dataset
-from metaeval.study.model import Study
-from metaeval.wording import suites as say
-from metaeval.wording.note import Note
+from metaeval.progress import Progress
+from metaeval.prose import counted, sentences, some
+from metaeval.scoring.options import SweepOptions
+from metaeval.scoring.score import score_metrics
+from metaeval.scoring.scorers import Scorer, Selection, attempt_each
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,103 +30,114 @@ class _Round:
     """choice: for a sweep of references, which random choice of them."""
 
     value: str
-    metrics: Mapping[str, Metric]
+    metrics: Mapping[Scorer, Metric]
     choice: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """It is planned before any scoring, so that a bad value is refused at once."""
-
     option: str
     rounds: Sequence[_Round]
-    notes: Sequence[Note] = ()
+    notes: Sequence[Finding] = ()
 
 
 def plan_sweeps(
-    dataset: Dataset, study: Study, choices: Mapping[str, object], skipped: Mapping[str, str]
-) -> list[Sweep]:
-    """choices: the study's metrics by label, as they were named."""
-    sweeps = []
-    for option, values in study.sweep.items():
-        if (label := sweep_label(option)) not in skipped:
-            with MetricError.blaming(label):
-                if option == REFERENCES:
-                    sweeps.append(_over_references(dataset, study, choices, values))
-                else:
-                    sweeps.append(_over_option(option, choices, values))
-    return sweeps
+    selection: Selection, options: SweepOptions, may_skip: bool
+) -> tuple[list[Sweep], dict[str, str]]:
+    """The sweeps, and by option why the others cannot run.
+
+    They are planned before any scoring, so that a bad value is refused at once. Only metrics are
+    swept, since a column cannot change.
+    """
+    metrics = {each: each.source for each in selection.scorers if isinstance(each.source, Metric)}
+
+    def plan(option: str, values: Sequence[str]) -> Sweep:
+        if option == REFERENCES:
+            return _over_references(selection.dataset, options, metrics, values)
+        return _over_option(option, metrics, values)
+
+    planned, skipped = attempt_each(plan, options.sweep, may_skip)
+    return list(planned.values()), skipped
 
 
-def sweep_label(option: str) -> str:
-    """What a sweep that cannot run is called among a suite's gaps."""
+def sweep_label(option: str) -> str:  # TEMPORARY
     return f"The sweep of {option}"
 
 
 def run_sweeps(
     dataset: Dataset,
-    study: Study,
     sweeps: Sequence[Sweep],
+    skipped: Collection[str],
     correlations: pd.DataFrame,
+    options: AnalysisOptions,
     progress: Progress,
-) -> Tables:
-    """Each is measured at the levels and coefficients of the study's own `correlations`."""
+) -> Outcome:
+    """Each is measured at the levels and coefficients of the study's own `correlations`.
+
+    skipped: the labels of the scorers that could not run in the study itself.
+    """
+    if not sweeps:
+        return Outcome()
     cells = {
         str(dimension): list(dict.fromkeys(zip(own["level"], own["coefficient"], strict=True)))
         for dimension, own in correlations.groupby("dimension", sort=False)
     }
-    # Columns that are already scored cannot change, so only the metrics are scored again.
-    options = ScoringOptions(**{name: getattr(study, name) for name in MetricOptions.model_fields})
+    # `higher_is_better` may name scores that are not swept.
+    imputing = AgreementOptions.taken_from(options, without=["higher_is_better"])
 
     def scored(sweep: Sweep) -> Iterator[tuple[str, list[Scores]]]:
         with progress.stage(f"Sweeping {sweep.option}", len(sweep.rounds)) as advance:
             for each in sweep.rounds:
                 data = dataset
                 if each.choice is not None:
-                    data = _with_fewer(dataset, int(each.value), f"{study.seed} {each.choice}")
-                scores = score_dataset(data, options, SILENT, each.metrics)
-                yield each.value, settle_scores(scores, study.without(["higher_is_better"]))
+                    data = _with_fewer(dataset, int(each.value), f"{options.seed} {each.choice}")
+                metrics = {
+                    scorer.named.label: metric
+                    for scorer, metric in each.metrics.items()
+                    if scorer.label not in skipped
+                }
+                if metrics:
+                    yield each.value, settle_scores(score_metrics(data, metrics, options), imputing)
                 advance(1)
 
-    rows = [row for s in sweeps for row in sweep_rows(dataset, s.option, scored(s), cells, study)]
+    rows = [row for s in sweeps for row in sweep_rows(dataset, s.option, scored(s), cells, options)]
     notes = [note for sweep in sweeps for note in sweep.notes]
-    return Tables.of({"sweep": rows}, notes) if sweeps else Tables()
+    return Outcome(Tables.of({"sweep": rows}).frames, tuple(notes))  # TEMPORARY: Outcome.of
 
 
-def _over_option(option: str, choices: Mapping[str, object], values: Sequence[str]) -> Sweep:
+def _over_option(option: str, metrics: Mapping[Scorer, Metric], values: Sequence[str]) -> Sweep:
     """`order` is swept in every metric that has it, and `bleu.order` in that one alone."""
     only, _, key = option.rpartition(".")
-    swept = {
-        label: choice
-        for label, choice in choices.items()
-        if takes_option(metric := as_metric(choice), key)
-        and only in ("", label, metric.signature.partition("(")[0])
-    }
+    swept = [
+        scorer
+        for scorer, metric in metrics.items()
+        if takes_option(metric, key)
+        and only in ("", scorer.named.label, metric.signature.partition("(")[0])
+    ]
     if not swept:
+        labels = some((scorer.named.label for scorer in metrics), 10)
         raise InputError(
-            f"--sweep {option}: that is no option of {some(choices, 10)}. Name a metric that has "
+            f"--sweep {option}: that is no option of {labels}. Name a metric that has "
             f"it with -m, or sweep {REFERENCES}. `metaeval metrics NAME` lists a metric's options.",
         )
 
-    def at(value: str) -> Iterator[tuple[str, Metric]]:
-        for label, choice in swept.items():
-            try:
-                yield label, as_metric(choice, {key: value}).pinned()
-            except InputError as error:
-                alone = " To sweep one metric alone, write METRIC.OPTION." * (len(swept) > 1)
-                raise InputError(f"--sweep {option}={value}: {error}{alone}") from None
+    def at(value: str) -> dict[Scorer, Metric]:
+        try:
+            return {each: as_metric(each.named.choice, {key: value}).pinned() for each in swept}
+        except InputError as error:
+            alone = "To sweep one metric alone, write METRIC.OPTION." if len(swept) > 1 else ""
+            raise InputError(sentences(f"--sweep {option}={value}: {error}", alone)) from None
 
-    return Sweep(option, [_Round(value, dict(at(value))) for value in dict.fromkeys(values)])
+    return Sweep(option, [_Round(value, at(value)) for value in dict.fromkeys(values)])
 
 
 def _over_references(
-    dataset: Dataset, study: Study, choices: Mapping[str, object], values: Sequence[str]
+    dataset: Dataset, options: SweepOptions, metrics: Mapping[Scorer, Metric], values: Sequence[str]
 ) -> Sweep:
     if not all(value == "all" or (value.isdecimal() and int(value)) for value in values):
         raise InputError(f"--sweep {REFERENCES} takes numbers from 1, and `all`, as in 1,2,all.")
-    every = {label: as_metric(choice) for label, choice in choices.items()}
-    metrics = {label: each.pinned() for label, each in every.items() if REFERENCES in each.reads}
-    if not metrics or not dataset.has(REFERENCES):
+    swept = {scorer: metric for scorer, metric in metrics.items() if REFERENCES in metric.reads}
+    if not swept or not dataset.has(REFERENCES):
         raise InputError(
             f"--sweep {REFERENCES}: no metric reads any in {dataset.name}. Leave it out."
         )
@@ -135,14 +147,30 @@ def _over_references(
         raise InputError(f"--sweep {REFERENCES}: no item of {dataset.name} has two. Leave it out.")
     asked = [most if value == "all" else int(value) for value in values]
     counts = sorted({min(count, most) for count in asked})
-    notes = [say.references_chosen(study.sweep_choices, study.seed)] if counts[0] < most else []
-    if (short := int((sizes < counts[-1]).sum())) or max(asked) > most:
-        notes.append(say.too_few_references(short, len(sizes), counts[-1], max(asked) > most))
     rounds = [
-        _Round(str(count), metrics, choice)
+        _Round(str(count), swept, choice)
         for count in counts
-        for choice in (range(study.sweep_choices) if count < most else [None])
+        for choice in (range(options.sweep_choices) if count < most else [None])
     ]
+
+    notes, limits = [], []
+    if counts[0] < most:
+        text = (
+            "With fewer references, each item keeps a random choice of its own. Agreement is the "
+            f"mean over {counted(options.sweep_choices, 'such choice')}, with seed {options.seed}."
+        )
+        notes.append(method("references_chosen", text))
+    if max(asked) > most:
+        limits.append(
+            f"No item has more than {counted(most, 'reference')}, so the sweep ends there."
+        )
+    if short := int((sizes < counts[-1]).sum()):
+        limits.append(
+            f"{short:,} of {counted(len(sizes), 'item')} have fewer than {counts[-1]} references. "
+            "Where the sweep asks for more than an item has, it uses them all."
+        )
+    if limits:
+        notes.append(notice("too_few_references", sentences(*limits)))
     return Sweep(REFERENCES, rounds, notes)
 
 
