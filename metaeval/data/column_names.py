@@ -1,8 +1,9 @@
-"""The column names that are understood without being told."""
+"""The column names that are understood without being told, and the columns that a name selects."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from metaeval.data.options import ReadOptions
@@ -209,14 +210,76 @@ def require(name: str, columns: Iterable[str], place: str, what: str = "column")
     columns = list(columns)
     found = find(name, columns)
     if found is None:
-        hint = suggest(name, columns) if columns else "It has none to choose from."
-        # A nested column is easily asked for by a part of its name.
-        if nested := [c for c in columns if "." in c and fold(name) in map(fold, c.split("."))]:
-            hint = f"Did you mean {some(map(repr, nested))}?"
-        raise InputError(f"{place} has no {what} {name!r}. {hint}")
+        raise not_found(name, columns, place, what)
     return found
+
+
+def not_found(name: str, columns: Collection[str], place: str, what: str = "column") -> InputError:
+    hint = suggest(name, list(columns)) if columns else "It has none to choose from."
+    # A nested column is easily asked for by a part of its name.
+    if nested := [c for c in columns if "." in c and fold(name) in map(fold, c.split("."))]:
+        hint = f"Did you mean {some(map(repr, nested))}?"
+    return InputError(f"{place} has no {what} {name!r}. {hint}")
 
 
 def suggests_low_is_good(name: str) -> bool:
     """Whether a rating or a score is named like a rank, an error rate or a loss."""
     return bool(_LOW_IS_GOOD.search(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()))
+
+
+def is_pattern(name: str, columns: Collection[str]) -> bool:
+    return name not in columns and bool(re.search(r"[*?]", name))
+
+
+def matching_pattern(
+    pattern: str, columns: Collection[str], dimensions: Sequence[str] = ()
+) -> list[str]:
+    """The columns that a pattern such as `Bleu_*` selects, in their own order.
+
+    Where only fluency is rated, `gpt4_*` selects `gpt4_fluency` and not `gpt4_coherence`.
+    """
+    found = _selected(pattern, columns)
+    if not found:
+        raise InputError(f"No column matches {pattern!r}. Choose among: {some(columns, 20)}.")
+    splits = [split_name(column, dimensions) for column in found]
+    judges = {stem for stem, dimension in splits if dimension}
+    return [
+        column
+        for column, (_, dimension) in zip(found, splits, strict=True)
+        if dimension or split_name(column, QUALITY)[0] not in judges - {column}
+    ]
+
+
+def spelt_out(given: Sequence[str], known: Collection[str]) -> list[str]:
+    """The names, with what each pattern selects in its place. One that selects nothing stays."""
+    selected = ((is_pattern(name, known) and _selected(name, known)) or [name] for name in given)
+    return list(dict.fromkeys(name for own in selected for name in own))
+
+
+def _selected(pattern: str, known: Collection[str]) -> list[str]:
+    # Column names hold brackets more often than patterns need them.
+    return [
+        name
+        for name in known
+        if fnmatchcase(name.casefold(), pattern.casefold().replace("[", "[[]"))
+    ]
+
+
+def split_name(column: str, dimensions: Sequence[str]) -> tuple[str, str]:
+    """The judge and the dimension in a name such as `gpt4_fluency`, or the name and ""."""
+    for dimension in sorted(dimensions, key=len, reverse=True):
+        # People's own column may be `human_fluency` or `Answer.fluency`.
+        bare = re.sub(r"(?i)^(human|expert|rating|answer)s?[\W_]+", "", dimension)
+        for name in dict.fromkeys([dimension, bare]):
+            spelled = r"[\W_]*".join(map(re.escape, re.findall(r"[^\W_]+", name) or [name]))
+            found = re.fullmatch(rf"(?i)(.+?)[\W_]+{spelled}|{spelled}[\W_]+(.+)", column)
+            if found:
+                return found[1] or found[2], dimension
+    return column, ""
+
+
+def family(name: str, columns: Collection[str], dimensions: Sequence[str]) -> list[str]:
+    """The columns such as `gpt4_fluency` and `gpt4_coherence` that `gpt4` stands for."""
+    splits = ((column, *split_name(column, dimensions)) for column in columns)
+    folded = fold(name)
+    return [column for column, stem, own in splits if own and fold(stem) == folded]

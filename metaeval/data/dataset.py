@@ -1,20 +1,23 @@
-"""The one shape that every input takes once it has been read."""
+"""The one shape that every input takes once it has been read, and how its columns are read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from metaeval.arrays import Floats, Ints
 from metaeval.data import column_names
+from metaeval.data.cells import word
 from metaeval.data.decisions import Layout
-from metaeval.data.groups import cells_of
+from metaeval.data.grades import Reader, RowCells, Scale, grade_votes, read_grades
+from metaeval.data.groups import Cells, cells_of, disagreement, group
 from metaeval.data.read.values import scalar_text
-from metaeval.data.replies.rows import RowCells
-from metaeval.data.table import Column, File, Places
+from metaeval.data.table import Column, File, Locations
 from metaeval.errors import InputError
-from metaeval.prose import counted, quoted, some
+from metaeval.findings import Finding, method
+from metaeval.prose import counted, in_prose, quoted, some
+from metaeval.text.grades import Grades
 
 RATING_COLUMNS = ["candidate", "dimension", "rater", "value"]
 PREFERENCE_COLUMNS = ["a", "b", "dimension", "rater", "value"]
@@ -30,11 +33,14 @@ class Origin:
     citation: str = ""
     credit: str = ""
     licence: str = ""
+    # What the report says of the set's protocol: the protocol itself, or that it was changed.
     protocol: str = ""
     # True where a model gave the ratings, which are then no evidence about people.
     model_labelled: bool = False
     # A code by which the data names a slice -> what it stands for.
     slice_meanings: Mapping[str, str] = field(default_factory=dict)
+    # The options by which this run departs from the protocol.
+    protocol_changes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +52,20 @@ class Reading:
     rows: where each row of the candidates' table came from, by the candidates' `row`.
     by_row: the cells of a column of `extra` that has several rows for a candidate, or one for two.
     scale: the steps that `--scale` listed, which a judge's replies may use too.
-    stand_ins: the name that replaced each email, worker id or address. It is never saved.
+    pseudonyms: the name that replaced each email, worker id or address. It is never saved.
+    suite_notes: those of the notes that say how the input was split, for a suite to repeat.
     """
 
     layout: Layout = field(default_factory=Layout)
-    places: Mapping[str, Places] = field(default_factory=dict)
+    places: Mapping[str, Locations] = field(default_factory=dict)
     conflicts: Mapping[str, str] = field(default_factory=dict)
-    rows: Places | None = None
+    rows: Locations | None = None
     by_row: Mapping[str, RowCells] = field(default_factory=dict)
     scale: tuple[str, ...] = ()
-    stand_ins: Mapping[str, str] = field(default_factory=dict)
+    pseudonyms: Mapping[str, str] = field(default_factory=dict)
+    suite_notes: tuple[Finding, ...] = ()
+
+    stand_ins = property(lambda self: self.pseudonyms)  # TEMPORARY
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +96,7 @@ class Dataset:
     extra: pd.DataFrame = field(default_factory=pd.DataFrame)
     lower_is_better: frozenset[str] = frozenset()
     defaults: Mapping[str, object] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
     origin: Origin = field(default_factory=Origin)
     reading: Reading = field(default_factory=Reading)
     nominal: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=RATING_COLUMNS))
@@ -120,6 +130,9 @@ class Dataset:
         """Whether the input has `system`, `candidate`, `references`, `source` or `image`."""
         return role in self.candidates.columns
 
+    def noting(self, *findings: Finding) -> "Dataset":
+        return replace(self, notes=(*self.notes, *findings))
+
     @property
     def dimensions(self) -> list[str]:
         return [*self.ratings["dimension"].unique(), *self.preferences["dimension"].unique()]
@@ -139,8 +152,6 @@ class Dataset:
 
         Replies are read as `--score` reads them, except that one without a grade is an error.
         """
-        from metaeval.data.replies.columns import read_column, score_reader  # It reads datasets.
-
         grades = read_column(self, column, score_reader(self))
         if unread := grades.unread:
             raise InputError(
@@ -173,6 +184,113 @@ class Dataset:
             raise InputError(self.reading.conflicts[name])
         places = self.reading.places.get(name)
         if places is None:
-            places = Places.of(File(self.name), self.candidates["row"].to_numpy())
+            places = Locations.of(File(self.name), self.candidates["row"].to_numpy())
             return Column(name, cells_of(map(scalar_text, values)), places)
         return Column(name, values.to_numpy(dtype=object), places)
+
+
+def change_protocol(dataset: Dataset, options: Sequence[str]) -> Dataset:
+    """Where options override a set's protocol, its report names them instead of stating it."""
+    if not dataset.origin.protocol or not options:
+        return dataset
+    changes = tuple(dict.fromkeys([*dataset.origin.protocol_changes, *options]))
+    protocol = method(
+        "protocol_changed",
+        f"This run changes the protocol of {dataset.name} by setting {in_prose(changes)}, so its "
+        f"figures may differ from published ones. `metaeval datasets {dataset.name}` gives the "
+        "protocol.",
+    )
+    origin = replace(dataset.origin, protocol=protocol, protocol_changes=changes)
+    return replace(dataset, origin=origin)
+
+
+def scale_of(dataset: Dataset, dimension: str) -> Scale:
+    """The scale on which people rated a dimension."""
+    stated = dataset.reading.scale
+    if dimension in dataset.nominal_dimensions:
+        labels = dataset.nominal.loc[dataset.nominal["dimension"] == dimension, "value"]
+        used = {word(label): label for label in sorted(set(labels), reverse=True)}
+        is_stated = used.keys() <= set(map(word, stated))
+        return Scale("nominal", stated if is_stated else tuple(sorted(used.values())), 1, False)
+    values = dataset.ratings.loc[dataset.ratings["dimension"] == dimension, "value"]
+    if values.empty:
+        return Scale("vote", stated)
+    lowest, highest = float(values.min()), float(values.max())
+    if lowest >= 1 and highest <= len(stated):
+        return Scale("ordered", stated, 1, False)
+    if highest - lowest + 1 == len(stated):  # People gave numbers, and the words are the judge's.
+        return Scale("ordered", stated, lowest, False)
+    return Scale("ordered", (), 1, bool(values.isin([0, 1]).all()), lowest < 0, highest)
+
+
+def score_reader(dataset: Dataset, pattern: str | None = None) -> Reader:
+    """For a score on a scale of its own, whose numbers stay as they are."""
+    scale = Scale("any", dataset.reading.scale)
+    names = tuple(dataset.dimensions) if len(dataset.dimensions) == 1 else ()
+    return Reader(Scale() if scale.numbers else scale, pattern, names)
+
+
+def read_column(
+    dataset: Dataset, name: str, reader: Reader, dimension: str | None = None
+) -> Grades:
+    if holds_votes(dataset, name):
+        return read_votes(dataset, rows_of(dataset, name, dimension), reader.pattern)
+    found = column_names.find(name, dataset.extra.columns)
+    is_plain = reader.scale.kind == "any" and found not in dataset.reading.by_row
+    if is_plain and found is not None and pd.api.types.is_numeric_dtype(dataset.extra[found]):
+        return Grades.of(dataset.extra[found].to_numpy(dtype=float, na_value=np.nan))
+    return read_grades(rows_of(dataset, name, dimension), len(dataset), reader)
+
+
+def read_votes(
+    dataset: Dataset,
+    rows: RowCells,
+    pattern: str | None,
+    swapped: RowCells | None = None,
+    is_mapped_back: bool = False,
+) -> Grades:
+    """`swapped` has the votes with the sides exchanged. They name the slot, unless mapped back."""
+    systems: Cells | None = None
+    if dataset.has("system"):
+        systems = dataset.candidates["system"].to_numpy()
+    shared = len(dataset), systems, dataset.reading.scale, pattern
+    parts = [grade_votes(rows, *shared)]
+    if swapped:
+        parts.append(grade_votes(swapped, *shared, is_swapped=True, names_slot=not is_mapped_back))
+    return Grades(
+        np.concatenate([part.runs for part in parts], axis=2),
+        np.concatenate([part.asked for part in parts], axis=2),
+        by_majority=True,
+        unread=next((part.unread for part in parts if part.unread), None),
+    )
+
+
+def rows_of(dataset: Dataset, name: str, dimension: str | None = None) -> RowCells:
+    """The column's cells or, in a table with a row for each dimension, those for this one."""
+    rows = _by_row(dataset, name)
+    if rows is None:
+        return RowCells(dataset.column(name), np.arange(len(dataset)))
+    if dimension is None or rows.dimensions is None:
+        return rows
+    # With several columns of ratings, a dimension is named after the row's and the column.
+    own = [each for each in set(rows.dimensions) if f"{dimension} ".startswith(f"{each} ")]
+    return rows.take(np.flatnonzero(rows.dimensions == max(own, key=len, default=None)))
+
+
+def holds_votes(dataset: Dataset, name: str) -> bool:
+    """Whether each cell is about a pair. As a score of both sides it could only tie them."""
+    rows = _by_row(dataset, name)
+    return rows is not None and rows.pairs is not None
+
+
+def differs_by_dimension(dataset: Dataset, name: str) -> bool:
+    rows = _by_row(dataset, name)
+    if rows is None or rows.dimensions is None or len(set(rows.dimensions)) < 2:
+        return False
+    rows = rows.take(np.flatnonzero(rows.column.filled()))
+    asked = group(rows.candidates) if rows.runs is None else group(rows.candidates, rows.runs)
+    return disagreement(asked, rows.column.labels()).groups > 0
+
+
+def _by_row(dataset: Dataset, name: str) -> RowCells | None:
+    return dataset.reading.by_row.get(column_names.find(name, dataset.extra.columns) or "")

@@ -1,11 +1,11 @@
-"""The `Layout`: every decision about how the rows of an input are read."""
+"""The `Layout`: a record of every decision about how the rows of an input were read."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from metaeval.data.options import EachFile, ItemsFrom, RepeatedRows
+from metaeval.prose import in_prose
 
-CHOICE_ROLES = ("best", "worst", "ranking_id")
 SINGLE_ROLES = (
     "system",
     "candidate",
@@ -14,8 +14,24 @@ SINGLE_ROLES = (
     "rater",
     "dimension",
     "run",
-    *CHOICE_ROLES,
+    "best",
+    "worst",
+    "ranking_id",
 )
+# What the values of `--each-file` and `--repeated-rows` mean, for notes and for `check`.
+EACH_FILE: dict[EachFile, str] = {
+    "part": "a part of one table",
+    "system": "one system",
+    "rater": "one rater",
+    "dimension": "one dimension",
+    "set": "a set with items of its own",
+}
+REPEATED_ROW: dict[RepeatedRows, str] = {
+    "ratings": "a further rating",
+    "references": "a further reference",
+    "duplicates": "a duplicate",
+    "candidates": "a candidate of its own",
+}
 
 # A column of the candidates' table, and its counterpart in a table that is joined to it.
 Key = tuple[str, str]
@@ -23,16 +39,12 @@ Key = tuple[str, str]
 
 @dataclass(frozen=True)
 class RatingColumn:
-    """rater: set where the column is one rater's. guessed: its name might mean something else.
-
-    is_sorted: it and its like hold a row's ratings in order of size, and so are no one's own.
-    """
+    """rater: set where the column is one rater's. guessed: its name might mean something else."""
 
     column: str
     dimension: str
     rater: str = ""
     guessed: bool = False
-    is_sorted: bool = False
 
 
 @dataclass(frozen=True)
@@ -106,30 +118,77 @@ class Roles:
 class TableLayout:
     """how: the file's type and dialect, in words. rows: how many the file has.
 
+    position: where it stands among the tables, in the order of the inputs.
+    is_derived: whether its columns were made from the file's, and so have other names.
+    lists_items: whether each cell was a list with a value for each item.
     each_file: what each file is, where the table was stacked from several.
-    join_keys: how it is joined to the table of candidates, unless it is that table.
+    candidate_key: in the table of candidates, rows that agree in these columns are one candidate.
+        Without any, each row is one.
+    join_keys: in any other table, how it is joined to that one.
     repeated_rows: what a row adds that repeats the candidate of an earlier one, if any does.
+    sorted_columns: those that hold a row's ratings in order of size, and so are no one rater's.
     """
 
     name: str
     how: str
     rows: int
     roles: Roles
+    position: int = 0
+    is_derived: bool = False
+    lists_items: bool = False
     each_file: EachFile | None = None
+    candidate_key: tuple[str, ...] = ()
     join_keys: tuple[Key, ...] = ()
     repeated_rows: RepeatedRows | None = None
+    sorted_columns: tuple[str, ...] = ()
+
+    def allows(self, meaning: RepeatedRows | None) -> bool:
+        """Whether the table has what such a repeated row would add."""
+        return {
+            "ratings": self.roles.is_rated,
+            "references": bool(self.roles.references),
+            "candidates": not self.join_keys,
+        }.get(meaning or "", True)
 
 
 @dataclass(frozen=True)
 class Layout:
     """tables: that of the candidates, and then those joined to it.
 
-    candidate_key: rows that agree in these columns are one candidate. Without any, each row is one.
     items_from: what makes an item, where no column names it.
-    options: those that state this layout, so that nothing is guessed the next time.
     """
 
     tables: tuple[TableLayout, ...] = ()
-    candidate_key: tuple[str, ...] = ()
     items_from: ItemsFrom | None = None
-    options: Mapping[str, object] = field(default_factory=dict)
+
+    def as_options(self) -> dict[str, object]:
+        """The options that state this layout, so that nothing is guessed the next time.
+
+        An option holds for all tables, and so is left out where they differ.
+        """
+        if not self.tables:
+            return {}
+        base, *joined = self.tables
+        is_plain = not (joined or base.each_file or base.is_derived)
+        options = base.roles.as_options() if is_plain else {}
+        options |= {"items_from": self.items_from, "lists": "items" if base.lists_items else None}
+        for meaning in dict.fromkeys(table.repeated_rows for table in self.tables):
+            concerned = [table for table in self.tables if table.allows(meaning)]
+            if meaning and all(table.repeated_rows == meaning for table in concerned):
+                options.setdefault("repeated_rows", meaning)
+        in_order = sorted(self.tables, key=lambda table: table.position)
+        options["each_file"] = tuple(table.each_file for table in in_order if table.each_file)
+        keys = {table.join_keys for table in joined}
+        if len(keys) == 1 and all(ours == theirs for ours, theirs in joined[0].join_keys):
+            options["join_on"] = tuple(name for name, _ in joined[0].join_keys)
+        return options
+
+
+def describe_items(rule: ItemsFrom, inputs: Sequence[str]) -> str:
+    """What a value of `--items-from` means, for notes and for `check`."""
+    return {
+        "id": "the rows with the same id",
+        "inputs": f"the rows with the same {in_prose(inputs) or 'inputs'}",
+        "order": "the rows of different systems that have the same label and position",
+        "row": "each candidate, or pair, by itself",
+    }[rule]

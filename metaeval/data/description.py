@@ -1,32 +1,32 @@
 """What `metaeval check` prints: how the input was read, and a study to start from."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from textwrap import indent
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+import tomli_w
 
 from metaeval.arrays import Floats
 from metaeval.data import column_names
-from metaeval.data.dataset import Dataset
-from metaeval.data.decisions import Layout, TableLayout
-from metaeval.data.layout.rating_columns import may_be_people
-from metaeval.data.load import Source, is_catalogue_name, list_inputs
-from metaeval.data.options import ReadOptions
-from metaeval.data.read.content import Content
-from metaeval.data.read.records import offer_tables
-from metaeval.data.replies.columns import (
+from metaeval.data.dataset import (
+    Dataset,
     differs_by_dimension,
     holds_votes,
     read_column,
     score_reader,
 )
+from metaeval.data.decisions import EACH_FILE, REPEATED_ROW, Layout, TableLayout, describe_items
+from metaeval.data.layout.roles import may_be_people
+from metaeval.data.options import ReadOptions
+from metaeval.data.read.content import Content
+from metaeval.data.read.records import offer_tables
+from metaeval.data.sources import Source, is_catalogue_name, list_inputs
 from metaeval.data.table import shown
 from metaeval.errors import InputError
 from metaeval.prose import counted, in_prose, some
-from metaeval.wording import layout as say
 
 _WIDEST_NAME = 50
 # Looking for grades in a column of long texts is slow, and both the description and the study ask.
@@ -45,12 +45,10 @@ def describe_reading(dataset: Dataset) -> str:
         for role, value in dataset.candidates.iloc[0].items()
         if role != "row"
     }
-    renamed = dataset.reading.stand_ins.items()
-    raters = {number: name for name, number in renamed if number.startswith("rater")}
     for title, lines in (
         ("Ratings", _aligned(dict(_dimensions(dataset)))),
         ("Other columns, for --score and --by", _aligned(dict(_other_columns(dataset)))),
-        ("Who is who, which no report shows", _aligned(raters)),
+        ("Who is who, which no report shows", _aligned(_real_raters(dataset))),
         ("First candidate", _aligned(first)),
         ("Notes", [f"  - {note}" for note in dataset.notes]),
     ):
@@ -63,20 +61,20 @@ def _decisions(layout: Layout, table: TableLayout) -> Iterator[tuple[str, str]]:
     """The layout in words, each part with the option that states it."""
     roles = table.roles
     if table.each_file:
-        yield "each file", f"{say.EACH_FILE[table.each_file]} (--each-file {table.each_file})"
+        yield "each file", f"{EACH_FILE[table.each_file]} (--each-file {table.each_file})"
     if table.join_keys:
         yield "joined on", f"{some(name for _, name in table.join_keys)} (--join-on)"
     else:
-        key = f"the rows with the same {in_prose(layout.candidate_key)}"
+        key = f"the rows with the same {in_prose(table.candidate_key)}"
         alone = "each side of a row" if roles.votes else "each row"
-        yield "one candidate", key if layout.candidate_key else alone
+        yield "one candidate", key if table.candidate_key else alone
         if layout.items_from:
-            rule = say.items_rule(layout.items_from, roles.inputs)
+            rule = describe_items(layout.items_from, roles.inputs)
             yield "one item", f"{rule} (--items-from {layout.items_from})"
-    if ordered := [rating.column for rating in roles.ratings if rating.is_sorted]:
-        yield "no one's own", f"{some(ordered)}, which are sorted within every row"
+    if table.sorted_columns:
+        yield "no one's own", f"{some(table.sorted_columns)}, which are sorted within every row"
     if meaning := table.repeated_rows:
-        yield "a repeated row", f"{say.REPEATED_ROW[meaning]} (--repeated-rows {meaning})"
+        yield "a repeated row", f"{REPEATED_ROW[meaning]} (--repeated-rows {meaning})"
 
 
 def _aligned(entries: Mapping[str, str]) -> list[str]:
@@ -104,6 +102,12 @@ def _dimensions(dataset: Dataset) -> Iterator[tuple[str, str]]:
     for name, rows in dataset.nominal.groupby("dimension", sort=False):
         classes = some(map(shown, rows["value"].value_counts().index), 8)
         yield str(name), f"{counted(len(rows), 'label')}{_by_whom(rows)}, in no order: {classes}"
+
+
+def _real_raters(dataset: Dataset) -> dict[str, str]:
+    rated = dataset.ratings, dataset.preferences, dataset.nominal
+    raters = {rater for frame in rated for rater in frame["rater"].unique()}
+    return {new: real for real, new in dataset.reading.pseudonyms.items() if new in raters}
 
 
 def _by_whom(rows: pd.DataFrame) -> str:
@@ -180,30 +184,32 @@ def starter_study(source: Source, options: ReadOptions, dataset: Dataset) -> str
         for one in list_inputs(source)
         if not isinstance(one, pd.DataFrame)
     ]
-    settings: dict[str, object] = {"input": inputs[0] if len(inputs) == 1 else inputs}
-    for name, field in ReadOptions.model_fields.items():
-        given = getattr(options, name)
-        value = dataset.reading.layout.options.get(name) if given == field.default else given
-        if value or value == "":
-            settings[name] = value
-    lines = [f"{name} = {_toml(value)}" for name, value in settings.items()]
+    lines = [_toml("input", inputs)]
     if "\ufffd" in lines[0]:
         lines[0] += "  # TOML cannot spell a name that is not UTF-8: rename the file."
+    inferred = dataset.reading.layout.as_options()
+    for name, field in ReadOptions.model_fields.items():
+        given = getattr(options, name)
+        value = inferred.get(name) if given == field.default else given
+        if isinstance(value, Mapping):
+            # As dotted keys: a [table] would take in whatever is written below it.
+            lines += [f"{name}.{_toml(column, values)}" for column, values in value.items()]
+        elif value or value == "":
+            lines.append(_toml(name, value))
     if not dataset.dimensions and dataset.nominal.empty:
         lines.append('# rating = ["NAME"]  # No ratings were found. `metaeval score` needs none.')
     if dataset.has("candidate"):
         lines.append('# metrics = ["bleu", "chrf", "rougeL"]  # Default: those that suit the data.')
     if scored := _scored_columns(dataset):
         # Without text, scored columns are all that there is to study.
-        lines.append(f"{'# ' if dataset.has('candidate') else ''}scores = {_toml(scored)}")
+        lines.append(indent(_toml("scores", scored), "# " if dataset.has("candidate") else ""))
     return "\n".join(lines) + "\n"
 
 
-def _toml(value: object) -> str:
-    if isinstance(value, Mapping):
-        return "{ " + ", ".join(f"{_toml(k)} = {_toml(v)}" for k, v in value.items()) + " }"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_toml, value)) + "]"
-    text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+def _toml(key: str, value: object) -> str:
+    """A list of one is written as that value, which every option takes."""
+    if isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]
+    text = tomli_w.dumps({key: value}).removesuffix("\n")
     # Under a C locale, a path's bytes come as surrogates.
     return text.encode(errors="surrogateescape").decode(errors="replace")

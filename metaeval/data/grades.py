@@ -1,27 +1,142 @@
-"""Reads a column of replies into grades, with a judge's repeated runs side by side."""
+"""The cells of a scored column, which may be a judge's raw replies, as grades or as votes."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from metaeval.arrays import Floats, Ints
-from metaeval.data.groups import Cells, cells_of, firsts, group, map_distinct, occurrence
-from metaeval.data.lists import parse_list
-from metaeval.data.numbers import is_missing, is_number, to_numbers
-from metaeval.data.replies.rows import RowCells
-from metaeval.data.replies.scale import Scale
+from metaeval.arrays import Bools, Floats, Ints
+from metaeval.data.cells import (
+    YES_OR_NO,
+    is_missing,
+    is_number,
+    parse_list,
+    parse_number,
+    stated_votes,
+    to_numbers,
+    vote,
+    word,
+)
+from metaeval.data.groups import (
+    Cells,
+    cells_of,
+    determines,
+    firsts,
+    group,
+    map_distinct,
+    occurrence,
+)
 from metaeval.data.table import Cell, Column, as_text, shown
-from metaeval.data.words import YES_OR_NO, word
 from metaeval.errors import InputError
 from metaeval.text.grades import Grades, Unread
 from metaeval.text.replies import Grade, number_in, read_reply
 
-PATTERN_REMEDY = "Give a regular expression whose group is the result with --score-pattern"
+_PATTERN_REMEDY = "Give a regular expression whose group is the result with --score-pattern"
+_VOTE_REMEDY = (
+    f"List the values for A, a tie and B, in that order, with --scale. Or else: {_PATTERN_REMEDY}."
+)
+_NUMBERED_VOTES = {1.0: 1.0, 2.0: -1.0}
 
 
 class UnreadableError(InputError):
     """Most of a column's replies are no grades on the scale in question."""
+
+
+@dataclass(frozen=True, eq=False)
+class RowCells:
+    """Arrays are (rows,), and None where the table has no such thing.
+
+    dimensions: the dimension that each row is about.
+    runs: which of a judge's repeated runs each row is.
+    pairs: where a cell is about two candidates, a code that their rows share. A's comes first.
+    """
+
+    column: Column
+    candidates: Ints
+    dimensions: Cells | None = None
+    runs: Cells | None = None
+    pairs: Ints | None = None
+
+    def take(self, rows: Ints) -> "RowCells":
+        rest = (self.dimensions, self.runs, self.pairs)
+        dimensions, runs, pairs = (None if each is None else each[rows] for each in rest)
+        return RowCells(self.column.take(rows), self.candidates[rows], dimensions, runs, pairs)  # type: ignore[arg-type]
+
+    def among(self, kept: Bools) -> "RowCells":
+        """The rows of the marked candidates, which are numbered anew."""
+        rows = self.take(np.flatnonzero(kept[self.candidates]))
+        return replace(rows, candidates=(np.cumsum(kept) - 1)[rows.candidates])
+
+    def sides(self) -> tuple[Ints, Ints]:
+        """The rows of A and of B, for each pair that has both."""
+        assert self.pairs is not None
+        order = np.argsort(self.pairs, kind="stable")
+        whole = order[np.bincount(self.pairs)[self.pairs[order]] == 2]
+        return whole[0::2], whole[1::2]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """names: the steps, in order, where the input lists them. They have the values from `start`.
+
+    A scale without names is one of numbers. That of kind `any` is a mere score's.
+    highest: on a scale without names, the highest rating that people gave.
+    """
+
+    kind: Literal["any", "ordered", "nominal", "vote"] = "any"
+    names: tuple[str, ...] = ()
+    start: float = 1
+    has_yes_or_no: bool = True
+    has_negatives: bool = True
+    highest: float | None = None
+
+    @property
+    def values(self) -> Floats:
+        return self.start + np.arange(len(self.names), dtype=float)
+
+    @property
+    def ends(self) -> Floats:
+        """Values that the scale is known to have, even if nobody gave them."""
+        return np.array([0.0, 1.0]) if self.has_yes_or_no else self.values
+
+    @property
+    def numbers(self) -> list[float]:
+        """The names as numbers, if they all are. A judge then writes these, and not the values."""
+        numbers = [parse_number(name, "point") for name in self.names]
+        return [n for n in numbers if n is not None] if None not in numbers else []
+
+    @property
+    def words(self) -> Mapping[str, float]:
+        if self.names and not self.numbers:
+            return dict(zip(map(word, self.names), self.values.tolist(), strict=True))
+        return YES_OR_NO if self.has_yes_or_no else {}
+
+    def may_end_at(self, top: float | None) -> bool:
+        """Whether a grade out of `top` is on this scale: 4/10 is no 4 where people rate to 5."""
+        if top is None or self.kind != "ordered":
+            return True
+        if self.names:
+            return top == max(self.numbers or self.values.tolist())
+        # People may leave the top of a scale unused, but hardly its upper half.
+        return self.highest is None or self.highest <= top < 2 * self.highest
+
+    def place(self, grades: Floats) -> Floats:
+        """Grades as values of the scale, and NaN for those that cannot be on it."""
+        if self.kind in ("any", "vote") or not self.names:
+            return grades if self.has_negatives else np.where(grades < 0, np.nan, grades)
+        written = np.array(self.numbers) if self.numbers else self.values
+        order = np.argsort(written)
+        placed = np.interp(grades, written[order], self.values[order], left=np.nan, right=np.nan)
+        is_label = np.isin(grades, written) | (self.kind != "nominal")
+        return np.where(is_label, placed, np.nan)
+
+    def as_written(self, values: Floats) -> Floats:
+        """The grades that `place` turns into these values."""
+        if self.kind in ("any", "vote") or not self.numbers:
+            return values
+        return np.interp(values, self.values, self.numbers)
 
 
 @dataclass(frozen=True)
@@ -74,7 +189,7 @@ class Reader:
 
 def read_grades(rows: RowCells, size: int, reader: Reader) -> Grades:
     """The grades of `size` candidates."""
-    rows = each_run(rows, rows.candidates)
+    rows = _each_run(rows, rows.candidates)
     scale = reader.scale
     values = reader.numbers(rows.column)
     if scale.kind == "any" and scale.words is YES_OR_NO:
@@ -92,14 +207,14 @@ def read_grades(rows: RowCells, size: int, reader: Reader) -> Grades:
                 "scale from 1. Give the words themselves, or add 1 to each grade."
             )
     values = scale.place(values)
-    remedy = f"{PATTERN_REMEDY}, or list the words or steps of the scale with --scale."
+    remedy = f"{_PATTERN_REMEDY}, or list the words or steps of the scale with --scale."
     if scale.kind == "ordered":
         remedy += " For grades on another scale than the raters', use --score."
-    grades = collect(rows, values, np.zeros(len(values), np.int64), (size, 1), remedy)
+    grades = _collect(rows, values, np.zeros(len(values), np.int64), (size, 1), remedy)
     return replace(grades, by_majority=bool(by_majority), is_nominal=scale.kind == "nominal")
 
 
-def each_run(rows: RowCells, subjects: Ints) -> RowCells:
+def _each_run(rows: RowCells, subjects: Ints) -> RowCells:
     """A row for each reply, with lists taken apart. `subjects` codes what each row is about.
 
     A reply that stands beside each of a candidate's ratings is still one reply.
@@ -132,7 +247,7 @@ def _runs_in(cell: Cell) -> tuple[Cell, ...]:
     return (cell,) if listed is None else listed or ("",)
 
 
-def collect(
+def _collect(
     rows: RowCells, values: Floats, orders: Ints, shape: tuple[int, int], remedy: str
 ) -> Grades:
     """Arrange replies by candidate and order. A column in which most fail is refused."""
@@ -157,3 +272,70 @@ def collect(
         asked,
         unread=Unread(rows.candidates[unread], column.places.numbers, column.place(0), example),
     )
+
+
+def grade_votes(
+    rows: RowCells,
+    size: int,
+    systems: Cells | None,
+    scale: Sequence[str],
+    pattern: str | None,
+    *,
+    is_swapped: bool = False,
+    names_slot: bool = False,
+) -> Grades:
+    """A judge's votes as scores of `size` candidates: 1 for the winner, 0 for the loser.
+
+    systems: each candidate's, since a vote may name the winning system.
+    is_swapped: the judge saw B first. names_slot: it then called that side A.
+    """
+    a, b = rows.sides()
+    with_rivals = replace(rows.take(a), pairs=rows.candidates[b])
+    rows = _each_run(with_rivals, group(rows.candidates[a], rows.candidates[b]))
+    assert rows.pairs is not None
+    sides, rivals = np.append(rows.candidates, rows.pairs), np.append(rows.pairs, rows.candidates)
+    votes = _votes_in(rows.column, scale, pattern) * (-1 if names_slot else 1)
+    if systems is not None:
+        for_a, for_b = systems[sides].reshape(2, -1) == rows.column.labels()
+        votes = np.where(np.isnan(votes) & (for_a != for_b), 2.0 * for_a - 1, votes)
+    scores = (1 + np.append(votes, -votes)) / 2
+    if not determines(group(sides), rivals) and not determines(group(sides), scores):
+        raise InputError(
+            f"Column {rows.column.name!r} holds votes, and an output is in several pairs, so it "
+            "has no one score. Name the column with --score or --judge."
+        )
+    both = replace(rows.take(np.tile(np.arange(len(votes)), 2)), candidates=sides)
+    orders = np.repeat([int(is_swapped), int(not is_swapped)], len(votes))
+    return _collect(both, scores, orders, (size, 2), _VOTE_REMEDY)
+
+
+def _votes_in(column: Column, scale: Sequence[str], pattern: str | None) -> Floats:
+    """1 for A, -1 for B, 0 for a tie, and NaN for a reply that gives no single vote."""
+    stated = stated_votes(scale)
+    numbered = {
+        n: v for text, v in stated.items() if (n := parse_number(text, "point")) is not None
+    }
+
+    def meaning(phrase: str) -> Grade | None:
+        if (number := parse_number(phrase, "point")) is not None:
+            found = (numbered or _NUMBERED_VOTES).get(number)
+        else:
+            found = stated.get(word(phrase), vote(phrase))
+        return None if found is None else Grade(found)
+
+    def read(cell: Cell) -> float:
+        text = as_text(cell)
+        if not (numbered or pattern) and parse_number(text, "point") not in (
+            None,
+            *_NUMBERED_VOTES,
+        ):
+            # Beside a 0 or a 3, it is not even known what 1 means.
+            raise column.error(
+                cell, f"{shown(cell)} does not say whether A or B won. {_VOTE_REMEDY}"
+            )
+        if not (pattern or stated):  # In MT-Bench's prompt, which many have copied, C is a tie.
+            text = text.replace("[[C]]", "[[tie]]")
+        grade = read_reply(text, meaning, pattern)
+        return grade.value if grade else np.nan
+
+    return map_distinct(read, column.cells).astype(float)

@@ -1,90 +1,66 @@
-"""Any input to a `Dataset`."""
+"""The one way from files to a `Dataset`: read, reshape, join, filter, assemble."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from metaeval.data.catalogue.registry import entries, load_entry
 from metaeval.data.dataset import Dataset
-from metaeval.data.inputs import read_files
-from metaeval.data.layout.attach import with_attached
+from metaeval.data.inputs import Files, read_files
+from metaeval.data.layout.assemble import assemble
+from metaeval.data.layout.attach import Division, attach, divide_files, divide_for_a_set
+from metaeval.data.layout.filter import filter_tables, select
+from metaeval.data.layout.join import add_composite_ids, join_tables
+from metaeval.data.layout.reshape import reshape
+from metaeval.data.layout.roles import with_rating_columns
+from metaeval.data.layout.stacking import stack_files
 from metaeval.data.options import ReadOptions
-from metaeval.data.selection import select
+from metaeval.data.privacy import pseudonymise
 from metaeval.data.table import Table
-from metaeval.errors import InputError, suggest
-from metaeval.progress import SILENT, Progress
-from metaeval.prose import in_prose
-
-Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-Source: TypeAlias = Input | Sequence[Input]
 
 
-class Opened(NamedTuple):
-    """An input that is read. `load` assembles the rows that a value of `where` keeps."""
-
-    tables: Sequence[Table]
-    load: Callable[[Mapping[str, tuple[str, ...]]], Dataset]
+def load_inputs(given: Sequence[str | Path | pd.DataFrame], options: ReadOptions) -> Dataset:
+    return load_files(read_files(given, options))
 
 
-def load_dataset(source: Source, options: ReadOptions, progress: Progress = SILENT) -> Dataset:
-    """Read a path, "-" for standard input, a DataFrame, a catalogue name, or a list of those."""
-    return open_source(source, options, progress).load(options.where)
+def load_files(files: Files) -> Dataset:
+    """From inputs that are read. A split reads once, and loads each part from here."""
+    parts = divide_files(*add_composite_ids(files.tables, files.options))
+    dataset = _load_tables(files.name, parts.tables, parts.options)
+    dataset = replace(dataset, origin=files.origin, notes=(*files.notes, *dataset.notes))
+    dataset = pseudonymise(dataset, parts.options)
+    return _attach_all(dataset, parts) if parts.attached else dataset
 
 
-def open_source(source: Source, options: ReadOptions, progress: Progress) -> Opened:
-    inputs = list_inputs(source)
-    names = [str(one) for one in inputs if is_catalogue_name(one)]
-    given = [
-        one if isinstance(one, pd.DataFrame) else _existing(one)
-        for one in inputs
-        if not is_catalogue_name(one)
-    ]
-    if len(names) > 1:
-        raise InputError(
-            f"{in_prose(names)} cannot be joined to each other. For a suite with your own files, "
-            f'give each a [[study]] in a suite file, as in input = ["{names[0]}", "mine.csv"].'
-        )
-    files = read_files(given, options) if given else None
-    entry = load_entry(names[0], progress) if names else None
+def _load_tables(name: str, tables: Sequence[Table], options: ReadOptions) -> Dataset:
+    options = with_rating_columns(options, tables)
+    stacked = stack_files(reshape(tables, options), options)
+    joined, join_notes = join_tables(stacked, options)
+    filtered, filter_notes = filter_tables(joined, options)
+    dataset = assemble(name, filtered, options)
 
-    def load(where: Mapping[str, tuple[str, ...]]) -> Dataset:
-        own = (files.options if files else options).model_copy(update={"where": where})
-        if files is None:
-            assert entry is not None
-            return select(entry, own)
-        return with_attached(entry, replace(files, options=own))
-
-    return Opened(files.tables if files and entry is None else (), load)
+    table_notes = [note for table, _ in stacked for note in table.notes]
+    notes = dict.fromkeys([*table_notes, *join_notes, *filter_notes, *dataset.notes])
+    return replace(dataset, notes=tuple(notes))
 
 
-def list_inputs(source: Source) -> list[Input]:
-    inputs: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
-    if not inputs or not all(isinstance(one, str | os.PathLike | pd.DataFrame) for one in inputs):
-        raise InputError(
-            "The input must be a path, a catalogue name, a DataFrame, a mapping of columns or a "
-            "list of records, or a list of several of those."
-        )
-    return inputs
+def add_files(dataset: Dataset, files: Files) -> Dataset:
+    """A catalogue set with the scores and ratings of the user's own files."""
+    parts = divide_for_a_set(*add_composite_ids(files.tables, files.options))
+    origin = replace(dataset.origin, hashes={**dataset.origin.hashes, **files.origin.hashes})
+    return _attach_all(replace(dataset, origin=origin).noting(*files.notes), parts)
 
 
-def is_catalogue_name(one: Input) -> bool:
-    """A file of that name comes first. A folder does not: it may hold the set's own files."""
-    return isinstance(one, str) and one in entries() and not Path(one).is_file()
+def _attach_all(dataset: Dataset, parts: Division) -> Dataset:
+    for table, options in parts.attached:
+        dataset = attach(dataset, table, options)
+    return select(dataset, parts.selection)
 
 
-def _existing(one: str | os.PathLike[str]) -> str:
-    name = os.fspath(one)
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path.expanduser raises for ~nobody.
-    if name == "-" or (name and os.path.exists(path)):  # noqa: PTH110 - nor does this raise.
-        return name if name == "-" else str(path)
-    try:
-        near = [str(other) for other in path.parent.iterdir()]
-    except (OSError, ValueError):
-        near = []
-    otherwise = "Check the path, or see the catalogue with `metaeval datasets`."
-    hint = suggest(name, [*entries(), *near], otherwise)
-    raise InputError(f"There is no file or catalogue set {name!r}. {hint}")
+def __getattr__(name: str):  # type: ignore[no-untyped-def]  # TEMPORARY
+    if name not in ("Input", "Source", "is_catalogue_name", "list_inputs", "load_dataset"):
+        raise AttributeError(name)
+    from metaeval.data import sources
+
+    return getattr(sources, name)

@@ -9,15 +9,13 @@ from typing import Any
 
 import pandas as pd
 
+from metaeval.data.cells import is_number
 from metaeval.data.column_names import find, fold
 from metaeval.data.dataset import Dataset
-from metaeval.data.layout.filter import filters_of
-from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import as_text
-from metaeval.findings import Severity
-from metaeval.wording import reading
-from metaeval.wording.note import Note
+from metaeval.findings import Finding, Kind, notice
+from metaeval.prose import counted
 
 _PERSONAL_COLUMN = re.compile(
     r".*(workerid|turkerid|ipaddress|(mturkid|prolificp?id).*)|ip|(location)?(latitude|longitude)"
@@ -34,8 +32,8 @@ _MOST_WORDS = 3
 _SAMPLE = 1000
 
 
-def hide_people(dataset: Dataset, options: ReadOptions) -> Dataset:
-    """Rename them in every frame and note. `reading.stand_ins` keeps who is who."""
+def pseudonymise(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """Rename them in every frame and note. `reading.pseudonyms` keeps who is who."""
     columns = {"rater": ["rater"], "system": ["system"], "item": ["item"]}
     for table in dataset.reading.layout.tables:
         for role, names in columns.items():
@@ -45,11 +43,12 @@ def hide_people(dataset: Dataset, options: ReadOptions) -> Dataset:
     rated = dataset.ratings, dataset.preferences, dataset.nominal
     raters = {rater for frame in rated for rater in frame["rater"].unique()}
     others: set[str] = set()
-    for rule in filters_of(options):
-        if find(rule.column, columns["rater"]):
-            raters |= set(rule.values)
+    # A filter's values are saved with the options, even where it has dropped all their rows.
+    for column, values in [*options.where.items(), *options.exclude.items()]:
+        if find(column, columns["rater"]):
+            raters |= set(values)
         else:
-            others |= {v for v in rule.values if _is_personal(rule.column) or _has_person(v)}
+            others |= {value for value in values if _is_personal(column) or _has_person(value)}
     raters = {r for r in raters if "rater" in personal or _has_person(r)}
     in_roles = {r: dataset.candidates[r].tolist() for r in ("system", "item") if dataset.has(r)}
     known = set(filter(_has_person, raters))
@@ -60,51 +59,39 @@ def hide_people(dataset: Dataset, options: ReadOptions) -> Dataset:
     }
     by_column = {str(name): _people_in(str(name), cells) for name, cells in dataset.extra.items()}
     others = others.union(*by_role.values(), *by_column.values())
-    stand_ins = _numbered(others - raters, "person") | _numbered(raters, "rater")
-    if not stand_ins:
-        return dataset
+    pseudonyms = _numbered(others - raters, "person") | _numbered(raters, "rater")
+    notes = tuple(_without_people(note, pseudonyms, personal) for note in dataset.notes)
+    if not pseudonyms:
+        return replace(dataset, notes=notes)
 
     def renamed(frame: pd.DataFrame, people: Mapping[str, set[str]]) -> pd.DataFrame:
         new = {}
         for name in (name for name in people if people[name]):
-            names = {who: stand_ins.get(who, who) for who in people[name]}
+            names = {who: pseudonyms.get(who, who) for who in people[name]}
             cells = [names.get(_text(cell), cell) for cell in frame[name]]
             new[name] = pd.Series(cells, frame.index, dtype=object)
         return frame.assign(**new)
 
-    notes = [_without_people(note, stand_ins) for note in dataset.notes]
+    count = counted(
+        len(pseudonyms), "email, worker id or address", "emails, worker ids and addresses"
+    )
+    people_renamed = notice(
+        "people_renamed",
+        f"{count} of people gave way to numbers. `metaeval check` shows which rater has which "
+        "number.",
+    )
     ratings, votes, labels = (renamed(frame, {"rater": raters}) for frame in rated)
     return replace(
         dataset,
-        name=with_stand_ins(dataset.name, stand_ins),
+        name=with_pseudonyms(dataset.name, pseudonyms),
         candidates=renamed(dataset.candidates, by_role),
         ratings=ratings,
         preferences=votes,
         nominal=labels,
         extra=renamed(dataset.extra, by_column),
-        notes=(*notes, reading.people_renamed(len(stand_ins))),
-        reading=replace(dataset.reading, stand_ins=stand_ins),
+        notes=(*notes, people_renamed),
+        reading=replace(dataset.reading, pseudonyms=pseudonyms),
     )
-
-
-def with_real_raters(dataset: Dataset) -> Dataset:
-    """For a program that loads the data, and may join its own records to the raters."""
-    return _with_raters(dataset, {new: old for old, new in dataset.reading.stand_ins.items()})
-
-
-def without_real_raters(dataset: Dataset) -> Dataset:
-    """Undo `with_real_raters`."""
-    return _with_raters(dataset, dataset.reading.stand_ins)
-
-
-def _with_raters(dataset: Dataset, names: Mapping[str, str]) -> Dataset:
-    if not names:
-        return dataset
-    ratings, votes, labels = (
-        frame.assign(rater=frame["rater"].map(lambda rater: names.get(rater, rater)))
-        for frame in (dataset.ratings, dataset.preferences, dataset.nominal)
-    )
-    return replace(dataset, ratings=ratings, preferences=votes, nominal=labels)
 
 
 def _is_personal(column: str) -> bool:
@@ -151,31 +138,42 @@ def _numbered(names: set[str], noun: str) -> dict[str, str]:
     return {name: f"{noun} {number:0{width}}" for number, name in enumerate(sorted(names), 1)}
 
 
-def _without_people(note: str, stand_ins: Mapping[str, str]) -> str:
-    if isinstance(note, Note):
+def _without_people(note: Finding, pseudonyms: Mapping[str, str], personal: set[str]) -> Finding:
+    """personal: the roles whose columns name people."""
+
+    def rename(name: str, kind: Kind) -> str:
         # A number may be a worker's id in one note, and an item's in another.
-        is_filter = note.code == reading.filtered.__name__
-        note = note.renamed(
-            lambda t, _: t if is_number(t) and not is_filter else stand_ins.get(t, t)
-        )
-    worded = with_stand_ins(note, stand_ins)
-    return note if worded == note else Note(getattr(note, "severity", Severity.NOTICE), "", worded)
+        if is_number(name) and kind not in {"rater", "slice", *personal}:
+            return name
+        # A note may quote a row that was left out, whose email has no pseudonym.
+        return pseudonyms.get(name, "an email" if _emails([name]) else name)
+
+    note = note.renamed(rename)
+    return note.reworded(with_pseudonyms(note.marked, pseudonyms))
 
 
-def with_stand_ins(value: Any, stand_ins: Mapping[str, str]) -> Any:
+def with_pseudonyms(value: Any, pseudonyms: Mapping[str, str]) -> Any:
     """A text, or the texts within lists and mappings, without the people who were renamed."""
-    if not stand_ins:
+    if not pseudonyms:
         return value
     if isinstance(value, Mapping):
         return {
-            with_stand_ins(k, stand_ins): with_stand_ins(v, stand_ins) for k, v in value.items()
+            with_pseudonyms(k, pseudonyms): with_pseudonyms(v, pseudonyms) for k, v in value.items()
         }
     if isinstance(value, list):
-        return [with_stand_ins(part, stand_ins) for part in value]
-    if not isinstance(value, str) or value in stand_ins:
-        return stand_ins.get(value, value)
+        return [with_pseudonyms(part, pseudonyms) for part in value]
+    if not isinstance(value, str) or value in pseudonyms:
+        return pseudonyms.get(value, value)
     # An email or an id may be part of a file's or a column's name.
-    for name in sorted(stand_ins, key=len, reverse=True) if _has_person(value) else ():
+    for name in sorted(pseudonyms, key=len, reverse=True) if _has_person(value) else ():
         if name in value and _has_person(name):
-            value = value.replace(name, stand_ins[name])
+            value = value.replace(name, pseudonyms[name])
     return value
+
+
+with_stand_ins = with_pseudonyms  # TEMPORARY
+hide_people = pseudonymise  # TEMPORARY
+
+
+def without_real_raters(dataset: Dataset) -> Dataset:  # TEMPORARY
+    return dataset

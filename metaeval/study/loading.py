@@ -5,7 +5,6 @@ from typing import Any, Unpack
 
 from metaeval.data.dataset import Dataset
 from metaeval.data.options import ReadOptions
-from metaeval.data.privacy import with_real_raters
 from metaeval.study import keywords
 from metaeval.study.request import Request
 
@@ -17,4 +16,4 @@ def load(data: Any, **options: Unpack[keywords.LoadKeywords]) -> Dataset:
     """
     dataset, study = Request.of(data, options, "load()").load()
     later = {k: v for k, v in study.given.items() if k not in ReadOptions.model_fields}
-    return replace(with_real_raters(dataset), defaults=later)
+    return replace(dataset, defaults=later)

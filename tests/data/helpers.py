@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metaeval.data.load import load_dataset
 from metaeval.data.options import ReadOptions
+from metaeval.data.sources import load_dataset
 from metaeval.errors import InputError
 
 CASES = Path(__file__).parents[1] / "cases" / "inputs"
@@ -42,8 +42,8 @@ def notes(dataset):
 
 
 def noted(dataset, code):
-    """The fields of the note with that code, or None."""
-    return next((dict(note.fields) for note in dataset.notes if note.code == code), None)
+    """The note with that code, or None."""
+    return next((note for note in dataset.notes if note.code == code), None)
 
 
 def remedies(*inputs, **options):

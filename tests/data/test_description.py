@@ -51,13 +51,13 @@ def test_the_starter_study_reads_the_input_the_same_way(write, files, options):
 
 def test_without_text_the_starter_study_names_the_scored_columns(write):
     dataset = load(write("a.csv", "id,rating,judge,topic\n1,2,0.5,pets\n"))
-    assert tomllib.loads(starter_study("a.csv", ReadOptions(), dataset))["scores"] == ["judge"]
+    assert tomllib.loads(starter_study("a.csv", ReadOptions(), dataset))["scores"] == "judge"
 
 
 def test_the_layout_is_shown_and_written_into_the_starter_study(write):
     files = [write(f"{name}.csv", "source,candidate,rating\nq,a,1\nr,b,2\n") for name in "xy"]
     dataset = load(*files)
-    stated = {"each_file": ["rater"], "repeated_rows": "ratings", "items_from": "inputs"}
+    stated = {"each_file": "rater", "repeated_rows": "ratings", "items_from": "inputs"}
     assert tomllib.loads(starter_study(files, ReadOptions(), dataset)).items() >= stated.items()
     for flag in ("--each-file rater", "--repeated-rows ratings", "--items-from inputs"):
         assert flag in describe_reading(dataset)
@@ -66,9 +66,7 @@ def test_the_layout_is_shown_and_written_into_the_starter_study(write):
 
 def test_the_starter_study_lists_no_counter_as_a_score(write):
     write("a.csv", "doc,segment,pair_no,seed,fold,n_raters,rating,comet\n1,2,3,4,5,6,7,8\n")
-    assert tomllib.loads(starter_study("a.csv", ReadOptions(), load("a.csv")))["scores"] == [
-        "comet"
-    ]
+    assert tomllib.loads(starter_study("a.csv", ReadOptions(), load("a.csv")))["scores"] == "comet"
 
 
 def test_the_starter_study_lists_no_id_or_rating_as_a_score(write):
@@ -85,3 +83,11 @@ def test_a_path_that_is_not_utf8_leaves_the_starter_study_valid():
     for raw, spelt in (("é.csv".encode(), "é.csv"), (b"\xe9.csv", "\ufffd.csv")):
         text = starter_study(raw.decode("ascii", "surrogateescape"), ReadOptions(), dataset)
         assert tomllib.loads(text.encode().decode())["input"].endswith(spelt)
+
+
+def test_lines_of_the_starter_study_can_be_uncommented_below_a_filter(write):
+    write("a.csv", "candidate,rating,x,y,my split\na,1,2,3,dev\n")
+    where = {"my split": ["dev", "DEV"]}
+    text = starter_study("a.csv", ReadOptions(where=where), load("a.csv", where=where))
+    study = tomllib.loads(text.replace("\n# ", "\n"))
+    assert (study["where"], study["scores"]) == (where, ["x", "y"])

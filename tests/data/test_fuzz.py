@@ -176,6 +176,7 @@ def with_odd_value(generator, value):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_random_tables(write, seed):
     generator = random.Random(seed)
     outcomes = set()
@@ -188,6 +189,7 @@ def test_random_tables(write, seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_damaged_files(write, seed):
     generator = random.Random(seed)
     outcomes = set()

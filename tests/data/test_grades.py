@@ -6,9 +6,8 @@ import pytest
 
 import metaeval
 from metaeval import InputError
+from metaeval.data.dataset import read_column, scale_of
 from metaeval.data.grades import Reader
-from metaeval.data.replies.columns import read_column
-from metaeval.data.replies.scale import scale_of
 from tests.data.helpers import CASES
 
 QUICK = {"metrics": [], "baseline": False, "diagnose": False, "draws": 0, "levels": "pooled"}
@@ -25,11 +24,6 @@ def judged(frame, name="judge", **options):
 
 def figures(results, metric="judge"):
     return results.judges.query("metric == @metric").set_index("statistic")["estimate"]
-
-
-def inner_notes(results, code):
-    inner = (field for note in results.notes for field in note.fields.values())
-    return [note for note in inner if getattr(note, "code", "") == code]
 
 
 def rated(judge, rating=(1, 2, 3, 4), **more):
@@ -134,7 +128,7 @@ def test_a_scale_of_numbers_from_zero_shifts_both_sides_alike():
 def test_no_among_grades_is_a_refusal_and_another_top_is_another_scale():
     results = scored(rated(["No.", "2/5", "3/5", "8/10", "5"], range(5)))
     np.testing.assert_array_equal(results.scores["judge"], [np.nan, 2, 3, np.nan, 5])
-    assert [len(n.fields["rows"]) for n in inner_notes(results, "unread_replies")] == [2]
+    assert len([note for note in results.notes if "2 rows (0, 3)" in note]) == 1
 
 
 def test_a_column_that_mostly_fails_is_refused_with_a_remedy_that_works():

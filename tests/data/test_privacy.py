@@ -5,8 +5,7 @@ import pytest
 
 import metaeval
 from metaeval.data.description import describe_reading
-from metaeval.study.request import Request
-from tests.data.helpers import column, load, ratings
+from tests.data.helpers import column, load, noted, ratings
 
 
 def rows(column, people):
@@ -34,11 +33,9 @@ def test_raters_keep_their_ratings_under_a_number(name, people):
     assert dataset.labels("IPAddress")[:2] == ["person 2", "person 1"]
 
 
-def test_a_program_that_loads_the_data_sees_real_raters_and_its_results_do_not():
+def test_data_that_a_program_loads_is_renamed_too():
     dataset = metaeval.load(rows("WorkerId", ["secret-b", "secret-a"]))
-    assert dataset.ratings["rater"].tolist()[:2] == ["secret-b", "secret-a"]
-    studied, _ = Request.of(dataset, {}, "run").load()
-    assert studied.ratings["rater"].tolist()[:2] == ["rater 2", "rater 1"]
+    assert dataset.ratings["rater"].tolist()[:2] == ["rater 2", "rater 1"]
 
 
 def test_plain_names_and_texts_stay():
@@ -48,6 +45,7 @@ def test_plain_names_and_texts_stay():
 
 
 @pytest.mark.filterwarnings("ignore::metaeval.MetaevalWarning")
+@pytest.mark.slow
 def test_nothing_saved_names_a_person(tmp_path):
     results = metaeval.evaluate(
         rows("WorkerId", ["secret-a", "secret-b", "secret-c", "secret-d"]),
@@ -101,3 +99,32 @@ def test_files_that_are_named_after_people(write):
     dataset = load(*(write(name, "item,candidate,rating\n1,a,4\n2,b,5\n") for name in names))
     assert dataset.name == "rater 1"
     assert "SECRET" not in " ".join(dataset.notes)
+
+
+def test_a_number_is_renamed_in_a_note_only_where_it_is_a_worker():
+    frame = pd.DataFrame({"item": 7, "candidate": "a", "WorkerId": [7, 7], "rating": [1, 2]})
+    assert noted(load(frame), "rated_twice").endswith("item 7 by rater 1.")
+
+
+def test_a_row_that_was_left_out_gives_no_email_away():
+    outputs = pd.DataFrame({"item": 1, "system": ["s"], "candidate": "a"})
+    rated = pd.DataFrame({"item": 1, "system": ["s", "secret@example.org"], "rating": 1})
+    assert "secret" not in noted(load(outputs, rated), "rows_without_candidate").marked
+
+
+def test_every_cell_that_a_note_quotes_is_marked_for_hiding(write):
+    write(
+        "outputs.csv",
+        "item,system,candidate,source,topic\nSECRET1,SECRET-s,SECRET a,q,x\n"
+        "SECRET1,SECRET-s,SECRET b,r,x\nSECRET2,secret s,SECRET c,s,x\nSECRET3,t,d,t,SECRET\n",
+    )
+    write(
+        "ratings.csv",
+        "item,system,candidate,rater,aspect,rating\n"
+        + "SECRET2,secret s,SECRET c,SECRET gpt,SECRET errors,SECRET good\n" * 2
+        + "SECRET9,SECRET-s,SECRET z,SECRET gpt,SECRET errors,SECRET good\n",
+    )
+    options = {"exclude": {"topic": "SECRET"}, "scale": ["bad", "SECRET good"]}
+    notes = load("outputs.csv", "ratings.csv", **options).notes
+    assert sum("secret" in note.lower() for note in notes) == 10
+    assert [note for note in notes if "secret" in note.renamed(lambda *_: "x").lower()] == []

@@ -7,6 +7,8 @@ from scipy.stats import kendalltau
 from metaeval.errors import InputError
 from tests.data.helpers import column, correlation, load, noted
 
+pytestmark = pytest.mark.slow
+
 
 def test_hanna(data_folder):
     dataset = load(data_folder / "exports/hanna.csv", rating="Coherence")
@@ -69,4 +71,4 @@ def test_alttest_s_judges_do_not_pass_for_people(data_folder):
     judges = data_folder / "alttest/cebab_stars/llm_annotations.json"
     with pytest.raises(InputError, match=r"--records '\*\.\{item\}'"):
         load(judges)
-    assert "gpt-4o" in noted(load(judges, records="{rater}.{item}"), "models_as_raters")["names"]
+    assert "gpt-4o" in noted(load(judges, records="{rater}.{item}"), "models_as_raters")

@@ -31,6 +31,7 @@ def exported(source, *flags):
     return pd.read_csv("rows.csv", keep_default_na=False, dtype=str)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["ratings.csv", "votes.csv", SET, "pascal50s"])
 def test_scoring_elsewhere_gives_what_the_built_in_metric_gives(source, request):
     if not source.endswith(".csv"):
@@ -49,6 +50,7 @@ def test_scoring_elsewhere_gives_what_the_built_in_metric_gives(source, request)
     pd.testing.assert_frame_equal(joined.correlations, built_in.correlations, atol=1e-9)
 
 
+@pytest.mark.slow
 def test_ratings_and_scores_join_a_catalogue_set_by_item_and_system(data_folder):
     rows = exported(SET).iloc[::-1].rename(columns={"system": "model"})[5:]
     size = rows["candidate"].str.len()
@@ -62,12 +64,13 @@ def test_ratings_and_scores_join_a_catalogue_set_by_item_and_system(data_folder)
     assert len(found.record.input_hashes) == len(metaeval.load(SET).origin.hashes) + 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("item,mine\n0,1\n", "item cannot tell the outputs"),
         ("mine\n1\n", "none of its columns can tell"),
-        ("item,system,mine\n0,nobody,1\n", "no row names an output"),
+        ("item,system,mine\n0,nobody,1\n", "No row of mine.csv matches.*`metaeval export` shows"),
     ],
 )
 def test_a_file_that_does_not_fit_is_refused(text, message, data_folder):
@@ -88,6 +91,7 @@ def test_rows_that_name_one_output_are_merged_or_refused():
     assert len(metaeval.load(inputs, rating="clarity").ratings) == 2 * len(rows)
 
 
+@pytest.mark.slow
 def test_a_saved_column_of_bleu_stands_for_the_default_metric():
     options = {"levels": "system", "coefficients": "pearson", **QUICK}
     first = metaeval.run("ratings.csv", metrics="bleu", out="first", **options).correlations
@@ -109,3 +113,11 @@ def test_an_export_reads_back_and_never_replaces_scores():
     with pytest.raises(SystemExit, match="2"):
         exported("ratings.csv")
     assert "mine" in pd.read_csv("rows.csv")
+
+
+def test_ids_that_the_first_releases_exported_still_join():
+    outputs = pd.DataFrame({"item": 1, "system": ["s", "t"], "candidate": ["a", "é"]})
+    ids = ["o345218a179920e7", "oc4f5c23618cd59f", "o0"]
+    dataset = metaeval.load([outputs, pd.DataFrame({"metaeval_id": ids, "mine": [2, 1, 9]})])
+    assert dataset.extra["mine"].tolist() == ["1", "2"]
+    assert "1 row with no candidate" in dataset.notes[-1]

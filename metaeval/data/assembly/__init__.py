@@ -1,1 +1,1 @@
-"""Tables and a `Layout` to a `Dataset`."""
+# TEMPORARY

@@ -1,4 +1,4 @@
-"""From tables to a `Dataset`."""
+"""Joined and filtered tables to a `Dataset`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,97 +6,186 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from metaeval.data.assembly.items import gather_items
-from metaeval.data.assembly.links import Link
-from metaeval.data.assembly.rankings import gather_rankings
-from metaeval.data.assembly.row_cells import cells_by_row
-from metaeval.data.assembly.stacking import file_labels
-from metaeval.data.column_names import require
+from metaeval.data import column_names
+from metaeval.data.cells import split_cell, word
 from metaeval.data.dataset import Dataset, Reading
+from metaeval.data.decisions import Layout
+from metaeval.data.grades import RowCells
 from metaeval.data.groups import Cells, firsts
-from metaeval.data.layout.doubts import input_warnings
+from metaeval.data.layout.candidates import infer_repeats
+from metaeval.data.layout.doubts import doubts_about_candidates, doubts_about_ratings
+from metaeval.data.layout.filter import choose_dimensions, mark_lower_is_better
+from metaeval.data.layout.items import gather_items
+from metaeval.data.layout.joined_table import JoinedTable
 from metaeval.data.layout.ratings import gather_ratings
-from metaeval.data.layout.settle import settle
+from metaeval.data.layout.stacking import file_labels
 from metaeval.data.layout.texts import gather_texts
-from metaeval.data.layout.votes import gather_votes
+from metaeval.data.layout.votes import gather_rankings, gather_votes
 from metaeval.data.options import ReadOptions
-from metaeval.data.replies.names import spelt_out
-from metaeval.data.replies.rows import RowCells
-from metaeval.data.selection import choose_dimensions, mark_lower_is_better
-from metaeval.data.table import Column, Table
+from metaeval.data.table import Column
+from metaeval.errors import InputError
+from metaeval.findings import Finding
+from metaeval.prose import some
 
 
-def assemble(name: str, tables: Sequence[Table], options: ReadOptions) -> Dataset:
-    notes: list[str] = []
-    layout, links = settle(tables, _with_rating_columns(options, tables), notes)
-    base = links[0]
-    texts = gather_texts(links, notes)
-    items = gather_items(links, texts, layout.items_from, notes)
-    rows = base.rows[firsts(base.candidates)]
-    extra, conflicts, by_row = _gather_extra(links, base.size)
-    places = {label: column.places for label, column in extra.items()}
+def assemble(name: str, tables: Sequence[JoinedTable], options: ReadOptions) -> Dataset:
+    """The first of the tables is that of the candidates."""
+    tables, notes = _prepare(tables, options)
+    base = tables[0]
+    texts, text_notes = gather_texts(tables)
+    items, items_from, item_notes = gather_items(tables, texts)
+    candidates = _frame({"item": items, **texts}, base.size)
+    candidates.insert(0, "row", base.rows[firsts(base.candidates)])
     dataset = Dataset(
-        name=name,
-        candidates=_frame({"item": items, **texts}, base.size),
-        extra=_frame({label: column.cells for label, column in extra.items()}, base.size),
-        lower_is_better=frozenset().union(*(table.lower_is_better for table in tables)),
-        reading=Reading(layout, places, conflicts, base.table.places, by_row, base.options.scale),
+        name,
+        candidates,
+        lower_is_better=frozenset().union(*(joined.table.lower_is_better for joined in tables)),
+        notes=(*notes, *text_notes, *item_notes),
+        reading=Reading(Layout(items_from=items_from), rows=base.table.places),
     )
-    dataset.candidates.insert(0, "row", rows)
-    if ratings := [frame for link in links for frame in gather_ratings(link, notes)]:
-        dataset = _with_ratings(dataset, pd.concat(ratings, ignore_index=True))
+    dataset = _with_judgments(_with_extra(dataset, tables), tables, options)
+    return dataset.noting(*doubts_about_candidates(dataset), *doubts_about_ratings(dataset, tables))
+
+
+def assemble_for(candidates: pd.DataFrame, joined: JoinedTable) -> Dataset:
+    """What one table says of candidates that are assembled already."""
+    tables, notes = _prepare([joined], joined.options)
+    dataset = Dataset(joined.table.name, candidates, notes=tuple(notes))
+    dataset = _with_judgments(_with_extra(dataset, tables), tables, joined.options)
+    return dataset.noting(*doubts_about_ratings(dataset, tables))
+
+
+def _prepare(
+    tables: Sequence[JoinedTable], options: ReadOptions
+) -> tuple[list[JoinedTable], list[Finding]]:
+    _check_options_apply(tables, options)
+    inferred = list(map(infer_repeats, tables))
+    return [joined for joined, _ in inferred], [note for _, notes in inferred for note in notes]
+
+
+def _check_options_apply(tables: Sequence[JoinedTable], options: ReadOptions) -> None:
+    """An option that changes nothing is a slip."""
+    base = tables[0].table
+    if options.join_on and len(tables) == 1:
+        raise InputError("--join-on: the input is one table, with none to join. Leave it out.")
+    if options.pair and not any(joined.table.is_paired for joined in tables):
+        column_names.require(options.pair[0], base.columns, base.name)
+    if options.ranking_id and not any(joined.roles.is_ranked for joined in tables):
+        raise InputError("--ranking-id: name the rankings too, with --ranking or --best.")
+    if options.lists == "items" and not any(joined.layout.lists_items for joined in tables):
+        raise InputError("--lists items: no cell holds a list. Try --list-separator.")
+    is_scale_idle = options.scale and not options.expects_replies
+    if is_scale_idle and not any(_uses_scale(joined, options) for joined in tables):
+        raise InputError(
+            f"--scale: no rating is one of {some(options.scale)}. Leave the option out, or name "
+            "the column of words with --rating."
+        )
+    if not any(joined.layout.allows(options.repeated_rows) for joined in tables):
+        raise InputError(
+            f"--repeated-rows {options.repeated_rows}: the input has no {options.repeated_rows}. "
+            "Leave the option out, or name their column."
+        )
+
+
+def _uses_scale(joined: JoinedTable, options: ReadOptions) -> bool:
+    """Whether a table has votes, ratings that are steps of the scale, or replies that hold one."""
+    steps, columns, roles = set(map(word, options.scale)), joined.table.columns, joined.roles
+    cells = (cell for rating in roles.ratings for cell in set(columns[rating.column]))
+    ratings = (word(value) for cell in cells for value in split_cell(cell, options.list_separator))
+    replies = (word(cell) for name in columns.keys() - roles.taken for cell in set(columns[name]))
+    return (
+        bool(roles.votes)
+        or not steps.isdisjoint(ratings)
+        or any(step in reply for reply in replies for step in steps)
+    )
+
+
+def _with_judgments(
+    dataset: Dataset, tables: Sequence[JoinedTable], options: ReadOptions
+) -> Dataset:
+    """Add people's ratings, labels and votes. With that, the layout is complete."""
+    ratings = list(map(gather_ratings, tables))
+    if frames := [frame for found in ratings for frame in found.frames]:
+        given = pd.concat(frames, ignore_index=True)
+        labels = given.pop("label")
+        dataset = replace(
+            dataset,
+            ratings=given[labels.isna()].reset_index(drop=True),
+            nominal=given.assign(value=labels)[labels.notna()].reset_index(drop=True),
+        )
     for wanted in options.nominal:
-        require(wanted, dataset.nominal_dimensions or dataset.dimensions, name, "dimension")
-    votes = [frame for link in links for frame in gather_votes(link, notes)]
-    if votes := votes + [frame for link in links for frame in gather_rankings(link, items, notes)]:
+        known = dataset.nominal_dimensions or dataset.dimensions
+        column_names.require(wanted, known, dataset.name, "dimension")
+
+    votes, notes = [], [note for found in ratings for note in found.notes]
+    for frames, vote_notes in map(gather_votes, tables):
+        votes += frames
+        notes += vote_notes
+    for joined in tables:
+        for frame, note in gather_rankings(joined, dataset.candidates["item"].to_numpy()):
+            votes.append(frame)
+            notes.append(note)
+    if votes:
         dataset = replace(dataset, preferences=pd.concat(votes, ignore_index=True))
-    if any(link.roles.dimension for link in links):
-        columns = {column for link in links for column in link.table.columns}
+
+    if any(joined.roles.dimension for joined in tables):
+        columns = {column for joined in tables for column in joined.table.columns}
         dataset = choose_dimensions(dataset, options.rating, unless_in=columns)
-    dataset = mark_lower_is_better(dataset, options.lower_is_better)
-    return replace(dataset, notes=tuple(dict.fromkeys([*notes, *input_warnings(dataset, links)])))
+    layouts = tuple(
+        replace(joined.layout, sorted_columns=found.sorted_columns)
+        for joined, found in zip(tables, ratings, strict=True)
+    )
+    layout = replace(dataset.reading.layout, tables=layouts)
+    reading = replace(dataset.reading, layout=layout, scale=tables[0].options.scale)
+    dataset = replace(dataset, reading=reading).noting(*notes)
+    return mark_lower_is_better(dataset, options.lower_is_better)
 
 
-def _with_rating_columns(options: ReadOptions, tables: Sequence[Table]) -> ReadOptions:
-    """`rating` with its patterns spelt out, and with the nominal dimensions."""
-    known = list(dict.fromkeys(column for table in tables for column in table.columns))
-    named = spelt_out([*options.rating, *options.nominal], known)
-    return options.model_copy(update={"rating": tuple(named)}) if named else options
-
-
-def _with_ratings(dataset: Dataset, given: pd.DataFrame) -> Dataset:
-    labels = given.pop("label")
-    nominal = given.assign(value=labels)[labels.notna()].reset_index(drop=True)
-    return replace(dataset, ratings=given[labels.isna()].reset_index(drop=True), nominal=nominal)
-
-
-def _gather_extra(
-    links: Sequence[Link], size: int
-) -> tuple[dict[str, Column], dict[str, str], dict[str, RowCells]]:
-    """The columns without a role, and where each differs between the rows of one candidate."""
-    found: dict[str, list[tuple[Link, Column, str | None]]] = {}
-    for link in links:
-        # A guessed rating may be wanted as a score, and a part of the item's id as a slice.
-        spare = {rating.column for rating in link.roles.ratings if rating.guessed}
-        spare |= set(link.roles.item if link.roles.item[1:] else ())
-        spare |= {link.roles.run or ""}
-        taken = (link.roles.taken - spare) | {name for _, name in link.layout.join_keys}
-        for name in (name for name in link.table.columns if name not in taken):
-            column, conflict = link.single(name, size)
+def _with_extra(dataset: Dataset, tables: Sequence[JoinedTable]) -> Dataset:
+    """Add the columns without a role, and where each differs between the rows of one candidate."""
+    found: dict[str, list[tuple[JoinedTable, Column, str | None]]] = {}
+    for joined in tables:
+        for name in _spare_columns(joined):
+            column, conflict = joined.per_candidate(name)
             if not any(np.array_equal(column.cells, x.cells) for _, x, _ in found.get(name, ())):
-                found.setdefault(name, []).append((link, column, conflict))
-    extra, conflicts, by_row = {}, {}, {}
+                found.setdefault(name, []).append((joined, column, conflict))
+    cells, places, conflicts, by_row = {}, {}, {}, {}
     for name, versions in found.items():
         # Where files differ in a column of one name, each is called after its file.
-        files = file_labels([link.table.name for link, _, _ in versions])
-        for file, (link, column, conflict) in zip(files, versions, strict=True):
+        files = file_labels([joined.table.name for joined, _, _ in versions])
+        for file, (joined, column, conflict) in zip(files, versions, strict=True):
             label = name if len(versions) == 1 else f"{file}.{name}"
-            extra[label] = column
+            cells[label], places[label] = column.cells, column.places
             if conflict:
                 conflicts[label] = conflict
-            if rows := cells_by_row(link, name, links[0]):
+            if rows := _cells_by_row(joined, name, tables[0]):
                 by_row[label] = rows
-    return extra, conflicts, by_row
+    reading = replace(dataset.reading, places=places, conflicts=conflicts, by_row=by_row)
+    return replace(dataset, extra=_frame(cells, len(dataset)), reading=reading)
+
+
+def _spare_columns(joined: JoinedTable) -> list[str]:
+    roles = joined.roles
+    # A guessed rating may be wanted as a score, and a part of the item's id as a slice.
+    spare = {rating.column for rating in roles.ratings if rating.guessed} | {roles.run}
+    if roles.item[1:]:
+        spare |= set(roles.item)
+    taken = (roles.taken - spare) | {name for _, name in joined.layout.join_keys}
+    return [name for name in joined.table.columns if name not in taken]
+
+
+def _cells_by_row(joined: JoinedTable, name: str, base: JoinedTable) -> RowCells | None:
+    """A column's cells, unless there is just one for each candidate and it is that one's alone."""
+    pairs = None
+    if joined.table.shared_by_pairs is not None:
+        pairs = joined.rows // 2 if name in joined.table.shared_by_pairs else None
+    elif base.table.is_paired and np.bincount(joined.rows).max() == 2:
+        pairs = joined.rows
+    if pairs is None and not joined.repeats:
+        return None
+    roles = joined.roles
+    dimensions, runs = (joined[c].labels() if c else None for c in (roles.dimension, roles.run))
+    return RowCells(joined[name], joined.candidates, dimensions, runs, pairs)
 
 
 def _frame(columns: Mapping[str, Cells], size: int) -> pd.DataFrame:

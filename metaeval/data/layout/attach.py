@@ -1,4 +1,8 @@
-"""Adds a table's scores or ratings to outputs that are already read, such as a catalogue set's."""
+"""Tables about outputs that are assembled already: a catalogue set's, or those that were exported.
+
+Such a table takes the same steps as any other, and is joined by the same join. Only its keys
+differ: they are found among the finished outputs, and not among another file's columns.
+"""
 
 import fnmatch
 import hashlib
@@ -7,39 +11,55 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Any
-from unicodedata import normalize
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from metaeval.arrays import Ints
 from metaeval.data import column_names
-from metaeval.data.dataset import Dataset, Origin
-from metaeval.data.decisions import Roles
-from metaeval.data.groups import cells_of
-from metaeval.data.inputs import Files
-from metaeval.data.layout.roles import find_roles
+from metaeval.data.dataset import Dataset, change_protocol
+from metaeval.data.decisions import (
+    Roles,
+    TableLayout,
+)
+from metaeval.data.groups import (
+    Cells,
+    cells_of,
+    group,
+    has_repeats,
+    occurrence,
+)
+from metaeval.data.layout.assemble import assemble_for
+from metaeval.data.layout.join import join, key_codes, match_rows
+from metaeval.data.layout.joined_table import JoinedTable
+from metaeval.data.layout.reshape import reshape
+from metaeval.data.layout.roles import find_roles, with_rating_columns
 from metaeval.data.options import ReadOptions
-from metaeval.data.selection import change_protocol, select
-from metaeval.data.table import Table
+from metaeval.data.privacy import pseudonymise
+from metaeval.data.table import (
+    Column,
+    File,
+    Locations,
+    Table,
+)
 from metaeval.errors import InputError
 from metaeval.prose import in_prose
-from metaeval.wording.suites import file_attached
 
 OUTPUT_ID = "metaeval_id"
-# The options that may name a column of the table, those that say how its ratings are written, and
-# those that reading it has used up.
+# The options that may name a column of an attached table, those that say how its cells are
+# written, and those that reading its file has used up.
 _ID_OPTIONS = "item", "system", "candidate", "join_on"
 _RATING_OPTIONS = "rating", "rater", "rater_columns", "dimension", "nominal", "run"
 _CELL_OPTIONS = "scale", "decimal", "list_separator", "repeated_rows"
 _FILE_OPTIONS = (
-    "header encoding delimiter quoting worksheet records join_with max_nesting max_unpacked_mb"
+    *("header", "encoding", "delimiter", "quoting", "worksheet", "records", "join_with"),
+    *("max_nesting", "max_unpacked_mb"),
 )
 
 
 def output_ids(dataset: Dataset) -> list[str]:
-    """From each output's row, system and text: no filter changes it, and a new text does."""
+    """From each output's first row, system and text. Users' files hold them: keep the recipe."""
     seen: Counter[str] = Counter()
     ids = []
     roles = list(filter(dataset.has, ("row", "system", "candidate")))
@@ -51,36 +71,61 @@ def output_ids(dataset: Dataset) -> list[str]:
     return ids
 
 
-def with_attached(entry: Dataset | None, files: Files) -> Dataset:
-    """A catalogue set with all the files, or the files with those that come from an export."""
-    tables = [table for table in files.tables if entry is not None or OUTPUT_ID in table.columns]
-    if entry is None and len(tables) in (0, len(files.tables)):
-        return files.assembled()
-    options, columns = files.options, [name for table in tables for name in table.columns]
-    dataset = entry
-    if dataset is None:
-        others = [table for table in files.tables if table not in tables]
-        theirs = [name for table in others for name in table.columns]
-        columns = [name for name in columns if not column_names.find(name, theirs)]
-        later = _naming(options, columns, ("rating", "lower_is_better", "where", "exclude"))
-        sooner = _without(options, later | _naming(options, columns, _RATING_OPTIONS))
-        dataset = replace(files, tables=others, options=sooner).assembled()
-        # The ratings that were named elsewhere stay.
-        last = ReadOptions.model_validate(later | {"rating": options.rating * ("rating" in later)})
-    else:
-        used = {*_CELL_OPTIONS, *_FILE_OPTIONS.split()}
-        last = _without(options, _naming(options, columns, (*_ID_OPTIONS, *_RATING_OPTIONS[1:])))
-        last = ReadOptions(**{n: getattr(last, n) for n in ReadOptions.model_fields.keys() - used})
-        origin = replace(dataset.origin, hashes={**dataset.origin.hashes, **files.origin.hashes})
-        dataset = replace(dataset, origin=origin, notes=(*dataset.notes, *files.notes))
-    for table in tables:
-        own = _naming(
-            options, table.columns, (*_RATING_OPTIONS, *_ID_OPTIONS * (entry is not None))
-        )
-        if own or entry is not None:
-            own |= {name: getattr(options, name) for name in _CELL_OPTIONS}
-        dataset = _attach(dataset, table, ReadOptions.model_validate(own))
-    return select(dataset, last)
+class Division(NamedTuple):
+    """The tables of one input, each with the options that are about it.
+
+    tables, options: those that hold the outputs, unless a catalogue set does.
+    attached: the tables that are added to the outputs afterwards.
+    selection: the options that can apply only once all of them are.
+    """
+
+    tables: Sequence[Table]
+    options: ReadOptions
+    attached: list[tuple[Table, ReadOptions]]
+    selection: ReadOptions
+
+
+def divide_for_a_set(tables: Sequence[Table], options: ReadOptions) -> Division:
+    """Every table is attached to the catalogue set."""
+    own_options = (*_ID_OPTIONS, *_RATING_OPTIONS)
+    attached = [
+        (t, _with_cell_options(_naming(options, t.columns, own_options), options)) for t in tables
+    ]
+    used = _naming(options, _columns(tables), own_options)
+    used.pop("rating", None)  # It also chooses among the set's dimensions.
+    left = _without(options, used)
+    names = ReadOptions.model_fields.keys() - {*_CELL_OPTIONS, *_FILE_OPTIONS}
+    selection = ReadOptions(**{name: getattr(left, name) for name in names})
+    return Division((), options, attached, selection)
+
+
+def divide_files(tables: Sequence[Table], options: ReadOptions) -> Division:
+    """Tables that come from an export are attached to the others, if there are others."""
+    exported = [table for table in tables if OUTPUT_ID in table.columns]
+    others = [table for table in tables if table not in exported]
+    if not (exported and others):
+        return Division(tables, options, [], ReadOptions())
+    attached = []
+    for table in exported:
+        own = _naming(options, table.columns, _RATING_OPTIONS)
+        attached.append((table, _with_cell_options(own, options) if own else ReadOptions()))
+    theirs = _columns(others)
+    added = [name for name in _columns(exported) if not column_names.find(name, theirs)]
+    later = _naming(options, added, ("rating", "lower_is_better", "where", "exclude"))
+    sooner = _without(options, later | _naming(options, added, _RATING_OPTIONS))
+    if "rating" in later:  # The ratings that were named elsewhere stay.
+        later["rating"] = options.rating
+    return Division(
+        others, sooner, attached, ReadOptions(**later, max_references=options.max_references)
+    )
+
+
+def _columns(tables: Sequence[Table]) -> list[str]:
+    return [name for table in tables for name in table.columns]
+
+
+def _with_cell_options(own: Mapping[str, Any], options: ReadOptions) -> ReadOptions:
+    return ReadOptions(**own, **{name: getattr(options, name) for name in _CELL_OPTIONS})
 
 
 def _naming(options: ReadOptions, columns: Iterable[str], names: Iterable[str]) -> dict[str, Any]:
@@ -112,123 +157,134 @@ def _without(options: ReadOptions, parts: Mapping[str, Any]) -> ReadOptions:
     )
 
 
-def _attach(dataset: Dataset, table: Table, own: ReadOptions) -> Dataset:
-    """Of two columns or dimensions with one name, the table's keeps it."""
-    (roles,) = find_roles([table], own)
-    keys = _keys(dataset, table, roles, own)
-    positions = _positions(dataset, table, keys)
-    matched = np.flatnonzero(positions >= 0)
-    ids = {*keys, *roles.item, *roles.inputs, roles.system, roles.candidate, "row"}
-    columns = {name: cells[matched] for name, cells in table.columns.items() if name not in ids}
-    # With an item and a system, rows that name one output are merged as in any other file.
-    columns["item"] = cells_of(map(str, positions[matched]))
-    columns[OUTPUT_ID] = cells_of(["all"] * len(matched))
-    # What only may be a rating, such as `score`, is more likely the score that the table brings.
-    is_rated = any(not rating.guessed for rating in roles.ratings)
-    unset: dict[str, object] = {"item": ("item",), "system": OUTPUT_ID, "candidate": ""}
-    unset |= {"join_on": (), "reference": ("",)} | ({} if is_rated else {"rating": ("",)})
-    reduced = replace(table.take(matched), columns=columns)
-    found = Files(table.name, [reduced], own.model_copy(update=unset), (), Origin()).assembled()
-    at = found.candidates["item"].to_numpy(dtype=np.int64)
-    if len(set(at)) < len(at):
-        raise InputError(
-            f"{table.name} has several rows for one output of {dataset.name}, and they cannot be "
-            "separate candidates. Keep one row for each, or leave out --repeated-rows."
-        )
-    spare = len(table) - len(matched)
-    note = file_attached(table.name, list(keys), len(at), len(dataset), spare)
-    if found.dimensions or found.nominal_dimensions:
+def attach(dataset: Dataset, table: Table, options: ReadOptions) -> Dataset:
+    """Add a table's scores and ratings. Of two with one name, the table's keeps it."""
+    (roles,) = find_roles([table], options)
+    outputs = _outputs_by_key(dataset, table, roles, options)
+    keys = tuple(outputs.table.columns)
+    # The outputs have their texts already, so the table's copies only serve as keys.
+    copies = {*roles.item, *roles.inputs, roles.system, roles.candidate, "row"} - set(keys)
+    table = replace(
+        table, columns={c: cells for c, cells in table.columns.items() if c not in copies}
+    )
+    fixed = {"item": keys, "system": "", "candidate": "", "reference": ("",), "join_on": ()}
+    if all(rating.guessed for rating in roles.ratings):
+        # What only may be a rating, such as `score`, is more likely the table's score.
+        fixed["rating"] = ("",)
+    options = with_rating_columns(options.model_copy(update=fixed), [table])
+
+    (table,) = reshape([table], options)
+    join_keys = tuple(zip(keys, keys, strict=True))
+    layout = TableLayout(table.name, table.how, len(table), Roles(), join_keys=join_keys)
+    remedy = "`metaeval export` shows the ids that are expected."
+    joined, notes = join(outputs, table, layout, table.options(options), remedy)
+    joined = joined.deciding(roles=find_roles([table.take(joined.rows)], options)[0])
+    if options.repeated_rows == "candidates" or table.is_paired:
+        if joined.repeats:
+            raise InputError(
+                f"{table.name} has several rows for one output of {dataset.name}, and they cannot "
+                "be separate candidates. Keep one row for each, or leave out --repeated-rows."
+            )
+        joined = replace(joined, options=joined.options.model_copy(update={"repeated_rows": None}))
+    added = assemble_for(dataset.candidates, joined)
+    added = pseudonymise(replace(added, notes=(*table.notes, *notes, *added.notes)), options)
+
+    if added.dimensions or added.nominal_dimensions:
         dataset = change_protocol(dataset, ["ratings of your own"])
         if credit := dataset.origin.credit:
             credit += f" Further ratings come from {PurePath(table.name).name}."
             dataset = replace(dataset, origin=replace(dataset.origin, credit=credit))
-    return replace(_merged(dataset, found, at), notes=(*dataset.notes, *found.notes, note))
+    return _merge(dataset, added)
 
 
-def _keys(
+def _outputs_by_key(
     dataset: Dataset, table: Table, roles: Roles, options: ReadOptions
-) -> dict[str, Sequence[str]]:
-    """Enough of the table's columns to tell the outputs apart, each with the outputs' own cells."""
-    rows = dataset.candidates
-    ours = {
-        name: [normalize("NFC", str(cell).strip()) for cell in rows[name]]
-        for name in ("row", "candidate")
-        if dataset.has(name)
-    }
+) -> JoinedTable:
+    """The outputs as a table, in enough of this table's columns to tell them apart."""
+    rows = np.arange(len(dataset))
+    places = Locations.of(File(dataset.name), rows)
+
+    def cells(name: str) -> Cells:
+        if name in ("row", "candidate") and dataset.has(name):
+            return Column(name, cells_of(map(str, dataset.candidates[name])), places).labels()
+        return dataset.column(name).labels()
+
+    keys: dict[str, Cells] = {}
     if options.join_on:
         names = (column_names.require(name, table.columns, table.name) for name in options.join_on)
-        offered = {name: ours.get(name) or dataset.labels(name) for name in names}
+        keys = {name: cells(name) for name in names}
     elif OUTPUT_ID in table.columns:
-        offered = {OUTPUT_ID: output_ids(dataset)}
+        keys = {OUTPUT_ID: cells_of(output_ids(dataset))}
     else:
-        theirs = {"item": next(iter(roles.item), roles.id), "system": roles.system}
-        offered = {c: dataset.labels(role) for role, c in theirs.items() if c and dataset.has(role)}
+        for role, column in (("item", next(iter(roles.item), roles.id)), ("system", roles.system)):
+            if column and dataset.has(role):
+                keys[column] = cells(role)
         for role, column in (("candidate", roles.candidate), ("row", "row")):
-            if column in table.columns and not _are_distinct(offered):
-                offered[str(column)] = ours[role]
-    if not _are_distinct(offered):
-        found = f"{in_prose(list(offered))} cannot" if offered else "none of its columns can"
+            if column and column in table.columns and dataset.has(role) and not _are_distinct(keys):
+                keys[column] = cells(role)
+    if not _are_distinct(keys):
+        found = f"{in_prose(list(keys))} cannot" if keys else "none of its columns can"
         raise InputError(
             f"{table.name}: {found} tell the outputs of {dataset.name} apart. Start from "
             f"`metaeval export {dataset.name}`, and keep its column {OUTPUT_ID}."
         )
-    return dict(offered)
+    ids = Roles(item=roles.item, id=roles.id, system=roles.system)
+    layout = TableLayout(dataset.name, "", len(dataset), ids)
+    return JoinedTable(Table(dataset.name, keys, places), layout, options, rows, rows, len(dataset))
 
 
-def _are_distinct(columns: Mapping[str, Sequence[str]]) -> bool:
-    rows = list(zip(*columns.values(), strict=True))
-    return 0 < len(rows) == len(set(rows))
+def _are_distinct(columns: Mapping[str, Cells]) -> bool:
+    return bool(columns) and not has_repeats(group(*columns.values()))
 
 
-def _positions(dataset: Dataset, table: Table, keys: Mapping[str, Sequence[str]]) -> Ints:
-    """The output that each row of the table names, or -1."""
-    known = {key: at for at, key in enumerate(zip(*keys.values(), strict=True))}
-    theirs = list(zip(*(table[name].labels() for name in keys), strict=True))
-    positions = np.array([known.get(key, -1) for key in theirs], dtype=np.int64)
-    if not (positions >= 0).any():
-        first = f" Its first has {', '.join(theirs[0])}, and" if theirs else ""
-        raise InputError(
-            f"{table.name}: by {in_prose(list(keys))}, no row names an output of {dataset.name}."
-            f"{first} `metaeval export` shows the ids that are expected."
-        )
-    return positions
-
-
-def _merged(dataset: Dataset, found: Dataset, positions: Ints) -> Dataset:
-    """positions: where each candidate of `found` stands in `dataset`."""
+def _merge(dataset: Dataset, added: Dataset) -> Dataset:
+    """Both are about the same candidates."""
     prefix = PurePath(dataset.name).name
-    added = found.extra.set_axis(positions).reindex(range(len(dataset)), fill_value="")
-    names = [*added.columns, *found.dimensions, *found.nominal_dimensions]
-    taken = {name: f"{prefix}.{name}" for name in names}
+    names = [*added.extra.columns, *added.dimensions, *added.nominal_dimensions]
+    renames = {name: f"{prefix}.{name}" for name in names}
 
-    def with_ratings(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-        old = old.replace({"dimension": taken})
-        new = new.assign(candidate=positions[new["candidate"].to_numpy(dtype=np.int64)])
+    def stacked(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+        old = old.replace({"dimension": renames})
         return pd.concat([part for part in (new, old) if len(part)] or [old], ignore_index=True)
 
-    # An empty cell is never blamed, so an output that the table lacks may take any place.
-    rows = np.zeros(len(dataset), dtype=np.int64)
-    rows[positions] = np.arange(len(positions))
-    reading, theirs = dataset.reading, found.reading
-
     def both(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-        return {**{taken.get(name, name): own for name, own in old.items()}, **new}
+        return {**{renames.get(name, name): own for name, own in old.items()}, **new}
 
-    by_row = {n: replace(r, candidates=positions[r.candidates]) for n, r in theirs.by_row.items()}
-    reading = replace(
-        reading,
-        places=both(reading.places, {name: own.take(rows) for name, own in theirs.places.items()}),
-        conflicts=both(reading.conflicts, theirs.conflicts),
-        by_row=both(reading.by_row, by_row),
-        scale=theirs.scale or reading.scale,
-        stand_ins={**reading.stand_ins, **theirs.stand_ins},
-    )
+    ours, theirs = dataset.reading, added.reading
     return replace(
-        dataset,
-        ratings=with_ratings(dataset.ratings, found.ratings),
-        nominal=with_ratings(dataset.nominal, found.nominal),
-        preferences=dataset.preferences.replace({"dimension": taken}),
-        extra=pd.concat([dataset.extra.rename(columns=taken), added], axis=1),
-        lower_is_better=frozenset(taken.get(name, name) for name in dataset.lower_is_better),
-        reading=reading,
+        dataset.noting(*added.notes),
+        ratings=stacked(dataset.ratings, added.ratings),
+        nominal=stacked(dataset.nominal, added.nominal),
+        preferences=dataset.preferences.replace({"dimension": renames}),
+        extra=pd.concat([dataset.extra.rename(columns=renames), added.extra], axis=1),
+        lower_is_better=frozenset(renames.get(name, name) for name in dataset.lower_is_better),
+        reading=replace(
+            ours,
+            places=both(ours.places, theirs.places),
+            conflicts=both(ours.conflicts, theirs.conflicts),
+            by_row=both(ours.by_row, theirs.by_row),
+            scale=theirs.scale or ours.scale,
+            pseudonyms={**ours.pseudonyms, **theirs.pseudonyms},
+        ),
     )
+
+
+def locate_candidates(drawn: Dataset, outputs: Dataset) -> Ints:
+    """Where each candidate of a rating sheet stands among the outputs, or -1.
+
+    Its key holds no position. So the n-th copy of an item, system and text is matched to the n-th.
+    """
+    roles = [r for r in ("item", "system", "candidate") if drawn.has(r) and outputs.has(r)]
+    theirs, ours = key_codes(
+        *([each.candidates[r].to_numpy(dtype=object) for r in roles] for each in (drawn, outputs))
+    )
+    if "candidate" not in roles and has_repeats(ours):
+        raise InputError(
+            f"{outputs.name} has no texts, and {in_prose(roles)} cannot tell its outputs apart. "
+            "Give the file from which the sheet was drawn too."
+        )
+    size = len(theirs) + len(ours)
+    rows, matches = match_rows(*(codes + size * occurrence(codes) for codes in (theirs, ours)))
+    positions = np.full(len(drawn), -1)
+    positions[rows] = matches
+    return positions

@@ -1,28 +1,27 @@
 """Which rows are one candidate, and what a row adds that repeats one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from metaeval.arrays import Ints
+from metaeval.arrays import Bools, Ints
 from metaeval.data import column_names
-from metaeval.data.assembly.links import Link
-from metaeval.data.decisions import Roles, TableLayout
-from metaeval.data.groups import disagreement, group, has_repeats, occurrence
-from metaeval.data.layout.runs import are_runs, settle_runs
+from metaeval.data.cells import is_missing, vote
+from metaeval.data.decisions import REPEATED_ROW, Roles, TableLayout
+from metaeval.data.groups import disagreement, firsts, group, has_repeats, map_distinct, occurrence
+from metaeval.data.layout.joined_table import JoinedTable, some_of
 from metaeval.data.options import ReadOptions, RepeatedRows
-from metaeval.data.reshape.pairs import judges_outcomes
 from metaeval.data.table import Table
 from metaeval.errors import InputError
-from metaeval.prose import some
-from metaeval.wording import layout as say
+from metaeval.findings import Finding, notice, warning
+from metaeval.prose import counted, some
 
 
 def find_candidates(
-    table: Table, layout: TableLayout, options: ReadOptions, notes: list[str]
-) -> tuple[TableLayout, tuple[str, ...], Ints]:
-    """The layout, the columns in which the rows of one candidate agree, and a code for each row."""
+    table: Table, layout: TableLayout, options: ReadOptions
+) -> tuple[JoinedTable, list[Finding]]:
+    """Number the candidates of the table that holds them, in the order of their first rows."""
     roles, rows = layout.roles, np.arange(len(table))
     for name in (*roles.item, roles.system):
         if name and not (filled := table[name].filled()).all():
@@ -30,47 +29,81 @@ def find_candidates(
                 f"{table[name].place(int(filled.argmin()))} is empty. Fill it in, or delete the "
                 "row if it holds no candidate."
             )
-    stated = options.repeated_rows if can_mean(options.repeated_rows, layout) else None
+    stated = options.repeated_rows if layout.allows(options.repeated_rows) else None
     ids = (*roles.item, *_candidate_id(table, roles))
     inputs = [c for c in roles.inputs if stated != "references" or c not in roles.references]
-    is_named = bool(roles.candidate or roles.system)
-    is_described = bool(inputs) and is_named
+    is_described = bool(inputs) and bool(roles.candidate or roles.system)
+    notes = []
     if not (ids or is_described or options.items_from) and (item := _item_column(table, roles)):
-        notes.append(say.item_column_guessed(item))
         ids, roles = (item,), replace(roles, item=(item,))
+        notes.append(
+            notice(
+                "item_column_guessed",
+                f"Column {item!r} was taken as the item, because several ratings of one candidate "
+                "share it. Name another with --item.",
+            )
+        )
+    apart = JoinedTable(table, replace(layout, roles=roles), options, rows, rows, len(table))
+    if not (ids or is_described or roles.candidate):
+        return apart, notes
+
     labels, texts = [*ids, roles.system], [roles.candidate, *(() if ids else inputs)]
     if table.shared_by_pairs is not None:
         # A judge may score one text differently from pair to pair.
         texts += [c for c in table.columns if c not in table.shared_by_pairs | roles.taken]
-    if not (ids or is_described or roles.candidate):
-        return replace(layout, roles=roles), (), rows
     codes = _codes(table, labels, texts, whole_pairs=not (ids or is_described))
-    codes = group(codes, *judges_outcomes(table, options))
-    is_long = bool(roles.rated_by) or table.is_paired or roles.is_ranked
-    if stated:
-        is_merged = stated != "candidates"
-    elif not ids:
-        is_merged = is_long if is_described else _are_ratings_of_one_text(table, roles, codes)
-    elif not is_named:
-        is_merged = is_long and not table.is_paired
-    else:
-        # Otherwise equal texts are separate samples, unless the rows differ in their reference.
-        is_merged = (
-            is_long
-            or bool(roles.system)
-            or _has_a_rating_a_row(table, roles)
-            or _references_differ(Link(table, layout, options, rows, codes))
-        )
-    # Without ids, equal texts are runs only if every text has several.
-    if roles.run and not (is_merged or stated) and (options.run or np.bincount(codes).min() > 1):
-        is_merged = are_runs(Link(table, layout, options, rows, codes))
-    if is_merged:
-        return replace(layout, roles=roles), tuple(filter(None, labels + texts)), codes
-    are_apart = bool(stated) or (bool(roles.candidate) and has_repeats(codes))
-    if are_apart and roles.ratings and not stated:
+    codes = group(codes, *_judges_outcomes(table, options))
+    merged = replace(apart, candidates=codes, size=int(codes.max()) + 1)
+    if stated == "candidates":
+        return apart.deciding(repeated_rows="candidates"), notes
+    if (
+        stated
+        or _equal_rows_are_one(merged, bool(ids), is_described)
+        or _equal_rows_are_runs(merged)
+    ):
+        return merged.deciding(candidate_key=tuple(filter(None, labels + texts))), notes
+    if not (roles.candidate and merged.repeats):
+        return apart, notes
+    if roles.ratings:
         repeats = np.flatnonzero(occurrence(codes))
-        notes.append(say.repeats_kept_apart(len(repeats), table.places.name(repeats[0])))
-    return replace(layout, roles=roles, repeated_rows="candidates" if are_apart else None), (), rows
+        notes.append(
+            warning(
+                "repeats_kept_apart",
+                f"{counted(len(repeats), 'row repeats', 'rows repeat')} the text of an earlier "
+                f"one, the first in {table.places.name(repeats[0])}, and each was taken as a "
+                "candidate of its own. If they are further ratings of that text, give "
+                "--repeated-rows ratings.",
+            )
+        )
+    return apart.deciding(repeated_rows="candidates"), notes
+
+
+def _equal_rows_are_one(merged: JoinedTable, has_ids: bool, is_described: bool) -> bool:
+    """is_described: a row shows both what was asked, and who answered or with what."""
+    table, roles = merged.table, merged.roles
+    is_long = bool(roles.rated_by) or table.is_paired or roles.is_ranked
+    if not has_ids:
+        return (
+            is_long if is_described else _are_ratings_of_one_text(table, roles, merged.candidates)
+        )
+    if not (roles.candidate or roles.system):
+        return is_long and not table.is_paired
+    # Otherwise equal texts are separate samples, unless the rows differ in their reference.
+    return (
+        is_long
+        or bool(roles.system)
+        or _has_a_rating_a_row(table, roles)
+        or _references_differ(merged)
+    )
+
+
+def _equal_rows_are_runs(merged: JoinedTable) -> bool:
+    """Unless an option names the runs, only if every text has several."""
+    if not merged.roles.run:
+        return False
+    return bool(merged.options.run or np.bincount(merged.candidates).min() > 1) and _are_runs(
+        merged
+    )
 
 
 def _codes(
@@ -85,6 +118,25 @@ def _codes(
     if whole_pairs and table.is_paired:
         return group(group(codes[0::2], codes[1::2]).repeat(2), np.arange(len(table)) % 2)
     return codes
+
+
+def _judges_outcomes(table: Table, options: ReadOptions) -> Iterator[Ints]:
+    """For each column of a model's votes, whether a row's candidate won, tied or lost."""
+    for name in sorted(table.shared_by_pairs or ()):
+        if _is_judge(table, name, options):
+            for_a = map_distinct(vote, table.columns[name]).astype(float)
+            yield group(for_a * np.resize([1, -1], len(table)) + 0.0)
+
+
+def _is_judge(table: Table, column: str, options: ReadOptions) -> bool:
+    """Whether a column holds the votes of a model, such as `gpt4_winner`."""
+    is_named = column_names.find(
+        column, column_names.named_columns(options)
+    ) or column_names.is_known(column)
+    if is_named or not column_names.JUDGE.search(column_names.fold(column)):
+        return False
+    votes = {vote(cell) for cell in set(table.columns[column]) if not is_missing(cell)}
+    return bool(votes) and None not in votes
 
 
 def _has_a_rating_a_row(table: Table, roles: Roles) -> bool:
@@ -161,68 +213,105 @@ def _are_ratings_of_one_text(table: Table, roles: Roles, codes: Ints) -> bool:
     return True
 
 
-def can_mean(meaning: RepeatedRows | None, layout: TableLayout) -> bool:
-    """Whether a table has what such a repeated row would add."""
-    return {
-        "ratings": layout.roles.is_rated,
-        "references": bool(layout.roles.references),
-        "candidates": not layout.join_keys,
-    }.get(meaning or "", True)
+def infer_repeats(joined: JoinedTable) -> tuple[JoinedTable, list[Finding]]:
+    """Decide what a candidate's further rows add. Rows that a filter dropped are no evidence."""
+    if joined.roles.run and not _are_runs(joined):
+        joined = joined.deciding(roles=replace(joined.roles, run=None))
+    if not joined.repeats:
+        return joined, []
+    meaning = _meaning(joined)
+    joined = joined.deciding(repeated_rows=meaning)
+    if joined.roles.rated_by or joined.roles.run or joined.table.is_paired:
+        return joined, []
+    rows = np.unique(joined.rows[occurrence(joined.candidates) > 0])
+    places = some_of([joined.table.places.name(row) for row in rows[:3]], len(rows))
+    note = notice(
+        "rows_repeat",
+        f"{counted(len(rows), 'row repeats', 'rows repeat')} the candidate of an earlier one, and "
+        f"each was taken as {REPEATED_ROW[meaning]}: {places}. Change that with --repeated-rows.",
+    )
+    return joined, [note]
 
 
-def settle_repeats(links: Sequence[Link], options: ReadOptions, notes: list[str]) -> list[Link]:
-    if not any(can_mean(options.repeated_rows, link.layout) for link in links):
-        raise InputError(
-            f"--repeated-rows {options.repeated_rows}: the input has no {options.repeated_rows}. "
-            "Leave the option out, or name their column."
-        )
-    settled = []
-    for link in map(settle_runs, links):
-        if link.repeats:
-            meaning = _meaning(link)
-            link = replace(link, layout=replace(link.layout, repeated_rows=meaning))
-            rows = np.unique(link.rows[occurrence(link.candidates) > 0])
-            if not (link.roles.rated_by or link.roles.run or link.table.is_paired):
-                places = [link.table.places.name(row) for row in rows[:3]]
-                notes.append(say.rows_repeat(len(rows), meaning, places))
-        settled.append(link)
-    return settled
-
-
-def _meaning(link: Link) -> RepeatedRows:
-    roles, stated = link.roles, link.options.repeated_rows
-    if stated and can_mean(stated, link.layout):
+def _meaning(joined: JoinedTable) -> RepeatedRows:
+    roles, stated = joined.roles, joined.options.repeated_rows
+    if stated and joined.layout.allows(stated):
         return stated
     if not roles.is_rated:
         # In a file of references, seven of ten people may give the same answer.
         has_one_a_row = len(roles.references) == 1 and not column_names.is_plural(*roles.references)
-        is_their_file = bool(link.layout.join_keys) and has_one_a_row
-        return "references" if is_their_file or _references_differ(link) else "duplicates"
-    cases = group(link.candidates, *(link[name].labels() for name in roles.rated_by))
-    found = link.disagreement(roles.references, cases)
+        is_their_file = bool(joined.layout.join_keys) and has_one_a_row
+        return "references" if is_their_file or _references_differ(joined) else "duplicates"
+    cases = group(joined.candidates, *(joined[name].labels() for name in roles.rated_by))
+    found = joined.disagreement(roles.references, cases)
     # Where each rater's rows differ in their reference, even one such candidate is no slip.
     is_clear = 0 < found.groups == found.repeated
-    if not (is_clear or _references_differ(link)) or link.table.is_paired or not found.groups:
+    if not (is_clear or _references_differ(joined)) or joined.table.is_paired or not found.groups:
         return "ratings"
-    differing = link.disagreement([rating.column for rating in roles.ratings], cases)
+    differing = joined.disagreement([rating.column for rating in roles.ratings], cases)
     if differing.groups:
         raise InputError(
-            f"The rows of one candidate differ in their reference ({link.place(found.row)}) and in "
-            f"their rating ({link.place(differing.row)}). Make the references agree, or say what "
-            "a further row adds: --repeated-rows ratings or --repeated-rows references."
+            f"The rows of one candidate differ in their reference ({joined.place(found.row)}) and "
+            f"in their rating ({joined.place(differing.row)}). Make the references agree, or say "
+            "what a further row adds: --repeated-rows ratings or --repeated-rows references."
         )
     return "references"
 
 
-def _references_differ(link: Link) -> bool:
+def _references_differ(joined: JoinedTable) -> bool:
     """Whether a candidate's rows differ in their references. One that alone does may be a slip."""
-    found = link.disagreement(link.roles.references, link.candidates)
+    found = joined.disagreement(joined.roles.references, joined.candidates)
     if found.groups == 1 < found.repeated:
-        other = "ratings" if link.roles.is_rated else "duplicates"
+        other = "ratings" if joined.roles.is_rated else "duplicates"
         raise InputError(
-            f"{link.place(found.row)}: the reference differs from that in "
-            f"{link.place(found.earlier)}, while every other candidate's rows agree. Make them "
+            f"{joined.place(found.row)}: the reference differs from that in "
+            f"{joined.place(found.earlier)}, while every other candidate's rows agree. Make them "
             f"agree, or say what a further row adds: --repeated-rows {other} or --repeated-rows "
             "references."
         )
     return found.groups > 0
+
+
+def _are_runs(joined: JoinedTable) -> bool:
+    """Whether the column named like `run` tells rows apart, and people's ratings stay as they are.
+
+    Where they change with it, it may as well number the raters.
+    """
+    assert joined.roles.run
+    if joined.options.run:
+        return True
+    runs = joined[joined.roles.run].labels()
+    if not disagreement(_cases(joined), runs).groups:
+        return False
+    for rating in (*joined.roles.ratings, *joined.roles.votes):
+        own = joined.where(joined[rating.column].filled())
+        cases = _cases(own)
+        in_a_run = group(cases, own[joined.roles.run].labels())
+        most = np.zeros(cases.max(initial=-1) + 1, np.int64)
+        np.maximum.at(most, cases[firsts(in_a_run)], np.bincount(in_a_run))
+        if (np.bincount(cases, _is_first_run(own, rating.column)) > most).any():
+            return False
+    return True
+
+
+def once_for_all_runs(joined: JoinedTable, column: str) -> JoinedTable:
+    """A rating that stands beside each run is still one rating."""
+    return joined.where(_is_first_run(joined, column)) if joined.roles.run else joined
+
+
+def _is_first_run(joined: JoinedTable, column: str) -> Bools:
+    same = group(_cases(joined), joined[column].labels())
+    # Two people who gave the same rating stand twice in every run.
+    repeat = occurrence(group(same, joined[joined.roles.run or ""].labels()))
+    is_first: Bools = occurrence(group(same, repeat)) == 0
+    return is_first
+
+
+def _cases(joined: JoinedTable) -> Ints:
+    """A code for what is rated, by whom and for which quality."""
+    subjects = joined.candidates
+    if joined.table.is_paired:
+        by_row = np.full(len(joined.table), -1)
+        by_row[joined.rows] = joined.candidates
+        subjects = group(subjects, by_row[joined.rows ^ 1], joined.rows % 2)
+    return group(subjects, *(joined[name].labels() for name in joined.roles.rated_by))

@@ -1,107 +1,173 @@
 """Notes on ids and ratings that were read as they stand, and may not mean what they seem to."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from metaeval.data import column_names
-from metaeval.data.assembly.links import Link
+from metaeval.data.cells import word
+from metaeval.data.column_names import fold
 from metaeval.data.dataset import Dataset
 from metaeval.data.groups import firsts, group, occurrence
-from metaeval.data.missing_codes import code_among
-from metaeval.data.words import word
-from metaeval.wording import layout as say_of_rows
-from metaeval.wording import ratings as say
+from metaeval.data.layout.joined_table import JoinedTable, some_of
+from metaeval.data.layout.ratings import code_among
+from metaeval.findings import Finding, mark, mark_each, mark_quoted, notice, warning
+from metaeval.prose import counted, some
 
 # A column that splits a candidate's rows into more parts than this only numbers them.
 _MOST_DIMENSIONS = 20
 
 
-def input_warnings(dataset: Dataset, links: Sequence[Link]) -> Iterator[str]:
-    yield from _uneven_items(dataset)
-    if not dataset.has("candidate"):
-        texts = (*column_names.CANDIDATE, *column_names.TEXT, "text")
-        nested = [
-            str(c) for c in dataset.extra if column_names.fold(str(c).split(".")[-1]) in texts
-        ]
-        if nested := [name for name in nested if "." in name]:
-            yield say_of_rows.nested_texts(len(nested))
-    for link in links:
-        yield from _near_spellings(link)
-        if link.roles.is_rated:
-            yield from (*_rejected_work(link), *_hidden_dimension(link))
-    rated = dataset.ratings, dataset.preferences, dataset.nominal
-    raters = dict.fromkeys(rater for frame in rated for rater in frame["rater"].unique())
-    if models := list(filter(column_names.names_a_model, raters)):
-        yield say.models_as_raters(models)
-    if len(dataset.ratings):
-        yield from (*_rated_twice(dataset), *_codes_for_missing(dataset.ratings))
-        for name in dataset.ratings["dimension"].unique():
-            if column_names.suggests_low_is_good(name) and name not in dataset.lower_is_better:
-                yield say.lower_may_be_better(name)
-
-
-def _uneven_items(dataset: Dataset) -> Iterator[str]:
-    """Ids that do not identify what they seem to."""
+def doubts_about_candidates(dataset: Dataset) -> Iterator[Finding]:
+    """Ids that do not identify what they seem to, and texts that were overlooked."""
     found = {role: cells.to_numpy() for role, cells in dataset.candidates.items()}
     items = group(found["item"])
     if "system" in found:
         repeated = np.flatnonzero(occurrence(group(items, found["system"])) == 1)
-        if len(repeated):
-            keys = [[found["item"][at], found["system"][at]] for at in repeated[:5]]
-            yield say_of_rows.several_texts(len(repeated), keys)
+        shown = repeated[:5]
+        keys = [
+            f"({mark_quoted(item, 'item')}, {mark_quoted(system, 'system')})"
+            for item, system in zip(found["item"][shown], found["system"][shown], strict=True)
+        ]
+        if keys:
+            yield warning(
+                "several_texts",
+                f"A system has several texts for one item in {counted(len(repeated), 'case')}, and "
+                f"each is a candidate of its own: {some_of(keys, len(repeated))}. If the item's id "
+                "starts again, as in each language, give that column to --item too.",
+            )
     for role in (role for role in ("source", "references") if role in found):
         codes = group(found[role])
         if len(differing := np.unique(items[codes != codes[firsts(items)][items]])):
-            names = found["item"][firsts(items)[differing[:5]]].tolist()
-            yield say_of_rows.inputs_differ(len(differing), role, names)
+            names = mark_each(found["item"][firsts(items)[differing[:5]]], "item")
+            yield warning(
+                "inputs_differ",
+                f"The candidates of {counted(len(differing), 'item')} differ in their {role}, and "
+                f"each keeps its own: {some_of(names, len(differing))}.",
+            )
+    texts = (*column_names.CANDIDATE, *column_names.TEXT, "text")
+    nested = [c for c in map(str, dataset.extra) if "." in c and fold(c.split(".")[-1]) in texts]
+    if nested and not dataset.has("candidate"):
+        yield warning(
+            "nested_texts",
+            f"No candidate was found, and {counted(len(nested), 'nested field')} may hold one. Say "
+            "where the rows lie with --records: `metaeval check` lists the choices.",
+        )
 
 
-def _near_spellings(link: Link) -> Iterator[str]:
+def doubts_about_ratings(dataset: Dataset, tables: Sequence[JoinedTable]) -> Iterator[Finding]:
+    for joined in tables:
+        yield from _near_spellings(joined)
+        if joined.roles.is_rated:
+            yield from _rejected_work(joined)
+            yield from _hidden_dimension(joined)
+    yield from _models_as_raters(dataset)
+    if len(dataset.ratings):
+        yield from _rated_twice(dataset)
+        yield from _codes_for_no_rating(dataset.ratings)
+        yield from _lower_may_be_better(dataset)
+
+
+def _near_spellings(joined: JoinedTable) -> Iterator[Finding]:
     """Systems, raters and dimensions that may be one, typed in two ways."""
-    for name in filter(None, (link.roles.system, *link.roles.rated_by)):
+    for name in filter(None, (joined.roles.system, *joined.roles.rated_by)):
         spellings: dict[str, list[str]] = {}
-        for label in dict.fromkeys(link[name].labels()):
-            spellings.setdefault(column_names.fold(label), []).append(label)
-        if alike := [found for found in spellings.values() if found[1:]]:
-            yield say_of_rows.near_spellings(name, alike)
+        for label in dict.fromkeys(joined[name].labels()):
+            spellings.setdefault(fold(label), []).append(label)
+        alike = [
+            " and ".join(mark_quoted(label, joined.kind(name)) for label in labels)
+            for labels in spellings.values()
+            if labels[1:]
+        ]
+        if alike:
+            yield warning(
+                "near_spellings",
+                f"In column {name!r}, names that differ only in case or punctuation were kept "
+                f"apart: {some(alike)}. Spell them alike if they are one.",
+            )
 
 
-def _rejected_work(link: Link) -> Iterator[str]:
-    for name in column_names.matching(link.table.columns, ("assignmentstatus",)):
-        statuses = link[name].labels()
+def _rejected_work(joined: JoinedTable) -> Iterator[Finding]:
+    for name in column_names.matching(joined.table.columns, ("assignmentstatus",)):
+        statuses = joined[name].labels()
         if rejected := [status for status in set(statuses) if word(status) == "rejected"]:
-            yield say.rejected_work(link.table.name, int(np.isin(statuses, rejected).sum()), name)
+            rows = counted(int(np.isin(statuses, rejected).sum()), "row")
+            yield warning(
+                "rejected_work",
+                f"{joined.table.name} has {rows} of rejected work, whose ratings count. Drop them "
+                f"with --exclude {name}=Rejected.",
+            )
 
 
-def _hidden_dimension(link: Link) -> Iterator[str]:
+def _hidden_dimension(joined: JoinedTable) -> Iterator[Finding]:
     """A column without a role, with a few values, that alone tells a candidate's ratings apart."""
-    roles = link.roles
-    if roles.dimension or roles.votes or link.layout.repeated_rows != "ratings":
+    roles = joined.roles
+    if roles.dimension or roles.votes or joined.layout.repeated_rows != "ratings":
         return
-    cases = group(link.candidates, *([link[roles.rater].cells] if roles.rater else []))
+    cases = group(joined.candidates, *([joined[roles.rater].cells] if roles.rater else []))
     repeats = len(cases) - cases.max() - 1
     if repeats < len(cases) / 3:
         return
-    for name in (name for name in link.table.columns if name not in roles.taken):
-        cells = link[name].cells
+    for name in (name for name in joined.table.columns if name not in roles.taken):
+        cells = joined[name].cells
         if len(set(cells)) <= _MOST_DIMENSIONS and group(cases, cells).max() + 1 == len(cases):
-            values = list(dict.fromkeys(link[name].labels()))
-            yield say.ratings_pooled(name, values, bool(roles.rater))
+            values = mark_each(dict.fromkeys(joined[name].labels()), "slice")
+            or_rater = "" if roles.rater else ", and if it names the rater, to --rater"
+            yield warning(
+                "ratings_pooled",
+                f"Ratings that differ in {name!r} ({some(values, 3)}) were pooled. If that column "
+                f"names the quality rated, give it to --dimension{or_rater}.",
+            )
 
 
-def _rated_twice(dataset: Dataset) -> Iterator[str]:
+def _rated_twice(dataset: Dataset) -> Iterator[Finding]:
     named = dataset.ratings[dataset.ratings["rater"] != ""]
     repeated = named[named.duplicated(["candidate", "dimension", "rater"])]
     if len(repeated):
         items = dataset.candidates["item"].to_numpy()[repeated["candidate"]]
         pairs = dict.fromkeys(zip(items, repeated["rater"], strict=True))
-        yield say.rated_twice(len(repeated), list(pairs)[:5])
+        cases = [
+            f"item {mark(item, 'item')} by {mark(rater, 'rater')}"
+            for item, rater in islice(pairs, 5)
+        ]
+        yield notice(
+            "rated_twice",
+            f"A rater rated the same candidate again in {counted(len(repeated), 'duplicate row')}, "
+            f"and all the ratings are kept: {some_of(cases, len(repeated))}.",
+        )
 
 
-def _codes_for_missing(ratings: pd.DataFrame) -> Iterator[str]:
+def _codes_for_no_rating(ratings: pd.DataFrame) -> Iterator[Finding]:
     for name, values in ratings.groupby("dimension", sort=False)["value"]:
         if (code := code_among(values.to_numpy())) is not None:
             others, times = values[values != code], int((values == code).sum())
-            yield say.code_for_no_rating(str(name), code, times, others.min(), others.max())
+            yield warning(
+                "code_for_no_rating",
+                f"On '{mark(str(name), 'dimension')}', {code:g} counts as a rating "
+                f"({counted(times, 'time')}), while the others run from {others.min():g} to "
+                f"{others.max():g}. If it means no rating, empty those cells.",
+            )
+
+
+def _models_as_raters(dataset: Dataset) -> Iterator[Finding]:
+    rated = dataset.ratings, dataset.preferences, dataset.nominal
+    raters = dict.fromkeys(rater for frame in rated for rater in frame["rater"].unique())
+    if models := mark_each(filter(column_names.names_a_model, raters), "rater"):
+        yield warning(
+            "models_as_raters",
+            f"Some raters are named like models ({some(models)}), and their ratings count as "
+            "people's. Drop them with --exclude, or give each a column and name it with --score. "
+            "In a path for --records, `*` in place of `{rater}` does that.",
+        )
+
+
+def _lower_may_be_better(dataset: Dataset) -> Iterator[Finding]:
+    for name in dataset.ratings["dimension"].unique():
+        if column_names.suggests_low_is_good(name) and name not in dataset.lower_is_better:
+            yield warning(
+                "lower_may_be_better",
+                f"On '{mark(name, 'dimension')}', higher was taken as better. If it is worse, say "
+                "so with --lower-is-better, which flips the sign of every correlation.",
+            )

@@ -1,25 +1,131 @@
-"""A row for each rater and a column for each output, beside a table that lists those columns."""
+"""Tables of any shape to a row for each candidate or rating."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from metaeval.data import column_names
+from metaeval.data.cells import is_number, split_cell, word
 from metaeval.data.column_names import DIMENSION, ID, IMAGE, ITEM, SOURCE
-from metaeval.data.groups import cells_of
+from metaeval.data.groups import (
+    Cells,
+    cells_of,
+    map_distinct,
+)
+from metaeval.data.layout.wide import melt_pairs, melt_systems
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, shown, stack
 from metaeval.errors import InputError
-from metaeval.prose import some
-from metaeval.wording import layout as say
+from metaeval.findings import notice
+from metaeval.prose import counted, some
 
+# Mechanical Turk's radio buttons, and the votes of Chatbot Arena.
+_CHOICE = re.compile(r"(Answer\.[^.]+)\.(.+)|(winner)_(model_a|model_b|tie)")
+_TICKED = {"true": True, "1": True, "false": False, "0": False, "": False}
 _RESPONDENT = ("responseid", "respondent", "respondentid", "id")
 _LISTS_COLUMNS = ("column", "surveycolumn")
 
 
-def split_surveys(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
-    """The surveys and their table of outputs become one table, with a row for each rating."""
+def reshape(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
+    """Each step leaves alone a table that does not have its shape."""
+    tables = [_explode_nested(table, table.options(options)) for table in tables]
+    for table in tables:
+        if not len(table) or not table.columns:
+            raise InputError(f"{table.name} has no rows. It needs one for each candidate.")
+    tables = [_merge_choices(table, table.options(options)) for table in tables]
+    tables = _melt_surveys(tables, options)
+    tables = [_explode_item_lists(table, table.options(options)) for table in tables]
+    tables = melt_systems(tables, options)
+    return [melt_pairs(table, table.options(options)) for table in tables]
+
+
+def _explode_nested(table: Table, options: ReadOptions) -> Table:
+    """`responses.model` and `responses.output`, which are lists, become `model` and `output`."""
+    candidate = _nested_candidate(table, options)
+    if candidate is None:
+        return table
+    prefix = candidate.rpartition(".")[0] + "."
+    sizes = np.fromiter(map(len, table.columns[candidate]), np.int64, len(table))
+    split = table.take(np.repeat(np.arange(len(table)), sizes))
+    named = {column_names.fold(name) for name in column_names.named_columns(options)}
+    columns = {}
+    for name, cells in split.columns.items():
+        if not name.startswith(prefix):
+            columns[name] = cells
+            continue
+        lists = [
+            cell or ((),) * size for cell, size in zip(table.columns[name], sizes, strict=True)
+        ]
+        if any(isinstance(c, str) or len(c) != size for c, size in zip(lists, sizes, strict=True)):
+            raise InputError(f"{table.name}: {prefix[:-1]!r} must be a list in every record.")
+        inner = name.removeprefix(prefix)
+        keeps_name = column_names.fold(name) in named or column_names.find(inner, table.columns)
+        columns[name if keeps_name else inner] = cells_of(v or "" for c in lists for v in c)
+    empty = int((sizes == 0).sum())
+    rest = f", and {counted(empty, 'record has', 'records have')} none" if empty else ""
+    note = notice(
+        "entries_are_rows", f"{table.name}: each entry of {prefix[:-1]!r} is a row{rest}."
+    )
+    return replace(split, columns=columns, is_derived=True).noting(note)
+
+
+def _nested_candidate(table: Table, options: ReadOptions) -> str | None:
+    texts = (
+        (column_names.fold(options.candidate),)
+        if options.candidate
+        else column_names.CANDIDATE + column_names.TEXT
+    )
+    outer = [name for name in table.columns if "." not in name]
+    if column_names.matching(outer, texts if options.candidate else column_names.CANDIDATE):
+        return None
+    if column_names.matching([name.rstrip("1aA") for name in outer], column_names.CANDIDATE):
+        return None  # The first of a pair, beside which nested texts are a judge's replies.
+    for name in table.columns:
+        prefix, _, inner = name.rpartition(".")
+        is_text = column_names.fold(inner) in texts or column_names.fold(name) in texts
+        is_reference = column_names.is_reference(prefix) or name in options.reference
+        if prefix and is_text and not is_reference and not table[name].is_flat:
+            return name
+    return None
+
+
+def _merge_choices(table: Table, options: ReadOptions) -> Table:
+    """`Answer.rating.1` to `Answer.rating.5` become `Answer.rating`, and are not five raters."""
+    named = column_names.named_columns(options)
+    questions: dict[str, dict[str, str]] = {}
+    for column in table.columns:
+        if found := _CHOICE.fullmatch(column):
+            questions.setdefault(found[1] or found[3], {})[column] = found[2] or found[4]
+    for question, choices in questions.items():
+        if len(choices) < 2 or question in table.columns or choices.keys() & named:
+            continue
+        cells = [map_distinct(lambda c: _TICKED.get(word(c)), table.columns[c]) for c in choices]
+        if any(None in set(column) for column in cells):
+            continue
+        ticked = np.stack(cells).astype(bool)
+        if ticked.sum(axis=0).max(initial=0) > 1:
+            continue
+        answers = np.where(
+            ticked.any(axis=0), cells_of(choices.values())[ticked.argmax(axis=0)], ""
+        )
+        others = {name: column for name, column in table.columns.items() if name not in choices}
+        table = replace(table, columns=others).with_columns(**{question: answers})
+        note = notice(
+            "choices_merged",
+            f"{table.name}: the columns {some(map(repr, choices))} were read as the choices of one "
+            f"question, {question!r}.",
+        )
+        table = table.noting(note)
+    return table
+
+
+def _melt_surveys(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
+    """A survey has a row for each rater, and a column for each output that another table lists.
+
+    They become one table, with a row for each rating.
+    """
     stated = [table for table in tables if table.options(options).survey]
     found = _find_outputs(tables, stated)
     if found is None:
@@ -40,8 +146,13 @@ def split_surveys(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
             problem = "is listed twice" if name in seen else f"is no column of {surveys[0].name}"
             raise InputError(f"{outputs[key].place(row)}: {shown(name)} {problem}. Correct it.")
         seen.add(name)
-    rated = stack([_ratings(s, outputs, key, options, bool(surveys[1:])) for s in surveys])
-    note = say.survey_split([survey.name for survey in surveys], outputs.name, key)
+    rated = stack([_survey_ratings(s, outputs, key, options, bool(surveys[1:])) for s in surveys])
+    rated = replace(rated, lower_is_better=rated.lower_is_better | outputs.lower_is_better)
+    note = notice(
+        "survey_split",
+        f"In {some(survey.name for survey in surveys)} each row was read as a rater, and each "
+        f"column that {outputs.name} lists under {key!r} as that output's rating.",
+    )
     return [
         rated.noting(*outputs.notes, note),
         *(t for t in tables if t not in (outputs, *surveys)),
@@ -61,7 +172,7 @@ def _find_outputs(tables: Sequence[Table], stated: Sequence[Table]) -> tuple[Tab
     return best
 
 
-def _ratings(
+def _survey_ratings(
     survey: Table, outputs: Table, key: str, options: ReadOptions, has_company: bool
 ) -> Table:
     names = outputs[key].labels()
@@ -105,3 +216,61 @@ def _ratings(
 
 def _shows_the_item(name: str) -> bool:
     return column_names.fold(name) in ITEM + ID + SOURCE + IMAGE or column_names.is_reference(name)
+
+
+def _explode_item_lists(table: Table, options: ReadOptions) -> Table:
+    """A row is a system, and its cells are lists with a value for each item."""
+    is_stated = options.lists == "items"
+    if not is_stated and (options.lists or not _has_a_row_a_system(table, options)):
+        return table
+    split = {
+        name: cells_of(split_cell(cell, options.list_separator) for cell in cells)
+        for name, cells in table.columns.items()
+    }
+    lists = {name: cells for name, cells in split.items() if max(map(len, cells)) > 1}
+    if not is_stated:
+        # One number beside the lists scores the system, and they are then its ratings.
+        others = table.columns.keys() - lists.keys()
+        if len(lists) < 2 or any(all(map(is_number, table.columns[name])) for name in others):
+            return table
+    if not lists:
+        return table
+    size = _list_length(table, lists)
+    columns = dict(table.take(rows := np.arange(len(table)).repeat(size)).columns)
+    for name, cells in lists.items():
+        columns[name] = cells_of(value or "" for cell in cells for value in cell or [""] * size)
+    if not options.item and not column_names.matching(lists, column_names.ITEM + column_names.ID):
+        columns["item"] = np.tile(cells_of(map(str, range(1, size + 1))), len(table))
+    table = replace(
+        table, columns=columns, places=table.places.take(rows), moved={}, is_derived=True
+    )
+    note = notice(
+        "lists_over_items",
+        f"{table.name}: each list was read as one value for each of {counted(size, 'item')}, in "
+        "one order. If it holds several ratings of one candidate, give --lists ratings.",
+    )
+    return table.stating(lists="items").noting(note)
+
+
+def _has_a_row_a_system(table: Table, options: ReadOptions) -> bool:
+    known = [column_names.fold(options.system)] if options.system else column_names.SYSTEM
+    systems = column_names.matching(table.columns, known)
+    ids = column_names.matching(table.columns, column_names.ITEM + column_names.SOURCE)
+    if not systems or options.list_separator or len(table) < 2:
+        return False
+    names_items = any(len(split_cell(table.columns[name][0], None)) < 2 for name in ids)
+    return not names_items and len(set(table.columns[systems[0]])) == len(table)
+
+
+def _list_length(table: Table, lists: dict[str, Cells]) -> int:
+    """Lists are matched by position, so one that lacks a value would shift all the later ones."""
+    size = max(len(cell) for cells in lists.values() for cell in cells)
+    for name, cells in lists.items():
+        for row, cell in enumerate(cells):
+            if len(cell) not in (0, size):
+                raise InputError(
+                    f"{table[name].place(row)}: this list has {counted(len(cell), 'value')}, and "
+                    f"another has {size:,}. Write null for a missing item or, if a list holds "
+                    "several ratings of one candidate, give --lists ratings."
+                )
+    return size

@@ -1,22 +1,31 @@
-"""Which column of a table plays which role."""
+"""Which column of a table plays which role: by an option, a sure name, or else a vague one."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from metaeval.data import column_names
+from metaeval.data.cells import YES_OR_NO, is_missing, is_number, is_rating_word, split_cell
 from metaeval.data.column_names import fold, matching
 from metaeval.data.decisions import RatingColumn, Roles
 from metaeval.data.groups import determines, group
-from metaeval.data.layout.rating_columns import find_ratings, rater_group
-from metaeval.data.numbers import is_number
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, as_text
-from metaeval.data.words import YES_OR_NO
 from metaeval.errors import InputError
 from metaeval.prose import some
 
 _QUALITIES = set(column_names.QUALITY) - YES_OR_NO.keys()
+_RATER_SUFFIX = re.compile(r"(r|rater|annotator|worker|judge|a)?[0-9]+")
+_HUMAN_PREFIX = re.compile(r"(?:human|ratings?|human_scores|human_ratings)[ ._-](.+)", re.I)
+_BY_MACHINE = re.compile(rf"{column_names.JUDGE.pattern}|model|auto|metric|pred")
+
+
+def with_rating_columns(options: ReadOptions, tables: Sequence[Table]) -> ReadOptions:
+    """`rating` with its patterns spelt out, and with the nominal dimensions."""
+    known = list(dict.fromkeys(column for table in tables for column in table.columns))
+    named = column_names.spelt_out([*options.rating, *options.nominal], known)
+    return options.model_copy(update={"rating": tuple(named)}) if named else options
 
 
 def find_roles(tables: Sequence[Table], given: ReadOptions) -> list[Roles]:
@@ -161,17 +170,36 @@ def _vague_dimension(table: Table, roles: Roles, free: list[str]) -> Roles:
     return roles
 
 
+def _check_named_columns(
+    tables: Sequence[Table], roles: Sequence[Roles], options: ReadOptions
+) -> None:
+    everywhere = list(dict.fromkeys(column for table in tables for column in table.columns))
+    is_long = any(found.dimension for found in roles)
+    for name in column_names.named_columns(options.model_copy(update={"pair": ()})):
+        is_dimension = is_long or options.rater_columns or _rater_group(name, everywhere)
+        if name in options.rating and is_dimension:
+            continue
+        if not any(column_names.find(name, table.columns) for table in tables):
+            column_names.require(name, everywhere, " + ".join(table.name for table in tables))
+    for table, found in zip(tables, roles, strict=True):
+        if found.candidate and found.candidate in found.references:
+            raise InputError(
+                f"{table.name}: column {found.candidate!r} cannot be both the candidate and a "
+                "reference. Check --candidate and --reference."
+            )
+
+
 def _with_ratings(table: Table, options: ReadOptions, roles: Roles, guess: bool) -> Roles:
     free = [column for column in table.columns if column not in roles.taken | {roles.id}]
     if table.shared_by_pairs is not None:
         shared = [column for column in free if column in table.shared_by_pairs]
-        roles = replace(roles, votes=_votes(table, shared, options, guess))
+        roles = replace(roles, votes=_vote_columns(table, shared, options, guess))
         free = [column for column in free if column not in shared]
-    ratings = find_ratings(table, free, options, is_long=bool(roles.dimension), guess=guess)
+    ratings = _rating_columns(table, free, options, is_long=bool(roles.dimension), guess=guess)
     return replace(roles, ratings=ratings)
 
 
-def _votes(
+def _vote_columns(
     table: Table, shared: list[str], options: ReadOptions, guess: bool
 ) -> tuple[RatingColumn, ...]:
     """The columns of a table of pairs that say which side won."""
@@ -184,20 +212,105 @@ def _votes(
     return tuple(RatingColumn(column, column) for column in votes if column in shared)
 
 
-def _check_named_columns(
-    tables: Sequence[Table], roles: Sequence[Roles], options: ReadOptions
-) -> None:
-    everywhere = list(dict.fromkeys(column for table in tables for column in table.columns))
-    is_long = any(found.dimension for found in roles)
-    for name in column_names.named_columns(options.model_copy(update={"pair": ()})):
-        is_dimension = is_long or options.rater_columns or rater_group(name, everywhere)
-        if name in options.rating and is_dimension:
-            continue
-        if not any(column_names.find(name, table.columns) for table in tables):
-            column_names.require(name, everywhere, " + ".join(table.name for table in tables))
-    for table, found in zip(tables, roles, strict=True):
-        if found.candidate and found.candidate in found.references:
-            raise InputError(
-                f"{table.name}: column {found.candidate!r} cannot be both the candidate and a "
-                "reference. Check --candidate and --reference."
-            )
+def _rating_columns(
+    table: Table, free: Sequence[str], options: ReadOptions, *, is_long: bool, guess: bool
+) -> tuple[RatingColumn, ...]:
+    """The columns that the options name, or else those found by name."""
+    found = [rating for name in options.rating for rating in _named_ratings(name, free)]
+    dimension = options.rating[0] if len(options.rating) == 1 and not found else "rating"
+    for name in options.rater_columns:
+        if column := column_names.find(name, free):
+            found.append(RatingColumn(column, dimension, column))
+    if found or options.rater_columns or (options.rating and not is_long):
+        return tuple(dict.fromkeys(found))
+    if guess:
+        return _likely_ratings(table, free, options)
+    return _sure_ratings(table, free, options, is_long)
+
+
+def _rater_group(name: str, columns: Iterable[str]) -> dict[str, str]:
+    """The columns such as `fluency_1` and `fluency_2` that `fluency` stands for, with raters."""
+    suffixes = {c: fold(c).removeprefix(fold(name)) for c in columns if fold(name)}
+    return {c: rest for c, rest in suffixes.items() if rest != fold(c) and _is_rater(rest)}
+
+
+def _is_rater(suffix: str) -> bool:
+    return bool(_RATER_SUFFIX.fullmatch(suffix))
+
+
+def _named_ratings(name: str, free: Sequence[str]) -> list[RatingColumn]:
+    if column := column_names.find(name, free):
+        return [RatingColumn(column, column)]
+    return [RatingColumn(column, name, rater) for column, rater in _rater_group(name, free).items()]
+
+
+def _sure_ratings(
+    table: Table, free: Sequence[str], options: ReadOptions, is_long: bool
+) -> tuple[RatingColumn, ...]:
+    by_rater = [
+        RatingColumn(column, "rating", column)
+        for column in free
+        if (column_names.NUMBERED_RATER.fullmatch(fold(column)) or _is_nested_rater(column))
+        and _holds_ratings(table, column, options)
+    ]
+    if by_rater:
+        return tuple(by_rater)
+    nested = {column.rpartition(".")[0] for column in free}
+    known = (*column_names.RATING, "value", "score") if is_long else column_names.RATING
+    for column in matching(set(free) - nested, known):
+        # `human` may as well hold a person's own answer.
+        if fold(column) != "human" or _holds_ratings(table, column, options):
+            return (RatingColumn(column, column),)
+    return tuple(
+        RatingColumn(column, column)
+        for column in free
+        if _HUMAN_PREFIX.fullmatch(column)
+        and column not in nested
+        and not re.search(r"(id|ids|count|time|std|sd|var)$", column, re.I)
+        and _holds_ratings(table, column, options)
+    )
+
+
+def _is_nested_rater(column: str) -> bool:
+    outer, _, inner = column.rpartition(".")
+    return fold(outer) in column_names.RATING and _is_rater(fold(inner))
+
+
+def _likely_ratings(
+    table: Table, free: Sequence[str], options: ReadOptions
+) -> tuple[RatingColumn, ...]:
+    free = [column for column in free if not _BY_MACHINE.search(fold(column))]
+    qualities = [
+        *(RatingColumn(c, c) for c in free if fold(c.rpartition(".")[2]) in column_names.QUALITY),
+        *(
+            RatingColumn(column, quality, rater)
+            for quality in column_names.QUALITY
+            if not matching(free, [quality])
+            for column, rater in _rater_group(quality, free).items()
+        ),
+    ]
+    suffixed = [RatingColumn(c, c) for c in free if fold(c).endswith("rating")]
+    scores = [RatingColumn(c, c) for c in matching(free, column_names.LIKELY_RATING)[:1]]
+    for found in (qualities, suffixed, scores):
+        if found := [r for r in found if _holds_ratings(table, r.column, options)]:
+            return tuple(replace(rating, guessed=True) for rating in found)
+    return ()
+
+
+def _holds_ratings(table: Table, column: str, options: ReadOptions) -> bool:
+    """Whether most of the first values look like ratings. A stray word is reported later."""
+    cells = islice(filter(None, table.columns[column]), 100)
+    values = [
+        v for c in cells for v in split_cell(c, options.list_separator) if v and not is_missing(v)
+    ]
+    fitting = sum(is_number(value) or is_rating_word(value, options.scale) for value in values)
+    return fitting >= len(values) / 2
+
+
+def may_be_people(column: str) -> bool:
+    """Whether a column's name suggests people's ratings, and nothing in it suggests a model's."""
+    words = [fold(word) for word in re.split(r"[\W_0-9]+", column)]
+    known = (*column_names.RATING, *column_names.QUALITY, "rater", "annotator", "expert", "rank")
+    return not _BY_MACHINE.search(fold(column)) and (
+        column.startswith("Answer.") or any(word in known for word in words)
+    )

@@ -1,5 +1,6 @@
-"""Which files are of one kind, and what each of them is: a part, a system or a rater, say."""
+"""Files of one kind as one table, in which each is a part, a system or a rater, say."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,19 +9,44 @@ from pathlib import PurePath
 from typing import NoReturn
 
 from metaeval.data import column_names
-from metaeval.data.assembly.stacking import file_labels, stack_files
-from metaeval.data.decisions import Roles
+from metaeval.data.decisions import EACH_FILE, Roles, TableLayout
+from metaeval.data.groups import constant
 from metaeval.data.layout.roles import find_roles
 from metaeval.data.options import EachFile, ReadOptions
 from metaeval.data.table import Table, stack
 from metaeval.errors import InputError
+from metaeval.findings import mark_each, notice
 from metaeval.prose import counted, some
+
+_TYPE_SUFFIX = re.compile(r"(\.(csv|tsv|jsonl?|xlsx|parquet|txt))?(\.gz)?$", re.I)
 
 _Key = tuple[object, ...]
 _Keys = list[_Key]
 
 
-def stack_alike(
+def stack_files(tables: Sequence[Table], options: ReadOptions) -> list[tuple[Table, TableLayout]]:
+    """One table for each kind of file, with the roles of its columns."""
+    stacks = _stack_alike(tables, options)
+    all_roles = find_roles([table for table, _ in stacks], options)
+    found = []
+    for position, ((table, each_file), roles) in enumerate(zip(stacks, all_roles, strict=True)):
+        if each_file == "set" and (ids := roles.item or tuple(filter(None, [roles.id]))):
+            roles = replace(roles, item=("file", *ids), id=roles.id if roles.item else None)
+        layout = TableLayout(
+            table.name,
+            table.how,
+            rows=len(table) // (2 if table.is_paired else 1),
+            roles=roles,
+            position=position,
+            is_derived=table.is_derived,
+            lists_items="lists" in table.stated,
+            each_file=each_file,
+        )
+        found.append((table, layout))
+    return found
+
+
+def _stack_alike(
     tables: Sequence[Table], options: ReadOptions
 ) -> list[tuple[Table, EachFile | None]]:
     kinds = _kinds([_by_file_name(t) for t in tables], options) if tables[1:] else [list(tables)]
@@ -46,8 +72,54 @@ def stack_alike(
                 f"--each-file {meaning}: column {column!r} of {kind[0].name} names the {meaning} "
                 "already. Give --each-file part."
             )
-        stacks.append((stack_files(kind, meaning), meaning))
+        stacks.append((_stack_as(kind, meaning), meaning))
     return stacks
+
+
+def _stack_as(tables: Sequence[Table], meaning: EachFile) -> Table:
+    """Unless it is only a part, a file gives its name to its rows, in a column of their own."""
+    names = [table.name for table in tables]
+    if meaning == "part":
+        text = f"{some(names)} were read as one table. Change that with --each-file."
+        return stack(tables).noting(notice("files_stacked", text))
+    column, labels = "file" if meaning == "set" else meaning, file_labels(names)
+    if meaning == "set" and any(column in table.columns for table in tables):
+        raise InputError("--each-file set adds a column 'file', which is there already. Rename it.")
+    stacked = stack(
+        [
+            table.with_columns(**{column: constant(label, len(table))})
+            for table, label in zip(tables, labels, strict=True)
+        ]
+    )
+    if stacked.shared_by_pairs is not None:
+        stacked = replace(stacked, shared_by_pairs=stacked.shared_by_pairs | {column})
+    marked = mark_each(labels, "slice" if meaning == "set" else meaning)
+    note = notice(
+        "files_named",
+        f"Each file was taken as {EACH_FILE[meaning]}, named after it: {some(marked, 30)}. "
+        "Change that with --each-file.",
+    )
+    return stacked.noting(note)
+
+
+def file_labels(files: Sequence[str]) -> list[str]:
+    """Short distinct names for files: what is left without the parts that all of them share."""
+    if all(name.endswith("]") for name in files):
+        sheets = [name.rpartition(" [")[2][:-1] for name in files]
+        return sheets if len(set(sheets)) == len(files) else list(files)
+    paths = [PurePath(name) for name in files]
+    pieces = [_TYPE_SUFFIX.sub("", path.name).split(".") for path in paths]
+    while (
+        len(files) > 1
+        and all(len(each) > 1 for each in pieces)
+        and len({each[-1] for each in pieces}) == 1
+    ):
+        pieces = [each[:-1] for each in pieces]
+    stems = [".".join(each) for each in pieces]
+    for labels in (stems, [path.parent.name for path in paths]):
+        if len(set(labels)) == len(files) and all(labels):
+            return labels
+    return list(files)
 
 
 def _kinds(tables: Sequence[Table], options: ReadOptions) -> list[list[Table]]:

@@ -1,24 +1,27 @@
-"""Tables with columns for each system, to a row for each candidate."""
+"""Rows that hold several candidates, in columns for each system or side, to a row for each."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from metaeval.data import column_names
-from metaeval.data.groups import cells_of
-from metaeval.data.numbers import is_missing, is_number
+from metaeval.data.cells import is_missing, is_number, parse_number
+from metaeval.data.groups import cells_of, constant
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table
 from metaeval.errors import InputError
+from metaeval.findings import mark, mark_each, method, notice
 from metaeval.prose import some
-from metaeval.wording import layout as say
 
 # The stem of a column that has the system's name alone.
 _BARE = ""
+# How the names of a row's first, second and third candidate end.
+_SIDES = (("a", "b", "c"), ("left", "right", "middle"), ("1", "2", "3"))
 
 
-def split_systems(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
+def melt_systems(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
     """`gpt`, `gpt_rating` and `judge_gpt` become `candidate`, `rating` and `judge` of one row."""
     named = [tuple(dict.fromkeys(table.options(options).system_columns)) for table in tables]
     found = [_columns_by_stem(*pair) for pair in zip(tables, named, strict=True)]
@@ -30,7 +33,7 @@ def split_systems(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
                 f"with the same for another system. The columns are: {some(everywhere, 30)}."
             )
     return [
-        _split(table, stems, systems, options, is_alone=len(tables) == 1) if stems else table
+        _melt(table, stems, systems, options, is_alone=len(tables) == 1) if stems else table
         for table, stems, systems in zip(tables, found, named, strict=True)
     ]
 
@@ -55,7 +58,7 @@ def _stem(column: str, system: str) -> str | None:
     return found and (found[1] or found[2] or _BARE)
 
 
-def _split(
+def _melt(
     table: Table,
     stems: dict[str, dict[str, str]],
     systems: Sequence[str],
@@ -74,7 +77,10 @@ def _split(
                 "--system-column out, and give one of the --records that `metaeval check` lists."
             )
     parts: dict[str, list[str]] = {}
-    notes = [say.rows_split(table.name, list(systems))]
+    listed = some(mark_each(systems, "system"), 30)
+    notes = [
+        method("rows_split", f"{table.name}: each row was split into one for each of {listed}.")
+    ]
     for stem, columns in stems.items():
         name = stem or ("candidate" if is_alone else _role_of(table, list(columns.values())))
         if name in shared or name in parts:
@@ -83,8 +89,9 @@ def _split(
                 f"{name!r}, which is there already. Rename that one."
             )
         parts[name] = [columns.get(system, "") for system in systems]
-        if lacking := [system for system in systems if system not in columns]:
-            notes.append(say.systems_lack_column(table.name, name, lacking))
+        if lacking := [mark(system, "system") for system in systems if system not in columns]:
+            text = f"{table.name} has no {name!r} column for {some(lacking)}."
+            notes.append(notice("systems_lack_column", text))
     added = {}
     if not column_names.matching(parts, column_names.SYSTEM):
         added["system"] = np.tile(cells_of(systems), len(table))
@@ -95,7 +102,7 @@ def _split(
     ):
         # Equal references would not show which rows were one, and their place does.
         added["item"] = cells_of(map(str, range(1, len(table) + 1))).repeat(len(systems))
-    return table.woven(parts, len(systems)).with_columns(**added).noting(*notes)
+    return table.melt(parts, len(systems)).with_columns(**added).noting(*notes)
 
 
 def _role_of(table: Table, columns: Sequence[str]) -> str:
@@ -104,3 +111,103 @@ def _role_of(table: Table, columns: Sequence[str]) -> str:
     are_ratings = all(is_number(cell) or is_missing(cell) for cell in cells)
     has_references = any(map(column_names.is_reference, table.columns))
     return "rating" if are_ratings and not has_references else "candidate"
+
+
+def melt_pairs(table: Table, options: ReadOptions) -> Table:
+    """Make two rows, A then B, of each row that has columns such as `candidate_a` and `_b`."""
+    table, options = _with_implied_vote(table, options)
+    sided = _sided_columns(table, options)
+    if not sided:
+        return table
+    used = {column for pair in sided.values() for column in pair}
+    # A column may share its name with a pair, as arena's `judge`, the voter, does with `judge_a`.
+    taken = sided.keys() & table.columns.keys() - used
+    table = table.renamed({name: f"{name} of the pair" for name in taken})
+    return replace(table.melt(sided, 2), shared_by_pairs=frozenset(table.columns.keys() - used))
+
+
+def _with_implied_vote(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
+    """Sets for training reward models have `chosen` and `rejected`, and no column of votes."""
+    pair = tuple(column_names.matching(table.columns, ("chosen", "rejected")))
+    others = column_names.matching(
+        table.columns,
+        column_names.CANDIDATE + column_names.TEXT + column_names.PREFERENCE + column_names.RATING,
+    )
+    if len(pair) != 2 or others or options.candidate or not set(options.pair) <= set(pair):
+        return table, options
+    table = table.with_columns(preference=constant("a", len(table)))
+    note = notice(
+        "implied_votes",
+        f"{table.name}: each row was read as a vote for {pair[0]!r} over {pair[1]!r}.",
+    )
+    return table.noting(note), options.model_copy(update={"pair": pair})
+
+
+def _sided_columns(table: Table, options: ReadOptions) -> dict[str, tuple[str, str]]:
+    if options.pair and len(options.pair) != 2:
+        raise InputError("--pair takes two columns: give it once for A and once for B.")
+    given = {}
+    if options.pair and any(column_names.find(name, table.columns) for name in options.pair):
+        a, b = (column_names.require(name, table.columns, table.name) for name in options.pair)
+        given = {options.candidate or "candidate": (a, b)}
+    folded = set(map(column_names.fold, table.columns))
+    stems = (
+        *column_names.CANDIDATE,
+        *column_names.TEXT,
+        *column_names.SYSTEM,
+        column_names.fold(options.candidate or ""),
+    )
+    is_single = column_names.matching(table.columns, column_names.CANDIDATE) or (
+        options.candidate and column_names.find(options.candidate, table.columns)
+    )
+    for left, right, third in _SIDES:
+        found = {
+            stem: pair
+            for stem, pair in _twins(table, left, right).items()
+            if not column_names.is_reference(pair[0])
+            and not any(column_names.find(name, pair) for name in options.rater_columns)
+            and not _are_raters(table, pair, options)
+            and not any(pair[0] in named for named in given.values())
+        }
+        longer = [stem for stem in found if column_names.fold(stem) + third in folded]
+        has_votes = left == "a" and column_names.matching(table.columns, column_names.PREFERENCE)
+        compares = (has_votes or column_names.matching(found, stems)) and not is_single
+        # `answer_1` to `answer_3` may be references, and `response_1` to `response_3` are not.
+        generated = (
+            (*column_names.CANDIDATE, *column_names.SYSTEM, "response") if left == "1" else stems
+        )
+        if compares and not given and (outputs := column_names.matching(longer, generated)):
+            raise InputError(
+                f"{table.name}: {some(map(repr, found[outputs[0]]))} and the like hold more than "
+                f"two candidates a row. Name each with --system-column ({left}, {right}, "
+                f"{third}...), or two with --pair."
+            )
+        if found and not (left == "1" and longer) and (given or compares):
+            return found | given
+    return given
+
+
+def _twins(table: Table, left: str, right: str) -> dict[str, tuple[str, str]]:
+    """The pairs of columns whose names differ only in these endings, by what they share."""
+    by_fold = {column_names.fold(column): column for column in table.columns}
+    return {
+        column[: -len(left)].rstrip(" ._-"): (column, twin)
+        for folded, column in by_fold.items()
+        if column.lower().endswith(left)
+        and len(folded) > len(left)
+        and (twin := by_fold.get(folded[: -len(left)] + right))
+    }
+
+
+def _are_raters(table: Table, pair: tuple[str, str], options: ReadOptions) -> bool:
+    """`rating_1` and `rating_2` rate a side each only if they hold more than two people's votes."""
+    if not column_names.NUMBERED_RATER.fullmatch(column_names.fold(pair[0])):
+        return False
+    if (
+        column_names.fold(pair[0]) != "rating1"
+        or options.scale
+        or column_names.find("rating3", table.columns)
+    ):
+        return True
+    cells = {cell for column in pair for cell in table.columns[column]}
+    return {parse_number(cell, "point") for cell in cells} <= {None, 0, 1, 2}

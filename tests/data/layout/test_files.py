@@ -42,18 +42,15 @@ def test_outputs_references_ratings_and_scores_join_in_any_order(write, order):
 def test_unmatched_and_duplicate_keys_are_counted_and_shown(write):
     write("r.csv", "id,system,rating\n1,s,1\n1,s,2\n9,s,3\n9,t,3\n2,t,4\n")
     dataset = load(write("o.csv", OUTPUTS), "r.csv")
-    assert noted(dataset, "rows_without_candidate")["keys"] == [["9", "s"], ["9", "t"]]
-    assert noted(dataset, "candidates_without_row")["keys"] == [["1", "t"], ["2", "s"]]
-    assert noted(dataset, "rows_repeat") == {
-        "rows": 1,
-        "meaning": "ratings",
-        "places": ["r.csv, row 3"],
-    }
+    assert noted(dataset, "rows_without_candidate").endswith(": ('9', 's'), ('9', 't').")
+    assert noted(dataset, "candidates_without_row").endswith(": ('1', 't'), ('2', 's').")
+    assert "a further rating: r.csv, row 3." in noted(dataset, "rows_repeat")
 
 
 def test_duplicate_outputs_are_counted(write):
     write("o.csv", "item,output\n1,a\n1,b\n")
-    assert noted(load("o.csv", write("r.csv", "item,ref\n1,x\n")), "duplicate_keys")["count"] == 1
+    dataset = load("o.csv", write("r.csv", "item,ref\n1,x\n"))
+    assert " 1 duplicate key," in noted(dataset, "duplicate_keys")
 
 
 @pytest.mark.parametrize(

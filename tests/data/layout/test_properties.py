@@ -127,6 +127,7 @@ def widened(table, rng):
 
 
 @pytest.mark.parametrize("change", [shuffled, cut, mistyped, widened])
+@pytest.mark.slow
 def test_a_small_change_leaves_the_other_rows_as_they_were_or_is_refused(change):
     rng = np.random.default_rng(0)
     refused = Counter()

@@ -21,7 +21,7 @@ def test_ratings_of_other_texts_do_not_go_to_the_candidate(write):
     write("ratings.csv", "item,candidate,rating\n1,a,5\n1,b,1\n2,d,2\n2,c,4\n")
     dataset = load("outputs.csv", "ratings.csv")
     assert ratings(dataset) == [(0, "rating", "", 5), (1, "rating", "", 4)]
-    assert noted(dataset, "rows_without_candidate")["rows"] == 2
+    assert " 2 rows " in noted(dataset, "rows_without_candidate")
 
 
 def test_a_column_of_qualities_is_the_dimension_under_any_name():
@@ -38,14 +38,14 @@ def test_a_quality_that_is_the_same_in_all_of_a_candidate_s_rows_is_a_category()
 
 def test_a_column_that_tells_pooled_ratings_apart_is_named():
     frame = long_ratings(facet=["tone", "wit"] * 2, rater="north")
-    assert noted(load(frame), "ratings_pooled")["values"] == ["tone", "wit"]
+    assert "(tone, wit)" in noted(load(frame), "ratings_pooled")
     assert not noted(load(frame, dimension="facet"), "ratings_pooled")
     assert not noted(load(frame.assign(rater=["north", "south"] * 2)), "ratings_pooled")
 
 
 def test_rejected_work_is_pointed_out_until_it_is_excluded():
     frame = rated([1, 2]).assign(AssignmentStatus=["Approved", "Rejected"])
-    assert noted(load(frame), "rejected_work")["rows"] == 1
+    assert " 1 row " in noted(load(frame), "rejected_work")
     assert not noted(load(frame, exclude={"AssignmentStatus": "Rejected"}), "rejected_work")
 
 

@@ -131,7 +131,8 @@ def test_equal_answers_to_different_questions_are_kept_apart_or_refused():
 
 def test_equal_texts_without_raters_stay_apart_until_they_are_called_ratings():
     frame = pd.DataFrame({"candidate": list("aab"), "rating": [1, 2, 3]})
-    assert (len(load(frame)), noted(load(frame), "repeats_kept_apart")["rows"]) == (3, 1)
+    assert len(load(frame)) == 3
+    assert noted(load(frame), "repeats_kept_apart").startswith("1 row repeats")
     assert len(load(frame, repeated_rows="ratings")) == 2
 
 

@@ -42,9 +42,7 @@ def test_two_likely_candidates_are_not_chosen_between(write):
 
 def test_a_vague_name_is_a_rating_only_where_no_surer_one_is(write):
     assert load(write("a.csv", "candidate,score,human\na,1,2\n")).dimensions == ["human"]
-    assert noted(load(write("a.csv", "candidate,score\na,1\n")), "ratings_guessed")["columns"] == [
-        "score"
-    ]
+    assert ": 'score'." in noted(load(write("a.csv", "candidate,score\na,1\n")), "ratings_guessed")
     assert load(write("a.csv", "candidate,judge_rating,human\na,1,my answer\n")).dimensions == []
 
 
@@ -59,7 +57,7 @@ def test_rows_with_the_same_source_and_references_are_one_item(write, first):
     body = "".join(f"{f'{n},' if first else ''}{row}\n" for n, row in enumerate(rows))
     dataset = load(write("a.csv", f"{first}source,candidate,reference\n{body}"))
     assert column(dataset, "item") == ["1", "1", "2", "3"]
-    assert noted(dataset, "items_guessed")["inputs"] == ["source", "references"]
+    assert "the same source and references:" in noted(dataset, "items_guessed")
 
 
 def test_an_id_that_restarts_in_each_document_is_completed(write):
@@ -121,7 +119,7 @@ def test_a_cut_list_of_references_is_refused(write):
 
 def test_a_separator_between_references_is_pointed_out_and_not_guessed(write):
     write("a.csv", "candidate,references\nx,a | b\n")
-    assert noted(load("a.csv"), "references_unsplit")["separator"] == "|"
+    assert "If '|' stands" in noted(load("a.csv"), "references_unsplit")
     assert column(load("a.csv", list_separator="|"), "references") == [("a", "b")]
 
 
@@ -199,14 +197,14 @@ def test_columns_of_sorted_ratings_are_not_raters(write):
 
 def test_duplicates_are_counted(write):
     write("a.csv", "item,system,candidate,rater,rating\n1,s,x,p,1\n1,s,x,p,2\n1,s,y,p,3\n")
-    assert noted(load("a.csv"), "rated_twice")["rows"] == 1
-    assert noted(load("a.csv"), "several_texts")["count"] == 1
+    assert " 1 duplicate row," in noted(load("a.csv"), "rated_twice")
+    assert " 1 case," in noted(load("a.csv"), "several_texts")
 
 
 def test_names_are_one_whatever_their_accents_and_near_ones_are_pointed_out(write):
     write("a.csv", "item,system,candidate\n1,Zoé,a\n2, Zoe\u0301 ,b\n3,ZOÉ.,c\n")
     assert column(load("a.csv"), "system") == ["Zoé", "Zoé", "ZOÉ."]
-    assert noted(load("a.csv"), "near_spellings")["names"] == [["Zoé", "ZOÉ."]]
+    assert ": 'Zoé' and 'ZOÉ.'." in noted(load("a.csv"), "near_spellings")
 
 
 def test_a_row_of_totals_is_no_candidate_but_the_answer_average_is(write):
@@ -265,9 +263,9 @@ def test_a_rating_that_cannot_be_read_for_sure_is_named(write, cells, options, m
 
 
 def test_guesses_about_ratings_are_shown(write):
-    assert noted(rated(write, ["1", "NA"]), "word_for_no_rating")["cell"] == "NA"
+    assert "'NA' was" in noted(rated(write, ["1", "NA"]), "word_for_no_rating")
     assert noted(rated(write, ["3,4"]), "comma_in_number")
-    assert noted(rated(write, ["yes", "no"]), "rating_words")["values"] == {"no": 0, "yes": 1}
+    assert "as no = 0, yes = 1." in noted(rated(write, ["yes", "no"]), "rating_words")
 
 
 def test_scored_columns_need_no_text_and_name_their_faults(write):
@@ -391,7 +389,7 @@ def test_an_item_with_a_list_of_its_candidates(write, options):
         (1, "1", "t", "b", "q", ("r",)),
     ]
     assert ratings(dataset) == [(0, "human", "", 1), (0, "human", "", 2)]
-    assert noted(dataset, "entries_are_rows")["empty"] == 1
+    assert " 1 record has none" in noted(dataset, "entries_are_rows")
 
 
 def test_a_table_without_a_header_is_pointed_out(write):

@@ -44,7 +44,7 @@ def test_a_system_named_like_the_other_side_is_refused(write):
 
 
 def test_an_empty_vote_is_counted(write):
-    assert noted(voted(write, ["A", ""]), "empty_votes")["pairs"] == 1
+    assert "for 1 pair." in noted(voted(write, ["A", ""]), "empty_votes")
 
 
 def test_a_candidate_in_several_pairs_is_one_candidate(write):
@@ -90,7 +90,7 @@ def test_votes_join_to_a_file_of_outputs(write):
     write("v.csv", "item,system_a,system_b,winner\n1,y,x,A\n1,x,gone,A\n")
     dataset = load("o.csv", "v.csv")
     assert lines(dataset.preferences) == [(1, 0, "winner", "", 1)]
-    assert noted(dataset, "half_pairs")["pairs"] == 1
+    assert " 1 pair " in noted(dataset, "half_pairs")
 
 
 def test_numbered_answers_beside_a_prediction_are_no_pair(write):

@@ -1,1 +1,0 @@
-"""Tables of any shape to a row for each candidate or rating."""
