@@ -19,6 +19,8 @@ from metaeval.data.dataset import (
     score_reader,
 )
 from metaeval.data.decisions import EACH_FILE, REPEATED_ROW, Layout, TableLayout, describe_items
+from metaeval.data.formats import plain
+from metaeval.data.inputs import FORMATS
 from metaeval.data.layout.roles import may_be_people
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.content import Content
@@ -165,16 +167,21 @@ def _scored_columns(dataset: Dataset) -> list[str]:
 
 def describe_other_tables(source: Source, options: ReadOptions, dataset: Dataset) -> str:
     """The tables that nested JSON may hold beside the one that was read."""
-    is_plain_json = any(table.how.startswith("JSON") for table in dataset.reading.layout.tables)
+    if options.records or not dataset.reading.layout.tables:
+        return ""
     lines = []
-    for one in list_inputs(source) if is_plain_json and not options.records else ():
+    for one in list_inputs(source):
         if not isinstance(one, pd.DataFrame) and Path(one).is_file():
             content = Content.of(Path(one), options)
-            if content.suffix.startswith((".json", ".ndjson")) and (
-                offers := offer_tables(content)
-            ):
+            if _is_plain_json(content) and (offers := offer_tables(content)):
                 lines += ["", f"Other tables in {content.name}", *(f"  {o}" for o in offers)]
     return "".join(f"\n{line}" for line in lines)
+
+
+def _is_plain_json(content: Content) -> bool:
+    """A tool's own format knows where its rows lie."""
+    fitting = (each for each in FORMATS if each.takes is Content and each.detect(content))
+    return content.suffix.startswith((".json", ".ndjson")) and next(fitting) is plain.JSON
 
 
 def starter_study(source: Source, options: ReadOptions, dataset: Dataset) -> str:
