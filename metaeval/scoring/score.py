@@ -13,8 +13,8 @@ from metaeval.findings import Finding, notice
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import Column, Composite, Part
 from metaeval.metrics.plugins import Plugin
-from metaeval.metrics.registry import built_in_metrics
 from metaeval.metrics.scores import Scores
+from metaeval.metrics.specs.parsing import built_in_metrics
 from metaeval.progress import SILENT, Progress
 from metaeval.prose import some_rows
 from metaeval.scoring.batches import no_text, to_batch

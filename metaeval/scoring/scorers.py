@@ -16,12 +16,11 @@ from metaeval.data.replies.columns import holds_votes
 from metaeval.data.replies.votes import separate_pairs
 from metaeval.errors import InputError
 from metaeval.findings import method
+from metaeval.metrics.answers.vqa import CONSENSUS_REFERENCES
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import Column
-from metaeval.metrics.plugin_loading import installed_metrics
-from metaeval.metrics.registry import built_in_metrics
-from metaeval.metrics.spec import as_metric, split_label
-from metaeval.metrics.vqa import CONSENSUS_REFERENCES
+from metaeval.metrics.plugins.loading import installed_metrics
+from metaeval.metrics.specs.parsing import as_metric, built_in_metrics, split_label
 from metaeval.prose import some
 from metaeval.scoring.options import BASELINE, Labelled, ScoringOptions, label_of
 from metaeval.text.tokenizers import Tokenizer, tokenize

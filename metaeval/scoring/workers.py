@@ -18,10 +18,9 @@ import numpy as np
 
 from metaeval.arrays import Floats, Ints
 from metaeval.errors import InputError
-from metaeval.metrics.base import Metric
+from metaeval.metrics.base import Metric, require_extra
 from metaeval.metrics.batch import Batch
-from metaeval.metrics.extras import require_extra
-from metaeval.metrics.plugin_loading import FILE_MODULE_PREFIX, describe_failure
+from metaeval.metrics.plugins.loading import FILE_MODULE_PREFIX, describe_failure
 from metaeval.version import __version__
 
 # Metrics, each with what its `fit` returned.

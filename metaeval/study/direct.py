@@ -18,8 +18,7 @@ from metaeval.findings import Finding, Severity
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.composite import Composite
-from metaeval.metrics.registry import built_in_metrics
-from metaeval.metrics.spec import as_metric
+from metaeval.metrics.specs.parsing import as_metric, built_in_metrics
 from metaeval.progress import SILENT
 from metaeval.scoring.engine import score_batch
 from metaeval.scoring.options import label_of

@@ -17,7 +17,7 @@ from metaeval.data.selection import change_protocol
 from metaeval.data.sheets.joining import load_with_sheets
 from metaeval.errors import InputError, suggest
 from metaeval.findings import Finding, notice
-from metaeval.metrics.spec import anchor_spec
+from metaeval.metrics.specs.parsing import anchor_spec
 from metaeval.progress import SILENT, Progress
 from metaeval.prose import in_prose, some
 from metaeval.scoring.options import Labelled

@@ -23,8 +23,7 @@ from metaeval.findings import Finding, notice, warning
 from metaeval.metrics.base import About, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.composite import Composite
-from metaeval.metrics.registry import built_in_metrics
-from metaeval.metrics.spec import as_metric
+from metaeval.metrics.specs.parsing import as_metric, built_in_metrics
 from metaeval.prose import in_prose, some
 from metaeval.scoring.batches import to_batch
 from metaeval.scoring.options import Labelled, ScoringOptions

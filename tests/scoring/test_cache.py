@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 import metaeval
 from metaeval.metrics.base import About, Metric
 from metaeval.metrics.plugins import metric
-from metaeval.metrics.spec import as_metric
+from metaeval.metrics.specs.parsing import as_metric
 from tests.scoring_data import ROOT, dataset_of, score_one, wait_until
 from tests.studies import rated_outputs
 

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from metaeval.errors import InputError
-from metaeval.metrics.spec import anchor_spec
+from metaeval.metrics.specs.parsing import anchor_spec
 from metaeval.scoring import workers
 from tests.scoring_data import random_dataset, score_all, score_one, wait_until
 

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from metaeval.errors import InputError
-from metaeval.metrics.spec import parse_spec
+from metaeval.metrics.specs.parsing import parse_spec
 from metaeval.scoring.scorers import default_metrics
 from tests.scoring_data import ROOT, dataset_of, random_dataset, score_all, score_one
 

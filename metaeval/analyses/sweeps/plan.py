@@ -17,7 +17,7 @@ from metaeval.errors import InputError
 from metaeval.findings import Finding, method, notice
 from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores
-from metaeval.metrics.spec import as_metric, takes_option
+from metaeval.metrics.specs.parsing import as_metric, takes_option
 from metaeval.progress import Progress
 from metaeval.prose import counted, sentences, some
 from metaeval.scoring.options import SweepOptions
