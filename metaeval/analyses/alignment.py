@@ -8,14 +8,23 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.ratings import Rated, pool_ratings, win_shares
+from metaeval.analyses.ratings import PooledRatings, pool_ratings, win_shares
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.dataset import Dataset
+from metaeval.findings import (
+    Finding,
+    mark,
+    method,
+    notice,
+    warning,
+)
 from metaeval.metrics.scores import Scores, on_dimension
+from metaeval.prose import (
+    counted,
+    some,
+)
 from metaeval.stats.sample import Sample, Votes, without_gaps
 from metaeval.stats.ties import snap_ties
-from metaeval.wording import alignment as say
-from metaeval.wording.note import Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +51,7 @@ class Aligned:
     items: Ints
     systems: Ints | None
     system_names: tuple[str, ...]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
     accepted: Floats | None = None
     votes: Votes | None = None
 
@@ -70,7 +79,7 @@ def label_codes(dataset: Dataset, role: str, candidates: Ints) -> tuple[Ints, tu
     return without_gaps(kept), tuple(names[np.flatnonzero(np.bincount(kept))].tolist())
 
 
-def keep_rated(rated: Rated, usable: Bools) -> Rated:
+def keep_rated(rated: PooledRatings, usable: Bools) -> PooledRatings:
     """Keep the rows, and the votes, whose candidates are `usable` (candidates,)."""
     if rated.votes is not None:
         votes = rated.votes
@@ -78,7 +87,7 @@ def keep_rated(rated: Rated, usable: Bools) -> Rated:
         return win_shares(Votes(votes.a[kept], votes.b[kept], votes.values[kept]))
     kept = usable[rated.candidates]
     accepted = None if rated.accepted is None else rated.accepted[kept]
-    return Rated(rated.kind, rated.candidates[kept], rated.ratings[kept], accepted)
+    return PooledRatings(rated.kind, rated.candidates[kept], rated.ratings[kept], accepted)
 
 
 def align_dimension(
@@ -104,6 +113,8 @@ def align_dimension(
     notes += _dropped(
         dimension, scores, usable, has_rating, scored, lost_votes, options.missing == "own"
     )
+    if votes is not None and (ties := int((votes.values == 0).sum())):
+        notes.append(_tied_votes(dimension, ties, len(votes.values)))
     return Aligned(
         dimension=dimension,
         kind=rated.kind,
@@ -120,11 +131,22 @@ def align_dimension(
     )
 
 
-def _flipped(dataset: Dataset, scores: Sequence[Scores], dimension: str) -> Iterator[Note]:
+def _flipped(dataset: Dataset, scores: Sequence[Scores], dimension: str) -> Iterator[Finding]:
+    effect = "so the sign was flipped: a positive correlation means agreement with the raters."
     if flipped := [each.label for each in scores if not each.higher_is_better]:
-        yield say.scores_flipped(flipped)
+        yield method("scores_flipped", f"Lower is better for {', '.join(flipped)}, {effect}")
     if dimension in dataset.lower_is_better:
-        yield say.ratings_flipped(dimension)
+        name = mark(dimension, "dimension")
+        yield method("ratings_flipped", f"Lower is better for the ratings of {name}, {effect}")
+
+
+def _tied_votes(dimension: str, ties: int, votes: int) -> Finding:
+    return notice(
+        "tied_votes",
+        f"In {mark(dimension, 'dimension')}, raters called a tie in {ties:,} of "
+        f"{counted(votes, 'vote')}. pairwise_accuracy leaves those out, and calibrated_accuracy "
+        "asks the metric to call them too.",
+    )
 
 
 def _dropped(
@@ -135,14 +157,36 @@ def _dropped(
     scored: Bools,
     lost_votes: int,
     own_rows: bool,
-) -> Iterator[Note]:
+) -> Iterator[Finding]:
+    name = mark(dimension, "dimension")
     if unrated := int((~has_rating).sum()):
-        yield say.unrated_candidates(dimension, unrated, len(has_rating))
+        yield notice(
+            "unrated_candidates",
+            f"In {name}, no rating was given to {unrated:,} of "
+            f"{counted(len(has_rating), 'output')}. Only rated outputs are used.",
+        )
     if unusable := [each.label for each in scores if each not in usable]:
-        yield say.nothing_scored(dimension, unusable)
+        yield notice(
+            "nothing_scored",
+            f"In {name}, no rated output has a score of its own from {some(unusable)}. Other "
+            "metrics are not affected.",
+        )
     if lost := int((has_rating & ~scored).sum()):
-        gaps = {each.label: int((has_rating & ~np.isfinite(each.values)).sum()) for each in usable}
-        causes = {label: count for label, count in gaps.items() if count}
-        yield say.scores_missing(
-            dimension, lost, int(has_rating.sum()), causes, lost_votes, own_rows
+        counts = {s.label: int((has_rating & ~np.isfinite(s.values)).sum()) for s in usable}
+        causes = some(f"{label}: {count:,}" for label, count in counts.items() if count)
+        subject = f"They, and {counted(lost_votes, 'vote')} on them," if lost_votes else "They"
+        effect = (
+            f"{subject} are left out for every metric, so that all are measured on the same rows."
+        )
+        if own_rows:
+            effect = (
+                "Each metric is measured on its own rows, and each pair is compared on those that "
+                "it shares. The diagnosis and the metrics' rows of `ceilings` use the rows that "
+                "all have."
+            )
+        yield warning(
+            "scores_missing",
+            f"In {name}, a score is missing for {lost:,} of "
+            f"{counted(int(has_rating.sum()), 'rated output')} ({causes}). {effect} People's own "
+            "figures use all rated outputs.",
         )

@@ -20,7 +20,7 @@ def schema_of(name):
 
 def frame_of(name, rows):
     if not isinstance(rows, pd.DataFrame):
-        rows = list(rows)
+        rows = [r if isinstance(r, dict) else vars(r) for r in rows]
         names = dict.fromkeys(k for row in rows for k in row)
         rows = pd.DataFrame(
             {n: pd.Series([row.get(n) for row in rows], dtype=object) for n in names}

@@ -11,7 +11,6 @@ from metaeval.findings import Severity
 from metaeval.prose import counted, in_prose
 from metaeval.render.document import Block, Bullets, Cell, Paragraph, Table
 from metaeval.stats.names import ACCURACIES, CLOSED_FORM, CORRELATIONS, SWAPPABLE
-from metaeval.wording.note import gravity_of
 
 _POOLS = {
     "mean": "An output's ratings were averaged.",
@@ -25,11 +24,11 @@ _POOLS = {
 
 def notes(findings: ResultSet) -> list[Block]:
     """The gravest first. Those on method are with the methods."""
-    ordered = sorted(findings.notes, key=gravity_of, reverse=True)
+    ordered = sorted(findings.notes, key=lambda note: note.severity, reverse=True)
     blocks: list[Block] = [
-        Paragraph(note, "warning") for note in ordered if gravity_of(note) >= Severity.WARNING
+        Paragraph(note, "warning") for note in ordered if note.severity >= Severity.WARNING
     ]
-    notices = [note for note in ordered if gravity_of(note) == Severity.NOTICE]
+    notices = [note for note in ordered if note.severity == Severity.NOTICE]
     return [*blocks, Bullets(notices)] if notices else blocks
 
 
@@ -38,7 +37,7 @@ def methods(findings: ResultSet) -> list[Block]:
     blocks: list[Block] = []
     if "correlations" in findings.tables:
         blocks.append(Paragraph(_paragraph(findings)))
-    if on_method := [note for note in findings.notes if gravity_of(note) == Severity.METHOD]:
+    if on_method := [note for note in findings.notes if note.severity == Severity.METHOD]:
         blocks.append(Bullets(on_method))
     if record.signatures:
         rows = [

@@ -9,6 +9,7 @@ from metaeval.scoring.options import MetricOptions
 from metaeval.stats.names import Coefficient, Correction, Level, Resample
 
 Pool = Literal["mean", "median", "z", "each", "adjusted"]
+Interval = Literal["bootstrap", "percentile", "fisher"]
 Test = Literal[
     "t", "item_permutation", "system_permutation", "crossed_permutation", "williams", "fisher"
 ]
@@ -51,7 +52,7 @@ class AgreementOptions(IntervalOptions, WorkerOptions):
     )
     draws: int = option(1000, "Bootstrap draws. 0 gives estimates alone.", ge=0)
     max_draws: int = option(1_000_000, "The most draws that a study may ask for.", ge=1)
-    interval: Literal["bootstrap", "percentile", "fisher"] = option(
+    interval: Interval = option(
         "bootstrap", "How intervals are made. percentile and fisher reproduce papers."
     )
     test: Test = option(

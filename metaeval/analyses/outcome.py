@@ -7,8 +7,16 @@ from typing import Annotated, NamedTuple, Self
 
 import pandas as pd
 
-from metaeval.analyses.tables import SAFE, Dimension, Row
+from metaeval.analyses.tables import SAFE, Dimension, InputRow, Item, Row, System
 from metaeval.findings import Finding
+
+
+class OutputScores(Row, table="scores", others="each metric's raw score, under its label"):
+    """an output"""
+
+    row: InputRow
+    item: Item
+    system: System
 
 
 class VerdictLine(Row, table="verdict"):

@@ -10,16 +10,21 @@ from metaeval.analyses.options import Pool
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
+from metaeval.findings import (
+    Finding,
+    mark,
+    notice,
+)
+from metaeval.prose import (
+    counted,
+)
 from metaeval.stats.rater_effects import rater_offsets
 from metaeval.stats.sample import Votes, code_count
 from metaeval.stats.ties import clear_residue, rank_ties, snap_ties
-from metaeval.wording.agreement import raters_never_varied
-from metaeval.wording.designs import nothing_to_adjust
-from metaeval.wording.note import Note
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class RawRatings:
     """One dimension's ratings, sign-flipped if need be so that higher is better. All (ratings,).
 
     raters: a code for each, or None where the raters have no ids.
@@ -31,7 +36,7 @@ class Given:
 
 
 @dataclass(frozen=True, eq=False)
-class Rated:
+class PooledRatings:
     """The rated rows of one dimension, with the meanings that `Aligned` gives these fields.
 
     votes: between positions in `Dataset.candidates`.
@@ -42,24 +47,24 @@ class Rated:
     ratings: Floats
     accepted: Floats | None = None
     votes: Votes | None = None
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
 
 
 def rating_sign(dataset: Dataset, dimension: str) -> float:
     return -1.0 if dimension in dataset.lower_is_better else 1.0
 
 
-def given_ratings(dataset: Dataset, dimension: str) -> Given:
+def raw_ratings(dataset: Dataset, dimension: str) -> RawRatings:
     ratings = dataset.ratings[dataset.ratings["dimension"] == dimension]
     raters, names = pd.factorize(ratings["rater"])
-    return Given(
+    return RawRatings(
         ratings["candidate"].to_numpy(dtype=np.int64),
         raters.astype(np.int64) if any(names) else None,
         ratings["value"].to_numpy(dtype=float) * rating_sign(dataset, dimension),
     )
 
 
-def given_votes(dataset: Dataset, dimension: str) -> Votes:
+def raw_votes(dataset: Dataset, dimension: str) -> Votes:
     votes = dataset.preferences[dataset.preferences["dimension"] == dimension]
     return Votes(
         votes["a"].to_numpy(dtype=np.int64),
@@ -68,10 +73,10 @@ def given_votes(dataset: Dataset, dimension: str) -> Votes:
     )
 
 
-def pool_ratings(dataset: Dataset, dimension: str, pool: Pool) -> Rated:
-    given = given_ratings(dataset, dimension)
+def pool_ratings(dataset: Dataset, dimension: str, pool: Pool) -> PooledRatings:
+    given = raw_ratings(dataset, dimension)
     if not len(given.values):
-        return win_shares(given_votes(dataset, dimension))
+        return win_shares(raw_votes(dataset, dimension))
     distinct, grades = rank_ties(given.values)
     given, notes = on_one_scale(given, dimension, pool)
     if pool == "each":
@@ -83,16 +88,16 @@ def pool_ratings(dataset: Dataset, dimension: str, pool: Pool) -> Rated:
         accepting = group_means(grades.astype(float), rows)
         ratings = combine(given.values, rows, pool)
     if len(distinct) != 2:
-        return Rated("scale", candidates, snap_ties(ratings), notes=notes)
+        return PooledRatings("scale", candidates, snap_ties(ratings), notes=notes)
     accepted = np.where(accepting == 0.5, np.nan, np.round(accepting))
-    return Rated("binary", candidates, snap_ties(ratings), accepted, notes=notes)
+    return PooledRatings("binary", candidates, snap_ties(ratings), accepted, notes=notes)
 
 
-def win_shares(votes: Votes) -> Rated:
+def win_shares(votes: Votes) -> PooledRatings:
     """Rate each candidate by the share of its votes that it won, a tie being half a win."""
     candidates, rows = np.unique(np.concatenate([votes.a, votes.b]), return_inverse=True)
     wins = (1 + np.concatenate([votes.values, -votes.values])) / 2
-    return Rated("preference", candidates, group_means(wins, rows), votes=votes)
+    return PooledRatings("preference", candidates, group_means(wins, rows), votes=votes)
 
 
 def combine(values: Floats, rows: Ints, pool: Pool) -> Floats:
@@ -108,7 +113,7 @@ def group_means(values: Floats, groups: Ints) -> Floats:
     return ratio(clear_residue(sums, sizes), np.bincount(groups).astype(float))
 
 
-def on_one_scale(given: Given, dimension: str, pool: Pool) -> tuple[Given, list[Note]]:
+def on_one_scale(given: RawRatings, dimension: str, pool: Pool) -> tuple[RawRatings, list[Finding]]:
     """Under `z` and `adjusted`, take out how the raters differ."""
     if pool not in ("z", "adjusted"):
         return given, []
@@ -120,18 +125,28 @@ def on_one_scale(given: Given, dimension: str, pool: Pool) -> tuple[Given, list[
     if pool == "z":
         return _standardise(given, given.raters, dimension)
     if np.bincount(given.candidates).max() < 2:
-        return given, [nothing_to_adjust(dimension)]
+        text = (
+            f"In {mark(dimension, 'dimension')}, no output was rated by two raters, so their "
+            "offsets are unknown and --pool adjusted changes nothing."
+        )
+        return given, [notice("nothing_to_adjust", text)]
     offsets = rater_offsets(given.values, given.candidates, given.raters)
     return replace(given, values=given.values - offsets[given.raters]), []
 
 
-def _standardise(given: Given, raters: Ints, dimension: str) -> tuple[Given, list[Note]]:
+def _standardise(
+    given: RawRatings, raters: Ints, dimension: str
+) -> tuple[RawRatings, list[Finding]]:
     """Give each rater's ratings a mean of 0 and a standard deviation of 1."""
     means = group_means(given.values, raters)[raters]
     centred = clear_residue(given.values - means, np.abs(given.values) + np.abs(means))
     spreads = np.sqrt(group_means(centred**2, raters))
     flat = int((spreads == 0).sum())
-    notes = [raters_never_varied(dimension, flat, code_count(raters))] if flat else []
+    text = (
+        f"In {mark(dimension, 'dimension')}, {flat:,} of {counted(code_count(raters), 'rater')} "
+        "never varied their rating. Once standardised, those ratings count as average."
+    )
+    notes = [notice("raters_never_varied", text)] if flat else []
     return replace(given, values=centred / np.where(spreads > 0, spreads, 1)[raters]), notes
 
 

@@ -1,17 +1,65 @@
-"""Every analysis."""
+"""Every analysis, in the order of its sections in the report and its findings in the verdict."""
 
+from metaeval.analyses.agreement.ranking import (
+    COMPARISONS,
+    CORRELATIONS,
+    OTHER_COMPARISONS,
+    SYSTEMS,
+)
+from metaeval.analyses.agreement.raters import RATER_AGREEMENT
+from metaeval.analyses.agreement.thresholds import THRESHOLDS
+from metaeval.analyses.diagnosis.biases.report import BIASES
+from metaeval.analyses.diagnosis.combinations import COMBINATIONS
+from metaeval.analyses.diagnosis.design import DESIGN
+from metaeval.analyses.diagnosis.direction import DIRECTION
+from metaeval.analyses.diagnosis.distributions import DISTRIBUTIONS
+from metaeval.analyses.diagnosis.explorer import EXAMPLES
+from metaeval.analyses.diagnosis.levels import LEVELS
+from metaeval.analyses.diagnosis.missing_scores import MISSING_SCORES
+from metaeval.analyses.diagnosis.planning import PLANS
+from metaeval.analyses.diagnosis.reversals import REVERSALS
+from metaeval.analyses.diagnosis.score_gaps import SCORE_GAPS
+from metaeval.analyses.diagnosis.slices import SLICES
+from metaeval.analyses.diagnosis.surface import SURFACE_FEATURES
+from metaeval.analyses.diagnosis.winners import WINNERS
 from metaeval.analyses.estimates.section import ESTIMATES
 from metaeval.analyses.judges.measure import JUDGES
-from metaeval.analyses.outcome import VerdictLine
+from metaeval.analyses.outcome import OutputScores, VerdictLine
 from metaeval.analyses.probes.section import PROBES_PAGE
-from metaeval.analyses.schema import agreement, diagnosis, explorer
 from metaeval.analyses.suites.section import SUITE
+from metaeval.analyses.sweeps.measure import SweepPoint
 from metaeval.analyses.tables import Row
 
-PAGES = [SUITE, ESTIMATES, PROBES_PAGE]
-_OWN = [
-    v for m in (agreement, diagnosis, explorer) for v in vars(m).values() if getattr(v, "table", "")
+ANALYSES = (
+    MISSING_SCORES,
+    DIRECTION,
+    LEVELS,
+    SURFACE_FEATURES,
+    DESIGN,
+    JUDGES,
+    SYSTEMS,
+    REVERSALS,
+    SLICES,
+    BIASES,
+    EXAMPLES,
+    THRESHOLDS,
+    COMPARISONS,
+    OTHER_COMPARISONS,
+    CORRELATIONS,
+    WINNERS,
+    RATER_AGREEMENT,
+    DISTRIBUTIONS,
+    SCORE_GAPS,
+    PLANS,
+    COMBINATIONS,
+)
+PAGES = (SUITE, ESTIMATES, PROBES_PAGE)
+
+_ROWS: list[type[Row]] = [
+    OutputScores,
+    VerdictLine,
+    *(table for analysis in ANALYSES for table in analysis.tables),
+    SweepPoint,
+    *(table for page in PAGES for table in page.tables),
 ]
-TABLES: dict[str, type[Row]] = {
-    row.table: row for row in [*_OWN, VerdictLine, *(t for a in [JUDGES, *PAGES] for t in a.tables)]
-}
+TABLES = {row.table: row for row in _ROWS}

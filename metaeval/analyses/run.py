@@ -1,27 +1,29 @@
 """A correlation study, from its scores to its tables and verdict."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TypeGuard
 
-from metaeval.analyses.agreement.focus import focused
-from metaeval.analyses.agreement.leaderboard import baselines_among
+import numpy as np
+
 from metaeval.analyses.agreement.measure import measure_agreement
-from metaeval.analyses.agreement.own_rows import allow_for_gaps
-from metaeval.analyses.alignment import align
-from metaeval.analyses.diagnosis.diagnose import diagnose
-from metaeval.analyses.evidence import Run
-from metaeval.analyses.judges.measure import JUDGES
-from metaeval.analyses.legacy import Fact, Tables
-from metaeval.analyses.missing import settle_scores
+from metaeval.analyses.alignment import align_dimension
+from metaeval.analyses.analysis import Analysis, is_diagnosed
+from metaeval.analyses.diagnosis.sample import MOST_DRAWS
+from metaeval.analyses.evidence import Evidence, Run
+from metaeval.analyses.missing import impute_scores
 from metaeval.analyses.options import AnalysisOptions
 from metaeval.analyses.ordering import in_standard_order
-from metaeval.analyses.outcome import Outcome
-from metaeval.analyses.verdict.decide import give_verdict
-from metaeval.analyses.verdict.evidence import Evidence
+from metaeval.analyses.outcome import Found, Outcome, VerdictLine
+from metaeval.analyses.registry import ANALYSES
+from metaeval.analyses.tables import Row, TestedRow
+from metaeval.analyses.verdict.decide import decide
 from metaeval.data.dataset import Dataset
-from metaeval.findings import Finding
+from metaeval.findings import Finding, method
 from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.progress import Progress
-from metaeval.scoring.score import score_metrics
+from metaeval.prose import counted
+from metaeval.stats.ranking import adjust_p
 
 
 def analyse(
@@ -30,26 +32,88 @@ def analyse(
     options: AnalysisOptions,
     progress: Progress,
     focus: str = "",
+    analyses: Sequence[Analysis] = ANALYSES,
 ) -> tuple[Run, Outcome]:
-    dataset, scores = in_standard_order(dataset, settle_scores(scores, options))
-    aligned = align(dataset, scores, options)
-    agreement = measure_agreement(dataset, scores, aligned, options, progress)
-    agreement = allow_for_gaps(agreement, dataset, scores, aligned, options)
-    if focus in [each.label for each in scores]:
-        alpha, baselines = 1 - options.confidence, baselines_among(scores)
-        agreement = focused(agreement, focus, options.correction, alpha, baselines)
-    found = agreement | diagnose(dataset, scores, aligned, agreement, options, progress)
-    dimensions = [
-        Evidence(dataset, on_dimension(scores, a.dimension), a, found.on(a.dimension), options)
-        for a in aligned
+    run = gather_evidence(dataset, scores, options, progress, focus)
+    analyses = [each for each in analyses if each.applies(run)]
+    measured = []
+    with progress.stage("Diagnosing", len(analyses)) as advance:
+        for each in analyses:
+            measured.append(list(each.measure(run)))
+            advance(1)
+    measured, tests = _corrected(measured, 1 - options.confidence)
+    tables = [table for each in analyses for table in each.tables]
+    found = [each for own in measured for each in own if not _is_for_the_verdict(each)]
+    if is_diagnosed(run):
+        found += [note for each in run.diagnosed for note in each.sample.notes]
+    if tests:
+        found.append(_how_faults_are_flagged(tests))
+    if options.diagnose:
+        return run, Outcome.of([*tables, VerdictLine], [*found, *_verdict(run, analyses, measured)])
+    # With no verdict to go into, its findings are notes.
+    notes = [f.in_verdict("") for own in measured for f in own if _is_for_the_verdict(f)]
+    return run, Outcome.of(tables, [*found, *notes])
+
+
+def gather_evidence(
+    dataset: Dataset,
+    scores: Sequence[Scores],
+    options: AnalysisOptions,
+    progress: Progress,
+    focus: str = "",
+) -> Run:
+    dataset, scores = in_standard_order(dataset, impute_scores(scores, options))
+    focus = focus if focus in [each.label for each in scores] else ""
+    dimensions = []
+    for dimension in dataset.dimensions:
+        own = on_dimension(scores, dimension)
+        aligned = align_dimension(dataset, own, dimension, options)
+        agreement = measure_agreement(dataset, own, aligned, options, progress, focus)
+        dimensions.append(Evidence(dataset, own, aligned, agreement, options))
+    return Run(dataset, scores, options, progress, dimensions, focus)
+
+
+def _corrected(measured: list[list[Found]], alpha: float) -> tuple[list[list[Found]], int]:
+    """Holm's correction over the tests of all analyses and dimensions, and their number."""
+    p = [each.p for own in measured for each in own if isinstance(each, TestedRow)]
+    adjusted = adjust_p(np.array(p, dtype=float), "holm")
+    in_turn = iter(adjusted.tolist())
+    corrected = [
+        [f.adjusted(next(in_turn), alpha) if isinstance(f, TestedRow) else f for f in own]
+        for own in measured
     ]
-    run = Run(dataset, scores, options, progress, dimensions)
-    if JUDGES.applies(run):
-        judged = list(JUDGES.measure(run))
-        said = [each for each in judged if isinstance(each, Finding) and each.topic]
-        found |= Outcome.of(JUDGES.tables, [e for e in judged if not getattr(e, "topic", "")])
-        found |= Tables(facts=tuple(Fact(f.dimension, f, f.topic, f.metric) for f in said))
-    found |= give_verdict(
-        dataset, scores, aligned, found, options, lambda d, m: score_metrics(d, {"": m}, options)[0]
+    return corrected, int(np.isfinite(adjusted).sum())
+
+
+def _how_faults_are_flagged(tests: int) -> Finding:
+    return method(
+        "how_faults_are_flagged",
+        "A slice or a bias is flagged if it is large enough to matter and survives Holm's "
+        f"correction over {counted(tests, 'test')}. Slices pool their rows, and their intervals "
+        f"take at most {MOST_DRAWS} draws.",
     )
-    return run, Outcome(found.frames, found.notes)
+
+
+def _is_for_the_verdict(found: Found) -> TypeGuard[Finding]:
+    return isinstance(found, Finding) and bool(found.topic)
+
+
+def _verdict(
+    run: Run, analyses: Sequence[Analysis], measured: Sequence[Sequence[Found]]
+) -> Iterator[Finding]:
+    findings: defaultdict[str, list[Finding]] = defaultdict(list)
+    rows: defaultdict[str, list[Row]] = defaultdict(list)
+    for analysis, found in zip(analyses, measured, strict=True):
+        own: defaultdict[str, list[Row]] = defaultdict(list)
+        for each in found:
+            if isinstance(each, Row):
+                own[getattr(each, "dimension", "")].append(each)
+            elif _is_for_the_verdict(each):
+                findings[each.dimension].append(each)
+        for evidence in run.dimensions:
+            findings[evidence.dimension] += analysis.conclude(evidence, own[evidence.dimension])
+            rows[evidence.dimension] += own[evidence.dimension]
+    for evidence in run.dimensions:
+        yield from decide(evidence, findings[evidence.dimension], rows[evidence.dimension])
+    for dimension in run.dataset.nominal_dimensions:  # There is no metric to recommend.
+        yield from findings[dimension]

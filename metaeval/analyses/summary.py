@@ -5,7 +5,6 @@ from metaeval.analyses.view import judgment_in
 from metaeval.findings import Severity
 from metaeval.prose import counted, in_prose
 from metaeval.render.document import Block, Paragraph
-from metaeval.wording.note import gravity_of
 
 
 def title(findings: ResultSet) -> str:
@@ -55,7 +54,7 @@ def about_the_data(findings: ResultSet) -> list[Block]:
 
 def warnings(findings: ResultSet) -> list[Block]:
     """A pointer to the notes, if some of them bear on the result."""
-    count = sum(gravity_of(note) >= Severity.WARNING for note in findings.notes)
+    count = sum(note.severity >= Severity.WARNING for note in findings.notes)
     warnings = "the warning" if count == 1 else f"the {count:,} warnings"
     text = f"Before you quote these figures, read {warnings} in the notes."
     return [Paragraph(text, "aside", "#notes")] if count else []

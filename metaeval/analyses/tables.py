@@ -12,9 +12,10 @@ if it is marked `SAFE`, puts pseudonyms in one that is marked `Names`, and empti
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import (
+    TYPE_CHECKING,
     Annotated,
     Any,
     ClassVar,
@@ -126,6 +127,21 @@ class Row(metaclass=_Dataclasses):
     def read(cls, frame: pd.DataFrame) -> list[Self]:
         cells = [column.values(frame[name]) for name, column in cls.columns.items()]
         return [cls(**dict(zip(cls.columns, row, strict=True))) for row in zip(*cells, strict=True)]
+
+
+class TestedRow(Row):
+    """A row of the diagnosis whose p is corrected over all such rows of the study.
+
+    It is made with `flagged` true where its effect is large enough to matter.
+    """
+
+    if TYPE_CHECKING:  # Each table declares these among its own columns.
+        p: float
+        p_adjusted: float
+        flagged: bool
+
+    def adjusted(self, p_adjusted: float, alpha: float) -> Self:
+        return replace(self, p_adjusted=p_adjusted, flagged=self.flagged and p_adjusted < alpha)
 
 
 # The columns that many tables share.

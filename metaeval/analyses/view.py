@@ -8,8 +8,14 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
-from metaeval.analyses.agreement.leaderboard import TABLES, Leaderboard, Leaderboards, baselines_of
-from metaeval.analyses.legacy import schema_of
+from metaeval.analyses.agreement.leaderboard import (
+    Correlation,
+    Leaderboard,
+    Leaderboards,
+    OtherPairTest,
+    PairTest,
+    baselines_of,
+)
 from metaeval.analyses.names import COEFFICIENTS, LEVELS
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.tables import Row, by_dimension
@@ -32,20 +38,30 @@ class View:
     def rows(self, table: type[_R]) -> list[_R]:
         return table.read(self.table(table))
 
-    def table(self, name: type[Row]) -> pd.DataFrame:
+    def table(self, table: type[Row]) -> pd.DataFrame:
         """This dimension's rows of a table: none if the study did not make the table."""
-        name = getattr(name, "table", name)
+        if isinstance(table, str):  # TEMPORARY
+            from metaeval.analyses.registry import TABLES
+
+            table = TABLES[table]
+        rows = self._rows_named(table.table)
+        return table.frame() if rows is None else rows
+
+    def _rows_named(self, name: str) -> pd.DataFrame | None:
+        if (table := self.findings.tables.get(name)) is None:
+            return None
         if name not in self._parts:
-            table = self.findings.tables.get(name)
-            table = schema_of(name).frame() if table is None else table
             self._parts[name] = by_dimension(table) if self.position else {None: table}
         return self._parts[name].get(self.dimension, self._parts[name][None])
 
+    def has_rows(self, name: str) -> bool:
+        return (rows := self._rows_named(name)) is not None and not rows.empty
+
     @cached_property
     def leaderboards(self) -> Leaderboards:
-        record = self.findings.record
-        tables = {name: self.table(name) for name in TABLES}
-        return Leaderboards(tables, baselines_of(record.signatures), self.alpha, self.has_votes)
+        pairs = [*self.rows(PairTest), *self.rows(OtherPairTest)]
+        baselines = baselines_of(self.findings.record.signatures)
+        return Leaderboards(self.rows(Correlation), pairs, baselines, self.alpha, self.has_votes)
 
     @property
     def leaderboard(self) -> Leaderboard:
@@ -71,8 +87,8 @@ class View:
             return f"{COEFFICIENTS[coefficient]} over all votes"
         return f"{COEFFICIENTS[coefficient]} {LEVELS[level]}"
 
-    def at_headline(self, name: str) -> pd.DataFrame:
-        table = self.table(name)
+    def at_headline(self, kind: type[Row]) -> pd.DataFrame:
+        table = self.table(kind)
         if table.empty:
             return table
         level, coefficient = self.headline
@@ -81,9 +97,8 @@ class View:
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """The headline correlations in the leaderboard's order, and with its groups as `rank`."""
-        board, rows = self.leaderboard, self.at_headline("correlations")
+        board, rows = self.leaderboard, self.at_headline(Correlation)
         places = {metric: place for place, metric in enumerate(board.order)}
-        # A folder of an earlier release may have saved other places.
         rows = rows.assign(rank=rows["metric"].map(board.groups))
         return rows.sort_values("metric", key=lambda metrics: metrics.map(places), kind="stable")
 
@@ -116,14 +131,16 @@ class View:
     def of_scores(self, label: str, metric: str) -> str:
         """The label of an axis or a column of raw scores, with their direction if it is unusual."""
         # A judge answers on the raters' scale, so its direction can differ by dimension.
-        if not self.has_votes and metric in self.table("judges")["metric"].tolist():
+        judges = self._rows_named("judges")
+        if not self.has_votes and judges is not None and metric in judges["metric"].tolist():
             return self.of_ratings(label)
-        return label + _LOW_IS_GOOD * (metric in (self.findings.record.lower_is_better or ()))
+        is_low_good = metric in (self.findings.record.lower_is_better or ())
+        return label + _LOW_IS_GOOD if is_low_good else label
 
     def of_ratings(self, label: str) -> str:
         """The same for this dimension's ratings."""
         is_low_good = self.dimension in self.findings.record.data.lower_is_better
-        return label + _LOW_IS_GOOD * (is_low_good and not self.has_votes)
+        return label + _LOW_IS_GOOD if is_low_good and not self.has_votes else label
 
     def heading(self, title: str) -> str:
         return f"{title}: {self.dimension}" if self.position else title
@@ -135,7 +152,7 @@ class View:
 
     def explorer_link(self, **filters: str) -> str:
         """The explorer's address with these filters, or "" if the report has none."""
-        if self.table("output_ratings").empty:
+        if not self.has_rows("output_ratings"):
             return ""
         dimension = {"dimension": self.dimension} if self.position else {}
         return "#explore-every-output?" + urlencode(dimension | filters)
@@ -157,10 +174,12 @@ def judgment_in(*studies: ResultSet) -> str:
 
 def dimension_views(findings: ResultSet, having: str = "correlations") -> list[View]:
     """A view of each dimension that has rows in that table."""
-    tables = {name: View(findings).table(name) for name in ("correlations", "judges", "estimates")}
+    tables = [findings.tables.get(name) for name in ("correlations", "judges", "estimates")]
     names = list(
-        dict.fromkeys(name for rows in tables.values() for name in rows["dimension"].unique())
+        dict.fromkeys(
+            name for rows in tables if rows is not None for name in rows["dimension"].unique()
+        )
     )
     parts: dict[str, dict[Any, pd.DataFrame]] = {}
     views = [View(findings, name, at * (len(names) > 1), parts) for at, name in enumerate(names, 1)]
-    return [view for view in views if len(view.table(having))]
+    return [view for view in views if view.has_rows(getattr(having, "table", having))]

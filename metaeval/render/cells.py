@@ -10,9 +10,10 @@ import pandas as pd
 from metaeval.render.document import Cell, Table
 
 UNDEFINED = "–"
-Row = Mapping[Any, Any]
+Record = Mapping[Any, Any]
+Row = Record  # TEMPORARY
 # A column's name shows its text; a function makes the cell from the whole row.
-Source = str | Callable[[Row], Cell]
+Source = str | Callable[[Record], Cell]
 
 
 def table_of(
@@ -43,7 +44,7 @@ def table_of(
     return [Table(caption, headers, list(zip(*cells, strict=True)), name, [*filter(None, notes)])]
 
 
-def _cell_of(row: Row, source: Source) -> Cell:
+def _cell_of(row: Record, source: Source) -> Cell:
     return Cell(str(row[source])) if isinstance(source, str) else source(row)
 
 
@@ -84,17 +85,19 @@ def count_text(value: float) -> str:
 
 
 def number(
-    column: str, write: Callable[[float], str] = fixed, strong: Callable[[Row], bool] | None = None
-) -> Callable[[Row], Cell]:
-    def cell(row: Row) -> Cell:
+    column: str,
+    write: Callable[[float], str] = fixed,
+    strong: Callable[[Record], bool] | None = None,
+) -> Callable[[Record], Cell]:
+    def cell(row: Record) -> Cell:
         value: float = math.nan if pd.isna(row[column]) else float(row[column])
         return Cell(write(value), value, strong is not None and bool(strong(row)))
 
     return cell
 
 
-def interval(write: Callable[[float], str] = fixed) -> Callable[[Row], Cell]:
-    def cell(row: Row) -> Cell:
+def interval(write: Callable[[float], str] = fixed) -> Callable[[Record], Cell]:
+    def cell(row: Record) -> Cell:
         if pd.isna(row["low"]):
             return Cell(UNDEFINED, math.nan)
         return Cell(f"[{write(row['low'])}, {write(row['high'])}]", float(row["low"]))
@@ -102,22 +105,11 @@ def interval(write: Callable[[float], str] = fixed) -> Callable[[Row], Cell]:
     return cell
 
 
-def yes_or_no(column: str) -> Callable[[Row], Cell]:
+def yes_or_no(column: str) -> Callable[[Record], Cell]:
     return lambda row: Cell("yes" if row[column] else "no")
 
 
-def finding(alpha: float) -> Callable[[Row], Cell]:
-    """Whether a row is flagged and, where its corrected p alone would say yes, why not."""
-
-    def cell(row: Row) -> Cell:
-        if row["flagged"] or pd.isna(row["p_adjusted"]):
-            return Cell("yes" if row["flagged"] else "not tested")
-        return Cell("not by enough to matter" if row["p_adjusted"] < alpha else "not clearly")
-
-    return cell
-
-
-def named(column: str, names: Mapping[str, str]) -> Callable[[Row], Cell]:
+def named(column: str, names: Mapping[str, str]) -> Callable[[Record], Cell]:
     return lambda row: Cell(names.get(row[column], row[column]))
 
 

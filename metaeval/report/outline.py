@@ -1,103 +1,91 @@
 """Which sections a report has, and in what order."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 
 from metaeval.analyses import methods, summary
-from metaeval.analyses.judges.measure import JUDGES
+from metaeval.analyses.agreement.ranking import overview, ranking
+from metaeval.analyses.analysis import Analysis, Page
+from metaeval.analyses.diagnosis.explorer import explorer
 from metaeval.analyses.record import ResultSet
-from metaeval.analyses.registry import PAGES
-from metaeval.analyses.sweeps import section as sweeps
-from metaeval.analyses.verdict import section as answers
+from metaeval.analyses.registry import ANALYSES, JUDGES, PAGES
+from metaeval.analyses.sweeps.section import sweeps
+from metaeval.analyses.verdict import section as verdict
 from metaeval.analyses.view import View, dimension_views
 from metaeval.render.document import Block, Section
-from metaeval.report.explorer import explorer
-from metaeval.report.sections import (
-    examples,
-    faults,
-    levels,
-    planning,
-    ranking,
-    raters,
-    scores,
-    systems,
-    thresholds,
-)
-
-# Each dimension's sections. One that has nothing to show is left out.
-_DETAIL: dict[str, Callable[[View], list[Block]]] = {
-    "All findings": answers.findings,
-    **JUDGES.sections,
-    "Where metrics fail": faults.slices,
-    "What metrics favour": faults.biases,
-    "The largest disagreements": examples.examples,
-    "Ranking systems": systems.systems,
-    "Accept or reject": thresholds.thresholds,
-    "Which differences are real": levels.differences,
-    "Every level and coefficient": levels.all_levels,
-    "How well the raters agree": raters.raters,
-    "Scores up close": scores.scores,
-    "Planning": planning.planning,
-}
 
 
-def full_report(findings: ResultSet) -> Section:
-    opening, later = _body(findings)
-    closing = _filled(
-        Section("Notes", methods.notes(findings)),
-        Section("Methods and sources", methods.methods(findings), folded=True),
-    )
-    return Section(summary.title(findings), [*opening, *later(), *closing])
+def full_report(results: ResultSet) -> Section:
+    page = _page(results)
+    blocks = [
+        *page.first_screen(results),
+        *page.sections(results),
+        Section("Notes", methods.notes(results)),
+        Section("Methods and sources", methods.methods(results), folded=True),
+    ]
+    return Section(summary.title(results), _filled(blocks))
 
 
-def first_screen(findings: ResultSet) -> Section:
+def first_screen(results: ResultSet) -> Section:
     """What the page opens with. The terminal and a notebook show the same."""
-    return Section(summary.title(findings), _body(findings)[0])
+    return Section(summary.title(results), _page(results).first_screen(results))
 
 
-def short_report(findings: ResultSet) -> Section:
-    screen, notes = first_screen(findings), Section("Notes", methods.notes(findings), folded=True)
-    return Section(screen.title, [*screen.blocks, *_filled(notes)])
+def short_report(results: ResultSet) -> Section:
+    screen, notes = first_screen(results), Section("Notes", methods.notes(results), folded=True)
+    return Section(screen.title, _filled([*screen.blocks, notes]))
 
 
 def dimension_sections(view: View) -> list[Block]:
     own = _result(view) if view.position else []
-    detail = (Section(view.heading(title), make(view), True) for title, make in _DETAIL.items())
-    return [*own, *_filled(Section(view.heading("Sweeps"), sweeps.sweeps(view)), *detail)]
+    swept = Section(view.heading("Sweeps"), sweeps(view))
+    return _filled([*own, swept, *_detail(view, ANALYSES)])
+
+
+def _page(results: ResultSet) -> Page:
+    others = (page for page in PAGES if page.tables[0].table in results.tables)
+    return next(others, Page([], _first_screen, _sections))
+
+
+def _views(results: ResultSet) -> tuple[list[View], list[View]]:
+    """The dimensions that have correlations, and those whose labels have no order."""
+    views = dimension_views(results)
+    correlated = [view.dimension for view in views]
+    return views, [v for v in dimension_views(results, "judges") if v.dimension not in correlated]
+
+
+def _first_screen(results: ResultSet) -> list[Block]:
+    views, nominal = _views(results)
+    return [
+        *summary.about_the_data(results),
+        *verdict.answers([*views, *nominal]),
+        *summary.warnings(results),
+        *(overview(views) if views[1:] else [b for view in views for b in _result(view)]),
+        *(block for view in nominal for block in JUDGES.at_a_glance(view)),
+    ]
+
+
+def _sections(results: ResultSet) -> list[Block]:
+    views, nominal = _views(results)
+    blocks: list[Block] = []
+    for view in views:
+        own = dimension_sections(view)
+        blocks += [Section(view.dimension, own, folded=True)] if view.position else own
+    if views:
+        blocks.append(Section("Explore every output", explorer(views)))
+    return [*blocks, *(section for view in nominal for section in _detail(view, [JUDGES]))]
 
 
 def _result(view: View) -> list[Block]:
-    return [*ranking.of_dimension(view), *JUDGES.at_a_glance(view)]
+    return [*ranking(view), *(block for each in ANALYSES for block in each.at_a_glance(view))]
 
 
-def _body(findings: ResultSet) -> tuple[list[Block], Callable[[], list[Block]]]:
-    """The first screen, and a function that makes the sections after it."""
-    for page in PAGES:
-        if page.tables[0].table in findings.tables:
-            return page.first_screen(findings), lambda: _filled(*page.sections(findings))
-    about, views = summary.about_the_data(findings), dimension_views(findings)
-    correlated = [view.dimension for view in views]
-    nominal = [v for v in dimension_views(findings, "judges") if v.dimension not in correlated]
-    result = ranking.overview(views) if views[1:] else [b for view in views for b in _result(view)]
-    result += [block for view in nominal for block in JUDGES.at_a_glance(view)]
-    opening = [*about, *answers.answers([*views, *nominal]), *summary.warnings(findings), *result]
-    return opening, lambda: [*(_study(views) if views else []), *_of_labels(nominal)]
+def _detail(view: View, analyses: Iterable[Analysis]) -> list[Section]:
+    by_title = {"All findings": verdict.findings(view)}
+    for analysis in analyses:
+        for title, make in analysis.sections.items():
+            by_title.setdefault(title, []).extend(make(view))
+    return [Section(view.heading(title), blocks, folded=True) for title, blocks in by_title.items()]
 
 
-def _of_labels(views: list[View]) -> list[Block]:
-    """Where labels have no order, there are only judges to speak of."""
-    makers = {"All findings": answers.findings, **JUDGES.sections}
-    return _filled(
-        *(Section(v.heading(t), make(v), True) for v in views for t, make in makers.items())
-    )
-
-
-def _study(views: list[View]) -> list[Block]:
-    exploring = _filled(Section("Explore every output", explorer(views)))
-    if not views[0].position:
-        return [*dimension_sections(views[0]), *exploring]
-    each = [Section(view.dimension, dimension_sections(view), folded=True) for view in views]
-    return [*each, *exploring]
-
-
-def _filled(*sections: Section) -> list[Block]:
-    return [section for section in sections if getattr(section, "blocks", True)]
+def _filled(blocks: Iterable[Block]) -> list[Block]:
+    return [block for block in blocks if not isinstance(block, Section) or block.blocks]

@@ -1,8 +1,12 @@
-"""The rows of the table of comparisons: every pair of metrics, tested and corrected."""
+"""Which differences are real: every pair of metrics, tested and corrected."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from itertools import combinations
+from math import isnan, nan
 
 import numpy as np
 import pandas as pd
@@ -10,20 +14,42 @@ import pandas as pd
 from metaeval.analyses.agreement.caveats import Caveats
 from metaeval.analyses.agreement.correlations import classical_n
 from metaeval.analyses.agreement.estimation import Estimation
-from metaeval.analyses.legacy import Row
+from metaeval.analyses.agreement.leaderboard import OtherPairTest, PairTest
 from metaeval.analyses.options import AgreementOptions, Test
+from metaeval.analyses.view import View
 from metaeval.arrays import Floats
+from metaeval.findings import (
+    Finding,
+    joined,
+    method,
+    notice,
+    warning,
+)
+from metaeval.prose import (
+    counted,
+)
+from metaeval.render.cells import (
+    fixed,
+    interval,
+    number,
+    p_text,
+    table_of,
+)
+from metaeval.render.document import Block, Figure, Paragraph
+from metaeval.render.figures import plots
 from metaeval.stats.bootstrap import estimate
 from metaeval.stats.classical import fisher_p, williams_p
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.levels import SystemLevel
-from metaeval.stats.names import CORRELATIONS, SWAPPABLE, Coefficient
+from metaeval.stats.names import CORRELATIONS, SWAPPABLE, Coefficient, Correction
 from metaeval.stats.permutation import Swap, permutation_p
 from metaeval.stats.ranking import adjust_p
 from metaeval.stats.sample import Sample, finite_rows
-from metaeval.wording import agreement as say
-from metaeval.wording.note import Note, joined
 
+_MOST_COMPARED = 12
+_CONSTANT_DIFFERENCE = notice(
+    "constant_difference", "Every draw gave the same difference, so the draws give no test."
+)
 _SWAPS: dict[Test, Swap] = {
     "item_permutation": "items",
     "system_permutation": "systems",
@@ -31,89 +57,135 @@ _SWAPS: dict[Test, Swap] = {
 }
 
 
-def compare(estimation: Estimation, found: Estimates, options: AgreementOptions) -> list[Row]:
-    """Return a row for each pair of the estimation's metrics."""
+def compare(
+    estimation: Estimation, found: Estimates, options: AgreementOptions, test: Test
+) -> list[PairTest]:
+    """A row for each pair of the estimation's metrics."""
     pairs, caveats, metrics = found.differences, Caveats(estimation), len(estimation.metrics)
     first, second = np.triu_indices(metrics, 1)
     defined = np.array([not caveats.undefined(found, at) for at in range(metrics)])
-    gaps = np.where(defined[first] & defined[second], pairs.estimates, np.nan)
-    asked, sizes = _asked_test(estimation, found, options), found.n.tolist()
+    differences = np.where(defined[first] & defined[second], pairs.estimates, np.nan)
+    asked, sizes = _asked_test(estimation, found, test, options.tau_threshold), found.n.tolist()
     # Plain floats and a remembered caveat keep hundreds of pairs cheap beside the draws.
     figures = np.column_stack(
-        [gaps, pairs.se, *pairs.interval(options.confidence), pairs.p_values()]
+        [differences, pairs.se, *pairs.interval(options.confidence), pairs.p_values()]
     )
-    no_interval = cache(caveats.no_interval)
-    rows: list[Row] = []
+    no_interval, rows = cache(caveats.no_interval), []
     for pair, (a, b, n) in enumerate(np.column_stack([first, second, pairs.n]).tolist()):
-        gap, se, low, high, p = figures[pair].tolist()
-        test, notes = options.test, []
-        withheld = no_interval(n, math.isnan(se))
-        if not withheld and se == 0 and gap != 0:
-            withheld = say.CONSTANT_DIFFERENCE
-        if math.isnan(gap):
-            withheld = say.NEVER_BOTH_DEFINED
+        difference, se, low, high, p = figures[pair].tolist()
+        notes, withheld = [], no_interval(n, isnan(se))
+        if not withheld and se == 0 and difference != 0:
+            withheld = _CONSTANT_DIFFERENCE
+        if isnan(difference):
+            withheld = notice("never_both_defined", "The two metrics are nowhere both defined.")
         elif n < max(sizes[a], sizes[b]):
-            notes.append(say.shared_groups(n))
+            text = f"Taken over the {n:,} groups on which both metrics are defined."
+            notes.append(notice("shared_groups", text))
         if withheld:
-            se = low = high = p = math.nan
+            se = low = high = p = nan
         if pair not in asked and test != "t":
-            notes.append(say.test_does_not_apply(test))
-            test = "t"
-        elif math.isnan(asked.get(pair, 0)) and not withheld:
-            notes.append(say.test_undefined(test))
+            text = f"The test {test} does not apply here, so the t test stands in."
+            notes.append(notice("test_does_not_apply", text))
+        elif isnan(asked.get(pair, 0)) and not withheld:
+            notes.append(notice("test_undefined", f"The test {test} is undefined on this data."))
         rows.append(
-            {
-                "dimension": estimation.dimension,
-                "level": estimation.level,
-                "coefficient": found.coefficient,
-                "metric_a": estimation.metrics[a],
-                "metric_b": estimation.metrics[b],
-                "difference": gap,
-                "low": low,
-                "high": high,
-                "p": p if math.isnan(gap) else asked.get(pair, p),
-                "test": test,
-                "note": joined(*notes, withheld),
-                "se": se,
-                "n": n,
-            }
+            PairTest(
+                dimension=estimation.dimension,
+                level=estimation.level,
+                coefficient=found.coefficient,
+                metric_a=estimation.metrics[a],
+                metric_b=estimation.metrics[b],
+                difference=difference,
+                low=low,
+                high=high,
+                p=p if isnan(difference) else asked.get(pair, p),
+                test=test if pair in asked else "t",
+                note=joined(*notes, withheld),
+                se=se,
+                n=n,
+            )
         )
-    adjusted = adjust_p(np.array([row["p"] for row in rows], dtype=float), options.correction)
-    for row, value in zip(rows, adjusted.tolist(), strict=True):
-        row["p_adjusted"] = value
     return rows
 
 
-def warnings(table: pd.DataFrame, options: AgreementOptions) -> list[Note]:
-    """Say how the test that was asked for could mislead."""
-    tested = table[(table["test"] == options.test) & table["p"].notna()]
-    if tested.empty or options.test == "t":
-        return []
-    if options.test not in _SWAPS:
-        return [say.test_assumes_independence(options.test)]
-    pairs = int(tested.groupby(["dimension", "level", "coefficient"]).size().max())
-    needed = math.ceil(round(pairs / (1 - options.confidence), 6)) - 1
-    return [say.too_few_permutations(pairs, needed)] if options.draws < needed else []
+def corrected(pairs: Sequence[PairTest], correction: Correction) -> list[PairTest]:
+    """The pairs of one level and coefficient, as one family of tests."""
+    adjusted, same_systems = (
+        adjust_p(np.array(p, dtype=float), correction).tolist()
+        for p in ([row.p for row in pairs], [row.same_systems_raw_p for row in pairs])
+    )
+    return [
+        replace(row, p_adjusted=p, same_systems_p=same)
+        for row, p, same in zip(pairs, adjusted, same_systems, strict=True)
+    ]
+
+
+def in_focus(pairs: Sequence[PairTest], focus: str, correction: Correction) -> list[PairTest]:
+    """The focus comes first in its pairs, which are corrected for their own number alone."""
+    own = [
+        row if row.metric_a == focus else _reversed(row)
+        for row in pairs
+        if focus in (row.metric_a, row.metric_b)
+    ]
+    others = [OtherPairTest(**vars(r)) for r in pairs if focus not in (r.metric_a, r.metric_b)]
+    return [*corrected(own, correction), *others]
+
+
+def _reversed(row: PairTest) -> PairTest:
+    # Subtracting from 0 leaves no minus sign on a zero.
+    difference, low, high = 0 - row.difference, 0 - row.high, 0 - row.low
+    a, b = row.metric_b, row.metric_a
+    return replace(row, metric_a=a, metric_b=b, difference=difference, low=low, high=high)
+
+
+def what_tests_promise(
+    pairs: Iterable[PairTest], options: AgreementOptions, focus: str
+) -> Iterator[Finding]:
+    tested = Counter(
+        (row.dimension, row.level, row.coefficient)
+        for row in pairs
+        if row.test == options.test != "t" and not isnan(row.p)
+    )
+    most = max(tested.values(), default=0)
+    needed = math.ceil(round(most / (1 - options.confidence), 6)) - 1
+    if most and options.test not in _SWAPS:
+        yield warning(
+            "test_assumes_independence",
+            f"The test {options.test} takes rows to be independent. Where rows share an item, it "
+            "can tell equally good metrics apart far too often.",
+        )
+    elif options.draws < needed:
+        yield warning(
+            "too_few_permutations",
+            "A permutation p-value is at least 1 / (draws + 1). For one to survive correction over "
+            f"{counted(most, 'pair')} of metrics by itself takes {needed:,} draws: raise --draws.",
+        )
+    if focus:
+        yield method(
+            "comparisons_in_focus",
+            f"The comparisons with {focus} are corrected for their own number alone. The groups "
+            "and the verdict also need the other pairs, and those are corrected for all pairs.",
+        )
 
 
 def _asked_test(
-    estimation: Estimation, found: Estimates, options: AgreementOptions
+    estimation: Estimation, found: Estimates, test: Test, threshold: float | None
 ) -> dict[int, float]:
     """The p-values of a test other than t, for the pairs to which it applies."""
     name = found.coefficient
-    if options.test in _SWAPS:
-        return _permute(estimation, name, _SWAPS[options.test], options.tau_threshold)
-    if options.test == "t" or name not in CORRELATIONS:
+    if test in _SWAPS:
+        return _permute(estimation, name, _SWAPS[test], threshold)
+    if test == "t" or name not in CORRELATIONS:
         return {}
     first, second = np.triu_indices(len(estimation.metrics), 1)
     r, n = found.estimates, classical_n(estimation, found)[first]
-    if options.test == "fisher":
+    if test == "fisher":
         return dict(enumerate(fisher_p(name, r[first], r[second], n).tolist()))
     between = _between_metrics(estimation, name)[first, second]
     return dict(enumerate(williams_p(r[first], r[second], between, n).tolist()))
 
 
-def _system_sample(sample: Sample) -> Sample:
+def _one_row_a_system(sample: Sample) -> Sample:
     """A row for each system, with its scores and its mean rating."""
     level = SystemLevel(sample, {}, None)
     systems = np.arange(level.used.sum())
@@ -123,7 +195,7 @@ def _system_sample(sample: Sample) -> Sample:
 def _between_metrics(estimation: Estimation, name: Coefficient) -> Floats:
     """The coefficient between every two metrics, shape (metrics, metrics)."""
     sample = (
-        _system_sample(estimation.sample) if estimation.level == "system" else estimation.sample
+        _one_row_a_system(estimation.sample) if estimation.level == "system" else estimation.sample
     )
     between = np.full((len(estimation.metrics),) * 2, np.nan)
     plan = replace(estimation.plan, draws=0)
@@ -142,7 +214,7 @@ def _permute(
         return {}
     sample = estimation.sample
     if estimation.level == "system" and swap == "systems":
-        sample = _system_sample(sample)
+        sample = _one_row_a_system(sample)
     if sample.votes:
         return {}
     # One metric's counts mean nothing to another, so corpus scores cannot swap single items.
@@ -156,3 +228,56 @@ def _permute(
                 two, estimation.level, [name], swap, estimation.plan, threshold
             )[name]
     return p
+
+
+def differences_section(view: View) -> list[Block]:
+    board = view.leaderboard
+    tested = [each for each in board.comparisons.values() if not math.isnan(each.p_adjusted)]
+    metrics = board.order[:_MOST_COMPARED]
+    pairs = pd.DataFrame(
+        {"a": a, "b": b, **board.compare(a, b)._asdict()} for a, b in combinations(metrics, 2)
+    )
+    if not tested or pairs.empty:
+        return []
+    real = pairs["p_adjusted"] <= view.alpha
+    answer = real.map({True: "yes", False: "no"}).mask(pairs["p_adjusted"].isna(), "not tested")
+    pairs = pairs.assign(
+        answer=answer.mask(real & (pairs["difference"] < 0), "no: it is worse"),
+        text=pairs["difference"].map(partial(fixed, digits=2)) + real.map({True: "*", False: ""}),
+        shade=real * pairs["difference"].gt(0).map({True: 0.7, False: -0.7}),
+    )
+    values, texts = [
+        pairs.pivot(index="a", columns="b", values=column).reindex(
+            metrics[:-1], columns=metrics[1:]
+        )
+        for column in ("shade", "text")
+    ]
+    shown = f" These are the {len(metrics)} best metrics." if metrics != board.order else ""
+    return [
+        Paragraph(
+            f"{sum(each.p_adjusted <= view.alpha for each in tested):,} of the {len(tested):,} "
+            "differences between metrics are too large to be chance, allowing for the number of "
+            "pairs. Two intervals that overlap can still hide a real difference, since the metrics "
+            "are measured on the same outputs."
+        ),
+        Figure(
+            view.name("significance"),
+            f"The row's metric minus the column's, in {view.statistic}. A difference that is "
+            f"coloured and starred is too large to be chance.{shown}",
+            "A grid of the differences between metrics. The table below lists them.",
+            partial(plots.heat_map, values, texts, -1, 1),
+        ),
+        *table_of(
+            f"Is the first metric really better than the second?{shown} comparisons.csv has every "
+            "pair, under every statistic.",
+            pairs,
+            {
+                "First": "a",
+                "Second": "b",
+                "Clearly better?": "answer",
+                "Difference": number("difference"),
+                f"{view.confidence} interval": interval(),
+                "p, corrected": number("p_adjusted", p_text),
+            },
+        ),
+    ]

@@ -6,13 +6,25 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from metaeval.analyses.agreement.systems import SystemRows, system_rows
+from metaeval.analyses.agreement.systems import SystemSample, system_sample
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.options import AgreementOptions, Pool
 from metaeval.arrays import Ints
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
+from metaeval.findings import (
+    Finding,
+    mark,
+    mark_each,
+    method,
+    notice,
+    warning,
+)
 from metaeval.metrics.scores import Scores, on_dimension
+from metaeval.prose import (
+    counted,
+    some,
+)
 from metaeval.stats.bootstrap import Advance, estimate_rounds
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import (
@@ -25,9 +37,6 @@ from metaeval.stats.names import (
 from metaeval.stats.sample import Sample, code_count, distinct_count
 from metaeval.stats.votes import estimate_votes, vote_sample
 from metaeval.stats.weights import Plan
-from metaeval.wording import agreement as say
-from metaeval.wording.designs import ranked_by_strength
-from metaeval.wording.note import Note
 
 # Two points are always in perfect agreement or disagreement.
 FEWEST_POINTS = 3
@@ -35,6 +44,11 @@ FEWEST_POINTS = 3
 _EVEN_COVER = 0.9
 
 _Rows = Literal["ratings", "acceptances", "votes", "systems", "items of systems"]
+_WIN_SHARES = notice("win_shares", "A candidate's rating is the share of votes that it won.")
+_BY_STRENGTH = method(
+    "ranked_by_strength",
+    "Systems are compared by Bradley-Terry strengths, from people's votes and each metric's.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +74,17 @@ class Estimation:
     further_rounds: tuple[Sample, ...] = ()
     on_votes: bool = False
     system_names: tuple[str, ...] = ()
-    remarks: tuple[Note, ...] = ()
-    refusal: Note | None = None
+    remarks: tuple[Finding, ...] = ()
+    refusal: Finding | None = None
 
     @property
     def passes(self) -> int:
         """How many times `run` goes through the draws."""
         return 0 if self.refusal else len(self.coefficients) if self.on_votes else 1
 
-    def run(self, threshold: float | None, advance: Advance) -> dict[Coefficient, Estimates]:
+    def run(
+        self, threshold: float | None, advance: Advance = lambda draws: None
+    ) -> dict[Coefficient, Estimates]:
         sample, level, names = self.sample, self.level, self.coefficients
         if self.refusal:
             return {}
@@ -93,18 +109,23 @@ def chosen_cells(aligned: Aligned, options: AgreementOptions) -> list[tuple[Leve
     return [cell for cell in cells if cell in fitting or unmet.intersection(cell)]
 
 
+def plan_of(options: AgreementOptions) -> Plan:
+    return Plan(options.draws, options.seed, options.resample, options.workers)
+
+
 def plan_estimations(
     aligned: Aligned,
-    systems: SystemRows | None,
+    systems: SystemSample | None,
     cells: Sequence[tuple[Level, Coefficient]],
     options: AgreementOptions,
+    plan: Plan | None = None,
 ) -> list[Estimation]:
     """Gather the cells that can share a sample. `systems` is needed for the system level."""
-    gathered: dict[tuple[Level, _Rows, Note | None], list[Coefficient]] = {}
+    gathered: dict[tuple[Level, _Rows, Finding | None], list[Coefficient]] = {}
     for level, name in cells:
         key = level, _rows_needed(aligned, level, name), _misfit(aligned, level, name)
         gathered.setdefault(key, []).append(name)
-    estimations, plan = [], Plan(options.draws, options.seed, options.resample, options.workers)
+    estimations, plan = [], plan or plan_of(options)
     for (level, rows, misfit), names in gathered.items():
         estimation = Estimation(
             aligned.dimension,
@@ -123,6 +144,21 @@ def plan_estimations(
             estimation = replace(estimation, plan=replace(estimation.plan, resample="both"))
         estimations.append(replace(estimation, refusal=misfit or too_little(estimation)))
     return estimations
+
+
+def estimations_of(
+    dataset: Dataset,
+    scores: Sequence[Scores],
+    aligned: Aligned,
+    cells: Sequence[tuple[Level, Coefficient]],
+    options: AgreementOptions,
+    plan: Plan | None = None,
+) -> list[Estimation]:
+    """These levels and coefficients alone, on the rows that a study would take them on."""
+    has_systems = aligned.systems is not None and any(level == "system" for level, _ in cells)
+    scores = on_dimension(scores, aligned.dimension)
+    systems = system_sample(dataset, scores, aligned, options.pool) if has_systems else None
+    return plan_estimations(aligned, systems, cells, options, plan)
 
 
 def _require_systems(aligned: Aligned, options: AgreementOptions) -> None:
@@ -159,17 +195,21 @@ def _default_coefficients(aligned: Aligned) -> tuple[Coefficient, ...]:
     return (*DEFAULT_COEFFICIENTS, *extra)
 
 
-def _misfit(aligned: Aligned, level: Level, name: Coefficient) -> Note | None:
+def _misfit(aligned: Aligned, level: Level, name: Coefficient) -> Finding | None:
     if name == "soft_pairwise_accuracy" and level != "system":
-        return say.system_level_only(name)
+        return notice("system_level_only", f"{name} is defined at the system level only.")
     if name in CLASSIFIER_COEFFICIENTS and aligned.kind != "binary":
-        return say.needs_two_values(name)
+        text = f"{name} needs accept-or-reject ratings, which take two values."
+        return notice("needs_two_values", text)
     if name in CLASSIFIER_COEFFICIENTS and level == "system":
-        return say.no_system_level(name)
+        text = f"{name} judges single candidates, so it has no system level."
+        return notice("no_system_level", text)
     if name in ACCURACIES and aligned.kind == "preference" and level == "within_system":
-        return say.VOTES_CROSS_SYSTEMS
+        text = "Votes compare candidates across systems, so they have no within-system accuracy."
+        return notice("votes_cross_systems", text)
     if name == "held_out_accuracy" and code_count(aligned.items) < 2:
-        return say.needs_two_items(name)
+        text = f"{name} needs at least two items, to calibrate on some and test on others."
+        return notice("needs_two_items", text)
     return None
 
 
@@ -182,7 +222,7 @@ def _rows_needed(aligned: Aligned, level: Level, name: Coefficient) -> _Rows:
 
 
 def _with_rows(
-    estimation: Estimation, rows: _Rows, aligned: Aligned, systems: SystemRows | None
+    estimation: Estimation, rows: _Rows, aligned: Aligned, systems: SystemSample | None
 ) -> Estimation:
     if rows == "acceptances":
         sample, split = accept_sample(aligned)
@@ -195,7 +235,7 @@ def _with_rows(
         )
         return replace(estimation, sample=sample, plan=plan, pool="each", on_votes=True)
     if aligned.kind == "preference":
-        remark = ranked_by_strength() if rows == "systems" else say.WIN_SHARES
+        remark = _BY_STRENGTH if rows == "systems" else _WIN_SHARES
         estimation = replace(estimation, remarks=(remark,))
     if rows == "ratings":
         return estimation
@@ -203,7 +243,7 @@ def _with_rows(
     return _with_systems(estimation, aligned, systems)
 
 
-def _with_systems(estimation: Estimation, aligned: Aligned, systems: SystemRows) -> Estimation:
+def _with_systems(estimation: Estimation, aligned: Aligned, systems: SystemSample) -> Estimation:
     soft = "soft_pairwise_accuracy" in estimation.coefficients
     sample, plan, remarks = systems.sample, estimation.plan, estimation.remarks
     assert sample.systems is not None
@@ -211,20 +251,29 @@ def _with_systems(estimation: Estimation, aligned: Aligned, systems: SystemRows)
     if len(once) == len(sample):  # A table of system scores has no items to draw.
         plan = replace(plan, resample=plan.resample or "systems")
     elif once:
-        remarks += (say.systems_rated_once(once),)
+        text = f"A single rated candidate stands for {some(mark_each(once, 'system'))}."
+        remarks += (warning("systems_rated_once", text),)
     shares = np.bincount(sample.systems) / max(1, code_count(sample.items))
     # A vote compares two outputs for one item, so how hard that item is cancels out.
     if len(once) < len(sample) and not sample.votes and shares.min() < _EVEN_COVER:
-        remarks += (say.uneven_items(systems.names[shares.argmin()], float(shares.min())),)
+        least = mark(systems.names[shares.argmin()], "system")
+        text = (
+            f"Systems were rated on different items ({least} on {shares.min():.0%} of them), so a "
+            "system's mean also shows how hard its items were."
+        )
+        remarks += (warning("uneven_items", text),)
     if len(sample) != distinct_count(aligned.candidates):
-        remarks += (say.corpus_rows(len(sample)),)
+        used = counted(len(sample), "rated candidate")
+        text = f"This level uses {used}: a corpus score needs counts, not row scores."
+        remarks += (notice("corpus_rows", text),)
     if soft:  # Its p-values change with the items, so those are drawn too.
         sample = replace(sample, votes=None)
         plan = replace(
             plan, resample="items" if plan.resample == "rows" else plan.resample or "both"
         )
     if soft and sample.corpora:
-        remarks += (say.MEANS_NOT_CORPUS,)
+        text = "This coefficient tests means of row scores, and no corpus score."
+        remarks += (notice("means_not_corpus", text),)
     labels = tuple(each.label for each in systems.scores)
     return replace(
         estimation,
@@ -238,39 +287,31 @@ def _with_systems(estimation: Estimation, aligned: Aligned, systems: SystemRows)
     )
 
 
-def accept_sample(aligned: Aligned) -> tuple[Sample, tuple[Note, ...]]:
+def accept_sample(aligned: Aligned) -> tuple[Sample, tuple[Finding, ...]]:
     """The rows that most raters accepted (1) or rejected (0), with a note on the others."""
     assert aligned.accepted is not None
     decided = np.flatnonzero(~np.isnan(aligned.accepted))
     sample = replace(aligned.sample, ratings=aligned.accepted).take(decided)
     split = len(aligned.accepted) - len(decided)
-    return sample, (say.even_splits(split),) if split else ()
+    text = f"Left out: {counted(split, 'candidate')} on which raters split evenly."
+    return sample, (notice("even_splits", text),) if split else ()
 
 
-def too_little(estimation: Estimation) -> Note | None:
+def too_little(estimation: Estimation) -> Finding | None:
     """Why the estimation's rows allow no estimate."""
     sample = estimation.sample
     if not estimation.metrics or not len(sample):
-        return say.NO_COMMON_ROWS
+        return notice("no_common_rows", "No rated candidate has a score from every metric.")
     points, noun = len(sample), "row"
     if estimation.level == "system" and sample.systems is not None:
         points, noun = distinct_count(sample.systems), "system"
     if points < FEWEST_POINTS and not estimation.on_votes:
-        return say.too_few_points(points, noun)
+        return too_few_points(points, noun)
     if "held_out_accuracy" in estimation.coefficients and np.ptp(sample.items) == 0:
-        return say.ONE_ITEM_LEFT
+        return notice("one_item_left", "Only one item is left.")
     return None
 
 
-def estimations_of(
-    dataset: Dataset,
-    scores: Sequence[Scores],
-    aligned: Aligned,
-    cells: Sequence[tuple[Level, Coefficient]],
-    options: AgreementOptions,
-) -> list[Estimation]:
-    """These levels and coefficients alone, on the rows that a study would take them on."""
-    has_systems = aligned.systems is not None and any(level == "system" for level, _ in cells)
-    scores = on_dimension(scores, aligned.dimension)
-    systems = system_rows(dataset, scores, aligned, options.pool) if has_systems else None
-    return plan_estimations(aligned, systems, cells, options)
+def too_few_points(count: int, unit: str) -> Finding:
+    text = f"With {counted(count, unit)}, any metric agrees fully or not at all."
+    return notice("too_few_points", text)

@@ -1,23 +1,94 @@
-"""Who leads. The verdict, the terminal and every table and figure read the answer from here."""
+"""The rows of agreement, and who leads.
+
+The verdict, the terminal and every table and figure read the answer from here.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isnan, nan
-from typing import Any, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self, TypeVar
 
-import pandas as pd
-
+from metaeval.analyses.tables import (
+    SAFE,
+    AdjustedP,
+    CoefficientName,
+    Dimension,
+    Estimate,
+    FirstMetric,
+    High,
+    LevelName,
+    Low,
+    MetricLabel,
+    Note,
+    P,
+    PoolName,
+    Row,
+    SecondMetric,
+    Size,
+    StandardError,
+)
 from metaeval.metrics.scores import Scores
-from metaeval.render.cells import records
 from metaeval.stats.names import CORRELATIONS, Coefficient, Level, lowest_value
 
 BASELINE = "length"
-# What a leaderboard is read from. The last exists only where a study has a focus.
-TABLES = "correlations", "comparisons", "other_comparisons"
 # A metric that is defined on a smaller share of the groups than this cannot lead.
 _LEAST_COVERAGE = 0.75
+
+
+class Correlation(Row, table="correlations"):
+    """a metric at one level and coefficient"""
+
+    dimension: Dimension
+    metric: MetricLabel
+    level: LevelName
+    coefficient: CoefficientName
+    estimate: Estimate = nan
+    low: Low = nan
+    high: High = nan
+    n: Size
+    pool: PoolName
+    resample: Annotated[str, "what the bootstrap drew", SAFE]
+    note: Note = None
+    se: StandardError = nan
+    rank: Annotated[float, "the metric's group; 1 leads"] = nan
+    first_place: Annotated[float, "the share of draws in which the metric comes first"] = nan
+    chance: Annotated[float, "what a random score would get, where that is not 0"] = nan
+    same_systems_low: Annotated[
+        float, "at system level, the lower end for these systems on new items"
+    ] = nan
+    same_systems_high: Annotated[float, "the upper end for these systems on new items"] = nan
+    noise_ceiling: Annotated[
+        float, "what the systems' true quality would get against their mean ratings"
+    ] = nan
+
+
+class PairTest(Row, table="comparisons"):
+    """a pair of metrics"""
+
+    dimension: Dimension
+    level: LevelName
+    coefficient: CoefficientName
+    metric_a: FirstMetric
+    metric_b: SecondMetric
+    difference: Annotated[float, "the first one's agreement minus the second's"] = nan
+    low: Low = nan
+    high: High = nan
+    p: P = nan
+    p_adjusted: AdjustedP = nan
+    test: Annotated[str, "the test that gave p", SAFE]
+    note: Note = None
+    se: StandardError = nan
+    n: Size
+    same_systems_p: Annotated[
+        float, "at system level, `p_adjusted` for these systems on new items"
+    ] = nan
+    same_systems_raw_p: Annotated[float, "`same_systems_p` before its correction"] = nan
+
+
+class OtherPairTest(PairTest, table="other_comparisons"):
+    """a pair of metrics of which neither is the focus, in a study that has one"""
 
 
 class Entry(NamedTuple):
@@ -59,20 +130,19 @@ class Leaderboard:
     @classmethod
     def of(
         cls,
-        correlations: Iterable[Mapping[Any, Any]],
-        comparisons: Iterable[Mapping[Any, Any]],
+        correlations: Sequence[Correlation],
+        comparisons: Iterable[PairTest],
         baselines: Collection[str],
         alpha: float,
         on_votes: bool = False,
     ) -> Self:
         """From the rows that those two tables have for one level and coefficient."""
-        rows = list(correlations)
-        entries = {row["metric"]: Entry(*_cells(row, Entry._fields)) for row in rows}
+        entries = {r.metric: Entry(r.estimate, r.n, r.low, r.high, r.chance) for r in correlations}
         pairs = {
-            (row["metric_a"], row["metric_b"]): Comparison(*_cells(row, Comparison._fields))
-            for row in comparisons
+            (r.metric_a, r.metric_b): Comparison(r.difference, r.low, r.high, r.se, r.p_adjusted)
+            for r in comparisons
         }
-        level, coefficient = rows[0]["level"], rows[0]["coefficient"]
+        level, coefficient = correlations[0].level, correlations[0].coefficient
         return cls(level, coefficient, entries, pairs, baselines, alpha, on_votes)
 
     @cached_property
@@ -197,27 +267,28 @@ class Leaderboards:
 
     def __init__(
         self,
-        tables: Mapping[str, pd.DataFrame],
+        correlations: Iterable[Correlation],
+        comparisons: Iterable[PairTest],
         baselines: Collection[str],
         alpha: float,
         on_votes: bool = False,
     ) -> None:
-        """`tables` hold the rows of this dimension alone."""
-        self._rows = [_by_statistic(tables[name]) for name in TABLES if name in tables]
+        self._correlations, self._comparisons = by_cell(correlations), by_cell(comparisons)
         self._settings = baselines, alpha, on_votes
         self._made: dict[tuple[str, str], Leaderboard] = {}
-        self.cells = list(self._rows[0])
+        self.cells = list(self._correlations)
         self.headline = self._first(self.cells)
         self.outputs = self._first([cell for cell in self.cells if cell[0] != "system"])
         self.systems = self._first([cell for cell in self.cells if cell[0] == "system"])
 
     def at(self, level: str, coefficient: str) -> Leaderboard:
         if (level, coefficient) not in self._made:
-            correlations, *pairs = (rows[level, coefficient] for rows in self._rows)
-            comparisons = [row for rows in pairs for row in rows]
-            board = Leaderboard.of(correlations, comparisons, *self._settings)
-            self._made[level, coefficient] = board
+            rows = self._correlations[level, coefficient], self._comparisons[level, coefficient]
+            self._made[level, coefficient] = Leaderboard.of(*rows, *self._settings)
         return self._made[level, coefficient]
+
+    def rows_of(self, board: Leaderboard) -> dict[str, Correlation]:
+        return {row.metric: row for row in self._correlations[board.level, board.coefficient]}
 
     def _first(self, cells: list[tuple[str, str]]) -> Leaderboard | None:
         boards = (self.at(*cell) for cell in cells)
@@ -235,12 +306,12 @@ def baselines_among(scores: Iterable[Scores]) -> set[str]:
     return {each.label for each in scores if getattr(each.metric, "name", "") == BASELINE}
 
 
-def _cells(row: Mapping[Any, Any], names: Iterable[str]) -> list[Any]:
-    return [row.get(name, nan) for name in names]
+_R = TypeVar("_R", Correlation, PairTest)
 
 
-def _by_statistic(table: pd.DataFrame) -> defaultdict[tuple[str, str], list[dict[str, Any]]]:
-    rows = defaultdict(list)
-    for row in records(table):
-        rows[row["level"], row["coefficient"]].append(row)
-    return rows
+def by_cell(rows: Iterable[_R]) -> defaultdict[tuple[str, str], list[_R]]:
+    """By level and coefficient."""
+    cells = defaultdict(list)
+    for row in rows:
+        cells[row.level, row.coefficient].append(row)
+    return cells

@@ -1,155 +1,220 @@
-"""How well each metric agrees with the ratings, and whether one really beats another."""
+"""How well each metric agrees with one dimension's ratings, and whether one beats another."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from math import isnan, nan
 
-import pandas as pd
-
-from metaeval.analyses.agreement import comparisons, correlations, raters, systems, thresholds
-from metaeval.analyses.agreement.confounding import confound_facts
+from metaeval.analyses.agreement.caveats import Outlier, outlying_system
+from metaeval.analyses.agreement.comparisons import compare, corrected, in_focus
+from metaeval.analyses.agreement.correlations import correlation_rows, with_places
 from metaeval.analyses.agreement.estimation import Estimation, chosen_cells, plan_estimations
-from metaeval.analyses.agreement.leaderboard import Leaderboard, baselines_among
-from metaeval.analyses.agreement.same_systems import SameSystems, system_facts
-from metaeval.analyses.alignment import Aligned
-from metaeval.analyses.legacy import Fact, Row, Tables, schema_of
+from metaeval.analyses.agreement.leaderboard import (
+    Correlation,
+    Leaderboard,
+    Leaderboards,
+    PairTest,
+    baselines_among,
+    by_cell,
+)
+from metaeval.analyses.agreement.systems import SystemScore, system_sample, system_table
+from metaeval.analyses.alignment import Aligned, align_dimension
+from metaeval.analyses.missing import all_rated, by_missing_rows, lacks_rated_rows
 from metaeval.analyses.options import AgreementOptions
 from metaeval.data.dataset import Dataset
-from metaeval.metrics.scores import Scores, on_dimension
+from metaeval.metrics.scores import Scores
 from metaeval.progress import SILENT, Progress
 from metaeval.stats.bootstrap import Advance
-from metaeval.stats.names import Coefficient, Level, Resample
-from metaeval.wording import agreement as say
-from metaeval.wording.designs import votes_not_connected
-from metaeval.wording.note import Note
+from metaeval.stats.estimates import Estimates
+from metaeval.stats.names import SWAPPABLE, Coefficient, Level
+from metaeval.stats.sample import distinct_count
+from metaeval.stats.systems import noise_ceilings
 
-_TABLES = "correlations", "comparisons", "systems", "raters", "ceilings", "thresholds", "curves"
-# Rows that have still to be put in the order of the options.
-_ByCell = defaultdict[tuple[str, Level, Coefficient], list[Row]]
+_Cells = Sequence[tuple[Level, Coefficient]]
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """parts: the rows that the metrics were measured on. Under `--missing own` there are several.
+
+    outliers: by metric, the system on which its Pearson's r over systems rests.
+    """
+
+    correlations: list[Correlation]
+    comparisons: list[PairTest]
+    systems: list[SystemScore]
+    parts: list[Aligned]
+    outliers: dict[str, Outlier]
 
 
 def measure_agreement(
     dataset: Dataset,
     scores: Sequence[Scores],
-    aligned: Sequence[Aligned],
+    aligned: Aligned,
     options: AgreementOptions,
     progress: Progress = SILENT,
-    *,
-    ceilings: bool = True,
-) -> Tables:
-    """Return the tables that docs/statistics.md describes. Any may be empty; none is missing.
-
-    The notes include those of `aligned`.
-    """
-    rows: dict[str, list[Row]] = {name: [] for name in _TABLES}
-    notes: list[str] = []
-    facts: list[Fact] = []
-    for dimension in aligned:
-        own = on_dimension(scores, dimension.dimension)
-        for name, found in _measure(
-            dataset, own, dimension, options, progress, facts, ceilings
-        ).items():
-            rows[name] += found
-        notes += [*dimension.notes, *_vote_notes(dimension)]
-    frames = Tables.of(rows).frames
-    notes += _claims(frames["correlations"], options)
-    notes += comparisons.warnings(frames["comparisons"], options)
-    return Tables(frames, tuple(dict.fromkeys(notes)), tuple(facts))
+    focus: str = "",
+) -> Agreement:
+    if options.missing == "own" and lacks_rated_rows(dataset, scores, aligned.dimension):
+        found = _on_own_rows(dataset, scores, aligned.dimension, options, progress)
+    else:
+        found = _measure(
+            dataset, scores, aligned, chosen_cells(aligned, options), options, progress
+        )
+    if not focus:
+        return found
+    cells = by_cell(found.comparisons).values()
+    pairs = [row for own in cells for row in in_focus(own, focus, options.correction)]
+    return _ranked_again(replace(found, comparisons=pairs), scores, options)
 
 
 def _measure(
     dataset: Dataset,
     scores: Sequence[Scores],
     aligned: Aligned,
+    cells: _Cells,
     options: AgreementOptions,
     progress: Progress,
-    facts: list[Fact],
-    with_ceilings: bool,
-) -> dict[str, list[Row]]:
-    cells = chosen_cells(aligned, options)
-    rows = {"raters": [raters.rater_row(dataset, aligned)]}
-    rows["thresholds"], rows["curves"] = thresholds.classifier_rows(aligned, scores, options)
+) -> Agreement:
+    """On the rows that all these scores have."""
     by_system = None
     if aligned.systems is not None:
-        by_system = systems.system_rows(dataset, scores, aligned, options.pool)
-        rows["systems"] = systems.system_table(dataset, aligned, by_system)
-        facts += confound_facts(dataset, aligned, options.pool)
-        if 0 < (apart := len(by_system.unlinked)) < len(by_system.names) - 1:
-            note = votes_not_connected(list(by_system.unlinked), len(by_system.names) - apart)
-            facts.append(Fact(aligned.dimension, note, uses=("systems",)))
+        by_system = system_sample(dataset, scores, aligned, options.pool)
     estimations = plan_estimations(aligned, by_system, cells, options)
-    with_ceilings &= rows["raters"][0]["candidates"] != 0  # One rater needs a second.
-    ceilings = [
-        each
-        for estimation in estimations
-        if with_ceilings and (each := raters.ceiling_estimation(dataset, aligned, estimation))
-    ]
-
-    found: _ByCell = defaultdict(list)
-    total = options.draws * sum(estimation.passes for estimation in estimations + ceilings)
-    total += options.draws * sum(map(SameSystems.is_wanted, estimations))
-    with progress.stage(f"Resampling {aligned.dimension}", total) as advance:
+    passes = sum(each.passes + _has_same_systems(each) for each in estimations)
+    correlations: list[Correlation] = []
+    comparisons: list[PairTest] = []
+    outliers = {}
+    with progress.stage(f"Resampling {aligned.dimension}", options.draws * passes) as advance:
         for estimation in estimations:
-            about_systems = _add_rows(found, estimation, scores, options, advance)
-            if not any(fact.dimension == aligned.dimension and fact.metric for fact in facts):
-                facts += about_systems
-        for estimation in ceilings:
             estimates = estimation.run(options.tau_threshold, advance)
-            for name in estimation.coefficients:
-                full = correlations.correlation_rows(
-                    estimation, name, estimates.get(name), estimation.metrics, options
-                )
-                found["ceilings", estimation.level, name] = [
-                    {key: row[key] for key in row if key in schema_of("ceilings").columns}
-                    for row in full
-                ]
-    for table in ("correlations", "comparisons", "ceilings"):
-        rows[table] = [row for level, name in cells for row in found[table, level, name]]
-    return rows
+            for rows, pairs in _rows(estimation, estimates, scores, options, advance):
+                correlations += rows
+                comparisons += pairs
+            for at, metric in enumerate(estimation.metrics) if "pearson" in estimates else ():
+                if outlier := outlying_system(estimation, estimates["pearson"], at):
+                    outliers[metric] = outlier
+    places = {cell: at for at, cell in enumerate(cells)}
+    correlations.sort(key=lambda row: places[row.level, row.coefficient])
+    comparisons.sort(key=lambda row: places[row.level, row.coefficient])
+    systems = system_table(dataset, aligned, by_system) if by_system else []
+    return Agreement(correlations, comparisons, systems, [aligned], outliers)
 
 
-def _add_rows(
-    found: _ByCell,
+def _rows(
     estimation: Estimation,
+    estimates: dict[Coefficient, Estimates],
     scores: Sequence[Scores],
     options: AgreementOptions,
     advance: Advance,
-) -> list[Fact]:
-    """Returns the facts about the leader of the system level's first coefficient."""
-    estimates = estimation.run(options.tau_threshold, advance)
-    labels, facts = [each.label for each in scores], list[Fact]()
-    same = SameSystems(estimation, options, advance) if SameSystems.is_wanted(estimation) else None
+) -> Iterator[tuple[list[Correlation], list[PairTest]]]:
+    """For each coefficient, its metrics' rows and its pairs'."""
+    labels, confidence = [each.label for each in scores], options.confidence
+    same = _SameSystems(estimation, options, advance) if _has_same_systems(estimation) else None
     for name in estimation.coefficients:
-        each = estimates.get(name)
-        rows = correlations.correlation_rows(estimation, name, each, labels, options)
-        pairs = comparisons.compare(estimation, each, options) if each else []
-        if each:
-            board = Leaderboard.of(rows, pairs, baselines_among(scores), 1 - options.confidence)
-            draws = dict(zip(estimation.metrics, each.draws, strict=True))
-            correlations.add_places(rows, board, draws)
-            if same:
-                same.add_to(name, rows, pairs)
-            if estimation.level == "system" and board.leader and name == estimation.coefficients[0]:
-                facts += system_facts(estimation, each, rows[labels.index(board.leader)])
-        found["correlations", estimation.level, name] = rows
-        found["comparisons", estimation.level, name] = pairs
-    return facts
+        found = estimates.get(name)
+        rows = correlation_rows(estimation, name, found, labels, confidence, options.interval)
+        if found is None:
+            yield rows, []
+            continue
+        pairs = compare(estimation, found, options, options.test)
+        if same:
+            rows, pairs = same.added_to(name, rows, pairs)
+        pairs = corrected(pairs, options.correction)
+        board = Leaderboard.of(rows, pairs, baselines_among(scores), 1 - confidence)
+        draws = dict(zip(estimation.metrics, found.draws, strict=True))
+        yield list(with_places(rows, board, draws)), pairs
 
 
-def _vote_notes(aligned: Aligned) -> list[Note]:
-    if aligned.votes is None or not (ties := int((aligned.votes.values == 0).sum())):
-        return []
-    return [say.tied_votes(aligned.dimension, ties, len(aligned.votes.values))]
+def _has_same_systems(estimation: Estimation) -> bool:
+    """Whether the main answer is for new systems, and there are items to draw for these."""
+    sample, plan = estimation.sample, estimation.plan
+    if estimation.level != "system" or estimation.refusal or sample.systems is None:
+        return False
+    drawn = plan.draws and plan.resample_at("system") == "systems"
+    return bool(drawn) and len(sample) > distinct_count(sample.systems)
 
 
-def _claims(table: pd.DataFrame, options: AgreementOptions) -> list[Note]:
-    """Say what the intervals may be taken to promise."""
-    if options.interval == "fisher":
-        return [say.FISHER_INTERVALS]
-    levels: dict[Resample, dict[Level, None]] = {}
-    given = table[table["low"].notna()]
-    for resample, level in zip(given["resample"], given["level"], strict=True):
-        levels.setdefault(resample, {})[level] = None
-    claims = [say.intervals_hold_for(resample, list(names)) for resample, names in levels.items()]
-    if options.test == "t" and "system" in levels.get("both", ()):
-        claims.append(say.CAUTIOUS_SYSTEM_TEST)
-    return claims
+class _SameSystems:
+    """The system level once more, with the systems held fixed and the items drawn."""
+
+    def __init__(self, estimation: Estimation, options: AgreementOptions, advance: Advance) -> None:
+        self._fixed = replace(estimation, plan=replace(estimation.plan, resample="items"))
+        self._options, threshold = options, options.tau_threshold
+        self._found = self._fixed.run(threshold, advance)
+        names = [name for name in estimation.coefficients if name in SWAPPABLE]
+        self._ceilings = noise_ceilings(estimation.sample, names, options.seed, threshold)
+
+    def added_to(
+        self, name: Coefficient, rows: Sequence[Correlation], pairs: Sequence[PairTest]
+    ) -> tuple[list[Correlation], list[PairTest]]:
+        found, labels = self._found[name], [row.metric for row in rows]
+        fixed = correlation_rows(self._fixed, name, found, labels, self._options.confidence)
+        tests = compare(self._fixed, found, self._options, "t")
+        rows = [
+            replace(
+                row,
+                same_systems_low=own.low,
+                same_systems_high=own.high,
+                noise_ceiling=nan if isnan(own.low) else self._ceilings.get(name, nan),
+            )
+            for row, own in zip(rows, fixed, strict=True)
+        ]
+        both = zip(pairs, tests, strict=True)
+        return rows, [replace(pair, same_systems_raw_p=own.p) for pair, own in both]
+
+
+def _on_own_rows(
+    dataset: Dataset,
+    scores: Sequence[Scores],
+    dimension: str,
+    options: AgreementOptions,
+    progress: Progress,
+) -> Agreement:
+    """Each metric on the rows that it has, and each pair on those that it shares."""
+    everything = all_rated(dataset, dimension, options)
+    cells, groups = (
+        chosen_cells(everything, options),
+        by_missing_rows(scores, everything.candidates),
+    )
+
+    def measure(own: Sequence[Scores]) -> Agreement:
+        aligned = align_dimension(dataset, own, dimension, options)
+        return _measure(dataset, own, aligned, cells, options, progress)
+
+    alone = [measure(group) for group in groups]
+    pairs = [row for own in alone for row in own.comparisons]
+    for first, second in combinations(groups, 2):
+        labels = {each.label for each in first}
+        both = measure([each for each in scores if each in first + second]).comparisons
+        pairs += [row for row in both if (row.metric_a in labels) != (row.metric_b in labels)]
+    place = {each.label: at for at, each in enumerate(scores)}
+    by_pair = by_cell(sorted(pairs, key=lambda row: (place[row.metric_a], place[row.metric_b])))
+    # Metrics on different rows share no draws, so there is no share of first places.
+    rows = [replace(row, first_place=nan) for own in alone for row in own.correlations]
+    by_metric = by_cell(sorted(rows, key=lambda row: place[row.metric]))
+    found = Agreement(
+        [row for cell in cells for row in by_metric[cell]],
+        [
+            replace(row, p_adjusted=again.p_adjusted)
+            for own in (by_pair[cell] for cell in cells)
+            for row, again in zip(own, corrected(own, options.correction), strict=True)
+        ],
+        sorted((row for own in alone for row in own.systems), key=lambda row: place[row.metric]),
+        [part for own in alone for part in own.parts],
+        {metric: outlier for own in alone for metric, outlier in own.outliers.items()},
+    )
+    return _ranked_again(found, scores, options)
+
+
+def _ranked_again(
+    found: Agreement, scores: Sequence[Scores], options: AgreementOptions
+) -> Agreement:
+    """Groups follow the tests, so they change when those are corrected anew."""
+    alpha = 1 - options.confidence
+    boards = Leaderboards(found.correlations, found.comparisons, baselines_among(scores), alpha)
+    rows = [
+        replace(row, rank=boards.at(row.level, row.coefficient).groups.get(row.metric, nan))
+        for row in found.correlations
+    ]
+    return replace(found, correlations=rows)

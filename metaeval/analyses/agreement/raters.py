@@ -1,24 +1,69 @@
 """The raters themselves: how far they agree, and how one of them would do as a metric."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import get_args
+from math import isnan, nan
+from typing import Annotated, get_args
 
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.agreement.estimation import Estimation, too_little
+from metaeval.analyses.agreement.correlations import correlation_rows
+from metaeval.analyses.agreement.estimation import (
+    Estimation,
+    chosen_cells,
+    estimations_of,
+    too_little,
+)
+from metaeval.analyses.agreement.leaderboard import Correlation, Leaderboard
 from metaeval.analyses.alignment import Aligned
-from metaeval.analyses.legacy import Row
-from metaeval.analyses.ratings import Given, combine, given_ratings, given_votes, on_one_scale
+from metaeval.analyses.analysis import Analysis
+from metaeval.analyses.evidence import Evidence, Run
+from metaeval.analyses.missing import all_rated, complete_scores, lacks_rated_rows
+from metaeval.analyses.options import AgreementOptions
+from metaeval.analyses.outcome import Found
+from metaeval.analyses.ratings import RawRatings, combine, on_one_scale, raw_ratings, raw_votes
+from metaeval.analyses.strength import (
+    titled,
+)
+from metaeval.analyses.tables import (
+    CoefficientName,
+    Dimension,
+    Estimate,
+    High,
+    LevelName,
+    Low,
+    MetricLabel,
+    Note,
+    Row,
+    Size,
+)
+from metaeval.analyses.view import View
 from metaeval.arrays import Bools, Floats
 from metaeval.data.dataset import Dataset
+from metaeval.findings import (
+    Finding,
+    joined,
+    method,
+    notice,
+)
+from metaeval.metrics.scores import Scores
+from metaeval.prose import (
+    counted,
+    decimal,
+)
+from metaeval.render.cells import (
+    count_text,
+    interval,
+    number,
+    table_of,
+)
+from metaeval.render.document import Block, Cell
 from metaeval.stats.alpha import Scale, krippendorff_alpha
 from metaeval.stats.names import CLASSIFIER_COEFFICIENTS
 from metaeval.stats.sample import Sample, Votes, code_count, distinct_count
 from metaeval.stats.votes import vote_sample
 from metaeval.stats.weights import generator
-from metaeval.wording import agreement as say
-from metaeval.wording.note import Note, joined
 
 RATERS = "raters"
 FEWEST_CANDIDATES = 10
@@ -28,38 +73,116 @@ _SYSTEM_ROUNDS = 24
 _ROUND_ROWS = 200_000
 
 
+class RaterAgreement(Row, table="raters"):
+    """a dimension"""
+
+    dimension: Dimension
+    alpha_nominal: Annotated[float, "Krippendorff's alpha, for nominal ratings"] = nan
+    alpha_ordinal: Annotated[float, "Krippendorff's alpha, for ordinal ratings"] = nan
+    alpha_interval: Annotated[float, "Krippendorff's alpha, for interval ratings"] = nan
+    candidates: Annotated[int, "the outputs that were rated twice or more"]
+    ratings: Annotated[int, "their ratings"]
+    raters: Annotated[int | None, "the raters with an id"]
+    note: Note = None
+
+
+class Ceiling(Row, table="ceilings"):
+    """one rater (`metric` is `raters`) or a metric, against the other raters"""
+
+    dimension: Dimension
+    level: LevelName
+    coefficient: CoefficientName
+    metric: MetricLabel
+    estimate: Estimate = nan
+    low: Low = nan
+    high: High = nan
+    n: Size
+    note: Note = None
+
+
+def _measure(run: Run) -> Iterator[Found]:
+    for evidence in run.dimensions:
+        agreement = _rater_agreement(run.dataset, evidence.aligned)
+        yield agreement
+        if agreement.candidates:  # One rater needs a second.
+            yield from _ceilings(evidence)
+
+
+def _ceilings(evidence: Evidence) -> list[Ceiling]:
+    """The metrics on the rows that all have, and people on every rated row."""
+    dataset, options = evidence.dataset, evidence.options
+    rows = _against_the_others(dataset, evidence.scores, evidence.aligned, options)
+    if not lacks_rated_rows(dataset, evidence.scores, evidence.dimension):
+        return rows
+    everything = all_rated(dataset, evidence.dimension, options)
+    people = {
+        (row.level, row.coefficient): row
+        for row in _against_the_others(dataset, [complete_scores(dataset)], everything, options)
+        if row.metric == RATERS
+    }
+    return [people.get((r.level, r.coefficient), r) if r.metric == RATERS else r for r in rows]
+
+
+def _against_the_others(
+    dataset: Dataset, scores: Sequence[Scores], aligned: Aligned, options: AgreementOptions
+) -> list[Ceiling]:
+    cells, rows = chosen_cells(aligned, options), list[Correlation]()
+    for estimation in estimations_of(dataset, scores, aligned, cells, options):
+        if ceiling := ceiling_estimation(dataset, aligned, estimation):
+            found = ceiling.run(options.tau_threshold)
+            for name in ceiling.coefficients:
+                rows += correlation_rows(
+                    ceiling,
+                    name,
+                    found.get(name),
+                    ceiling.metrics,
+                    options.confidence,
+                    options.interval,
+                )
+    rows.sort(key=lambda row: cells.index((row.level, row.coefficient)))
+    return [Ceiling(**{name: getattr(row, name) for name in Ceiling.columns}) for row in rows]
+
+
 def label_in_ceilings(metric: str) -> str:
     """`raters` is people's own row there, so a metric of that name is told apart."""
     return f"{metric} (metric)" if metric.replace(" (metric)", "") == RATERS else metric
 
 
-def rater_row(dataset: Dataset, aligned: Aligned) -> Row:
+def _rater_agreement(dataset: Dataset, aligned: Aligned) -> RaterAgreement:
     """Alpha over the candidates, or the pairs that were voted on, that were rated twice or more."""
     dataset, repeats = _without_repeats(dataset, aligned.dimension)
     if aligned.kind == "preference":
-        _, units, values = given_votes(dataset, aligned.dimension).by_pair()
+        _, units, values = raw_votes(dataset, aligned.dimension).by_pair()
         frame = dataset.preferences
     else:
-        given = given_ratings(dataset, aligned.dimension)
+        given = raw_ratings(dataset, aligned.dimension)
         units, values, frame = given.candidates, given.values, dataset.ratings
     names = frame["rater"][frame["dimension"] == aligned.dimension]
     sizes = np.bincount(units)
     shared = int((sizes > 1).sum())
     alphas = {scale: krippendorff_alpha(values, units, scale) for scale in get_args(Scale)}
-    note = None
+    notes = []
     if not shared:
-        note = say.NO_SECOND_RATER
+        text = "Nothing was rated by two raters, so agreement among raters is unknown."
+        notes.append(notice("no_second_rater", text))
     elif np.isnan(alphas["interval"]):
-        note = say.ALPHA_UNDEFINED
+        text = "Every repeated rating is the same, which leaves alpha undefined."
+        notes.append(notice("alpha_undefined", text))
     elif shared < FEWEST_CANDIDATES:
-        note = say.rough_alpha(shared)
-    return {f"alpha_{scale}": alpha for scale, alpha in alphas.items()} | {
-        "dimension": aligned.dimension,
-        "candidates": shared,
-        "ratings": int(sizes[sizes > 1].sum()),
-        "raters": names[names != ""].nunique() or np.nan,
-        "note": joined(note, say.repeats_left_out(repeats) if repeats else None),
-    }
+        notes.append(notice("rough_alpha", f"Only {shared} were rated twice, so alpha is rough."))
+    if repeats:
+        text = f"Left out: {counted(repeats, 'repeat')} by a rater of what they had already rated."
+        notes.append(notice("repeats_left_out", text))
+    return RaterAgreement(
+        dimension=aligned.dimension,
+        alpha_nominal=alphas["nominal"],
+        alpha_ordinal=alphas["ordinal"],
+        alpha_interval=alphas["interval"],
+        candidates=shared,
+        ratings=int(sizes[sizes > 1].sum()),
+        raters=names[names != ""].nunique() or None,
+        note=joined(*notes),
+    )
 
 
 def ceiling_estimation(
@@ -72,15 +195,15 @@ def ceiling_estimation(
     """
     if estimation.refusal or set(estimation.coefficients) & set(CLASSIFIER_COEFFICIENTS):
         return None
-    remarks: list[Note] = []
+    remarks: list[Finding] = []
     if estimation.on_votes:
-        votes = given_votes(_without_repeats(dataset, aligned.dimension)[0], aligned.dimension)
+        votes = raw_votes(_without_repeats(dataset, aligned.dimension)[0], aligned.dimension)
         votes = votes.among(np.bincount(aligned.candidates, minlength=len(dataset)) > 0)
         rounds = _vote_rounds(vote_sample(aligned.sample, votes), votes)
     elif aligned.kind == "preference":
         return None
     else:
-        given = given_ratings(_without_repeats(dataset, aligned.dimension)[0], aligned.dimension)
+        given = raw_ratings(_without_repeats(dataset, aligned.dimension)[0], aligned.dimension)
         rounds, remarks = _rating_rounds(given, estimation)
     if not rounds:
         return None
@@ -114,7 +237,7 @@ def _repeats(frame: pd.DataFrame, dimension: str) -> Bools:
     return repeats
 
 
-def _rating_rounds(given: Given, estimation: Estimation) -> tuple[list[Sample], list[Note]]:
+def _rating_rounds(given: RawRatings, estimation: Estimation) -> tuple[list[Sample], list[Finding]]:
     """In each round, every candidate's next rating is set aside."""
     sizes = np.bincount(given.candidates)
     if sizes.max() < 2:
@@ -147,7 +270,8 @@ def _rating_rounds(given: Given, estimation: Estimation) -> tuple[list[Sample], 
             aside = firsts + turn % sizes
             others = combine(np.delete(values, aside), np.delete(owners, aside), estimation.pool)
             rounds.append(_with_rater(base, values[aside], others))
-    return rounds, [say.some_rounds(int(turns))] if turns < sizes.max() else []
+    text = f"Up to {turns} of each candidate's ratings were set aside in turn."
+    return rounds, [method("some_rounds", text)] if turns < sizes.max() else []
 
 
 def _vote_rounds(sample: Sample, votes: Votes) -> list[Sample]:
@@ -166,3 +290,80 @@ def _with_rater(sample: Sample, aside: Floats, others: Floats) -> Sample:
         ratings=others,
         corpora={at + 1: corpus for at, corpus in sample.corpora.items()},
     )
+
+
+def rater_and_leader(rows: Iterable[Row], board: Leaderboard) -> tuple[Ceiling, Ceiling] | None:
+    """One rater and the leader, each against the other raters, if both have an interval."""
+    found = {
+        row.metric: row
+        for row in rows
+        if isinstance(row, Ceiling)
+        and (row.level, row.coefficient) == (board.level, board.coefficient)
+        and not isnan(row.low)
+    }
+    one, leader = found.get(RATERS), found.get(label_in_ceilings(board.leader))
+    return (one, leader) if one and leader else None
+
+
+def _conclude(evidence: Evidence, rows: Sequence[Row]) -> Iterator[Finding]:
+    board = evidence.uses.get("outputs")
+    if not board or not (both := rater_and_leader(rows, board)):
+        return
+    one, leader = both
+    rater = "labeller" if evidence.dataset.origin.model_labelled else "rater"
+    text = (
+        f"One {rater} agrees with the other {rater}s {'in' if board.counts_votes else 'at'} "
+        f"{titled(board, one.estimate)}; {board.leader} reaches "
+        f"{decimal(leader.estimate, board.counts_votes)}"
+    )
+    if leader.low > one.high:
+        text += ", which is clearly more"
+    elif not leader.high < one.low:
+        text += ", which is not clearly different"
+    yield notice("ceiling", f"{text}.").in_verdict("ceiling", evidence.dimension, board.leader)
+
+
+def _section(view: View) -> list[Block]:
+    alphas = view.table(RaterAgreement)
+    if alphas.empty or alphas["alpha_nominal"].isna().all():
+        return []
+    agreement = table_of(
+        "Do the raters agree with each other? Krippendorff's alpha is 1 if they always do, and 0 "
+        "if only by chance. It is given for three ways of reading the scale.",
+        alphas,
+        {
+            "As labels (nominal)": number("alpha_nominal"),
+            "As ranks (ordinal)": number("alpha_ordinal"),
+            "As numbers (interval)": number("alpha_interval"),
+            "Pairs judged twice or more"
+            if view.has_votes
+            else "Outputs rated twice or more": number("candidates", count_text),
+            "Votes" if view.has_votes else "Ratings": number("ratings", count_text),
+            "Raters": number("raters", count_text),
+        },
+    )
+    rows = view.at_headline(Ceiling)
+    if rows.empty:
+        return [*agreement]
+    ceiling = table_of(
+        "Is a metric as good as a rater? One rater, and each metric, against the other raters, as "
+        f"{view.statistic}.",
+        rows.sort_values("estimate", ascending=False, kind="stable"),
+        {
+            "Rater or metric": lambda row: (
+                Cell("one rater", strong=True) if row["metric"] == RATERS else Cell(row["metric"])
+            ),
+            "Agreement": number("estimate", strong=lambda row: row["metric"] == RATERS),
+            f"{view.confidence} interval": interval(),
+        },
+        view.name("ceiling"),
+    )
+    return [*agreement, *ceiling]
+
+
+RATER_AGREEMENT = Analysis(
+    [RaterAgreement, Ceiling],
+    _measure,
+    conclude=_conclude,
+    sections={"How well the raters agree": _section},
+)

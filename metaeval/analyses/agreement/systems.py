@@ -1,26 +1,79 @@
 """The systems: the rows that score them, and the table of their scores and ratings."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from math import nan
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.agreement.leaderboard import Correlation
 from metaeval.analyses.alignment import Aligned, keep_rated, label_codes, score_sign
-from metaeval.analyses.legacy import Row
+from metaeval.analyses.names import COEFFICIENTS
 from metaeval.analyses.options import Pool
-from metaeval.analyses.ratings import Rated, pool_ratings, rating_sign
+from metaeval.analyses.ratings import PooledRatings, pool_ratings, rating_sign
+from metaeval.analyses.tables import (
+    Dimension,
+    MetricLabel,
+    Row,
+    System,
+)
+from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
+from metaeval.render.cells import (
+    UNDEFINED,
+    Record,
+    Source,
+    count_text,
+    decimals_for,
+    fixed,
+    interval,
+    number,
+    percent_text,
+    records,
+    table_of,
+)
+from metaeval.render.document import Block, Cell, Figure
+from metaeval.render.figures import plots
 from metaeval.stats.bradley_terry import connected_groups
 from metaeval.stats.levels import SystemLevel
 from metaeval.stats.sample import Corpus, Sample, Votes, finite_rows
 from metaeval.stats.ties import snap_ties
 
+_MOST_SYSTEMS = 100
+_MOST_METRICS = 12
+_MOST_PANELS = 6
+_STRENGTHS = (
+    " A strength is the Bradley-Terry log-odds of beating an average system, which allows for whom "
+    "a system met. A metric's score here is the strength from the votes that it would cast."
+)
+
+
+class SystemScore(Row, table="systems"):
+    """a system under a metric"""
+
+    dimension: Dimension
+    system: System
+    metric: MetricLabel
+    score: Annotated[float, "the corpus score, or else the mean score"] = nan
+    rating: Annotated[float, "the raw mean rating, or the share of votes won"] = nan
+    n: Annotated[int, "the system's outputs"]
+    score_rank: Annotated[float, "the system's place by score"] = nan
+    rating_rank: Annotated[float, "its place by rating"] = nan
+    pooled_rating: Annotated[float, "the mean rating under `pool`"] = nan
+    rating_strength: Annotated[
+        float, "for votes, the Bradley-Terry strength, which the rank follows"
+    ] = nan
+    score_strength: Annotated[float, "the same, from the votes that the metric's scores cast"] = nan
+
 
 @dataclass(frozen=True, eq=False)
-class SystemRows:
+class SystemSample:
     """The rated candidates, each once, from which every metric can score a system.
 
     There may be more of them, and more metrics, than in `Aligned`: a corpus score needs a row's
@@ -38,9 +91,9 @@ class SystemRows:
     unlinked: tuple[str, ...] = ()
 
 
-def system_rows(
+def system_sample(
     dataset: Dataset, scores: Sequence[Scores], aligned: Aligned, pool: Pool
-) -> SystemRows:
+) -> SystemSample:
     # A candidate with many ratings is still one output of its system.
     pool = "mean" if pool == "each" else pool
     rated = pool_ratings(dataset, aligned.dimension, pool)
@@ -62,10 +115,10 @@ def system_rows(
     sample = Sample(
         matrix.reshape(len(evaluated), len(rows)), rated.ratings, items, systems, corpora, votes
     )
-    return SystemRows(evaluated, rows, sample, names, pool, tuple(names[at] for at in unlinked))
+    return SystemSample(evaluated, rows, sample, names, pool, tuple(names[at] for at in unlinked))
 
 
-def _linked_votes(rated: Rated, systems: Ints) -> tuple[Votes | None, list[int]]:
+def _linked_votes(rated: PooledRatings, systems: Ints) -> tuple[Votes | None, list[int]]:
     """The votes within the largest group of systems that met, and the systems outside it."""
     if rated.votes is None or not len(systems):
         return None, []
@@ -87,7 +140,7 @@ def _corpus(scores: Scores, rows: Ints) -> Corpus | None:
     )
 
 
-def system_table(dataset: Dataset, aligned: Aligned, rows: SystemRows) -> list[Row]:
+def system_table(dataset: Dataset, aligned: Aligned, rows: SystemSample) -> list[SystemScore]:
     """Raw scores and mean ratings, ranked as the system level takes them.
 
     People's figures come from all their ratings, whichever outputs a metric could not score.
@@ -95,38 +148,46 @@ def system_table(dataset: Dataset, aligned: Aligned, rows: SystemRows) -> list[R
     if not len(rows.sample) or not rows.scores:
         return []
     sign = 1 if aligned.kind == "preference" else rating_sign(dataset, aligned.dimension)
-    everything = system_rows(dataset, [], aligned, rows.pool)
-    raw = everything if rows.pool == "mean" else system_rows(dataset, [], aligned, "mean")
+    everything = system_sample(dataset, [], aligned, rows.pool)
+    raw = everything if rows.pool == "mean" else system_sample(dataset, [], aligned, "mean")
     pooled, strengths = (figures[0] for figures in _means_and_strengths(everything.sample))
-    # Adding 0 clears the minus sign that a sign flip leaves on a zero.
-    people = pd.DataFrame(
-        {
-            "dimension": aligned.dimension,
-            "system": everything.names,
-            "rating": _means_and_strengths(raw.sample)[0][0] * sign + 0.0,
-            "pooled_rating": pooled * sign + 0.0,
-            "rating_strength": strengths,
-            "rating_rank": _ranks(strengths if aligned.votes else pooled),
-        }
+    means, ranks = (
+        _means_and_strengths(raw.sample)[0][0],
+        _ranks(strengths if aligned.votes else pooled),
     )
-    first_rows = dataset.candidates.groupby("system")["row"].min()
-    people = people.sort_values("system", key=lambda names: names.map(first_rows))
+    # Adding 0 clears the minus sign that a sign flip leaves on a zero.
+    people = [
+        SystemScore(
+            dimension=aligned.dimension,
+            system=name,
+            metric="",
+            rating=means[at] * sign + 0.0,
+            n=0,
+            rating_rank=ranks[at],
+            pooled_rating=pooled[at] * sign + 0.0,
+            rating_strength=strengths[at],
+        )
+        for at, name in enumerate(everything.names)
+    ]
+    first_rows = dataset.candidates.groupby("system")["row"].min().to_dict()
+    people.sort(key=lambda row: first_rows[row.system])
     means, strengths = (figures[1:] for figures in _means_and_strengths(rows.sample))
     assert rows.sample.systems is not None
-    sizes, table = np.bincount(rows.sample.systems), []
-    for at, each in enumerate(rows.scores):
-        ranks = _ranks(strengths[at] if aligned.votes else means[at])
-        scored = {
-            name: {"score": mean * score_sign(each) + 0.0, "score_strength": strength}
-            | {"score_rank": rank, "n": size}
-            for name, mean, strength, rank, size in zip(
-                rows.names, means[at], strengths[at], ranks, sizes, strict=True
-            )
-        }
-        table += [
-            {"metric": each.label, "n": 0, **row, **scored.get(row["system"], {})}
-            for row in people.to_dict("records")
-        ]
+    sizes, places = np.bincount(rows.sample.systems), {n: at for at, n in enumerate(rows.names)}
+    table = []
+    for each, own_means, own_strengths in zip(rows.scores, means, strengths, strict=True):
+        ranks = _ranks(own_strengths if aligned.votes else own_means)
+        for row in people:
+            row = replace(row, metric=each.label)
+            if (at := places.get(row.system)) is not None:
+                row = replace(
+                    row,
+                    score=own_means[at] * score_sign(each) + 0.0,
+                    score_strength=own_strengths[at],
+                    score_rank=ranks[at],
+                    n=int(sizes[at]),
+                )
+            table.append(row)
     return table
 
 
@@ -143,3 +204,137 @@ def _means_and_strengths(sample: Sample) -> tuple[Floats, Floats]:
 
 def _ranks(values: Floats) -> Floats:
     return np.asarray(pd.Series(snap_ties(values)).rank(method="min", ascending=False), float)
+
+
+def systems_section(view: View) -> list[Block]:
+    rows = view.table(SystemScore)
+    if rows["system"].nunique() < 2:
+        return []
+    rows = rows.assign(rating=rows["pooled_rating"], won=rows["rating"])
+    if _by_strength(view):
+        rows = rows.assign(rating=rows["rating_strength"], score=rows["score_strength"])
+    metrics = view.metrics_in(rows.dropna(subset=["rating", "score"]))
+    if board := view.leaderboards.systems:
+        metrics = list(dict.fromkeys([*(m for m in board.order if m in metrics), *metrics]))
+    figure = _figure(view, rows, metrics)
+    return [*figure, *_table(view, rows, metrics), *_same_systems(view)]
+
+
+def _by_strength(view: View) -> bool:
+    return bool(view.table(SystemScore)["rating_strength"].notna().any())
+
+
+def ranked_by(view: View) -> str:
+    """What people's ranking of the systems follows."""
+    if _by_strength(view):
+        return "strength"
+    if view.has_votes:
+        return "share of votes won"
+    pool = view.findings.record.options["pool"]
+    return {"z": "mean standardised rating", "adjusted": "mean adjusted rating"}.get(
+        pool, "mean rating"
+    )
+
+
+def _of_scores(view: View, label: str, metric: str) -> str:
+    """A greater strength is better, whichever way the scores behind it point."""
+    return label if _by_strength(view) else view.of_scores(label, metric)
+
+
+def _figure(view: View, rows: pd.DataFrame, metrics: list[str]) -> list[Block]:
+    if not metrics:
+        return []
+    count, board = rows["system"].nunique(), view.leaderboards.systems
+    places = max(1, round(count / 4))
+    rows = rows.assign(wrong=(rows["score_rank"] - rows["rating_rank"]).abs() >= places)
+    shown = [metric for metric in metrics if metric not in view.leaderboard.baselines] or metrics
+    titles = {m: _of_scores(view, plots.short_name(m), m) for m in shown[:_MOST_PANELS]}
+    for m in titles:
+        if board and m in board.order:
+            titles[m] += f": {COEFFICIENTS[board.coefficient]} {fixed(board.estimate(m), 2)}"
+    caption = (
+        f"Each system's score against its {ranked_by(view)}. For a metric that ranks systems as "
+        "the raters do, the points lie along one slope."
+    )
+    if any(_of_scores(view, "", m) != view.of_ratings("") for m in titles):
+        caption += (
+            " Where lower is better on just one axis, that slope falls, and a positive coefficient "
+            "still means agreement."
+        )
+    if _by_strength(view):
+        caption += _STRENGTHS
+    if len(titles) < len(shown):
+        caption += f" These are the {len(titles)} metrics that do so best."
+    if count > 25:
+        caption += " Systems are named where there is room."
+    wrong = f"ranked {places} or more places wrong" if places > 1 else "ranked in the wrong place"
+    alt = f"For each metric, a scatter plot of each system's score against its {ranked_by(view)}."
+    across = view.of_ratings(f"the system's {ranked_by(view)}")
+    draw = partial(plots.system_scatter, rows, titles, across, wrong)
+    return [Figure(view.name("systems"), caption, alt, draw)]
+
+
+def _table(view: View, rows: pd.DataFrame, metrics: list[str]) -> list[Block]:
+    listed = rows.drop_duplicates("system").sort_values("rating_rank", kind="stable")
+    rows = rows[rows["metric"].isin(metrics[:_MOST_METRICS])]
+    by_key = {(row["system"], row["metric"]): row for row in records(rows)}
+    writers = {metric: decimals_for(own) for metric, own in rows.groupby("metric")["score"]}
+    rating = decimals_for(listed["rating"])
+
+    def ranked(value: float, rank: float, write: Callable[[float], str]) -> Cell:
+        if pd.isna(value):
+            return Cell(UNDEFINED, math.nan)
+        return Cell(write(value), value, detail=f"({rank:g})")
+
+    def score(metric: str, row: Record) -> Cell:
+        own = by_key.get((row["system"], metric), {})
+        return ranked(own.get("score", math.nan), own.get("score_rank", math.nan), writers[metric])
+
+    columns: list[tuple[str, Source]] = [
+        ("System", "system"),
+        (
+            view.of_ratings(ranked_by(view).capitalize()),
+            lambda row: ranked(row["rating"], row["rating_rank"], rating),
+        ),
+        *((_of_scores(view, m, m), partial(score, m)) for m in metrics[:_MOST_METRICS]),
+        ("Outputs", number("n", count_text)),
+    ]
+    caption = "The systems in the raters' order, with each metric's score. Ranks are in brackets."
+    if _by_strength(view):
+        caption += " Scores are strengths too."
+        columns.insert(2, ("Votes won", number("won", percent_text)))
+    if len(listed) > _MOST_SYSTEMS or len(metrics) > _MOST_METRICS:
+        caption += (
+            f" systems.csv has all {len(listed):,} systems, under all {len(metrics)} metrics."
+        )
+    return [*table_of(caption, listed.head(_MOST_SYSTEMS), columns, view.name("systems"))]
+
+
+def _same_systems(view: View) -> list[Block]:
+    board, rows = view.leaderboards.systems, view.table(Correlation)
+    if board is None:
+        return []
+    rows = rows[(rows["level"] == "system") & (rows["coefficient"] == board.coefficient)]
+    rows = rows.dropna(subset="same_systems_low").set_index("metric", drop=False)
+    if rows.empty:
+        return []
+    caption = (
+        f"{COEFFICIENTS[board.coefficient]} over systems, with two {view.confidence} intervals. "
+        "The first is for other systems of this kind, and the second for these same systems. Both "
+        "are for a study of as many new items."
+    )
+    if pd.notna(ceiling := rows["noise_ceiling"].max()):
+        caption += (
+            f" Given the noise in {view.judgments}, each system's true quality would reach about "
+            f"{fixed(ceiling, 2)} against them."
+        )
+    columns: dict[str, Source] = {
+        "Metric": "metric",
+        "Agreement": number("estimate"),
+        "For new systems": interval(),
+        "For these systems": lambda row: interval()(
+            {"low": row["same_systems_low"], "high": row["same_systems_high"]}
+        ),
+    }
+    best = [metric for metric in board.order if metric in rows.index][:_MOST_METRICS]
+    return [*table_of(caption, rows.loc[best], columns, notes=[])]

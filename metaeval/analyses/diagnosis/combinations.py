@@ -4,19 +4,50 @@ The sum starts from that metric. The others and the weights are chosen on four f
 and judged on the other fifth, in turn.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import nan
+from typing import Annotated
 
 import numpy as np
 
-from metaeval.analyses.agreement.leaderboard import Leaderboard
-from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS, DiagnosisSample, centre_within, measure
-from metaeval.analyses.legacy import Row
-from metaeval.analyses.options import AgreementOptions
+from metaeval.analyses.analysis import diagnosis
+from metaeval.analyses.diagnosis.sample import (
+    FEWEST_ITEMS,
+    centre_within,
+    estimate_cell,
+)
+from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.tables import (
+    SAFE,
+    CoefficientName,
+    Dimension,
+    Estimate,
+    High,
+    LevelName,
+    Low,
+    Note,
+    Row,
+)
+from metaeval.analyses.view import View
 from metaeval.arrays import Floats
+from metaeval.findings import (
+    Finding,
+    method,
+    notice,
+)
+from metaeval.prose import (
+    decimal,
+)
+from metaeval.render.cells import (
+    interval,
+    number,
+    table_of,
+    yes_or_no,
+)
+from metaeval.render.document import Block
 from metaeval.stats.sample import code_count
 from metaeval.stats.weights import item_folds
-from metaeval.wording import diagnosis as say
 
 _FOLDS = 5
 _MOST_METRICS = 3
@@ -25,10 +56,30 @@ _SMALLEST_STEP = 0.002
 _SMALLEST_GAIN = 0.01
 
 
-def try_combination(
-    sample: DiagnosisSample, board: Leaderboard, options: AgreementOptions
-) -> Iterator[Row]:
-    if code_count(sample.items) < 2 * FEWEST_ITEMS:
+class Combination(Row, table="combinations"):
+    """a weighted sum of metrics against the best single one"""
+
+    dimension: Dimension
+    level: LevelName
+    coefficient: CoefficientName
+    combination: Annotated[str, "the weights and metrics", SAFE]
+    estimate: Estimate = nan
+    best_metric: Annotated[str, "the best single metric", SAFE]
+    best_estimate: Annotated[float, "its agreement"] = nan
+    difference: Annotated[float, "the sum's gain"] = nan
+    low: Low = nan
+    high: High = nan
+    better: Annotated[bool, "whether the gain is clear and large enough to matter"]
+    note: Note = None
+
+
+def _weighted(coefficient: str) -> str:
+    return "standardised scores" if coefficient == "pearson" else "percentiles"
+
+
+def try_combination(evidence: Evidence) -> Iterator[Combination]:
+    sample, board, options = evidence.sample, evidence.boards.outputs, evidence.options
+    if not board or len(board.contenders) < 2 or code_count(sample.items) < 2 * FEWEST_ITEMS:
         return
     labels = board.contenders
     positions = [sample.metrics.index(label) for label in labels]
@@ -54,26 +105,30 @@ def try_combination(
 
     both = np.array([combined, sample.scores[positions[0]]])[:, sample.outputs]
     rivals = replace(sample.aligned, metrics=("combination", labels[0]), scores=both)
-    found = measure(rivals, board.level, board.coefficient, options)
+    found = estimate_cell(rivals, board.level, board.coefficient, options)
     if found is None:
         return
     (low,), (high,) = found.differences.interval(options.confidence)
     (difference,) = found.differences.estimates
     terms = [f"{weights[at]:.2f} × {labels[at]}" for at in np.argsort(-weights) if weights[at]]
-    yield {
-        "dimension": sample.dimension,
-        "level": board.level,
-        "coefficient": board.coefficient,
-        "combination": " + ".join(terms),
-        "estimate": found.estimates[0],
-        "best_metric": labels[0],
-        "best_estimate": found.estimates[1],
-        "difference": difference,
-        "low": low,
-        "high": high,
-        "better": low > 0 and difference >= _SMALLEST_GAIN,
-        "note": say.weights_apply_to(linear),
-    }
+    yield Combination(
+        dimension=sample.dimension,
+        level=board.level,
+        coefficient=board.coefficient,
+        combination=" + ".join(terms),
+        estimate=found.estimates[0],
+        best_metric=labels[0],
+        best_estimate=found.estimates[1],
+        difference=difference,
+        low=low,
+        high=high,
+        better=bool(low > 0 and difference >= _SMALLEST_GAIN),
+        note=method(
+            "weights_apply_to",
+            f"The weights apply to the metrics' {_weighted(board.coefficient)}, with signs such "
+            "that higher is better.",
+        ),
+    )
 
 
 def choose_weights(products: Floats) -> Floats:
@@ -96,3 +151,31 @@ def choose_weights(products: Floats) -> Floats:
         explained, chosen, slopes = best
         weights[chosen] = slopes / slopes.sum()
     return weights
+
+
+def _conclude(evidence: Evidence, rows: Sequence[Combination]) -> Iterator[Finding]:
+    for row in (row for row in rows if row.better):
+        yield notice(
+            "combination_is_better",
+            f"On held-out items, {row.combination} (as {_weighted(row.coefficient)}) beats any one "
+            f"metric ({decimal(row.estimate)} against {decimal(row.best_estimate)}).",
+        ).in_verdict("planning", row.dimension)
+
+
+def _section(view: View) -> list[Block]:
+    combinations = table_of(
+        "Does a weighted sum of metrics beat the best single one, on items it was not fitted to?",
+        view.table(Combination),
+        {
+            "Combination": "combination",
+            "Agreement": number("estimate"),
+            "Best single metric": "best_metric",
+            "Gain": number("difference"),
+            f"{view.confidence} interval": interval(),
+            "Clearly better?": yes_or_no("better"),
+        },
+    )
+    return [*combinations]
+
+
+COMBINATIONS = diagnosis([Combination], try_combination, _conclude, {"Planning": _section})

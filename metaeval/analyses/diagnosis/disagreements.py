@@ -2,19 +2,46 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from math import nan
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.diagnosis.pairs import sample_pairs
-from metaeval.analyses.diagnosis.sample import DiagnosisSample, shown_sign
-from metaeval.analyses.legacy import Row
+from metaeval.analyses.diagnosis.sample import DiagnosisSample, sample_pairs, shown_sign
+from metaeval.analyses.evidence import Evidence, Run
+from metaeval.analyses.tables import (
+    SAFE,
+    Dimension,
+    InputRow,
+    Item,
+    MetricLabel,
+    OutputNumber,
+    Row,
+    System,
+)
+from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.base import Explanation
 from metaeval.metrics.scores import Scores
+from metaeval.render.cells import (
+    Record,
+    percent_text,
+    records,
+    significant,
+)
+from metaeval.render.document import (
+    Block,
+    Example,
+    Examples,
+    Output,
+    Paragraph,
+    Quote,
+)
 from metaeval.scoring.batches import to_batch
 from metaeval.text.spans import Span
 
@@ -28,28 +55,102 @@ _SMALLEST_GAP = 10.0
 _LONGEST_TEXT = 1200
 
 
-@dataclass(frozen=True)
-class _Example:
+_KINDS = {
+    "overrated": "too kind",
+    "underrated": "too harsh",
+    "pair": "a pair in the wrong order",
+}
+# Outputs over all dimensions, where the explorer has the rest and where there is none.
+_FEW, _MANY = 60, 800
+
+
+class Disagreement(Row, table="disagreements"):
+    """an output on which a metric and the ratings disagree"""
+
+    dimension: Dimension
+    metric: MetricLabel
+    kind: Annotated[
+        str, "`overrated`, `underrated`, `pair`, or `agreed` for a system with no other", SAFE
+    ]
+    rank: Annotated[int, "1 for the worst; a pair is two rows of one rank, the better rated first"]
+    row: InputRow
+    item: Item
+    system: System
+    score: Annotated[float, "the raw score"] = nan
+    rating: Annotated[float, "the pooled rating, or the share of votes won"] = nan
+    score_percentile: Annotated[float, "the score's place among all outputs, from 0 to 100"] = nan
+    rating_percentile: Annotated[float, "the rating's place"] = nan
+    source: Annotated[str, "the item's text"]
+    candidate: Annotated[str, "the output's text"]
+    reference: Annotated[str, "the reference that it matches best"]
+    explanation: Annotated[str, "the metric's reason for its score"]
+    candidate_spans: Annotated[str, "the characters that match that reference, as JSON"]
+    reference_spans: Annotated[str, "those of the reference"]
+    references: Annotated[int, "how many references the item has"]
+    output: OutputNumber
+
+
+class _Example(NamedTuple):
     kind: str
     rank: int
     output: int
 
 
-def find_disagreements(
-    dataset: Dataset, scores: Mapping[str, Scores], sample: DiagnosisSample, seed: int
-) -> list[Row]:
+class _Texts(NamedTuple):
+    """An output as a `Disagreement` shows it, with one metric's reasons."""
+
+    row: int
+    item: str
+    system: str
+    source: str
+    candidate: str
+    reference: str
+    explanation: str
+    candidate_spans: str
+    reference_spans: str
+    references: int
+
+
+def find_disagreements(run: Run) -> Iterator[Disagreement]:
     """A row per example. A pair is two rows of one rank, the better rated first."""
+    chosen = [(each, *found) for each in run.diagnosed for found in _examples(each)]
+    outputs: dict[str, dict[int, None]] = {each.label: {} for each in run.scores}
+    for evidence, metric, example in chosen:
+        outputs[evidence.sample.metrics[metric]][evidence.sample.candidates[example.output]] = None
+    texts = {  # An output is explained once, on however many dimensions it is shown.
+        (each.label, output): own
+        for each in run.scores
+        for output, own in _describe(run.dataset, each, list(outputs[each.label]))
+    }
+    for evidence, metric, (kind, rank, at) in chosen:
+        sample = evidence.sample
+        label, output = sample.metrics[metric], int(sample.candidates[at])
+        yield Disagreement(
+            dimension=sample.dimension,
+            metric=label,
+            kind=kind,
+            rank=rank,
+            output=output,
+            score=evidence.by_label[label].values[output],
+            rating=shown_sign(run.dataset, sample) * sample.ratings[at] + 0.0,
+            score_percentile=sample.score_percentiles[metric, at],
+            rating_percentile=sample.rating_percentiles[at],
+            **texts[label, output]._asdict(),
+        )
+
+
+def _examples(evidence: Evidence) -> Iterator[tuple[int, _Example]]:
+    """Each with its metric's position."""
+    dataset, sample, seed = evidence.dataset, evidence.sample, evidence.options.seed
     if np.ptp(sample.ratings) == 0:
-        return []
+        return
     rating_percentiles = sample.rating_percentiles
     pairs = sample_pairs(sample, seed, across_items=False)
     texts = _text_codes(dataset, sample)
-    sign = shown_sign(dataset, sample)
-    rows: list[Row] = []
     for metric in sample.contenders:
         if np.ptp(sample.scores[metric]) == 0:
             continue
-        scored, score_percentiles = scores[sample.metrics[metric]], sample.score_percentiles[metric]
+        score_percentiles = sample.score_percentiles[metric]
         gaps = score_percentiles - rating_percentiles
         # A tie has one midrank, which is no sign that a score at its floor is too high.
         values = sample.scores[metric]
@@ -63,33 +164,7 @@ def find_disagreements(
         examples += _other_systems(
             examples, np.where(over & (gaps > 0) | under & (gaps < 0), gaps, 0), sample
         )
-        rows += [
-            {
-                "dimension": sample.dimension,
-                "metric": scored.label,
-                "kind": example.kind,
-                "rank": example.rank,
-                "output": sample.candidates[example.output],
-                "score": scored.values[sample.candidates[example.output]],
-                "rating": sign * sample.ratings[example.output] + 0.0,
-                "score_percentile": score_percentiles[example.output],
-                "rating_percentile": rating_percentiles[example.output],
-            }
-            for example in examples
-        ]
-    return rows
-
-
-def explained(dataset: Dataset, scores: Sequence[Scores], rows: list[Row]) -> list[Row]:
-    """The examples of all dimensions, with their texts and each metric's reasons."""
-    described: dict[object, dict[object, Row]] = {}
-    for scored in scores:
-        outputs = list(
-            dict.fromkeys(row["output"] for row in rows if row["metric"] == scored.label)
-        )
-        found = _describe(dataset, scored, np.array(outputs, dtype=np.int64))
-        described[scored.label] = dict(zip(outputs, found, strict=True))
-    return [row | described[row["metric"]][row["output"]] for row in rows]
+        yield from ((metric, example) for example in examples)
 
 
 def _text_codes(dataset: Dataset, sample: DiagnosisSample) -> Ints:
@@ -148,7 +223,9 @@ def _firsts(codes: Ints) -> Ints:
     return np.flatnonzero(~pd.Index(codes).duplicated())
 
 
-def _describe(dataset: Dataset, scored: Scores, positions: Ints) -> Iterator[Row]:
+def _describe(
+    dataset: Dataset, scored: Scores, positions: list[int]
+) -> Iterator[tuple[int, _Texts]]:
     frame = dataset.candidates.iloc[positions].reset_index(drop=True)
     rows, explanations = frame.to_dict("records"), _explain(dataset, scored, frame)
     usable = [Counter(filter(str.strip, row.get("references", ()))) for row in rows]
@@ -160,18 +237,21 @@ def _describe(dataset: Dataset, scored: Scores, positions: Ints) -> Iterator[Row
         for row, why, counts in zip(rows, explanations, usable, strict=True)
     ]
     for at, row in enumerate(rows):
-        yield {
-            "row": row["row"],
-            "item": row["item"],
-            "system": row.get("system", ""),
-            "source": shorten(row.get("source", "")),
-            "candidate": shorten(row.get("candidate", "")),
-            "reference": shorten(shown[at]),
-            "explanation": shorten(explanations[at].text),
-            "candidate_spans": _spell(explanations[at].candidate_spans),
-            "reference_spans": _spell(explanations[at].reference_spans),
-            "references": usable[at].total(),
-        }
+        yield (
+            positions[at],
+            _Texts(
+                row=row["row"],
+                item=row["item"],
+                system=row.get("system", ""),
+                source=shorten(row.get("source", "")),
+                candidate=shorten(row.get("candidate", "")),
+                reference=shorten(shown[at]),
+                explanation=shorten(explanations[at].text),
+                candidate_spans=_spell(explanations[at].candidate_spans),
+                reference_spans=_spell(explanations[at].reference_spans),
+                references=usable[at].total(),
+            ),
+        )
 
 
 def _explain(dataset: Dataset, scored: Scores, frame: pd.DataFrame) -> Sequence[Explanation]:
@@ -188,3 +268,85 @@ def shorten(text: str, longest: int = _LONGEST_TEXT) -> str:
 def _spell(spans: tuple[Span, ...]) -> str:
     shown = [[int(start), int(end)] for start, end in spans if end <= _LONGEST_TEXT]
     return json.dumps(shown, separators=(",", ":"))
+
+
+def examples_section(view: View) -> list[Block]:
+    rows, link = view.best_first(view.table(Disagreement)), view.explorer_link()
+    has_pairs = view.has_votes and (rows["kind"] == "pair").any()
+    rows = rows[rows["kind"].isin(["pair"] if has_pairs else _KINDS)]
+    grouped: dict[tuple[str, str, int], list[Record]] = {}
+    for row in records(rows):
+        grouped.setdefault((row["metric"], row["kind"], row["rank"]), []).append(row)
+    most = max((_FEW if link else _MANY) // len(view.findings.record.dimensions), 3)
+    # Every metric's worst come before any metric's second worst.
+    kept = set(sorted(grouped, key=lambda key: key[2])[: most * 3 // 4])
+    shown = [
+        Example(metric, _KINDS[kind], _outputs(view, own), rank)
+        for (metric, kind, rank), own in grouped.items()
+        if (metric, kind, rank) in kept and (not link or rank <= 1 + has_pairs)
+    ]
+    if not shown:
+        return []
+    introduction = f"The outputs on which a metric is furthest from {view.judgments}."
+    introduction += " A percentile is a place among all outputs, where 100 is best."
+    if rows["candidate_spans"].str.len().gt(2).any():
+        introduction += " Marked words match between the output and the reference shown."
+    if not link and len(shown) < len(grouped):
+        introduction += " disagreements.csv has more."
+    more = [Paragraph("Explore every output, with more examples explained.", link=link)]
+    return [Paragraph(introduction), *more[: bool(link)], Examples(shown)]
+
+
+def merged_spans(text: str, spans: str) -> list[list[int]]:
+    """The marked stretches of a text. Neighbouring matches read as one phrase."""
+    merged: list[list[int]] = []
+    for start, end in sorted(json.loads(spans or "[]")):
+        if merged and not text[merged[-1][1] : start].strip():
+            merged[-1][1] = max(merged[-1][1], end)
+        elif start < end:
+            merged.append([start, end])
+    return merged
+
+
+def _outputs(view: View, rows: list[Record]) -> list[Output]:
+    sides = (
+        ["The winner: ", "The loser: "] if view.has_votes else ["Rated better: ", "Rated worse: "]
+    )
+    openings = sides if len(rows) == 2 else [""] * len(rows)
+    return [
+        Output(opening + _facts(view, row), _quotes(row, row is rows[0]), row["explanation"])
+        for opening, row in zip(openings, rows, strict=True)
+    ]
+
+
+def _facts(view: View, row: Record) -> str:
+    def placed(kind: str, label: str) -> str:
+        return f"{label} {significant(row[kind])} (percentile {row[f'{kind}_percentile']:.0f})"
+
+    score = placed("score", view.of_scores("score", row["metric"]))
+    rated = placed("rating", view.of_ratings("rating"))
+    if view.has_votes:
+        rated = f"won {percent_text(row['rating'])} of its votes"
+    names = [(kind, row[kind][:80]) for kind in ("system", "item") if row[kind]]
+    place = [name if name.startswith(kind) else f"{kind} {name}" for kind, name in names]
+    return f"{score}, {rated}; {', '.join(place)}, row {row['row']}."
+
+
+def _quotes(row: Record, with_source: bool) -> list[Quote]:
+    quotes = []
+    if row["source"] and with_source:
+        source = row["source"] if len(row["source"]) <= 300 else row["source"][:300] + "…"
+        quotes.append(Quote("Source", [(source, False)]))
+    if row["candidate"] or row["reference"]:
+        quotes.append(Quote("Output", _pieces(row["candidate"], row["candidate_spans"])))
+    if row["reference"]:
+        label = "Reference" + (f", 1 of {row['references']}" if row["references"] > 1 else "")
+        quotes.append(Quote(label, _pieces(row["reference"], row["reference_spans"])))
+    return quotes
+
+
+def _pieces(text: str, spans: str) -> list[tuple[str, bool]]:
+    if not text.strip():
+        return [("(empty)", False)]
+    cuts = [0, *(cut for span in merged_spans(text, spans) for cut in span), len(text)]
+    return [(text[start:end], at % 2 == 1) for at, (start, end) in enumerate(pairwise(cuts))]

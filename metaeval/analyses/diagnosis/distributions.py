@@ -1,40 +1,134 @@
-"""Small tables from which the report draws scores by rating, and metric against metric."""
+"""How the scores spread over the ratings, and how alike the metrics are."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from math import nan
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.diagnosis.groupings import bands, name_bands
-from metaeval.analyses.diagnosis.sample import DiagnosisSample, shown_sign
-from metaeval.analyses.legacy import Row
-from metaeval.data.dataset import Dataset
-from metaeval.metrics.scores import Scores
+from metaeval.analyses.diagnosis.sample import shown_sign
+from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.outcome import Found
+from metaeval.analyses.tables import (
+    SAFE,
+    Dimension,
+    FirstMetric,
+    MetricLabel,
+    Row,
+    SecondMetric,
+    Size,
+)
+from metaeval.analyses.view import View
+from metaeval.render.cells import (
+    fixed,
+)
+from metaeval.render.document import Block, Figure
+from metaeval.render.figures import plots
 
 _QUANTILES = (5, 25, 50, 75, 95)
 _MOST_BANDS = 10
+_MOST_METRICS = 12
 
 
-def distributions(
-    dataset: Dataset, scores: Mapping[str, Scores], sample: DiagnosisSample
-) -> Iterator[Row]:
-    """Quantiles of each metric's raw scores at each rating, or in each band of ratings."""
-    ratings = shown_sign(dataset, sample) * sample.aligned.ratings + 0.0
+class Distribution(Row, table="distributions"):
+    """a metric's scores at one rating, or in a band of ratings"""
+
+    dimension: Dimension
+    metric: MetricLabel
+    band: Annotated[str, "the ratings", SAFE]
+    rating: Annotated[float, "their mean"] = nan
+    n: Size
+    q05: Annotated[float, "percentile 5 of the scores"] = nan
+    q25: Annotated[float, "percentile 25 of the scores"] = nan
+    q50: Annotated[float, "percentile 50 of the scores"] = nan
+    q75: Annotated[float, "percentile 75 of the scores"] = nan
+    q95: Annotated[float, "percentile 95 of the scores"] = nan
+
+
+class Similarity(Row, table="similarities"):
+    """two metrics"""
+
+    dimension: Dimension
+    metric_a: FirstMetric
+    metric_b: SecondMetric
+    spearman: Annotated[float, "the correlation of their scores"] = nan
+    n: Size
+
+
+def _measure(evidence: Evidence) -> Iterator[Found]:
+    sample = evidence.sample
+    ratings = shown_sign(evidence.dataset, sample) * sample.aligned.ratings + 0.0
     codes, ranges = bands(ratings, _MOST_BANDS)
-    raw = np.array([scores[label].values[sample.aligned.candidates] for label in sample.metrics])
+    raw = np.array([evidence.by_label[m].values[sample.aligned.candidates] for m in sample.metrics])
     for code, band in enumerate(name_bands(ranges)):
         inside = codes == code
-        about = {"band": band, "rating": ratings[inside].mean(), "n": inside.sum()}
         quantiles = np.percentile(raw[:, inside], _QUANTILES, axis=1).T
         for label, values in zip(sample.metrics, quantiles, strict=True):
-            named = {f"q{at:02}": value for at, value in zip(_QUANTILES, values, strict=True)}
-            yield {"dimension": sample.dimension, "metric": label, **about, **named}
-
-
-def similarities(sample: DiagnosisSample) -> Iterator[Row]:
-    """Spearman's correlation between every two metrics, in both orders. NaN for a constant."""
+            yield Distribution(
+                dimension=sample.dimension,
+                metric=label,
+                band=band,
+                rating=ratings[inside].mean(),
+                n=int(inside.sum()),
+                **{f"q{at:02}": value for at, value in zip(_QUANTILES, values, strict=True)},
+            )
     matrix = pd.DataFrame(sample.score_percentiles.T).corr().to_numpy()
-    for a, correlations in zip(sample.metrics, matrix, strict=True):
-        for b, correlation in zip(sample.metrics, correlations, strict=True):
-            pair = {"metric_a": a, "metric_b": b, "spearman": correlation}
-            yield {"dimension": sample.dimension, **pair, "n": len(sample)}
+    for (a, b), spearman in zip(product(sample.metrics, repeat=2), matrix.ravel(), strict=True):
+        yield Similarity(
+            dimension=sample.dimension, metric_a=a, metric_b=b, spearman=spearman, n=len(sample)
+        )
+
+
+def _section(view: View) -> list[Block]:
+    return [*_by_rating(view), *_similarities(view)]
+
+
+def _by_rating(view: View) -> list[Block]:
+    rows = view.table(Distribution)
+    if not (metrics := view.metrics_in(rows)):
+        return []
+    rating = "share of votes won" if view.has_votes else "rating"
+    titles = {m: view.of_scores(plots.short_name(m), m) for m in metrics[:_MOST_METRICS]}
+    return [
+        Figure(
+            view.name("scores-by-rating"),
+            f"A useful metric's scores follow the {rating}. The line is the median score, the "
+            "dark band holds half of the scores, and the pale one 90%. Where bands overlap, a "
+            f"single score cannot tell the outputs apart.{_only_the_best(metrics)}",
+            f"One plot for each metric, of the spread of its scores at each {rating}.",
+            partial(plots.scores_by_rating, rows, titles, view.of_ratings(rating)),
+        )
+    ]
+
+
+def _similarities(view: View) -> list[Block]:
+    rows = view.table(Similarity)
+    metrics = view.metrics_in(rows.dropna(subset="spearman"), "metric_a")
+    if len(metrics) < 2:
+        return []
+    grid = rows.pivot(index="metric_a", columns="metric_b", values="spearman")
+    grid = grid.reindex(index=metrics[:_MOST_METRICS], columns=metrics[:_MOST_METRICS])
+    return [
+        Figure(
+            view.name("similarities"),
+            "How alike the metrics are, as the Spearman correlation of their orders from worst "
+            f"output to best. Near 1, reporting both adds little.{_only_the_best(metrics)}",
+            "Heat map of the correlation of each metric with each other metric.",
+            partial(plots.heat_map, grid, grid.map(partial(fixed, digits=2)), -1, 1),
+        )
+    ]
+
+
+def _only_the_best(metrics: list[str]) -> str:
+    text = f" These are the {_MOST_METRICS} best of {len(metrics)} metrics."
+    return text if len(metrics) > _MOST_METRICS else ""
+
+
+DISTRIBUTIONS = diagnosis(
+    [Distribution, Similarity], _measure, sections={"Scores up close": _section}
+)

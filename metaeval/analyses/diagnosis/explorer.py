@@ -1,38 +1,108 @@
 """The outputs that a report lets its reader explore: all of them, or the extremes and a sample."""
 
 import json
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import nan
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.alignment import Aligned
-from metaeval.analyses.diagnosis.disagreements import shorten
+from metaeval.analyses.analysis import Analysis, is_diagnosed
+from metaeval.analyses.diagnosis.disagreements import (
+    Disagreement,
+    examples_section,
+    find_disagreements,
+    merged_spans,
+    shorten,
+)
 from metaeval.analyses.diagnosis.groupings import groupings
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, shown_sign
-from metaeval.analyses.legacy import Row, Tables
-from metaeval.analyses.options import DiagnosisOptions
-from metaeval.analyses.schema.explorer import PERCENTILE_OF, SCORE_OF
+from metaeval.analyses.diagnosis.slices import slice_key, slice_title
+from metaeval.analyses.evidence import Run
+from metaeval.analyses.outcome import Found, Frame
+from metaeval.analyses.tables import (
+    SAFE,
+    Dimension,
+    InputRow,
+    Item,
+    OutputNumber,
+    Row,
+    SlicedBy,
+    SliceName,
+    System,
+)
+from metaeval.analyses.view import View, judgment_in
 from metaeval.arrays import Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores, on_dimension
+from metaeval.prose import (
+    counted,
+)
+from metaeval.render.cells import (
+    records,
+)
+from metaeval.render.document import Block, Explorer, Paragraph
 
 # As many outputs as keep the page small: each has a number for every metric on every dimension.
 MOST_OUTPUTS, FEWEST_OUTPUTS, _MOST_NUMBERS = 2000, 300, 100_000
+SCORE_OF, PERCENTILE_OF = "score of ", "percentile of "
+_SIDES = ("candidate", "reference")
 _LONGEST_SOURCE, _REFERENCE_CHARACTERS = 300, 500
 
 
-def explorer_tables(
-    dataset: Dataset,
-    scores: Sequence[Scores],
-    aligned: Sequence[Aligned],
-    samples: Sequence[DiagnosisSample],
-    disagreements: pd.DataFrame,
-    options: DiagnosisOptions,
-) -> Tables:
-    rated = len(np.unique(np.concatenate([each.candidates for each in aligned])))
+class ExploredOutput(Row, table="outputs", others="`score of METRIC`: the raw score"):
+    """an output that the report's explorer holds, with its texts cut to a readable length"""
+
+    output: OutputNumber
+    row: InputRow
+    item: Item
+    system: System
+    source: Annotated[str, "the item's text"]
+    candidate: Annotated[str, "the output's text"]
+    references: Annotated[str, "the first few different references, as JSON"]
+    reference_count: Annotated[int, "how many different references the item has"]
+    stands_for: Annotated[float, "1, or more for an output that was drawn to stand for others"] = (
+        nan
+    )
+
+
+class OutputRating(
+    Row,
+    table="output_ratings",
+    others="`percentile of METRIC`: the score's place, where 100 is best; "
+    "`score of METRIC`, where it differs by dimension",
+):
+    """one of those outputs on a dimension"""
+
+    dimension: Dimension
+    output: OutputNumber
+    rating: Annotated[float, "the pooled rating, or the share of votes won"] = nan
+    rating_percentile: Annotated[float, "the rating's place among all outputs, from 0 to 100"] = nan
+    rival: Annotated[int, "with votes, the output that it met most often"]
+    wins: Annotated[int, "the votes that it won against that one"]
+    losses: Annotated[int, "the votes that it lost"]
+
+
+class SliceOutputs(Row, table="slice_outputs"):
+    """a slice of the data"""
+
+    dimension: Dimension
+    by: SlicedBy
+    slice: SliceName
+    outputs: Annotated[str, "those of its outputs that are held, as JSON", SAFE]
+
+
+def _measure(run: Run) -> Iterator[Found]:
+    dataset, scores, options = run.dataset, run.scores, run.options
+    samples = [each.sample for each in run.diagnosed]
+    disagreements = list(find_disagreements(run))
+    yield from disagreements
+    rated = len(np.unique(np.concatenate([each.aligned.candidates for each in run.dimensions])))
     rivals = [_rivals(sample) for sample in samples]
-    extremes = disagreements.sort_values("rank", kind="stable")["output"].unique()
+    worst_first = sorted(disagreements, key=lambda row: row.rank)
+    extremes = np.array(list(dict.fromkeys(row.output for row in worst_first)), dtype=np.int64)
     kept, drawn = _choose(samples, extremes, options.seed)
     chosen = np.union1d(kept, drawn)
     held = np.unique(
@@ -46,15 +116,11 @@ def explorer_tables(
     ]
     outputs = _texts(dataset, held).assign(stands_for=np.where(np.isin(held, drawn), weight, 1))
     scored = pd.DataFrame({SCORE_OF + each.label: each.values[held] for each in scores})
-    return Tables.of(
-        {
-            "outputs": outputs.join(scored),
-            "output_ratings": pd.concat(ratings) if ratings else [],
-            "slice_outputs": [
-                row for sample in samples for row in _slices(dataset, sample, held, options.by)
-            ],
-        }
-    )
+    yield Frame(ExploredOutput, outputs.join(scored))
+    if ratings:
+        yield Frame(OutputRating, pd.concat(ratings))
+    for sample in samples:
+        yield from _slices(dataset, sample, held, options.by)
 
 
 def _choose(samples: Sequence[DiagnosisSample], extremes: Ints, seed: int) -> tuple[Ints, Ints]:
@@ -106,17 +172,17 @@ def _ratings(
 
 def _slices(
     dataset: Dataset, sample: DiagnosisSample, held: Ints, by: Sequence[str]
-) -> Iterator[Row]:
+) -> Iterator[SliceOutputs]:
     at = np.isin(sample.candidates, held)
     for grouping in groupings(dataset, sample, by):
         for code, name in enumerate(grouping.names):
             outputs = sample.candidates[at & (grouping.codes == code)].tolist()
-            yield {
-                "dimension": sample.dimension,
-                "by": grouping.by,
-                "slice": name,
-                "outputs": json.dumps(outputs, separators=(",", ":")),
-            }
+            yield SliceOutputs(
+                dimension=sample.dimension,
+                by=grouping.by,
+                slice=name,
+                outputs=json.dumps(outputs, separators=(",", ":")),
+            )
 
 
 def _texts(dataset: Dataset, held: Ints) -> pd.DataFrame:
@@ -137,3 +203,105 @@ def _texts(dataset: Dataset, held: Ints) -> pd.DataFrame:
 def _first_few(references: list[str]) -> list[str]:
     fitting = np.cumsum(list(map(len, references))) <= _REFERENCE_CHARACTERS
     return list(map(shorten, references[: max(1, int(fitting.sum()))]))
+
+
+def explorer(views: list[View]) -> list[Block]:
+    """The outputs, packed small for the page's script."""
+    outputs = View(views[0].findings).table(ExploredOutput)
+    views = [view for view in views if len(view.table(OutputRating))]
+    if not views:
+        return []
+    texts = {"": 0}  # Each text is sent once, and is known by its place.
+
+    def code(text: str) -> int:
+        return texts.setdefault(text, len(texts))
+
+    places = {output: place for place, output in enumerate(outputs["output"].tolist())}
+    metrics = list(dict.fromkeys(metric for view in views for metric in _metrics(view)))
+    data = {
+        "metrics": metrics,
+        "scores": [_rounded(outputs[SCORE_OF + metric].tolist()) for metric in metrics],
+        "row": outputs["row"].tolist(),
+        **{
+            column: list(map(code, outputs[column].tolist()))
+            for column in ("item", "system", "source", "candidate")
+        },
+        "references": [list(map(code, json.loads(own or "[]"))) for own in outputs["references"]],
+        "referenceCount": outputs["reference_count"].tolist(),
+        "dimensions": [_dimension(view, metrics, places) for view in views],
+        "reasons": _reasons(views, metrics, places, code),
+    }
+    noun = judgment_in(views[0].findings)
+    size = f"All {counted(len(outputs), 'output')} with a {noun} and every score are here."
+    if (left_out := int(outputs["stands_for"].sum().round()) - len(outputs)) > 0:
+        size = (
+            f"To keep the page small, it holds {len(outputs):,} of the {len(outputs) + left_out:,} "
+            "outputs: each metric's largest disagreements, and a seeded sample of the rest. So it "
+            "has more than its share of errors. scores.csv has every score."
+        )
+    return [Paragraph(size), Explorer(data | {"texts": list(texts)})]
+
+
+def _metrics(view: View) -> list[str]:
+    scored = view.table(OutputRating).dropna(axis=1, how="all").columns
+    return [metric for metric in view.ranking["metric"] if PERCENTILE_OF + metric in scored]
+
+
+def _dimension(view: View, metrics: list[str], places: dict[int, int]) -> dict[str, Any]:
+    rated, own = view.table(OutputRating), _metrics(view)
+    within = {output: at for at, output in enumerate(rated["output"].tolist())}
+    slices = [row for row in records(view.table(SliceOutputs)) if row["by"] != "system"]
+    by_output = rated.set_index("output").dropna(axis=1, how="all").reindex(list(places))
+    data = {
+        "name": view.dimension,
+        "ratingDirection": view.of_ratings(""),
+        "scoreDirections": {metrics.index(metric): view.of_scores("", metric) for metric in own},
+        "outputs": [places[output] for output in within],
+        "rating": _rounded(rated["rating"].tolist()),
+        "ratingPlace": _rounded(rated["rating_percentile"].round().tolist()),
+        "metrics": [metrics.index(metric) for metric in own],
+        "scores": {
+            metrics.index(metric): _rounded(by_output[SCORE_OF + metric].tolist())
+            for metric in own
+            if SCORE_OF + metric in by_output
+        },
+        "scorePlaces": [_rounded(rated[PERCENTILE_OF + metric].round().tolist()) for metric in own],
+        "slices": [
+            {
+                "key": slice_key(row),
+                "name": slice_title(view, row["by"], row["slice"]),
+                "outputs": [within[output] for output in json.loads(row["outputs"])],
+            }
+            for row in slices
+        ],
+    }
+    if view.has_votes:
+        data["rival"] = [within.get(output) for output in rated["rival"].tolist()]
+        data |= {column: _rounded(rated[column].tolist()) for column in ("wins", "losses")}
+    return data
+
+
+def _reasons(
+    views: list[View], metrics: list[str], places: dict[int, int], code: Callable[[str], int]
+) -> list[dict[int, list[Any]]]:
+    """For each metric, by output: its explanation, the reference that it marks, and the marks."""
+    reasons: dict[str, dict[int, list[Any]]] = {metric: {} for metric in metrics}
+    for row in (row for view in views for row in records(view.table(Disagreement))):
+        if row["output"] in places and (row["explanation"] or row["reference"]):
+            marks = [merged_spans(row[side], row[f"{side}_spans"]) for side in _SIDES]
+            reason = [code(row["explanation"]), code(row["reference"]), *marks]
+            reasons.get(row["metric"], {})[places[row["output"]]] = reason
+    return list(reasons.values())
+
+
+def _rounded(values: Iterable[float]) -> list[float | None]:
+    short = (float(f"{value:.6g}") if math.isfinite(value) else None for value in values)
+    return [int(value) if value is not None and value.is_integer() else value for value in short]
+
+
+EXAMPLES = Analysis(
+    [Disagreement, ExploredOutput, OutputRating, SliceOutputs],
+    _measure,
+    is_diagnosed,
+    sections={"The largest disagreements": examples_section},
+)

@@ -6,15 +6,73 @@ s² plus their own, and the plan is for the chance that this is significant: its
 (with a flat prior). Taking d as the truth promises 80% and often gives half.
 """
 
+from collections.abc import Iterator, Sequence
+from math import nan
+from typing import Annotated
+
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from metaeval.analyses.agreement.leaderboard import Leaderboard
-from metaeval.analyses.legacy import Row
-from metaeval.stats.names import Resample
-from metaeval.wording import diagnosis as say
+from metaeval.analyses.analysis import diagnosis
+from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.tables import (
+    CoefficientName,
+    Dimension,
+    FirstMetric,
+    LevelName,
+    Note,
+    Row,
+    SecondMetric,
+)
+from metaeval.analyses.view import View
+from metaeval.findings import (
+    Finding,
+    notice,
+)
+from metaeval.prose import (
+    counted,
+    two_digits,
+)
+from metaeval.render.cells import (
+    count_text,
+    number,
+    table_of,
+)
+from metaeval.render.document import Block
+from metaeval.stats.sample import code_count
 
 POWER = 0.8
+# A plan that needs more than this many times the items is not worth a number.
+_OUT_OF_REACH = 20
+
+
+_FOR_LUCK = notice(
+    "plan_allows_for_luck",
+    "This allows for the true gap being smaller than the one that was found. If it is zero, no "
+    "number of items is enough.",
+)
+
+
+class ItemPlan(Row, table="plans"):
+    """the rated items that it would take to separate the two leading metrics"""
+
+    dimension: Dimension
+    level: LevelName
+    coefficient: CoefficientName
+    metric_a: FirstMetric
+    metric_b: SecondMetric
+    difference: Annotated[float, "the first one's lead"] = nan
+    separated: Annotated[bool, "whether the lead is clear already"]
+    items: Annotated[int, "the items now"]
+    items_needed: Annotated[
+        float, "the fresh items that would separate them with a chance of 80%"
+    ] = nan
+    more_items: Annotated[float, "those of them that are still to be rated"] = nan
+    fewest_needed: Annotated[float, "the items needed if the lead is at its upper end"] = nan
+    note: Note = None
+    items_if_gap_holds: Annotated[float, "the items needed if the lead is exactly as measured"] = (
+        nan
+    )
 
 
 def items_for_gap(items: int, gap: float, se: float, alpha: float) -> float:
@@ -34,16 +92,22 @@ def items_needed(items: int, gap: float, se: float, alpha: float) -> float:
     return float(np.ceil(items * np.exp(brentq(shortfall, -80, 20))))
 
 
-def plan_items(dimension: str, board: Leaderboard, items: int, resample: Resample | None) -> Row:
+def _plan(evidence: Evidence) -> Iterator[ItemPlan]:
+    if not (board := evidence.boards.outputs) or len(board.contenders) < 2:
+        return
+    items = code_count(evidence.aligned.items)
     first, second = board.contenders[:2]
     pair, separated = board.compare(first, second), board.beats(first, second)
     needed = if_true = fewest = np.nan
-    if resample in ("systems", "both"):
-        note = say.items_may_not_suffice()
+    if evidence.options.resample in ("systems", "both"):
+        text = "The intervals allow for new systems, so more items alone may never be enough."
+        note = notice("items_may_not_suffice", text)
     elif not np.isfinite(pair.se):
-        note = say.nothing_to_plan_from()
+        text = "The difference has no interval, so nothing can be planned from it."
+        note = notice("nothing_to_plan_from", text)
     elif not pair.difference > 0 or pair.se == 0:
-        note = say.leaders_are_equal()
+        text = "The two do equally well on these items, so no number of items is sure to part them."
+        note = notice("leaders_are_equal", text)
     else:
         # At worst, Holm's correction divides alpha among the pairs that are still open.
         still_open = separated + sum(c.p_adjusted > board.alpha for c in board.comparisons.values())
@@ -51,19 +115,54 @@ def plan_items(dimension: str, board: Leaderboard, items: int, resample: Resampl
         needed = items_needed(items, pair.difference, pair.se, alpha)
         if_true = items_for_gap(items, pair.difference, pair.se, alpha)
         fewest = items_for_gap(items, pair.high, pair.se, alpha)
-        note = say.already_separated() if separated else say.plan_allows_for_luck()
-    return {
-        "dimension": dimension,
-        "level": board.level,
-        "coefficient": board.coefficient,
-        "metric_a": first,
-        "metric_b": second,
-        "difference": pair.difference,
-        "separated": separated,
-        "items": items,
-        "items_needed": needed,
-        "more_items": 0 if separated else np.maximum(needed - items, 0),
-        "fewest_needed": fewest,
-        "note": note,
-        "items_if_gap_holds": if_true,
-    }
+        note = (
+            notice("already_separated", "They are already separated.") if separated else _FOR_LUCK
+        )
+    yield ItemPlan(
+        dimension=evidence.dimension,
+        level=board.level,
+        coefficient=board.coefficient,
+        metric_a=first,
+        metric_b=second,
+        difference=pair.difference,
+        separated=separated,
+        items=items,
+        items_needed=needed,
+        more_items=0 if separated else np.maximum(needed - items, 0),
+        fewest_needed=fewest,
+        note=note,
+        items_if_gap_holds=if_true,
+    )
+
+
+def _conclude(evidence: Evidence, rows: Sequence[ItemPlan]) -> Iterator[Finding]:
+    for plan in (row for row in rows if row.more_items > 0):
+        pair = f"{plan.metric_a} from {plan.metric_b}"
+        text = f"Separating {pair} would take over {_OUT_OF_REACH} times as many items."
+        if plan.items_needed <= _OUT_OF_REACH * plan.items:
+            more = counted(int(two_digits(plan.more_items)), "more item")
+            text = f"About {more} would separate {pair}, if the gap between them is real."
+        yield notice("items_to_separate", text).in_verdict(
+            "planning", plan.dimension, plan.metric_a
+        )
+
+
+def _section(view: View) -> list[Block]:
+    plans = table_of(
+        "How many newly judged items would separate the two leaders, with a chance of 80%. Their "
+        "true difference may be smaller than the one measured, and the plan allows for that.",
+        view.table(ItemPlan),
+        {
+            "Leader": "metric_a",
+            "Runner-up": "metric_b",
+            "Difference": number("difference"),
+            "Items now": number("items", count_text),
+            "Items needed": number("items_needed", count_text),
+            "If the difference holds": number("items_if_gap_holds", count_text),
+            "If it is as large as its interval allows": number("fewest_needed", count_text),
+        },
+    )
+    return [*plans]
+
+
+PLANS = diagnosis([ItemPlan], _plan, _conclude, {"Planning": _section})

@@ -1,60 +1,98 @@
 """Pairs of systems that a metric ranks the wrong way round."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Iterator, Sequence
+from math import isnan, nan
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.agreement.confounding import HARSHEST
-from metaeval.analyses.agreement.systems import SystemRows
-from metaeval.analyses.alignment import Aligned
+from metaeval.analyses.agreement.leaderboard import baselines_among
+from metaeval.analyses.agreement.systems import SystemSample, ranked_by
+from metaeval.analyses.analysis import diagnosis
+from metaeval.analyses.diagnosis.design import HARSHEST, system_confounding
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
-from metaeval.analyses.legacy import Row
+from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.ratings import group_means
+from metaeval.analyses.tables import (
+    AdjustedP,
+    Dimension,
+    MetricLabel,
+    Names,
+    Row,
+)
+from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
+from metaeval.findings import (
+    Finding,
+    mark,
+    warning,
+)
+from metaeval.prose import (
+    spelt,
+    they,
+)
+from metaeval.render.cells import (
+    Record,
+    Source,
+    decimals_for,
+    number,
+    p_text,
+    significant,
+    table_of,
+)
+from metaeval.render.document import Block, Cell
 
 _MOST_SYSTEMS = 200
 _MOST_PER_METRIC = 50
 _JACKKNIFE_GROUPS = 200
+_MOST_REVERSALS = 12
 
 
-def find_reversals(
-    aligned: Aligned,
-    systems: pd.DataFrame,
-    baselines: Collection[str],
-    alpha: float,
-    corpus_rows: Callable[[str], SystemRows | None],
-    exposures: Mapping[str, float],
-) -> Iterator[Row]:
-    """`systems` holds this dimension's rows of the table of that name.
+class Reversal(Row, table="reversals"):
+    """two systems that a metric puts in the wrong order"""
 
-    `corpus_rows` gives the rows behind a metric's corpus scores, or None if it has none.
+    dimension: Dimension
+    metric: MetricLabel
+    better: Annotated[str, "the system that people prefer", Names("system")]
+    worse: Annotated[str, "the system that the metric prefers", Names("system")]
+    rating_gap: Annotated[float, "how far apart their ratings are"] = nan
+    score_gap: Annotated[float, "how far apart their scores are"] = nan
+    p_adjusted: AdjustedP = nan
+    flagged: Annotated[bool, "both gaps are significant after correction"]
 
-    A reversal is flagged where the ratings and the metric are both sure of their order, after a
-    Bonferroni correction for the number of pairs. Gaps are sizes, on each side's own scale, or
-    in strength for votes. A gap that harsh raters could explain, by `exposures`, is not flagged.
+
+def find_reversals(evidence: Evidence) -> Iterator[Reversal]:
+    """A reversal is flagged where the ratings and the metric are both sure of their order.
+
+    That is after a Bonferroni correction for the number of pairs. Gaps are sizes, on each side's
+    own scale, or in strength for votes. A gap that harsh raters could explain is not flagged.
     """
-    if aligned.systems is None or systems.empty:
+    aligned, alpha = evidence.aligned, 1 - evidence.options.confidence
+    if aligned.systems is None or not evidence.agreement.systems:
         return
+    confounding = system_confounding(evidence.dataset, evidence.dimension)
     counts = np.bincount(aligned.systems)
     codes = np.sort(np.argsort(-counts, kind="stable")[:_MOST_SYSTEMS])
     names = np.array(aligned.system_names, dtype=object)[codes]
     pairs = len(codes) * (len(codes) - 1) / 2
     rating_p = _order_p(aligned.ratings, aligned.items, aligned.systems, codes)
-    reach = HARSHEST * aligned.ratings.std() * np.array([exposures.get(name, 0) for name in names])
+    reach = (
+        HARSHEST * aligned.ratings.std() * np.array([confounding.get(name, 0) for name in names])
+    )
     gaps = ("rating_strength", "score_strength") if aligned.votes else ("pooled_rating", "score")
-    by_key = {(row["metric"], row["system"]): row for row in systems.to_dict("records")}
+    by_key = {(row.metric, row.system): row for row in evidence.agreement.systems}
     for metric, scores in zip(aligned.metrics, aligned.scores, strict=True):
-        rows = [by_key.get((metric, name), {}) for name in names]
+        rows = [by_key.get((metric, name)) for name in names]
         rating_gaps, score_gaps, rating_order, score_order = (
-            np.subtract.outer(*[[row.get(column, np.nan) for row in rows]] * 2)
+            np.subtract.outer(*[[getattr(row, column, np.nan) for row in rows]] * 2)
             for column in (*gaps, "rating_rank", "score_rank")
         )
         better, worse = np.nonzero((rating_order < 0) & (score_order > 0))
-        if metric in baselines or not len(better):
+        if metric in baselines_among(evidence.scores) or not len(better):
             continue
-        if not aligned.votes and (corpus := corpus_rows(metric)):
-            score_p = _corpus_order_p(corpus, metric, names.tolist())
+        if not aligned.votes and evidence.by_label[metric].counts is not None:
+            score_p = _corpus_order_p(evidence.systems, metric, names.tolist())
         else:
             score_p = _order_p(scores, aligned.items, aligned.systems, codes)
         p = np.minimum(pairs * np.maximum(rating_p[better, worse], score_p[worse, better]), 1)
@@ -62,16 +100,16 @@ def find_reversals(
         flagged = (p < alpha) & (sizes > np.hypot(reach[better], reach[worse]))
         for at in np.lexsort((-sizes, ~flagged))[:_MOST_PER_METRIC]:
             a, b = better[at], worse[at]
-            yield {
-                "dimension": aligned.dimension,
-                "metric": metric,
-                "better": names[a],
-                "worse": names[b],
-                "rating_gap": sizes[at],
-                "score_gap": abs(score_gaps[a, b]),
-                "p_adjusted": p[at],
-                "flagged": flagged[at],
-            }
+            yield Reversal(
+                dimension=aligned.dimension,
+                metric=metric,
+                better=names[a],
+                worse=names[b],
+                rating_gap=sizes[at],
+                score_gap=abs(score_gaps[a, b]),
+                p_adjusted=p[at],
+                flagged=bool(flagged[at]),
+            )
 
 
 def _order_p(values: Floats, items: Ints, systems: Ints, codes: Ints) -> Floats:
@@ -82,12 +120,12 @@ def _order_p(values: Floats, items: Ints, systems: Ints, codes: Ints) -> Floats:
     from scipy.sparse import coo_array
 
     means = group_means(values, systems)
-    pulls = (values - means[systems]) / np.bincount(systems)[systems]
-    by_item = coo_array((pulls, (items, systems))).tocsc()[:, codes]
+    influence = (values - means[systems]) / np.bincount(systems)[systems]
+    by_item = coo_array((influence, (items, systems))).tocsc()[:, codes]
     return _gap_p(means[codes], (by_item.T @ by_item).toarray(), np.diff(by_item.indptr))
 
 
-def _corpus_order_p(rows: SystemRows, metric: str, names: list[str]) -> Floats:
+def _corpus_order_p(rows: SystemSample, metric: str, names: list[str]) -> Floats:
     """As `_order_p`, for corpus scores, by a jackknife that leaves out groups of items in turn."""
     from scipy.sparse import coo_array
 
@@ -104,8 +142,10 @@ def _corpus_order_p(rows: SystemRows, metric: str, names: list[str]) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
         whole = corpus.score(totals)
         without = corpus.score((totals - sums).reshape(-1, totals.shape[1]))
-    pulls = whole - without.reshape(_JACKKNIFE_GROUPS, size)
-    return _gap_p(whole, pulls.T @ pulls, np.bincount(np.unique(cells) % size, minlength=size))
+    influence = whole - without.reshape(_JACKKNIFE_GROUPS, size)
+    return _gap_p(
+        whole, influence.T @ influence, np.bincount(np.unique(cells) % size, minlength=size)
+    )
 
 
 def _gap_p(scores: Floats, covariance: Floats, rated: Ints) -> Floats:
@@ -118,3 +158,70 @@ def _gap_p(scores: Floats, covariance: Floats, rated: Ints) -> Floats:
         errors = np.sqrt(np.maximum(variances, 0) * fewest / (fewest - 1))
         p = 2 * stdtr(fewest - 1, -np.subtract.outer(scores, scores) / errors)
     return np.where(fewest >= FEWEST_ITEMS, p, np.nan)
+
+
+def _conclude(evidence: Evidence, rows: Sequence[Reversal]) -> Iterator[Finding]:
+    """Where the best rated system lands in a metric's lower half, or the worst in its upper."""
+    systems = evidence.agreement.systems
+    if any(isnan(row.score) for row in systems):
+        return
+    count = len({row.system for row in systems})
+    for is_best in (True, False):
+        sure = {(r.metric, r.better if is_best else r.worse) for r in rows if r.flagged}
+        end, other_end = (1, count) if is_best else (count, 1)
+        wrong = [
+            row
+            for row in systems
+            if (row.metric, row.system) in sure
+            and row.rating_rank == end
+            and abs(row.score_rank - end) > (count - 1) / 2
+        ]
+        if not wrong:
+            continue
+        wrong = [row for row in wrong if row.system == wrong[0].system]
+        far = [row.metric for row in wrong if row.score_rank == other_end]
+        near = [row.metric for row in wrong if row.score_rank != other_end]
+        place, opposite, half = (
+            ("first", "last", "lower") if is_best else ("last", "first", "upper")
+        )
+        clauses = [
+            f"{they(metrics, 'rank', most=12)} it {where}"
+            for metrics, where in ((far, opposite), (near, f"in the {half} half"))
+            if metrics
+        ]
+        metric = evidence.leader if evidence.leader in far + near else (far + near)[0]
+        yield warning(
+            "system_misplaced",
+            f"{evidence.raters.capitalize()} rank {mark(wrong[0].system, 'system')} {place} of "
+            f"{spelt(count)} systems, while {', and '.join(clauses)}.",
+        ).in_verdict("fault", evidence.dimension, metric)
+        if count == 2:  # The other end would say the same again.
+            return
+
+
+def _section(view: View) -> list[Block]:
+    rows = view.table(Reversal)
+    clearest = rows.assign(size=-rows["rating_gap"].abs()).sort_values(["p_adjusted", "size"])
+    caption = "Pairs of systems that a metric ranks the wrong way round, the clearest first."
+    if len(rows) > _MOST_REVERSALS:
+        caption += f" reversals.csv lists {len(rows):,}."
+
+    def is_clear(row: Record) -> Cell:
+        untested = pd.isna(row["p_adjusted"])
+        if not row["flagged"] and row["p_adjusted"] < view.alpha:
+            return Cell("could be harsh raters")
+        return Cell("yes" if row["flagged"] else "not tested" if untested else "could be chance")
+
+    columns: dict[str, Source] = {
+        "Metric": "metric",
+        "Raters prefer": "better",
+        "The metric prefers": "worse",
+        "Clearly wrong?": is_clear,
+        f"Gap in {ranked_by(view)}": number("rating_gap", decimals_for(rows["rating_gap"])),
+        "Gap in score": number("score_gap", significant),
+        "p, corrected": number("p_adjusted", p_text),
+    }
+    return [*table_of(caption, clearest.head(_MOST_REVERSALS), columns)]
+
+
+REVERSALS = diagnosis([Reversal], find_reversals, _conclude, {"Ranking systems": _section})

@@ -1,21 +1,29 @@
 """One dimension as the diagnosis sees it: each output once, with its raters split in two."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.agreement.estimation import plan_estimations
+from metaeval.analyses.agreement.estimation import plan_estimations, plan_of
 from metaeval.analyses.alignment import Aligned, label_codes
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.ratings import Given, given_ratings, group_means, rating_sign
+from metaeval.analyses.ratings import RawRatings, group_means, rating_sign, raw_ratings
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.dataset import Dataset
+from metaeval.findings import (
+    Finding,
+    mark,
+    method,
+)
+from metaeval.prose import (
+    counted,
+)
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import Coefficient, Level
-from metaeval.stats.sample import code_count, without_gaps
+from metaeval.stats.sample import Votes, code_count, without_gaps
 from metaeval.stats.ties import snap_ties
 from metaeval.text.tokenizers import Tokenizer
 from metaeval.text.tokens import encode
@@ -25,6 +33,7 @@ MOST_ROWS = 100_000
 # With fewer items, errors that are clustered by item are too unsteady to test with.
 FEWEST_ITEMS = 20
 _FEWEST_SAMPLED_ITEMS = 200
+_MOST_PAIRS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +49,7 @@ class DiagnosisSample:
     words: (n,) candidate lengths, or None where the data has no text.
     contenders: the positions of the metrics that could be recommended: all but the baseline.
     unscored: by system, the share of its rated outputs that were left out for a missing score.
+    all_items: how many there were before any sample was taken.
     """
 
     aligned: Aligned
@@ -55,6 +65,7 @@ class DiagnosisSample:
     words: Floats | None
     contenders: tuple[int, ...]
     unscored: Mapping[str, float]
+    all_items: int
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -87,14 +98,30 @@ class DiagnosisSample:
         """Whether most candidates have a rival on their own item."""
         return bool((np.bincount(self.items)[self.items] > 1).mean() >= 0.5)
 
+    @property
+    def notes(self) -> Iterator[Finding]:
+        name = mark(self.dimension, "dimension")
+        if (sampled := code_count(self.items)) < self.all_items:
+            yield method(
+                "diagnosed_on_a_sample",
+                f"In {name}, slices, biases, examples, gaps, combinations and other poolings use "
+                f"a seeded sample of {sampled:,} of {counted(self.all_items, 'item')}.",
+            )
+        if self.noise_is_measured and (once := int(np.isnan(self.spread).sum())):
+            yield method(
+                "single_ratings_untested",
+                f"In {name}, the tests of slices and the corrected biases leave out "
+                f"{counted(once, 'output')} with a single rating.",
+            )
+
 
 def draw_sample(
     dataset: Dataset, aligned: Aligned, baselines: Collection[str], seed: int
 ) -> DiagnosisSample:
     generator = np.random.default_rng(seed)
-    given = given_ratings(dataset, aligned.dimension)
+    given = raw_ratings(dataset, aligned.dimension)
     unscored = _unscored_shares(dataset, aligned, given.candidates)
-    aligned = _sample_items(aligned, generator)
+    all_items, aligned = code_count(aligned.items), _sample_items(aligned, generator)
     candidates, first, outputs = np.unique(
         aligned.candidates, return_index=True, return_inverse=True
     )
@@ -113,6 +140,7 @@ def draw_sample(
         words=_count_words(dataset, candidates),
         contenders=tuple(m for m, label in enumerate(aligned.metrics) if label not in baselines),
         unscored=unscored,
+        all_items=all_items,
     )
 
 
@@ -151,7 +179,7 @@ def take_rows(aligned: Aligned, kept: Bools) -> Aligned:
     )
 
 
-def measure(
+def estimate_cell(
     aligned: Aligned,
     level: Level,
     coefficient: Coefficient,
@@ -161,9 +189,9 @@ def measure(
 ) -> Estimates | None:
     """One coefficient below the system level, with items resampled. None on too few rows."""
     draws = min(options.draws, MOST_DRAWS) if intervals else 0
-    quick = options.model_copy(update={"draws": draws, "resample": "items"})
-    (estimation,) = plan_estimations(aligned, None, [(level, coefficient)], quick)
-    return estimation.run(options.tau_threshold, lambda draws: None).get(coefficient)
+    plan = replace(plan_of(options), draws=draws, resample="items")
+    (estimation,) = plan_estimations(aligned, None, [(level, coefficient)], options, plan)
+    return estimation.run(options.tau_threshold).get(coefficient)
 
 
 def _unscored_shares(dataset: Dataset, aligned: Aligned, rated: Ints) -> dict[str, float]:
@@ -186,7 +214,7 @@ def _sample_items(aligned: Aligned, generator: np.random.Generator) -> Aligned:
 
 
 def _split_raters(
-    given: Given, total: int, candidates: Ints, generator: np.random.Generator
+    given: RawRatings, total: int, candidates: Ints, generator: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Deal each candidate's ratings in turn to two halves. Also return their spread."""
     size = len(candidates)
@@ -218,3 +246,64 @@ def _count_words(dataset: Dataset, candidates: Ints) -> Floats | None:
     codes, texts = pd.factorize(dataset.candidates["candidate"].iloc[candidates])
     lengths: Ints = encode(texts.tolist(), Tokenizer("alphanumeric")).lengths
     return lengths[codes].astype(float)
+
+
+def sample_pairs(sample: DiagnosisSample, seed: int, *, across_items: bool) -> Ints:
+    """Positions in `sample`, shape (2, pairs), the better rated first. No pair comes twice.
+
+    These are the pairs that were voted on, or else pairs on one item, or of any two candidates.
+    """
+    if sample.aligned.votes is not None:
+        pairs, pair, values = sample.aligned.votes.by_pair()
+        margins = group_means(values, pair)
+    else:
+        groups = np.zeros_like(sample.items) if across_items else sample.items
+        pairs = _pairs_within(groups, np.random.default_rng(seed))
+        margins = sample.ratings[pairs[0]] - sample.ratings[pairs[1]]
+    return np.where(margins > 0, pairs, pairs[::-1])[:, margins != 0]
+
+
+def in_pairs(sample: DiagnosisSample, votes: Votes) -> DiagnosisSample:
+    """The two outputs of each pair that was voted on, each rated by its share of that pair's votes.
+
+    A share of all an output's votes would also show how strong its opponents were.
+    """
+    pairs, pair, values = votes.by_pair()
+    step = 1 + pairs.shape[1] // _MOST_PAIRS
+    rows, margins = pairs[:, ::step].T.ravel(), group_means(values, pair)[::step]
+    return replace(
+        sample,
+        candidates=sample.candidates[rows],
+        scores=sample.scores[:, rows],
+        ratings=np.outer(margins, [1, -1]).ravel(),
+        items=sample.items[rows],
+        systems=None if sample.systems is None else sample.systems[rows],
+        halves=sample.halves[:, rows],
+        spread=sample.spread[rows],
+        words=None if sample.words is None else sample.words[rows],
+    )
+
+
+def vote_noise(votes: Votes) -> Floats | None:
+    """For each vote, a term with the variance of its noise. None if most pairs have one vote."""
+    _, pair, values = votes.by_pair()
+    counts = np.bincount(pair)[pair]
+    several = counts > 1
+    if several.mean() < 0.5:
+        return None
+    unbiased = np.sqrt(counts / np.maximum(counts - 1, 1) / several.mean())
+    noise: Floats = (values - group_means(values, pair)[pair]) * unbiased
+    return noise
+
+
+def _pairs_within(groups: Ints, generator: np.random.Generator) -> Ints:
+    order = np.argsort(groups, kind="stable")
+    # Number the pairs: each output pairs with the outputs that follow it in its group.
+    later = np.cumsum(np.bincount(groups))[groups[order]] - np.arange(len(order)) - 1
+    ends = np.cumsum(later)
+    if ends[-1] <= _MOST_PAIRS:
+        numbers = np.arange(ends[-1])
+    else:
+        numbers = np.unique(generator.integers(ends[-1], size=_MOST_PAIRS))
+    first = np.searchsorted(ends, numbers, side="right")
+    return order[np.array([first, first + ends[first] - numbers])]

@@ -1,39 +1,137 @@
 """Agreement in each slice of the data, and whether it falls short of the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from math import isnan, nan
+from typing import Annotated
 
 import numpy as np
+import pandas as pd
 
 from metaeval.analyses.agreement.leaderboard import Leaderboard
 from metaeval.analyses.alignment import Aligned
-from metaeval.analyses.diagnosis.groupings import RATING, Grouping, groupings
-from metaeval.analyses.diagnosis.pairs import vote_noise
-from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS, DiagnosisSample, measure, take_rows
+from metaeval.analyses.analysis import diagnosis, gravest
+from metaeval.analyses.diagnosis.groupings import (
+    ANSWER_TYPE,
+    DISAGREEMENT,
+    LENGTH,
+    RATING,
+    REFERENCES,
+    SYSTEM,
+    Grouping,
+    groupings,
+)
+from metaeval.analyses.diagnosis.sample import (
+    FEWEST_ITEMS,
+    DiagnosisSample,
+    estimate_cell,
+    take_rows,
+    vote_noise,
+)
 from metaeval.analyses.diagnosis.shortfall import Shortfall, measure_shortfall
-from metaeval.analyses.legacy import Row
+from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.options import DiagnosisOptions
+from metaeval.analyses.tables import (
+    AdjustedP,
+    CoefficientName,
+    Dimension,
+    Estimate,
+    Flagged,
+    High,
+    LevelName,
+    Low,
+    MetricLabel,
+    Note,
+    P,
+    Size,
+    SlicedBy,
+    SliceName,
+    TestedRow,
+)
+from metaeval.analyses.view import View
 from metaeval.arrays import Bools, Floats
-from metaeval.data.dataset import Dataset
+from metaeval.findings import (
+    Finding,
+    mark,
+    notice,
+    warning,
+)
+from metaeval.prose import (
+    counted,
+    decimal,
+    they,
+)
+from metaeval.render.cells import (
+    Record,
+    count_text,
+    fixed,
+    interval,
+    number,
+    p_text,
+    table_of,
+)
+from metaeval.render.document import Block, Cell, Figure, Paragraph
+from metaeval.render.figures import plots
+from metaeval.stats.coefficients import COEFFICIENTS
 from metaeval.stats.levels import pooled_on_subsets
 from metaeval.stats.names import CLASSIFIER_COEFFICIENTS, CORRELATIONS, Coefficient
 from metaeval.stats.sample import Votes
-from metaeval.wording import diagnosis as say
 
 # On the scale of Pearson's r.
 SMALLEST_SHORTFALL = 0.15
 _FEWEST_ROWS = 5
+_MOST_SLICES = 40
+_MOST_METRICS = 12
+_MOST_ROWS = 15
+_PLACES = {
+    SYSTEM: "on the system “{}”",
+    LENGTH: "on outputs of {}",
+    REFERENCES: "where the number of references is {}",
+    DISAGREEMENT: "where disagreement between raters is “{}”",
+    ANSWER_TYPE: "on questions of answer type “{}”",
+}
+_TOO_SMALL = notice("slice_too_small", "Too few rows.")
+_FLAT = notice("slice_is_flat", "The scores or the ratings do not vary in this slice.")
+_UNTESTED = notice(
+    "slice_untested",
+    f"Not tested: that takes {FEWEST_ITEMS} items with varied ratings on each side.",
+)
+_NARROW = notice(
+    "slice_is_narrow",
+    "Here the outputs differ less in quality, or the raters agree less. That lowers any metric's "
+    "figure, so a slice is flagged only if it falls short even allowing for that.",
+)
 
 
-def find_slices(
-    dataset: Dataset, sample: DiagnosisSample, board: Leaderboard | None, options: DiagnosisOptions
-) -> Iterator[Row]:
-    """One row per slice and metric. `flagged` is true where a shortfall is large enough to matter.
+class Slice(TestedRow, table="slices"):
+    """a metric in a slice of the data"""
 
-    The caller adjusts `p` over all tests, and clears the flags that do not survive.
-    """
-    coefficient = _coefficient(sample, board)
-    for grouping in groupings(dataset, sample, options.by):
+    dimension: Dimension
+    by: SlicedBy
+    slice: SliceName
+    metric: MetricLabel
+    level: LevelName
+    coefficient: CoefficientName
+    n: Size
+    estimate: Estimate = nan
+    low: Low = nan
+    high: High = nan
+    rest: Annotated[float, "the agreement outside the slice"] = nan
+    difference: Annotated[float, "`estimate` minus `rest`"] = nan
+    shortfall: Annotated[float, "how far it falls short, allowing for narrow or noisy ratings"] = (
+        nan
+    )
+    p: P = nan
+    p_adjusted: AdjustedP = nan
+    flagged: Flagged
+    note: Note = None
+
+
+def find_slices(evidence: Evidence) -> Iterator[Slice]:
+    sample, options = evidence.sample, evidence.options
+    coefficient = _coefficient(sample, evidence.boards.outputs)
+    for grouping in groupings(evidence.dataset, sample, options.by):
         yield from _slice(sample, grouping, coefficient, options)
 
 
@@ -51,7 +149,7 @@ def _slice(
     grouping: Grouping,
     coefficient: Coefficient,
     options: DiagnosisOptions,
-) -> Iterator[Row]:
+) -> Iterator[Slice]:
     shortfall = shortfall_in(sample, grouping)
     undefined = np.full(len(sample.metrics), np.nan)
     members = grouping.codes[sample.outputs] == np.arange(len(grouping.names))[:, None]
@@ -60,7 +158,7 @@ def _slice(
         inside = _part(sample.aligned, members[code], inside=True)
         estimates = low = high = undefined
         if _size(inside) >= _FEWEST_ROWS and (
-            found := measure(inside, "pooled", coefficient, options)
+            found := estimate_cell(inside, "pooled", coefficient, options)
         ):
             estimates = found.estimates
             if found.units.min() >= _FEWEST_ROWS:
@@ -70,33 +168,33 @@ def _slice(
             size = shortfall.size[metric, code] if tested else np.nan
             lower = estimates[metric] < rest[metric]
             if _size(inside) < _FEWEST_ROWS:
-                note: str = say.slice_too_small()
+                note: Finding | None = _TOO_SMALL
             elif np.isnan(estimates[metric]):
-                note = say.slice_is_flat()
+                note = _FLAT
             elif tested and np.isnan(size):
-                note = say.slice_untested(FEWEST_ITEMS)
+                note = _UNTESTED
             else:
-                note = say.slice_is_narrow() if lower and shortfall.narrow[metric, code] else ""
+                note = _NARROW if lower and shortfall.narrow[metric, code] else None
             # A metric that is constant in a slice has no estimate there, and has failed.
             seen = lower or (np.isnan(estimates[metric]) and np.isfinite(rest[metric]))
-            yield {
-                "dimension": sample.dimension,
-                "by": grouping.by,
-                "slice": name,
-                "metric": label,
-                "level": "pooled",
-                "coefficient": coefficient,
-                "n": _size(inside),
-                "estimate": estimates[metric],
-                "low": low[metric],
-                "high": high[metric],
-                "rest": rest[metric],
-                "difference": estimates[metric] - rest[metric],
-                "shortfall": size,
-                "p": shortfall.p[metric, code] if tested else np.nan,
-                "flagged": seen and size >= SMALLEST_SHORTFALL,
-                "note": note,
-            }
+            yield Slice(
+                dimension=sample.dimension,
+                by=grouping.by,
+                slice=name,
+                metric=label,
+                level="pooled",
+                coefficient=coefficient,
+                n=_size(inside),
+                estimate=estimates[metric],
+                low=low[metric],
+                high=high[metric],
+                rest=rest[metric],
+                difference=estimates[metric] - rest[metric],
+                shortfall=size,
+                p=shortfall.p[metric, code] if tested else np.nan,
+                flagged=bool(seen and size >= SMALLEST_SHORTFALL),
+                note=note,
+            )
 
 
 def _size(aligned: Aligned) -> int:
@@ -115,7 +213,7 @@ def _in_the_rest(
     for rest, own in zip(rests, members, strict=True):
         outside = _part(aligned, own, inside=False)
         if _size(outside) >= _FEWEST_ROWS and (
-            found := measure(outside, "pooled", coefficient, options, intervals=False)
+            found := estimate_cell(outside, "pooled", coefficient, options, intervals=False)
         ):
             rest[:] = found.estimates
     return rests
@@ -160,3 +258,119 @@ def shortfall_in(sample: DiagnosisSample, grouping: Grouping) -> Shortfall:
         count + 1,
         by_rating=grouping.by == RATING,
     )
+
+
+def _conclude(evidence: Evidence, rows: Sequence[Slice]) -> Iterator[Finding]:
+    flagged = [row for row in rows if row.flagged]
+    for own in gravest(flagged, lambda r: r.shortfall, lambda r: (r.by, r.slice), evidence.leader):
+        finding = _fault(evidence, own[0], [row.metric for row in own])
+        yield finding.in_verdict("fault", evidence.dimension, own[0].metric)
+
+
+def _fault(evidence: Evidence, row: Slice, metrics: Sequence[str]) -> Finding:
+    """The figures are those of `row`."""
+
+    def figure(value: float) -> str:
+        if evidence.on_votes:
+            return f"the winner in {value:.0%} of votes"
+        return f"{COEFFICIENTS[row.coefficient].title} {decimal(value)}"
+
+    whose = f"{row.metric}: " if metrics[1:] else ""
+    if row.by == RATING:
+        claim = f"{they(metrics, 'run')} against {evidence.raters} among outputs rated {row.slice}"
+        return warning("backwards_in_band", f"{claim} ({whose}{figure(row.estimate)}).")
+    name = row.slice  # That of a slice which metaeval made does not quote the data.
+    if row.by == SYSTEM or row.by in evidence.options.by:
+        name = mark(name, "system" if row.by == SYSTEM else "item" if row.by == "item" else "slice")
+    place = _PLACES[row.by].format(name) if row.by in _PLACES else f"where {row.by} is “{name}”"
+    figures = f"{figure(row.estimate)}, against {decimal(row.rest, evidence.on_votes)}"
+    if isnan(row.estimate):
+        figures = f"one score for all of them, and {figure(row.rest)}"
+    claim = f"{they(metrics, 'agree')} with {evidence.raters} much less {place}"
+    return warning("fails_in_slice", f"{claim} ({whose}{figures} elsewhere).")
+
+
+def _section(view: View) -> list[Block]:
+    rows = view.table(Slice)
+    if rows["estimate"].isna().all():
+        return []
+    flagged = rows[rows["flagged"]].sort_values("difference")
+    if rows["p_adjusted"].isna().all():
+        found = "No slice had enough data to be tested."
+    elif flagged.empty:
+        found = "No metric was found to do clearly worse in one slice than elsewhere."
+    else:
+        found = f"In {counted(len(flagged), 'case')}, a metric does clearly worse in one."
+
+    def place(row: Record) -> Cell:
+        key = {"system": row["slice"]} if row["by"] == "system" else {"slice": slice_key(row)}
+        link = view.explorer_link(metric=row["metric"], **key)
+        return Cell(slice_title(view, row["by"], row["slice"]), link=link)
+
+    more = f" slices.csv has all {len(flagged)}." if len(flagged) > _MOST_ROWS else ""
+    return [
+        Paragraph(f"A slice is a part of the data, such as the shortest outputs. {found}"),
+        *table_of(
+            f"Where a metric agrees with {view.judgments} clearly less, the worst first.{more}",
+            flagged.head(_MOST_ROWS),
+            {
+                "Metric": "metric",
+                "Slice": place,
+                "Votes" if view.has_votes else "Outputs": number("n", count_text),
+                "Agreement here": number("estimate"),
+                f"{view.confidence} interval": interval(),
+                "Elsewhere": number("rest"),
+                "p, corrected": number("p_adjusted", p_text),
+            },
+        ),
+        _slice_figure(view, rows, flagged),
+    ]
+
+
+def slice_title(view: View, by: str, name: str) -> str:
+    return f"{'output length' if by == LENGTH else by}: {view.slice_name(name)}"
+
+
+def slice_key(row: Record) -> str:
+    """What the explorer's address calls a slice."""
+    return f"{row['by']}: {row['slice']}"
+
+
+def _slice_figure(view: View, rows: pd.DataFrame, flagged: pd.DataFrame) -> Figure:
+    level, coefficient = rows["level"].iloc[0], rows["coefficient"].iloc[0]
+    defined = rows.dropna(subset="estimate")
+    keys = list(dict.fromkeys(zip(defined["by"], defined["slice"], strict=True)))
+    metrics = view.metrics_in(defined)
+    caption = (
+        f"Agreement with {view.judgments} in each slice, as {COEFFICIENTS[coefficient].title}. "
+        "Blue is better than chance and red is worse. A star marks a slice in which the metric "
+        "does clearly worse than elsewhere. A cell is blank where nothing varies."
+    )
+    if not view.has_votes:
+        caption += " Where ratings vary little any correlation is low, and that earns no star."
+    if len(keys) > _MOST_SLICES or len(metrics) > _MOST_METRICS:
+        caption += f" slices.csv has all {len(keys):,} slices, for all {len(metrics)} metrics."
+    if len(keys) > _MOST_SLICES:
+        first = dict.fromkeys([*zip(flagged["by"], flagged["slice"], strict=True), *keys])
+        kept = set(list(first)[:_MOST_SLICES])
+        keys = [key for key in keys if key in kept]
+    metrics = metrics[:_MOST_METRICS]
+    cells = rows[rows["metric"].isin(metrics)]
+    star = np.where(cells["flagged"], "*", "")
+    cells = cells.assign(text=cells["estimate"].map(partial(fixed, digits=2)) + star)
+    values, texts = [
+        cells.pivot(index=["by", "slice"], columns="metric", values=column)
+        .reindex(index=keys, columns=metrics)
+        .set_axis([slice_title(view, by, name) for by, name in keys])
+        for column in ("estimate", "text")
+    ]
+    lowest = COEFFICIENTS[coefficient].lowest
+    chance = (1 + lowest) / 2
+    if (level, coefficient) in view.leaderboards.cells and metrics:
+        chance = view.leaderboards.at(level, coefficient).chance(metrics[0])
+    alt = "Heat map of each metric's agreement in each slice of the data."
+    draw = partial(plots.heat_map, values, texts, lowest, 1, chance)
+    return Figure(view.name("slices"), caption, alt, draw)
+
+
+SLICES = diagnosis([Slice], find_slices, _conclude, {"Where metrics fail": _section})

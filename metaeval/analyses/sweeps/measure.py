@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import isnan, nan
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,20 @@ import pandas as pd
 from metaeval.analyses.agreement.correlations import correlation_rows
 from metaeval.analyses.agreement.estimation import Estimation, estimations_of
 from metaeval.analyses.alignment import align
-from metaeval.analyses.legacy import Row
 from metaeval.analyses.options import AgreementOptions
+from metaeval.analyses.tables import (
+    SAFE,
+    CoefficientName,
+    Dimension,
+    Estimate,
+    High,
+    LevelName,
+    Low,
+    MetricLabel,
+    Note,
+    Row,
+    Size,
+)
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 from metaeval.stats.estimates import Estimates
@@ -20,8 +34,38 @@ from metaeval.stats.names import Coefficient, Level
 REFERENCES = "references"
 # A convention: a loss of agreement up to this is not worth another reference.
 NEGLIGIBLE_LOSS = 0.02
-_KEPT = "dimension", "level", "coefficient", "metric", "estimate", "low", "high", "n", "note"
+_AS_IN_CORRELATIONS = (
+    "dimension",
+    "level",
+    "coefficient",
+    "metric",
+    "estimate",
+    "low",
+    "high",
+    "n",
+    "note",
+)
 _Cell = tuple[str, Level, Coefficient]
+
+
+class SweepPoint(Row, table="sweep"):
+    """a metric at one value of a swept option"""
+
+    dimension: Dimension
+    level: LevelName
+    coefficient: CoefficientName
+    option: Annotated[str, "what is swept", SAFE]
+    value: Annotated[str, "its value", SAFE]
+    metric: MetricLabel
+    estimate: Estimate = nan
+    low: Low = nan
+    high: High = nan
+    n: Size
+    difference: Annotated[float, "the estimate minus that at the option's last value"] = nan
+    difference_low: Annotated[float, "the lower end of that difference's interval"] = nan
+    difference_high: Annotated[float, "its upper end"] = nan
+    choices: Annotated[int, "the random choices of references that were averaged"]
+    note: Note = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +81,7 @@ def sweep_rows(
     rounds: Iterable[tuple[str, Sequence[Scores]]],
     cells: Mapping[str, Sequence[tuple[Level, Coefficient]]],
     options: AgreementOptions,
-) -> Iterator[Row]:
+) -> Iterator[SweepPoint]:
     """rounds: a value of the option with the scores that it gave, once or for several choices.
 
     cells: for each dimension, the levels and coefficients to take.
@@ -47,7 +91,7 @@ def sweep_rows(
         for aligned in align(dataset, scores, options):
             own = cells[aligned.dimension]
             for estimation in estimations_of(dataset, scores, aligned, own, options):
-                for name, found in estimation.run(options.tau_threshold, lambda _: None).items():
+                for name, found in estimation.run(options.tau_threshold).items():
                     by_value = measured.setdefault((aligned.dimension, estimation.level, name), {})
                     by_value.setdefault(value, []).append((estimation, found))
     for dimension, own in cells.items():
@@ -55,8 +99,7 @@ def sweep_rows(
             by_value = measured.get((dimension, level, name), {})
             points = {value: _averaged(each) for value, each in by_value.items()}
             for value, point in points.items():
-                for row in _rows(point, list(points.values())[-1], options):
-                    yield row | {"option": option, "value": value}
+                yield from _rows(option, value, point, list(points.values())[-1], options)
 
 
 def references_needed(rows: pd.DataFrame) -> pd.DataFrame:
@@ -90,22 +133,37 @@ def _averaged(rounds: Sequence[tuple[Estimation, Estimates]]) -> _Point:
     return _Point(estimation, replace(first, **means), len(alike))
 
 
-def _rows(point: _Point, last: _Point, options: AgreementOptions) -> Iterator[Row]:
+def _rows(
+    option: str, value: str, point: _Point, last: _Point, options: AgreementOptions
+) -> Iterator[SweepPoint]:
     estimation, found = point.estimation, point.found
-    rows = correlation_rows(estimation, found.coefficient, found, estimation.metrics, options)
-    gaps = margins = np.full(len(rows), np.nan)
+    rows = correlation_rows(
+        estimation,
+        found.coefficient,
+        found,
+        estimation.metrics,
+        options.confidence,
+        options.interval,
+    )
+    differences = margins = np.full(len(rows), np.nan)
     # Draws can be subtracted only if they were made on the same rows.
     if estimation.metrics == last.estimation.metrics and np.array_equal(
         estimation.candidates, last.estimation.candidates
     ):
-        gaps = found.estimates - last.found.estimates
-        se = replace(found, estimates=gaps, draws=found.draws - last.found.draws).se
+        differences = found.estimates - last.found.estimates
+        se = replace(found, estimates=differences, draws=found.draws - last.found.draws).se
         margins = t_quantile(found.units, options.confidence) * se
-    for row, gap, margin in zip(rows, gaps, margins, strict=True):
-        margin = margin if np.isfinite(row.get("se", np.nan)) else np.nan  # type: ignore[call-overload]
-        yield {key: row[key] for key in _KEPT if key in row} | {
-            "difference": gap,
-            "difference_low": gap - margin,
-            "difference_high": gap + margin,
-            "choices": point.rounds,
-        }
+    for row, difference, margin in zip(rows, differences, margins, strict=True):
+        margin = nan if isnan(row.se) else margin
+        yield SweepPoint(
+            **{name: getattr(row, name) for name in _AS_IN_CORRELATIONS},
+            option=option,
+            value=value,
+            difference=difference,
+            difference_low=difference - margin,
+            difference_high=difference + margin,
+            choices=point.rounds,
+        )
+
+
+SweepRow = SweepPoint  # TEMPORARY

@@ -5,9 +5,14 @@ from functools import partial
 
 import pandas as pd
 
-from metaeval.analyses.sweeps.measure import NEGLIGIBLE_LOSS, REFERENCES, references_needed
+from metaeval.analyses.sweeps.measure import (
+    NEGLIGIBLE_LOSS,
+    REFERENCES,
+    SweepPoint,
+    references_needed,
+)
 from metaeval.analyses.view import View
-from metaeval.render.cells import Row, Source, count_text, number, records, table_of
+from metaeval.render.cells import Record, Source, count_text, number, records, table_of
 from metaeval.render.document import Block, Cell, Figure
 from metaeval.render.figures import plots
 
@@ -15,7 +20,7 @@ from metaeval.render.figures import plots
 def sweeps(view: View, suffix: str = "") -> list[Block]:
     """suffix: for the names of figures, where a page shows the sweeps of several studies."""
     blocks: list[Block] = []
-    parts = view.at_headline("sweep").dropna(subset="estimate").groupby("option", sort=False)
+    parts = view.at_headline(SweepPoint).dropna(subset="estimate").groupby("option", sort=False)
     for at, (option, rows) in enumerate(parts, 1):
         name = view.name(
             "sweep" if at == 1 else f"sweep-{'-'.join(re.findall('[a-z]+', str(option)))}"
@@ -36,7 +41,7 @@ def sweeps(view: View, suffix: str = "") -> list[Block]:
 def _table(view: View, rows: pd.DataFrame, caption: str, name: str) -> list[Block]:
     estimates = {(row["metric"], row["value"]): row["estimate"] for row in records(rows)}
 
-    def cell(value: str, row: Row) -> Cell:
+    def cell(value: str, row: Record) -> Cell:
         return number("estimate")({"estimate": estimates.get((row["metric"], value))})
 
     metrics = rows.drop_duplicates("metric")[["metric"]]

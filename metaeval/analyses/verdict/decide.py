@@ -1,114 +1,81 @@
-"""The verdict. A metric is recommended only when nothing known undermines it.
+"""The verdict. A metric is recommended only when no analysis has found something that blocks it.
 
-Otherwise the fact that does comes first. Any analysis can hand in such a `Fact`.
+It measures nothing. It chooses, and puts what the analyses found in reading order.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from metaeval.analyses.alignment import Aligned
+from metaeval.analyses.agreement.raters import rater_and_leader
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
-from metaeval.analyses.diagnosis.surface import PlainScores, Rescore
-from metaeval.analyses.legacy import Fact, Row, Statement, Tables
-from metaeval.analyses.options import DiagnosisOptions
-from metaeval.analyses.verdict import advice, choice, direction, faults, missing, survival
-from metaeval.analyses.verdict.evidence import Evidence
-from metaeval.data.dataset import Dataset
-from metaeval.findings import Severity, Use
-from metaeval.metrics.scores import Scores, on_dimension
-from metaeval.wording import verdict as say
+from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.strength import (
+    WEAK,
+    strength,
+)
+from metaeval.analyses.tables import (
+    Row,
+)
+from metaeval.analyses.verdict.choice import against_length, choose
+from metaeval.findings import (
+    Finding,
+    Severity,
+    Use,
+)
+
+# Topics that qualify the leader on single outputs, in reading order. The last two are advice.
+_ON_THE_LEADER = ("ceiling", "baseline", "winners", "planning")
 
 
-def give_verdict(
-    dataset: Dataset,
-    scores: Sequence[Scores],
-    aligned: Sequence[Aligned],
-    found: Tables,
-    options: DiagnosisOptions,
-    rescore: Rescore | None = None,
-) -> Tables:
-    """Decide from the tables and facts that were `found`.
-
-    Without the diagnosis there is no verdict, and the facts that were handed in become notes.
-    """
-    if not options.diagnose:
-        return Tables(notes=tuple(fact.note for fact in found.facts))
-    rows: list[Row] = []
-    plain = PlainScores(dataset, rescore) if rescore else None
-    for each in aligned:
-        evidence = Evidence(
-            dataset, on_dimension(scores, each.dimension), each, found.on(each.dimension), options
-        )
-        facts = [
-            *_checks(evidence, plain),
-            *(f for f in found.facts if f.dimension == each.dimension),
-        ]
-        rows += [statement.row(each.dimension) for statement in _decide(evidence, facts)]
-    for fact in found.facts:  # On a nominal dimension there is nothing to recommend.
-        if fact.dimension in dataset.nominal_dimensions:
-            rows.append(Statement(fact.topic, fact.note, fact.metric).row(fact.dimension))
-    return Tables.of({"verdict": rows})
-
-
-def _checks(evidence: Evidence, plain: PlainScores | None) -> Iterator[Fact]:
-    """The verdict's own facts, those about the input first."""
-    if board := next(iter(evidence.uses.values()), None):
-        yield from missing.codes_as_scores(evidence, board)
-        yield from missing.missing_scores(evidence, board)
-        yield from missing.filled_scores(evidence)
-        yield from direction.doubtful_directions(evidence, board)
-    if evidence.items >= FEWEST_ITEMS:
-        yield from survival.changes_with_level(evidence)
-        yield from survival.surface_effects(evidence, plain) if plain else ()
-    if evidence.model_labelled:
-        yield Fact(evidence.dimension, say.model_labelled())
-
-
-def _decide(evidence: Evidence, facts: Sequence[Fact]) -> Iterator[Statement]:
-    """In reading order: what undermines, what to use, the gravest caveat, the rest, what next."""
-    first: list[Statement] = []
-    pressing: list[Statement] = []
-    others: list[Statement] = []
-    undermined: set[Use] = set()
-    for fact in facts:
-        uses, gravity = _bears_on(fact, evidence), fact.note.severity
-        if (uses and gravity == Severity.BLOCKING) or fact.topic == "warning":
-            first.append(Statement("warning", fact.note, fact.metric))
-            undermined.update(uses if gravity == Severity.BLOCKING else ())
-        else:
-            place = pressing if uses and gravity == Severity.WARNING else others
-            place.append(Statement(fact.topic, fact.note, fact.metric))
-    choices = [
-        choice.choose(use, board, evidence, use in undermined)
-        for use, board in evidence.uses.items()
+def decide(evidence: Evidence, findings: Sequence[Finding], rows: Sequence[Row]) -> list[Finding]:
+    """What blocks, what to use, the gravest caveats, the rest, and what to do next."""
+    dimension = evidence.dimension
+    warnings = [f for f in findings if f.topic == "warning" or _blocks(f, evidence)]
+    blocked = {use for finding in warnings for use in _blocks(finding, evidence)}
+    verdict = [each.in_verdict("warning", dimension, each.metric) for each in warnings]
+    if not (headline := evidence.main_board):
+        return verdict
+    both = rater_and_leader(rows, headline)
+    noisy = bool(both and strength(headline, headline.leader, both[0].high) < WEAK["outputs"])
+    choices = {use: choose(use, evidence, use in blocked, noisy) for use in evidence.uses}
+    verdict += [
+        each.finding.in_verdict(use, dimension, each.metric) for use, each in choices.items()
     ]
-    yield from (*first, *choices)
-    if not choices:
-        yield from pressing
-        return
-    headline = next(iter(evidence.uses.values()))
-    found = sorted(
-        faults.found(evidence, headline.leader), key=lambda each: each.metric != headline.leader
-    )
-    # The first screen has room for one caveat, and one about a metric that trails is no help there.
-    leading = {"", *(board.leader for board in evidence.uses.values())}
-    yield from (each for each in pressing if each.metric in leading)
-    yield from (*found, *(each for each in pressing if each.metric not in leading), *others)
-
-    outputs = evidence.uses.get("outputs")
-    if outputs and outputs.leader and evidence.items >= FEWEST_ITEMS:
-        yield from advice.ceiling(evidence, outputs)
-        yield from choice.against_length(outputs)
-        if any(each.topic == "outputs" and each.metric for each in choices):
-            yield from advice.on_the_recommended(evidence, outputs)
-        if "outputs" not in undermined and not any(each.metric for each in first):
-            yield from advice.combination(evidence)
-    yield from faults.doubtful_biases(evidence)
-    yield advice.next_step(evidence, choices[0], headline)
-
-
-def _bears_on(fact: Fact, evidence: Evidence) -> list[Use]:
-    return [
-        use
-        for use, board in evidence.uses.items()
-        if use in fact.uses and (not fact.only_if_leading or fact.metric == board.leader)
+    recommended = choices["outputs"].metric if "outputs" in choices else ""
+    is_sound = "outputs" not in blocked and not any(each.metric for each in warnings)
+    rest = [
+        finding
+        for finding in [*findings, *against_length(evidence)]
+        if finding not in warnings and _is_worth_saying(finding, evidence, recommended, is_sound)
     ]
+    verdict += sorted(rest, key=lambda finding: _place(finding, evidence))
+    return [*verdict, next(iter(choices.values())).next_step.in_verdict("next", dimension)]
+
+
+def _blocks(finding: Finding, evidence: Evidence) -> list[Use]:
+    is_blocking = finding.severity == Severity.BLOCKING
+    return [use for use in finding.uses if is_blocking and use in evidence.uses]
+
+
+def _is_worth_saying(
+    finding: Finding, evidence: Evidence, recommended: str, is_sound: bool
+) -> bool:
+    """Advice about a metric is for one that is recommended, and other advice for a sound study."""
+    if finding.topic not in _ON_THE_LEADER:
+        return True
+    if "outputs" not in evidence.uses or evidence.items < FEWEST_ITEMS:
+        return False
+    if finding.topic in _ON_THE_LEADER[:2]:
+        return True
+    return finding.metric == recommended if finding.metric else is_sound
+
+
+def _place(finding: Finding, evidence: Evidence) -> tuple[int, int]:
+    """The first screen has room for one caveat, and one about a metric that trails is no help."""
+    if finding.severity == Severity.WARNING and finding.topic == "fault":
+        return 1, finding.metric != evidence.leader
+    if finding.severity == Severity.WARNING and evidence.uses.keys() & set(finding.uses):
+        leaders = {"", *(board.leader for board in evidence.uses.values())}
+        return 0 if finding.metric in leaders else 2, 0
+    if finding.topic in _ON_THE_LEADER:
+        return 4, _ON_THE_LEADER.index(finding.topic)
+    return 5 if finding.severity == Severity.METHOD else 3, 0

@@ -1,10 +1,19 @@
 """The verdict, laid out: what to use, the gravest caveat, and what to do next."""
 
+from metaeval.analyses.outcome import VerdictLine
 from metaeval.analyses.view import View
-from metaeval.prose import in_prose, listed
-from metaeval.render.cells import Row, records
+from metaeval.findings import (
+    Finding,
+)
+from metaeval.prose import (
+    in_prose,
+    listed,
+)
+from metaeval.render.cells import (
+    Record,
+    records,
+)
 from metaeval.render.document import Answer, Answers, Block, Bullets, Cell, Table
-from metaeval.wording.note import Note
 
 # The first screen has every warning, and the first sentence under each other label.
 _LABELS = {
@@ -51,7 +60,7 @@ def answers(views: list[View]) -> list[Block]:
 
 def _chosen(view: View) -> dict[str, str]:
     """For each use that was studied, the metric that is recommended, or "none"."""
-    rows = records(view.table("verdict"))
+    rows = records(view.table(VerdictLine))
     return {row["topic"]: row["metric"] or "none" for row in rows[::-1] if row["topic"] in _USES}
 
 
@@ -71,13 +80,13 @@ def _in_short(views: list[View]) -> list[Block]:
 
 
 def findings(view: View) -> list[Block]:
-    sentences = [_text(view, row) for row in records(view.table("verdict"))]
+    sentences = [_text(view, row) for row in records(view.table(VerdictLine))]
     return [Bullets(sentences)] if sentences else []
 
 
 def _main(view: View) -> list[Answer]:
     found: list[Answer] = []
-    for row in records(view.table("verdict")):
+    for row in records(view.table(VerdictLine)):
         label, is_warning = _LABELS.get(row["topic"]), row["topic"] == "warning"
         if row["code"] == "model_labelled":  # The page opens with that.
             continue
@@ -86,11 +95,9 @@ def _main(view: View) -> list[Answer]:
     return found
 
 
-def _text(view: View, row: Row) -> str:
-    text: str = row["text"]
-    if isinstance(text, Note) and view.findings.record.data.slice_meanings:
-        return text.renamed(lambda name, field: view.slice_name(name) if "slice" in field else name)
-    return text
+def _text(view: View, row: Record) -> Finding:
+    finding: Finding = row["text"]
+    return finding.renamed(lambda name, kind: view.slice_name(name) if kind == "slice" else name)
 
 
 def _at_a_glance(views: list[View]) -> Table:

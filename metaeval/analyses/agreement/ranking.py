@@ -1,13 +1,21 @@
-"""Which metric agrees best: the first screen's one figure and one table."""
+"""Agreement in the results and the report, and the first screen's figure and table of it."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
 
+from metaeval.analyses.agreement.comparisons import differences_section, what_tests_promise
+from metaeval.analyses.agreement.correlations import levels_section, what_intervals_promise
+from metaeval.analyses.agreement.leaderboard import Correlation, OtherPairTest, PairTest
+from metaeval.analyses.agreement.systems import SystemScore, systems_section
+from metaeval.analyses.analysis import Analysis
+from metaeval.analyses.evidence import Run
 from metaeval.analyses.names import COEFFICIENTS, LEVEL_MEANINGS, VOTE_MEANING
+from metaeval.analyses.outcome import Found
 from metaeval.analyses.view import View
 from metaeval.render.cells import (
-    Row,
+    Record,
     Source,
     fixed,
     interval,
@@ -28,7 +36,7 @@ _CLEARLY = (
 )
 
 
-def of_dimension(view: View) -> list[Block]:
+def ranking(view: View) -> list[Block]:
     rows = _with_roles(view)
     rows = rows[(rows.index < _MOST_METRICS) | (rows["role"] == plots.BASELINE)]
     return [*_figure(view, rows.dropna(subset="estimate")), *_table(view, rows)]
@@ -89,25 +97,27 @@ def _overview_table(views: list[View], estimates: pd.DataFrame, caption: str, mi
 def _with_roles(view: View) -> pd.DataFrame:
     board = view.leaderboard
 
-    def position(metric: str) -> tuple[str, str]:
+    def standing(metric: str) -> tuple[str, str, bool]:
+        """Its role in the figure, its words in the table, and whether those rest on a test."""
         if metric in board.baselines:
-            ahead = ", and clearly ahead" if board.beats(metric, board.leader) else ""
-            return plots.BASELINE, f"baseline that counts words{ahead}"
+            if board.beats(metric, board.leader):
+                return plots.BASELINE, "baseline that counts words, and clearly ahead", True
+            return plots.BASELINE, "baseline that counts words", False
         if metric == board.leader:
-            return plots.LEADING, "leads"
+            return plots.LEADING, "leads", False
         if metric not in board.order:
-            return plots.BEHIND, "not measured"
+            return plots.BEHIND, "not measured", False
         if board.beats(board.leader, metric):
-            return plots.BEHIND, "clearly behind"
+            return plots.BEHIND, "clearly behind", True
         if metric in board.sparse:
-            return plots.BEHIND, "cannot lead: too often undefined"
+            return plots.BEHIND, "cannot lead: too often undefined", False
         if pd.isna(board.compare(board.leader, metric).p_adjusted):
-            return plots.BEHIND, "not tested against the leader"
-        return plots.LEADING, "not clearly behind"
+            return plots.BEHIND, "not tested against the leader", False
+        return plots.LEADING, "not clearly behind", True
 
     rows = view.ranking.reset_index(drop=True)
-    roles, positions = zip(*map(position, rows["metric"]), strict=True)
-    return rows.assign(role=roles, position=positions)
+    roles, positions, tested = zip(*map(standing, rows["metric"]), strict=True)
+    return rows.assign(role=roles, position=positions, is_tested=tested)
 
 
 def _bars(view: View, rows: pd.DataFrame) -> str:
@@ -139,7 +149,7 @@ def _table(view: View, rows: pd.DataFrame) -> list[Table]:
     other = boards.outputs if board is boards.systems else boards.systems
     if other is not None:
 
-        def elsewhere(row: Row) -> Cell:
+        def elsewhere(row: Record) -> Cell:
             value = other.estimate(row["metric"])
             return Cell(fixed(value), value)
 
@@ -150,10 +160,37 @@ def _table(view: View, rows: pd.DataFrame) -> list[Table]:
     chance = board.chance(board.order[0]) if board.order else 0
     caption += f", and {fixed(chance, 2) if chance else 0} is chance."
     notes = scoped_notes(rows)
-    if rows["position"].str.contains("clearly").any():
+    if rows["is_tested"].any():
         notes.insert(0, _CLEARLY)
     if len(rows) < len(view.ranking):
         notes.append(
             f"These are the best of {len(view.ranking)} metrics. correlations.csv has all."
         )
     return table_of(caption, rows, columns, view.name("ranking"), notes)
+
+
+def _correlations(run: Run) -> Iterator[Found]:
+    rows = [row for each in run.dimensions for row in each.agreement.correlations]
+    yield from rows
+    yield from (note for each in run.dimensions for note in each.aligned.notes)
+    yield from what_intervals_promise(rows, run.options)
+
+
+def _comparisons(run: Run) -> Iterator[Found]:
+    rows = [row for each in run.dimensions for row in each.agreement.comparisons]
+    yield from rows
+    yield from what_tests_promise(rows, run.options, run.focus)
+
+
+CORRELATIONS = Analysis(
+    [Correlation], _correlations, sections={"Every level and coefficient": levels_section}
+)
+COMPARISONS = Analysis(
+    [PairTest], _comparisons, sections={"Which differences are real": differences_section}
+)
+OTHER_COMPARISONS = Analysis([OtherPairTest], applies=lambda run: bool(run.focus))
+SYSTEMS = Analysis(
+    [SystemScore],
+    lambda run: (row for each in run.dimensions for row in each.agreement.systems),
+    sections={"Ranking systems": systems_section},
+)

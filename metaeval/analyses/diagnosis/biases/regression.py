@@ -11,21 +11,42 @@ noise is unknown, so an effect must also hold if the ratings are as noisy as the
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, cast
+from dataclasses import dataclass, replace
+from math import nan
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from metaeval.analyses.agreement.confounding import HARSHEST
+from metaeval.analyses.diagnosis.design import HARSHEST, system_confounding
 from metaeval.analyses.diagnosis.groupings import OTHER, largest_groups
-from metaeval.analyses.diagnosis.pairs import in_pairs
-from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS, DiagnosisSample, centre_within
-from metaeval.analyses.legacy import Row
+from metaeval.analyses.diagnosis.sample import (
+    FEWEST_ITEMS,
+    DiagnosisSample,
+    centre_within,
+    in_pairs,
+)
+from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.tables import (
+    SAFE,
+    AdjustedP,
+    Dimension,
+    Flagged,
+    High,
+    Low,
+    MetricLabel,
+    Names,
+    Note,
+    P,
+    Size,
+    TestedRow,
+)
 from metaeval.arrays import Bools, Floats, Ints
+from metaeval.findings import (
+    Finding,
+    method,
+    notice,
+)
 from metaeval.stats.clustered_regression import ClusteredRegression
-from metaeval.wording import diagnosis as say
-from metaeval.wording.designs import could_be_raters, could_be_selection
-from metaeval.wording.note import Note
 
 # Percentile points: for a standard deviation of log length, and against the other systems.
 SMALLEST_EFFECT = {"length": 4.0, "system": 8.0}
@@ -38,12 +59,74 @@ _STRIKING = 0.001
 _PERCENTILE_SD = 100 / 12**0.5
 
 
+_UNMEASURED = "The raters' noise could not be measured"
+_COULD_BE_NOISE = notice(
+    "bias_could_be_noise", f"{_UNMEASURED}, and it alone could explain this effect."
+)
+_LITTLE_LEFT = notice(
+    "little_bias_left",
+    f"{_UNMEASURED}. If they are as noisy as they could be, an effect remains, but one too small "
+    "to flag.",
+)
+_UNCORRECTED = method(
+    "bias_uncorrected",
+    f"{_UNMEASURED}. The effect and its interval are not corrected for it, and p tests whether an "
+    "effect remains if they are as noisy as they could be.",
+)
+_MAY_OVERSHOOT = method(
+    "correction_may_overshoot",
+    "The raters have no ids, so the correction may overshoot. An effect is flagged only if it is "
+    "also there without the correction.",
+)
+_COULD_BE_TIES = notice(
+    "bias_could_be_ties",
+    "Many ratings are tied, and the differences that they hide could explain this effect.",
+)
+_COULD_BE_RATERS = notice(
+    "could_be_raters",
+    "This system had its own mix of raters, and their harshness could explain the effect.",
+)
+_COULD_BE_SELECTION = notice(
+    "could_be_selection",
+    "Some of this system's outputs were left out, and that could explain the effect.",
+)
+
+
+class Bias(TestedRow, table="biases"):
+    """a metric's preference for length or for a system"""
+
+    dimension: Dimension
+    metric: MetricLabel
+    factor: Annotated[str, "`length` or `system`", SAFE]
+    term: Annotated[str, "`length`, or the system's name", Names("system", kind_in="factor")]
+    n: Size
+    effect: Annotated[float, "percentile points of score that the ratings do not explain"] = nan
+    low: Low = nan
+    high: High = nan
+    p: P = nan
+    p_adjusted: AdjustedP = nan
+    flagged: Flagged = False
+    corrected: Annotated[bool, "whether noise in the ratings was corrected for"] = False
+    longer_by: Annotated[float, "the share of extra words that has this effect"] = nan
+    note: Note = None
+    could_be_noise: Annotated[
+        bool, "a striking effect that noise in the ratings alone could explain"
+    ] = False
+
+    def adjusted(self, p_adjusted: float, alpha: float) -> Self:
+        row = super().adjusted(p_adjusted, alpha)
+        if row.could_be_noise and p_adjusted < alpha:  # It is more than noise could explain.
+            note = _UNCORRECTED if row.flagged else _LITTLE_LEFT
+            return replace(row, could_be_noise=False, note=note)
+        return row
+
+
 class _Block(NamedTuple):
     """One factor's part of a `_Design`, not yet centred."""
 
     columns: Floats
     contrasts: Floats
-    terms: list[Row]
+    terms: list[Bias]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +134,14 @@ class _Design:
     """The regressors other than the rating, and the terms that are reported.
 
     columns: (k, n), centred within `groups`. contrasts: (terms, k).
-    terms: the cells that describe each term.
+    terms: a row for each, still without its metric and figures.
     """
 
     kept: Bools
     groups: Ints
     columns: Floats
     contrasts: Floats
-    terms: list[Row]
+    terms: list[Bias]
 
     def centre(self, values: Floats) -> Floats:
         return centre_within(self.groups, values[:, self.kept])
@@ -74,12 +157,9 @@ class _Design:
         return values - self.slopes(values).T @ self.columns
 
 
-def find_biases(sample: DiagnosisSample, confidence: float) -> list[Row]:
-    """One row per metric and term. `flagged` is true where the effect is large enough to matter.
-
-    The caller adjusts `p` over all tests, and clears the flags that do not survive.
-    """
-    rows: list[Row] = []
+def find_biases(evidence: Evidence) -> list[Bias]:
+    """A row for each metric and term."""
+    sample, confidence, rows = evidence.sample, evidence.options.confidence, list[Bias]()
     if sample.aligned.votes:
         sample = in_pairs(sample, sample.aligned.votes)
     if sample.noise_is_measured and (design := _design(sample, np.isfinite(sample.spread))):
@@ -87,31 +167,22 @@ def find_biases(sample: DiagnosisSample, confidence: float) -> list[Row]:
     if not rows and (design := _design(sample, np.ones(len(sample), dtype=bool))):
         rows = list(_bounded(sample, design, confidence))
     # The outputs that are left may be those that were rated too well, by luck.
-    return _excuse(rows, sample.unscored, could_be_selection())
+    rows = [_unless_design(row, sample.unscored, _COULD_BE_SELECTION) for row in rows]
+    confounding = system_confounding(evidence.dataset, evidence.dimension)
+    reaches = {system: HARSHEST * share for system, share in confounding.items()}
+    return [_unless_design(row, reaches, _COULD_BE_RATERS) for row in rows]
 
 
-def excuse_raters(rows: list[Row], exposures: Mapping[str, float]) -> list[Row]:
-    """Clear the flag of a system's bias where the harshness of its raters could explain it."""
-    reaches = {system: HARSHEST * exposure for system, exposure in exposures.items()}
-    return _excuse(rows, reaches, could_be_raters())
-
-
-def _excuse(rows: list[Row], reaches: Mapping[str, float], note: Note) -> list[Row]:
+def _unless_design(row: Bias, reaches: Mapping[str, float], note: Finding) -> Bias:
     """reaches: how far the design alone could move each system, in standard deviations."""
-    for row in rows:
-        if row["factor"] == "system" and (reach := reaches.get(str(row["term"]))):
-            excess = abs(cast("float", row["effect"])) - SMALLEST_EFFECT["system"]
-            if 0 <= excess < _PERCENTILE_SD * reach:
-                row |= {"flagged": False, "could_be_noise": False, "note": note}
-    return rows
+    excess = abs(row.effect) - SMALLEST_EFFECT["system"]
+    if row.factor == "system" and 0 <= excess < _PERCENTILE_SD * reaches.get(row.term, 0):
+        return replace(row, flagged=False, could_be_noise=False, note=note)
+    return row
 
 
-def settle_notes(rows: list[Row], alpha: float) -> None:
-    """Once p is adjusted: an effect that survives is more than noise could explain."""
-    for row in rows:
-        if cast("float", row["p_adjusted"]) < alpha and row.get("could_be_noise"):
-            note = say.bias_uncorrected() if row["flagged"] else say.little_bias_left()
-            row |= {"could_be_noise": False, "note": note}
+def _term(sample: DiagnosisSample, factor: str, term: str, n: int) -> Bias:
+    return Bias(dimension=sample.dimension, metric="", factor=factor, term=term, n=n)
 
 
 def _design(sample: DiagnosisSample, kept: Bools) -> _Design | None:
@@ -145,7 +216,7 @@ def _length_terms(sample: DiagnosisSample, kept: Bools, groups: Ints) -> _Block 
         return None
     logs = np.log(np.maximum(sample.words[kept], 0.5))[None]
     step = centre_within(groups, logs).std()
-    term: Row = {"factor": "length", "term": "length", "n": logs.size, "longer_by": np.expm1(step)}
+    term = replace(_term(sample, "length", "length", logs.size), longer_by=np.expm1(step))
     return _Block(logs, np.array([[step]]), [term])
 
 
@@ -166,13 +237,11 @@ def _system_terms(sample: DiagnosisSample, kept: Bools) -> _Block | None:
     rivals = np.isin(np.arange(len(names)), tested) if len(tested) > 1 else np.ones(len(names))
     own = np.eye(len(names))[tested]
     contrasts = own - (rivals - own) / (rivals.sum() - 1)
-    terms: list[Row] = [
-        {"factor": "system", "term": names[code], "n": int(members[code].sum())} for code in tested
-    ]
+    terms = [_term(sample, "system", names[code], int(members[code].sum())) for code in tested]
     return _Block(members[1:].astype(float), contrasts[:, 1:], terms)
 
 
-def _corrected(sample: DiagnosisSample, design: _Design, confidence: float) -> Iterator[Row]:
+def _corrected(sample: DiagnosisSample, design: _Design, confidence: float) -> Iterator[Bias]:
     halves = design.centre(sample.halves)
     mean = halves.mean(axis=0, keepdims=True)
     explained = mean - design.residuals(mean)
@@ -187,7 +256,7 @@ def _corrected(sample: DiagnosisSample, design: _Design, confidence: float) -> I
     regressors = np.vstack([np.tile(design.columns, 2), predicted.ravel()])
     items, unexplained = np.tile(sample.items[design.kept], 2), (first + second) / 2
     regression = ClusteredRegression(regressors, items, design.contrasts)
-    note = "" if sample.named_raters else say.correction_may_overshoot()
+    note = None if sample.named_raters else _MAY_OVERSHOOT
     for metric, score in _varying_scores(sample, design):
         slope = score @ unexplained / agreement
         # Least squares on this outcome has the slopes and the residuals of the two-stage fit,
@@ -207,16 +276,20 @@ def _corrected(sample: DiagnosisSample, design: _Design, confidence: float) -> I
             plain = design.contrasts @ design.slopes(score - plain_slope * mean)[:, 0]
             large &= _matters(design, plain) & (plain * effects[0] > 0)
         for term, (effect, low, high, p) in enumerate(effects.T):
-            yield _row(sample, metric, effect, low, high) | {
-                **design.terms[term],
-                "p": p,
-                "flagged": large[term],
-                "corrected": True,
-                "note": say.bias_could_be_ties() if by_ties[term] else note,
-            }
+            yield replace(
+                design.terms[term],
+                metric=sample.metrics[metric],
+                effect=effect,
+                low=low,
+                high=high,
+                p=p,
+                flagged=bool(large[term]),
+                corrected=True,
+                note=_COULD_BE_TIES if by_ties[term] else note,
+            )
 
 
-def _bounded(sample: DiagnosisSample, design: _Design, confidence: float) -> Iterator[Row]:
+def _bounded(sample: DiagnosisSample, design: _Design, confidence: float) -> Iterator[Bias]:
     rating = design.centre(sample.rating_percentiles[None])
     unexplained = design.residuals(rating)[0]
     if unexplained @ unexplained <= 1e-6:
@@ -239,14 +312,18 @@ def _bounded(sample: DiagnosisSample, design: _Design, confidence: float) -> Ite
         matters = _matters(design, plain[0])
         large = same_sign & matters & _matters(design, noisiest[0])
         for term, (effect, low, high, plain_p) in enumerate(plain.T):
-            doubtful = matters[term] and plain_p < _STRIKING
-            yield _row(sample, metric, effect, low, high) | {
-                **design.terms[term],
-                "p": p[term],
-                "flagged": large[term],
-                "could_be_noise": doubtful,
-                "note": say.bias_could_be_noise() if doubtful else say.bias_uncorrected(),
-            }
+            doubtful = bool(matters[term] and plain_p < _STRIKING)
+            yield replace(
+                design.terms[term],
+                metric=sample.metrics[metric],
+                effect=effect,
+                low=low,
+                high=high,
+                p=p[term],
+                flagged=bool(large[term]),
+                could_be_noise=doubtful,
+                note=_COULD_BE_NOISE if doubtful else _UNCORRECTED,
+            )
 
 
 def _tied_like_ratings(sample: DiagnosisSample, metric: int) -> Floats:
@@ -264,7 +341,7 @@ def _varying_scores(sample: DiagnosisSample, design: _Design) -> Iterator[tuple[
 
 
 def _matters(design: _Design, effects: Floats) -> Bools:
-    factors = np.array([term["factor"] for term in design.terms])
+    factors = np.array([term.factor for term in design.terms])
     smallest = np.array([SMALLEST_EFFECT[factor] for factor in factors])
     large: Bools = np.abs(effects) >= smallest
     systems = factors == "system"
@@ -273,8 +350,3 @@ def _matters(design: _Design, effects: Floats) -> Bools:
         apart = (effects - np.median(effects[systems])) * np.sign(effects)
         large &= ~systems | (apart >= smallest)
     return large
-
-
-def _row(sample: DiagnosisSample, metric: int, effect: float, low: float, high: float) -> Row:
-    about: Row = {"dimension": sample.dimension, "metric": sample.metrics[metric]}
-    return about | {"effect": effect, "low": low, "high": high}

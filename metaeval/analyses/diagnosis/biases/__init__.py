@@ -1,0 +1,1 @@
+"""Does a metric reward length, or favour a system?"""

@@ -1,1 +1,0 @@
-"""TEMPORARY: each table moves to its analysis."""
