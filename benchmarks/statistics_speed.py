@@ -49,7 +49,8 @@ def as_study(sample: Sample) -> tuple[Dataset, list[Scores]]:
 
 def agreement(dataset: Dataset, scores: list[Scores]) -> None:
     options = AgreementOptions()
-    measure_agreement(dataset, scores, align(dataset, scores, options), options)
+    for aligned in align(dataset, scores, options):
+        measure_agreement(dataset, scores, aligned, options)
 
 
 def scaled(timing: Timing, factor: float) -> Timing:

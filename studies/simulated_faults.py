@@ -4,6 +4,13 @@ Every output has a true quality. Raters and fair metrics see it through noise of
 a planted fault changes only the metric named `planted`.
 """
 
+import re
+
+from metaeval.analyses import registry
+from metaeval.analyses.options import AnalysisOptions
+from metaeval.analyses.run import analyse
+from metaeval.progress import SILENT
+
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -11,24 +18,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.agreement.confounding import system_exposures
-from metaeval.analyses.agreement.measure import measure_agreement
-from metaeval.analyses.agreement.own_rows import allow_for_gaps
-from metaeval.analyses.agreement.systems import system_rows, system_table
-from metaeval.analyses.alignment import align
-from metaeval.analyses.diagnosis.biases import find_biases
-from metaeval.analyses.diagnosis.diagnose import diagnose
-from metaeval.analyses.diagnosis.groupings import groupings
-from metaeval.analyses.diagnosis.reversals import find_reversals
-from metaeval.analyses.diagnosis.sample import draw_sample
-from metaeval.analyses.diagnosis.slices import SMALLEST_SHORTFALL, find_slices, shortfall_in
-from metaeval.analyses.legacy import Tables
-from metaeval.analyses.options import DiagnosisOptions
-from metaeval.analyses.verdict.decide import give_verdict
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.length import Length
 from metaeval.metrics.scores import Scores
-from metaeval.stats.ranking import adjust_p
 
 DOMAINS = np.array(["legal", "news", "sport"])
 FAILING_DOMAIN, FAVOURED_SYSTEM = "legal", "system 2"
@@ -152,76 +144,36 @@ def _votes(seen, world, generator):
     return {"preferences": pd.concat(votes, ignore_index=True)}
 
 
-def diagnosis_of(dataset, scores, **options):
-    """The tables of agreement and of the diagnosis, by name."""
-    options = DiagnosisOptions(**{"jobs": 1} | options)
-    aligned = align(dataset, scores, options)
-    agreement = measure_agreement(dataset, scores, aligned, options)
-    agreement = allow_for_gaps(agreement, dataset, scores, aligned, options)
-    found = agreement | diagnose(dataset, scores, aligned, agreement, options)
-    return (found | give_verdict(dataset, scores, aligned, found, options)).frames
+def diagnosis_of(dataset, scores, analyses=registry.ANALYSES, **options):
+    """The tables of these analyses and of the verdict, by name."""
+    options = AnalysisOptions(**{"jobs": 1} | options)
+    return analyse(dataset, scores, options, SILENT, analyses=analyses)[1].tables
 
 
-def flags_in(world, seed):
+def flags_in(world, seed, analyses=registry.ANALYSES):
     """Diagnose one simulated study. Flags need no draws, which only give intervals."""
-    dataset, scores = simulate(world, seed)
-    coefficient = "pairwise_accuracy" if world.scale == "preference" else "pearson"
-    return diagnosis_of(
-        dataset, scores, by="domain", draws=0, levels="pooled", coefficients=coefficient, seed=seed
-    )
+    options = {"by": "domain", "draws": 0, "levels": "pooled", "seed": seed}
+    return diagnosis_of(*simulate(world, seed), analyses, coefficients=_coefficient(world), **options)
 
 
 def faults_in(world, seed):
-    """The rows of `slices`, `biases` and `reversals` alone, which is several times quicker."""
-    dataset, scores = simulate(world, seed)
-    options = DiagnosisOptions(by="domain", draws=0, seed=seed, jobs=1)
-    (aligned,) = align(dataset, scores, options)
-    sample = draw_sample(dataset, aligned, {"length"}, seed)
-    rows = {"slices": [], "reversals": []}
-    # Estimates are most of a slice's cost, and matter only where a shortfall may be flagged.
-    shortfalls = [shortfall_in(sample, each) for each in groupings(dataset, sample, options.by)]
-    p, size = (
-        np.concatenate(
-            [getattr(each, name)[list(sample.contenders), :-1].ravel() for each in shortfalls]
-        )
-        for name in ("p", "size")
-    )
-    if ((p * np.isfinite(p).sum() < 0.5) & (size >= SMALLEST_SHORTFALL)).any():
-        rows["slices"] = list(find_slices(dataset, sample, None, options))
-    else:
-        rows["slices"] = [{"p": value, "flagged": False} for value in p]
-    rows["biases"] = find_biases(sample, options.confidence)
-    tests = rows["slices"] + rows["biases"]
-    for test, p in zip(
-        tests, adjust_p(np.array([test["p"] for test in tests]), "holm"), strict=True
-    ):
-        test["flagged"] &= p < 0.05
-    if aligned.systems is not None:
-        systems = system_table(dataset, aligned, system_rows(dataset, scores, aligned, "mean"))
-        exposures = system_exposures(dataset, "quality")
-        found = find_reversals(
-            aligned, pd.DataFrame(systems), {"length"}, 0.05, lambda _: None, exposures
-        )
-        rows["reversals"] = list(found)
-    return rows
+    """The rows of `slices`, `biases` and `reversals` alone, which is quicker."""
+    tables = flags_in(world, seed, [registry.SLICES, registry.BIASES, registry.REVERSALS])
+    return {name: tables[name].to_dict("records") for name in ("slices", "biases", "reversals")}
 
 
 def choices_in(world, seed):
     """The verdict's code for single outputs and for systems, at the default levels."""
-    dataset, scores = simulate(world, seed)
-    coefficient = "pairwise_accuracy" if world.scale == "preference" else "pearson"
-    options = DiagnosisOptions(draws=100, coefficients=coefficient, seed=seed, jobs=1)
-    aligned = align(dataset, scores, options)
-    # No slice, bias or ceiling bears on the choice, so those tables are left empty.
-    found = _empty_tables() | measure_agreement(dataset, scores, aligned, options, ceilings=False)
-    verdict = give_verdict(dataset, scores, aligned, found, options).frames["verdict"]
+    blocking = [registry.MISSING_SCORES, registry.DIRECTION, registry.LEVELS, registry.DESIGN]
+    options = {"draws": 100, "coefficients": _coefficient(world), "seed": seed}
+    verdict = diagnosis_of(*simulate(world, seed), blocking, **options)["verdict"]
     return dict(zip(verdict["topic"], verdict["code"], strict=True))
 
 
-@cache
-def _empty_tables():
-    names = "slices", "biases", "reversals", "winners", "gaps", "plans", "combinations"
-    return Tables.of(dict.fromkeys(names, ()))
+def _coefficient(world):
+    return "pairwise_accuracy" if world.scale == "preference" else "pearson"
+
+
 
 
 def anything_flagged(tables):
@@ -230,13 +182,10 @@ def anything_flagged(tables):
 
 def fault_is_named(tables, fault):
     """Whether a sentence of the verdict names the planted metric together with its fault."""
-    code, fields = {
-        "domain": ("fails_in_slice", {"by": "domain", "slice": FAILING_DOMAIN}),
-        "length": ("length_bias", {"upward": True}),
-        "system": ("system_bias", {"system": FAVOURED_SYSTEM, "upward": True}),
+    code, pattern = {
+        "domain": ("fails_in_slice", f"where domain is “{FAILING_DOMAIN}”"),
+        "length": ("length_bias", "long outputs"),
+        "system": ("system_bias", f"favours? the system “{FAVOURED_SYSTEM}”"),
     }[fault]
-    return any(
-        "planted" in note.fields["metrics"] and fields.items() <= note.fields.items()
-        for note in tables["verdict"]["text"]
-        if note.code == code
-    )
+    sentences = tables["verdict"].query("code == @code")["text"]
+    return any(re.search(f"planted.*{pattern}", text) for text in sentences)

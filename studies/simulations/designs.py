@@ -1,16 +1,17 @@
 """Whether fair metrics are accused where the design is uneven."""
 
+from metaeval.analyses.diagnosis.biases.regression import find_biases, measure_biases
+from metaeval.analyses.diagnosis.design import raters_confounded
+from metaeval.analyses.options import AnalysisOptions
+from metaeval.analyses.run import gather_evidence
+from metaeval.progress import SILENT
+
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.agreement.confounding import confound_facts, system_exposures
-from metaeval.analyses.alignment import align
-from metaeval.analyses.diagnosis.biases import excuse_raters, find_biases
-from metaeval.analyses.diagnosis.sample import draw_sample
-from metaeval.analyses.options import AgreementOptions
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 from metaeval.stats.ranking import adjust_p
@@ -86,17 +87,18 @@ DESIGNS = {
 
 
 def outcome(dataset: Dataset, scores: list[Scores]) -> dict[str, bool]:
-    (aligned,) = align(dataset, scores, AgreementOptions())
-    rows = find_biases(draw_sample(dataset, aligned, (), seed=0), CONFIDENCE)
-    clear = adjust_p(np.array([row["p"] for row in rows]), "holm") < 1 - CONFIDENCE
+    options = AnalysisOptions(draws=0, levels="pooled", confidence=CONFIDENCE, jobs=1)
+    (evidence,) = gather_evidence(dataset, scores, options, SILENT).dimensions
 
-    def accused() -> bool:
-        return any(row["flagged"] and sure for row, sure in zip(rows, clear, strict=True))
+    def accuses(rows: list) -> bool:
+        clear = adjust_p(np.array([row.p for row in rows]), "holm") < 1 - CONFIDENCE
+        return any(row.flagged and sure for row, sure in zip(rows, clear, strict=True))
 
-    unguarded = accused()
-    excuse_raters(rows, system_exposures(dataset, "quality"))
-    named = any(confound_facts(dataset, aligned, "mean"))
-    return {"bias": accused(), "unguarded": unguarded, "confound": named}
+    return {
+        "bias": accuses(find_biases(evidence)),
+        "unguarded": accuses(measure_biases(evidence.sample, CONFIDENCE)),
+        "confound": bool(raters_confounded(dataset, "quality", "mean")),
+    }
 
 
 def simulate(runs: int, seed: int) -> pd.DataFrame:

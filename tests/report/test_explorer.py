@@ -7,7 +7,7 @@ import pandas as pd
 import metaeval
 from metaeval.analyses.diagnosis import explorer as tables
 from metaeval.analyses.view import dimension_views
-from metaeval.report.explorer import explorer
+from metaeval.analyses.diagnosis.explorer import explorer
 from tests.studies import rated_outputs
 
 

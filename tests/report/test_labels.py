@@ -8,7 +8,7 @@ import metaeval
 from metaeval.analyses.view import dimension_views
 from metaeval.render.document import Table
 from metaeval.report.outline import first_screen, full_report
-from metaeval.report.sections.thresholds import thresholds
+from metaeval.analyses.agreement.thresholds import THRESHOLDS
 from tests.studies import rated_outputs
 
 LOW = " (lower is better)"
@@ -64,4 +64,4 @@ def test_the_first_screen_has_no_uncorrected_share_beside_the_corrected_standing
 def test_a_threshold_is_above_zero_only_where_no_score_lies_between(rejected, rule):
     frame = pd.DataFrame({"rating": [0, 0, 1, 1] * 20, "m": [0, rejected, 1e-25, 2e-25] * 20})
     (view,) = dimension_views(metaeval.evaluate(frame, [], scores="m", draws=0))
-    assert thresholds(view)[0].rows[0][1].text == rule
+    assert THRESHOLDS.sections["Accept or reject"](view)[0].rows[0][1].text == rule

@@ -94,8 +94,8 @@ def _too_little(use: Use, board: Leaderboard, evidence: Evidence) -> Choice | No
             f"So far {described(board, board.leader)} leads." if board.leader else "",
             *_remarks(use, board, evidence),
         )
-        step = f"Get ratings for at least {fewest} {unit}s. `metaeval sample` draws a sheet to "
-            "fill in."
+        step = f"Get ratings for at least {fewest} {unit}s. "
+        step += "`metaeval sample` draws a sheet to fill in."
         return Choice(notice("too_few", text), notice("rate_more", step))
 
     if use == "systems" and 1 < (count := len(evidence.system_sizes)) < _FEWEST_SYSTEMS:

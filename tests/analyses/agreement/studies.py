@@ -1,11 +1,12 @@
 """Datasets and scores made by hand, for the tests of agreement."""
 
+from metaeval.analyses.options import AnalysisOptions
+from metaeval.analyses.run import analyse
+from metaeval.progress import SILENT
+
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.agreement.measure import measure_agreement
-from metaeval.analyses.alignment import align
-from metaeval.analyses.options import AgreementOptions
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 
@@ -47,8 +48,8 @@ def simulated(systems=6, items=30, raters=1, seed=0, **fields):
 
 
 def agreement(dataset, scores, **options):
-    options = AgreementOptions(**{"draws": 50, "jobs": 1} | options)
-    return measure_agreement(dataset, scores, align(dataset, scores, options), options)
+    options = AnalysisOptions(**{"draws": 50, "jobs": 1, "diagnose": False} | options)
+    return analyse(dataset, scores, options, SILENT)[1]
 
 
 def only(table, **values):
@@ -57,8 +58,6 @@ def only(table, **values):
     return table.iloc[position]
 
 
-def said(cell):
-    """The fields of each note in a table's cell, or in a list of notes, by code."""
-    if isinstance(cell, str):
-        cell = cell.fields["notes"] if cell and cell.code == "several" else filter(None, [cell])
-    return {getattr(note, "code", ""): getattr(note, "fields", {}) for note in cell}
+def said(notes):
+    """The text of each note, by its code."""
+    return {note.code: str(note) for note in notes if note}

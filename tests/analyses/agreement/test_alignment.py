@@ -41,7 +41,7 @@ def test_ratings_are_pooled_and_unrated_candidates_counted(pool, candidates, rat
     dataset = rated([0, 0, 1], None, [[1, 2, 6], [NAN] * 3, [NAN, 2, NAN]])
     found = aligned(dataset, scored(m=[1, 2, 3]), pool=pool)
     assert (found.candidates.tolist(), found.ratings.tolist()) == (candidates, ratings)
-    assert said(found.notes)["unrated_candidates"]["unrated"] == 1
+    assert "given to 1 of" in said(found.notes)["unrated_candidates"]
 
 
 def test_standardising_removes_each_raters_level_and_spread():
@@ -77,9 +77,9 @@ def test_lower_is_better_is_turned_once_and_systems_keep_raw_values():
     usual, turned = agreement(dataset, scores), agreement(flipped, errors)
     for column in ("estimate", "low", "high"):
         np.testing.assert_allclose(
-            *(each.frames["correlations"][column] for each in (usual, turned))
+            *(each.tables["correlations"][column] for each in (usual, turned))
         )
-    a, b = (only(each.frames["systems"], system="s2", metric="good") for each in (usual, turned))
+    a, b = (only(each.tables["systems"], system="s2", metric="good") for each in (usual, turned))
     assert (b.score, b.rating) == pytest.approx((-a.score, 6 - a.rating))
     assert (b.score_rank, b.rating_rank) == (a.score_rank, a.rating_rank)
     assert {"scores_flipped", "ratings_flipped"} <= set(said(turned.notes))
@@ -89,20 +89,20 @@ def test_a_row_that_one_metric_cannot_score_is_left_out_for_all():
     dataset, scores = simulated()
     scores[1].values[:2] = NAN, np.inf
     tables = agreement(dataset, scores, levels="pooled", coefficients="pearson")
-    row = only(tables.frames["correlations"], metric="good")
+    row = only(tables.tables["correlations"], metric="good")
     expected = stats.pearsonr(scores[0].values[2:], dataset.ratings["value"][2:])[0]
     assert (row.estimate, row.n) == (pytest.approx(expected), 178)
-    assert said(tables.notes)["scores_missing"]["by_metric"] == {"poor": 2}
+    assert "(poor: 2)" in said(tables.notes)["scores_missing"]
 
 
 def test_a_metric_that_scores_nothing_leaves_the_others_alone():
     dataset, scores = simulated()
-    table = agreement(dataset, scores + scored(empty=[NAN] * 180)).frames["correlations"]
+    table = agreement(dataset, scores + scored(empty=[NAN] * 180)).tables["correlations"]
     empty = table["metric"] == "empty"
     assert (
         table[~empty]
         .reset_index(drop=True)
-        .equals(agreement(dataset, scores).frames["correlations"])
+        .equals(agreement(dataset, scores).tables["correlations"])
     )
     assert table[empty]["estimate"].isna().all()
     assert (table[empty]["note"] != "").all()
@@ -117,7 +117,7 @@ def test_corpus_scores_use_the_counts_of_rows_that_have_no_score(unscored, pool)
     values = counts[:, 0] / counts[:, 1]
     values[unscored] = NAN
     rate = Scores("rate", values, higher_is_better=False, metric=Rate(), counts=counts)
-    frames = agreement(dataset, [*scores, rate], pool=pool, coefficients="pearson").frames
+    frames = agreement(dataset, [*scores, rate], pool=pool, coefficients="pearson").tables
     errors, words = counts.reshape(6, 30, 2).sum(axis=1).T
     means = dataset.ratings.groupby("candidate")["value"].mean().to_numpy().reshape(6, 30).mean(1)
     row = only(frames["correlations"], metric="rate", level="system")
@@ -131,6 +131,6 @@ def test_a_system_without_a_corpus_score_is_left_out_for_all_and_counted():
     counts = np.random.default_rng(0).integers(1, 20, (180, 2)).astype(float)
     counts[:30] = 0
     rate = Scores("rate", np.full(180, NAN), metric=Rate(), counts=counts)
-    table = agreement(dataset, [*scores, rate], levels="system").frames["correlations"]
+    table = agreement(dataset, [*scores, rate], levels="system").tables["correlations"]
     assert set(table["n"]) == {5}
     assert table["note"].str.contains("1 of 6 systems").all()

@@ -58,7 +58,7 @@ def test_adjusted_pooling_removes_the_offsets_of_linked_raters():
         metaeval.evaluate(harsh_raters(overlap=True), pool=pool, **BY_PEARSON)
         for pool in ("mean", "adjusted")
     )
-    assert plain.verdict["text"][0].fields["linked"]
+    assert "Use --pool adjusted" in plain.verdict["text"][0]
     before, after = (only(each.correlations, level="system") for each in (plain, adjusted))
     assert before.estimate < 0.95 < 0.98 < after.estimate
     assert recommended(adjusted, "systems") == "m"
@@ -97,7 +97,8 @@ def test_groups_of_systems_that_never_meet_are_not_put_in_one_order():
     low = votes[["model_a", "model_b"]].astype(int) < 3
     results = metaeval.evaluate(votes[low["model_a"] == low["model_b"]], **QUICK)
     first = results.verdict["text"][0]
-    assert (first.code, first.fields["systems"]) == ("votes_not_connected", ["0", "1", "2"])
+    assert first.code == "votes_not_connected"
+    assert "links 0, 1, 2 to the other systems" in first
     assert recommended(results, "systems") == ""
     assert only(results.correlations, level="system").n == 17
     assert results.systems[["rating", "rating_rank"]].count().tolist() == [20, 17]
@@ -112,7 +113,7 @@ def test_one_voter_twice_is_no_agreement(sides):
         again = votes.assign(**sides, m_a=0.0, m_b=gap, winner=np.where(gap > 0, "B", "A"))
     results = metaeval.evaluate(pd.concat([votes, again]), **QUICK)
     assert results.raters["alpha_nominal"].isna().all()
-    assert said(results.raters["note"][0])["repeats_left_out"] == {"count": 50}
+    assert "Left out: 50 repeats" in results.raters["note"][0]
     assert results.ceilings.empty
 
 
@@ -121,34 +122,34 @@ def test_an_interval_that_rests_on_one_item_is_withheld():
     table = metaeval.evaluate(path, **QUICK | {"scores": "judge"}).correlations
     assert table["estimate"][0] == pytest.approx(-0.48, abs=0.005)
     assert table[["low", "high", "se"]].isna().all(axis=None)
-    assert "draws_undefined" in said(table["note"][0])
+    assert "is undefined without them" in table["note"][0]
 
 
 def test_the_answer_for_the_same_systems_stands_beside_the_one_for_new_systems():
     study, options = simulated(systems=8, items=60), {"levels": "system", "coefficients": "pearson"}
     tables, fixed = agreement(*study, **options), agreement(*study, resample="items", **options)
-    row, expected = (each.frames["correlations"].iloc[0] for each in (tables, fixed))
+    row, expected = (each.tables["correlations"].iloc[0] for each in (tables, fixed))
     assert (row.same_systems_low, row.same_systems_high) == (expected.low, expected.high)
     assert row.low < row.same_systems_low < row.estimate
     assert 0.9 < row.noise_ceiling < 1
-    pair, expected = (each.frames["comparisons"].iloc[0] for each in (tables, fixed))
+    pair, expected = (each.tables["comparisons"].iloc[0] for each in (tables, fixed))
     assert pair.same_systems_p == expected.p_adjusted
-    assert [fact.note.code for fact in tables.facts] == ["for_the_same_systems"]
+    assert "for_the_same_systems" in said(tables.notes)
 
 
 def test_a_system_that_carries_the_correlation_is_named():
     ratings, m = np.random.default_rng(0).normal(size=(2, 10, 1))
     ratings[3], m[3] = -9, -9
-    (fact,) = agreement(*grid(ratings, {"m": m}), levels="system").facts
+    notes = said(agreement(*grid(ratings, {"m": m}), levels="system").notes)
     rest = np.corrcoef(np.delete(ratings, 3), np.delete(m, 3))[0, 1]
-    assert (fact.note.fields["system"], fact.note.fields["value"]) == ("s3", pytest.approx(rest))
+    assert f"with s3, and {rest:.2f} without" in notes["one_system_carries"]
 
 
 def test_peoples_figures_for_systems_do_not_move_with_a_metrics_failures():
     dataset, scores = simulated()
-    whole = agreement(dataset, scores, draws=0).frames["systems"]
+    whole = agreement(dataset, scores, draws=0).tables["systems"]
     scores[0].values[:45] = np.nan
-    table = agreement(dataset, scores, draws=0).frames["systems"]
+    table = agreement(dataset, scores, draws=0).tables["systems"]
     people = ["system", "rating", "pooled_rating", "rating_rank"]
     assert table[people].equals(whole[people])
     assert table["n"].tolist()[:3] == [0, 15, 30]

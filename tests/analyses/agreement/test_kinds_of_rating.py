@@ -29,7 +29,7 @@ POOLED_PEARSON = {"levels": "pooled", "coefficients": "pearson"}
 def test_alpha_and_the_ceiling_set_each_rater_against_the_others():
     dataset, scores = simulated(raters=3, ids=True)
     panel = dataset.ratings["value"].to_numpy().reshape(-1, 3).T
-    frames = agreement(dataset, scores, **POOLED_PEARSON).frames
+    frames = agreement(dataset, scores, **POOLED_PEARSON).tables
     others = (panel.sum(axis=0) - panel) / 2
     for metric, sides in [("raters", panel), ("good", [scores[0].values] * 3)]:
         expected = np.mean([stats.pearsonr(*pair)[0] for pair in zip(sides, others, strict=True)])
@@ -44,7 +44,7 @@ def test_alpha_and_the_ceiling_set_each_rater_against_the_others():
 def test_a_column_called_raters_does_not_replace_the_ceiling():
     dataset, (good, _) = simulated(raters=2, ids=True)
     plain, named = (
-        agreement(dataset, scored(**{name: good.values}), **POOLED_PEARSON).frames["ceilings"]
+        agreement(dataset, scored(**{name: good.values}), **POOLED_PEARSON).tables["ceilings"]
         for name in ("m", "raters")
     )
     assert named["metric"].tolist() == ["raters", "raters (metric)"]
@@ -54,22 +54,22 @@ def test_a_column_called_raters_does_not_replace_the_ceiling():
 def test_ratings_stored_in_order_of_value_do_not_raise_the_ceiling():
     rng = np.random.default_rng(0)
     dataset = rated(range(2000), None, np.sort(rng.integers(4, size=(2000, 3)), axis=1))
-    frames = agreement(dataset, scored(m=rng.random(2000)), **POOLED_PEARSON).frames
+    frames = agreement(dataset, scored(m=rng.random(2000)), **POOLED_PEARSON).tables
     assert abs(only(frames["ceilings"], metric="raters").estimate) < 0.05
 
 
 def test_one_rating_a_candidate_gives_no_ceiling():
-    frames = agreement(*simulated()).frames
+    frames = agreement(*simulated()).tables
     assert frames["ceilings"].empty
     assert frames["raters"]["note"][0].code == "no_second_rater"
 
 
 def test_a_rater_who_rates_twice_is_not_two_raters():
     dataset, scores = simulated(raters=2, ids=True)
-    frames = agreement(replace(dataset, ratings=dataset.ratings.assign(rater="r")), scores).frames
+    frames = agreement(replace(dataset, ratings=dataset.ratings.assign(rater="r")), scores).tables
     assert frames["ceilings"].empty
     assert np.isnan(frames["raters"]["alpha_interval"][0])
-    assert said(frames["raters"]["note"][0])["repeats_left_out"] == {"count": 180}
+    assert "Left out: 180 repeats" in frames["raters"]["note"][0]
 
 
 @pytest.fixture
@@ -81,7 +81,7 @@ def verdicts():
 
 def test_classifier_figures_and_curves_match_scikit_learn(verdicts):
     items, accepted, values = verdicts
-    frames = agreement(rated(items, None, 1 + 4 * accepted), scored(m=values)).frames
+    frames = agreement(rated(items, None, 1 + 4 * accepted), scored(m=values)).tables
     auc, precision = (
         only(frames["correlations"], level="pooled", coefficient=name)
         for name in ("auc", "average_precision")
@@ -109,7 +109,7 @@ def test_the_threshold_is_judged_on_items_it_was_not_chosen_on(verdicts, beta, s
     folds = item_folds(items, 5, seed=0)
     passed = values >= np.array([best(folds != fold) for fold in range(5)])[folds]
     scores = [Scores("m", values * sign, higher_is_better=sign > 0)]
-    row = agreement(rated(items, None, accepted), scores, beta=beta).frames["thresholds"].iloc[0]
+    row = agreement(rated(items, None, accepted), scores, beta=beta).tables["thresholds"].iloc[0]
     assert (row.threshold * sign, row.accept == "at least") == (best(folds >= 0), sign > 0)
     for prefix, decisions in (("held_out_", passed), ("", values >= best(folds >= 0))):
         names = "true_negatives", "false_positives", "false_negatives", "true_positives"
@@ -125,17 +125,17 @@ def test_the_threshold_is_judged_on_items_it_was_not_chosen_on(verdicts, beta, s
 def test_long_curves_are_thinned_and_keep_their_ends():
     values = np.random.default_rng(2).normal(size=5000)
     dataset = rated(range(5000), None, np.arange(5000) % 2)
-    curve = agreement(dataset, scored(m=values), draws=0).frames["curves"]
+    curve = agreement(dataset, scored(m=values), draws=0).tables["curves"]
     assert 200 < len(curve) <= 300
     assert curve["threshold"].iloc[[0, -1]].tolist() == [values.max(), values.min()]
 
 
 def test_the_majority_accepts_and_even_splits_are_counted():
     ratings = [[1, 1, 0], [0, 0, 1], [1, 0, np.nan], [1, 1, 1], [0, 0, 0]]
-    frames = agreement(rated(range(5), None, ratings), scored(m=[4, 2, 9, 1, 0])).frames
+    frames = agreement(rated(range(5), None, ratings), scored(m=[4, 2, 9, 1, 0])).tables
     row = only(frames["correlations"], coefficient="auc")
     assert (row.estimate, row.n) == (0.75, 4)
-    assert said(row.note)["even_splits"] == {"count": 1}
+    assert "1 candidate on which raters split evenly" in row.note
 
 
 def voted(items, votes, systems=None):
@@ -147,16 +147,16 @@ def test_a_tie_in_score_counts_one_half_and_tied_votes_are_left_out():
     votes = [(0, 1, 1), (2, 3, -1), (4, 5, 1), (6, 7, 0), (1, 0, -1)]
     scores = scored(m=[2, 1, 0.3, 0.1 + 0.2, 1, 3, 1, 1.5])
     tables = agreement(voted(np.arange(8) // 2, votes), scores)
-    (row,) = tables.frames["correlations"].itertuples()
+    (row,) = tables.tables["correlations"].itertuples()
     assert (row.coefficient, row.estimate, row.n, row.chance) == (
         "pairwise_accuracy",
         2.5 / 4,
         4,
         0.5,
     )
-    assert said(tables.notes)["tied_votes"] == {"dimension": "best", "count": 1, "total": 5}
+    assert "In best, raters called a tie in 1 of 5 votes" in said(tables.notes)["tied_votes"]
     table = agreement(voted(np.arange(8) // 2, votes), scores, levels="within_item")
-    assert table.frames["correlations"]["estimate"][0] == 1.5 / 3
+    assert table.tables["correlations"]["estimate"][0] == 1.5 / 3
 
 
 def test_calibrated_accuracy_on_votes_asks_the_metric_to_call_ties():
@@ -164,7 +164,7 @@ def test_calibrated_accuracy_on_votes_asks_the_metric_to_call_ties():
     votes = [(2 * at, 2 * at + 1, int(lead / 2)) for at, lead in enumerate(leads)]
     scores = scored(m=np.column_stack([leads, np.zeros(40)]), flat=np.zeros(80))
     names = ["calibrated_accuracy", "held_out_accuracy"]
-    table = agreement(voted(items, votes), scores, coefficients=names).frames["correlations"]
+    table = agreement(voted(items, votes), scores, coefficients=names).tables["correlations"]
     assert table["estimate"].tolist() == [1, 0.5] * 2
     assert table["chance"].tolist() == pytest.approx([0.5] * 4)
 
@@ -172,7 +172,7 @@ def test_calibrated_accuracy_on_votes_asks_the_metric_to_call_ties():
 def test_votes_rank_systems_by_their_share_of_wins():
     items, systems = np.divmod(np.arange(60), 3)
     votes = [(3 * item + a, 3 * item + b, -1) for item in range(20) for a, b in [(0, 1), (1, 2)]]
-    frames = agreement(voted(items, votes, systems), scored(m=systems)).frames
+    frames = agreement(voted(items, votes, systems), scored(m=systems)).tables
     assert frames["systems"]["rating"].tolist() == [0, 0.5, 1]
     assert frames["correlations"]["level"].tolist() == ["pooled", "system"]
     assert frames["correlations"]["estimate"].tolist() == [1, 1]
@@ -181,7 +181,7 @@ def test_votes_rank_systems_by_their_share_of_wins():
 def test_voters_are_set_against_each_other_whichever_side_was_shown_first():
     pattern = [(0, 1, 1), (1, 0, -1), (0, 1, 1), (1, 0, 1)]
     votes = [(2 * item + a, 2 * item + b, value) for item in range(12) for a, b, value in pattern]
-    frames = agreement(voted(np.arange(24) // 2, votes), scored(m=[1, 0] * 12)).frames
+    frames = agreement(voted(np.arange(24) // 2, votes), scored(m=[1, 0] * 12)).tables
     assert frames["ceilings"]["estimate"].tolist() == [0.75, 1]
     assert frames["raters"]["candidates"][0] == 12
 
@@ -189,5 +189,5 @@ def test_voters_are_set_against_each_other_whichever_side_was_shown_first():
 def test_votes_on_unscored_candidates_are_counted():
     dataset = voted(np.arange(6) // 2, [(0, 1, 1), (2, 3, 1), (4, 5, 1)])
     tables = agreement(dataset, scored(m=[np.nan, 1, 2, 1, 1, 2]))
-    assert tables.frames["correlations"][["estimate", "n"]].to_numpy().tolist() == [[0.5, 2]]
-    assert said(tables.notes)["scores_missing"]["votes"] == 1
+    assert tables.tables["correlations"][["estimate", "n"]].to_numpy().tolist() == [[0.5, 2]]
+    assert "and 1 vote on them" in said(tables.notes)["scores_missing"]

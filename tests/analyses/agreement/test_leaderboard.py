@@ -1,5 +1,7 @@
 import re
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from metaeval.analyses.agreement.leaderboard import Comparison, Entry, Leaderboa
 from metaeval.analyses.view import dimension_views
 from metaeval.render.document import Section
 from metaeval.render.latex import to_latex
-from metaeval.report.sections import ranking
+from metaeval.analyses.agreement import ranking
 from tests.analyses.diagnosis.helpers import evaluate, recommended, said, scored
 
 
@@ -32,7 +34,7 @@ def test_the_baseline_is_ranked_but_never_leads_or_makes_others_sparse():
 def leaders_shown(results):
     """The first metric of the table, the terminal, the LaTeX and the figure."""
     (view,) = dimension_views(results)
-    figure, table = ranking.of_dimension(view)
+    figure, table = ranking.ranking(view)
     drawn = figure.draw().panels[0].y.ticks[0][1]
     metric = "steady|shy|exact|rough"
     latex = to_latex(Section("", [table])).partition("midrule")[2]
@@ -48,7 +50,7 @@ def test_a_metric_that_is_constant_on_most_items_leads_nowhere(tmp_path):
     frame["shy"] = frame["rating"] * (frame["item"] < 30)
     results = evaluate(frame, scores=["steady", "shy"], levels="within_item")
     assert recommended(results) == results.winners["metric"].item() == "steady"
-    assert said(results)["passed_over"]["others"] == ["shy"]
+    assert "shy scores higher, but only by leaving out" in results.verdict["text"][0]
     table = results.correlations.set_index("metric")
     assert table["rank"].to_dict() == {"steady": 1, "shy": 2}
     assert table["first_place"].dropna().to_dict() == {"steady": 1}
@@ -65,7 +67,7 @@ def test_a_metric_that_is_beaten_on_shared_items_does_not_lead():
     rows = results.correlations.set_index("metric")
     assert rows.loc["shy", "estimate"] > rows.loc["exact", "estimate"]
     assert recommended(results) == "exact"
-    assert said(results)["clearly_ahead"]["others"] == ["shy"]
+    assert "It is clearly ahead of shy." in results.verdict["text"][0]
     assert results.winners["metric"].tolist() == ["exact"] * 4
     assert rows["first_place"].dropna().to_dict() == {"exact": 1}
 
@@ -81,6 +83,6 @@ def test_every_view_of_a_random_study_has_the_same_leader(seed):
     coefficient = str(rng.choice(["pearson", "kendall", "pairwise_accuracy"]))
     results = evaluate(frame, scores=names, levels=levels, coefficients=coefficient, draws=40)
     choice = results.verdict.query("topic in ('outputs', 'systems')")["text"].iloc[0]
-    leader = choice.fields["best"].fields["metric"]
+    leader = re.search(r"(\w+) \(", choice)[1]
     assert leaders_shown(results) == {leader} == {results.winners["metric"].iloc[0]}
     assert results.correlations.query("metric == @leader")["rank"].iloc[0] == 1

@@ -13,12 +13,11 @@ def evaluate(frame, **options):
 
 
 def said(results, topic=None):
-    """The fields of each sentence of the verdict by its code, those within others included."""
+    """The first sentence of the verdict with each code."""
     verdict = results["verdict"] if isinstance(results, dict) else results.verdict
     found = {}
-    for note in verdict["text"][verdict["topic"] == topic] if topic else verdict["text"]:
-        for each in (note, *note.fields.get("remarks", ())):
-            found.setdefault(each.code, each.fields)
+    for text in verdict["text"][verdict["topic"] == topic] if topic else verdict["text"]:
+        found.setdefault(text.code, str(text))
     return found
 
 

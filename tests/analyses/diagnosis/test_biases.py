@@ -4,7 +4,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from metaeval.analyses.diagnosis.biases import settle_notes
+from metaeval.analyses.diagnosis.biases.regression import Bias
 from studies.simulated_faults import World, diagnosis_of, flags_in, simulate
 from tests.analyses.diagnosis.helpers import evaluate, scored
 
@@ -70,7 +70,7 @@ def test_only_clear_reversals_are_flagged():
 
 
 def test_noise_is_not_said_to_explain_an_effect_whose_p_denies_it():
-    rows = [{"p_adjusted": p, "flagged": False, "could_be_noise": True} for p in (0.001, 0.4)]
-    settle_notes(rows, 0.05)
-    assert [row["could_be_noise"] for row in rows] == [False, True]
-    assert rows[0]["note"].code == "little_bias_left"
+    row = Bias(dimension="d", metric="m", factor="length", term="length", n=9, could_be_noise=True)
+    rows = [row.adjusted(p, 0.05) for p in (0.001, 0.4)]
+    assert [row.could_be_noise for row in rows] == [False, True]
+    assert rows[0].note.code == "little_bias_left"

@@ -55,13 +55,13 @@ def test_with_one_rater_a_bias_that_noise_could_feign_is_a_caveat_and_no_flag():
     assert length["low"] > 4
     assert not length["corrected"]
     assert not anything_flagged(tables)
-    assert said(tables)["noise_unmeasured"]["doubt"].fields["system"] is None
+    assert "may favour long outputs" in said(tables)["noise_unmeasured"]
 
 
 def test_an_uncorrected_flag_is_worded_as_an_appearance():
     verdict = said(flags_in(World(fault="system", raters=1), seed=0))
-    assert not verdict["system_bias"]["sure"]
-    assert verdict["noise_unmeasured"]["exaggerates"]
+    assert "appears to favour" in verdict["system_bias"]
+    assert "may exaggerate" in verdict["noise_unmeasured"]
 
 
 @pytest.mark.parametrize("raters", [1, 3])

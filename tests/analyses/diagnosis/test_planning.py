@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from metaeval.analyses.alignment import align
-from metaeval.analyses.diagnosis.pairs import sample_pairs
+from metaeval.analyses.diagnosis.sample import sample_pairs
 from metaeval.analyses.diagnosis.planning import items_needed
 from metaeval.analyses.diagnosis.sample import draw_sample
 from metaeval.analyses.options import DiagnosisOptions

@@ -111,4 +111,4 @@ def test_large_data_is_diagnosed_on_a_stated_sample(monkeypatch):
     monkeypatch.setattr(sample, "MOST_ROWS", 1000)
     results = evaluate(scored(items=500, judge=1), scores="judge", draws=0)
     assert results.slices.query("by == 'system'")["n"].tolist() == [250] * 4
-    assert any(note.fields.get("sampled") == 250 for note in results.notes)
+    assert any("a seeded sample of 250 of" in note for note in results.notes)

@@ -27,10 +27,10 @@ def test_ties_are_not_taken_for_an_upside_down_metric(coefficient, coarsen):
     options = {"coefficients": [coefficient, "pearson"], "tau_threshold": 0.1}
     results = evaluate(frame, scores="judge", **options)
     verdict = said(results)
-    assert verdict["could_be_chance"]["under"]
-    assert "ties_count" in verdict
+    assert verdict["could_be_chance"].startswith("By ")
+    assert "Ties can pull this coefficient down" in verdict["could_be_chance"]
     assert not {"runs_against", "all_run_against"} & set(verdict)
-    assert not verdict["against_length"]["shortest"]
+    assert "the longer output" in verdict["against_length"]
 
 
 def test_length_is_flipped_for_auc():
@@ -39,7 +39,8 @@ def test_length_is_flipped_for_auc():
     results = evaluate(frame, scores="judge", coefficients="auc")
     assert "no_better_than_length" in said(results, "outputs")
     against = said(results)["against_length"]
-    assert (against["shortest"], against["length"]) == (True, 1)
+    assert "the shorter output" in against
+    assert "against 1.00)" in against
 
 
 @pytest.mark.parametrize(("long_winners", "length"), [(0, 1), (60, 0.7)])
@@ -58,12 +59,12 @@ def test_length_is_flipped_for_votes(long_winners, length):
     )
     results = evaluate(frame, scores="judge", coefficients="pairwise_accuracy")
     against = said(results)["against_length"]
-    assert (against["ours"], against["length"]) == pytest.approx((0.9, length))
+    assert f"(90% against {length:.0%})" in against
 
 
 def test_the_headline_passes_over_a_coefficient_that_was_refused():
     results = evaluate(scored(judge=0.5), scores="judge", coefficients=["auc", "pearson"])
-    assert said(results)["recommended"]["best"].fields["title"] == "Pearson"
+    assert "use judge (Pearson " in said(results)["recommended"]
 
 
 def test_a_table_of_system_scores_needs_no_items():
@@ -71,7 +72,7 @@ def test_a_table_of_system_scores_needs_no_items():
     results = evaluate(frame, scores="judge", levels=["pooled", "system"])
     assert results.verdict[["topic", "metric"]].iloc[0].tolist() == ["systems", "judge"]
     one_item = evaluate(frame.assign(item=0), scores="judge", levels="system")
-    assert said(one_item)["too_few"]["unit"] == "item"
+    assert "With only 1 item," in said(one_item)["too_few"]
 
 
 def test_a_refusal_names_its_coefficient_only_where_another_differs():
@@ -81,9 +82,9 @@ def test_a_refusal_names_its_coefficient_only_where_another_differs():
     frame["judge"] = np.where(place >= 9, 200, 0) - place
     options = {"scores": "judge", "levels": "system"}
     both = evaluate(frame, coefficients=["kendall", "pearson"], **options)
-    assert said(both)["could_be_chance"]["under"] == "Kendall's tau-b"
+    assert said(both)["could_be_chance"].startswith("By Kendall's tau-b, no metric")
     alone = evaluate(frame, coefficients="kendall", **options)
-    assert not said(alone)["could_be_chance"]["under"]
+    assert said(alone)["could_be_chance"].startswith("No metric")
 
 
 def test_among_few_systems_length_and_scores_of_zero_are_still_named():
@@ -91,8 +92,8 @@ def test_among_few_systems_length_and_scores_of_zero_are_still_named():
     place = frame["system"].str[1].astype(int)
     frame = frame.assign(candidate=words(place + 1), judge=np.maximum(place - 1, 0))
     verdict = said(evaluate(frame, scores="judge", levels="system"), "systems")
-    assert verdict["zero_for_systems"]["count"] == 2
-    assert "length_ranks_as_well" in verdict
+    assert "it is 0 for two systems" in verdict["too_few"]
+    assert "Length alone ranks them at least as well" in verdict["too_few"]
 
 
 def test_no_metric_that_loses_to_length_is_recommended_for_systems():

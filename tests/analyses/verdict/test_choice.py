@@ -17,10 +17,11 @@ def test_the_leader_is_named_with_those_that_cannot_be_told_apart():
     frame["twin"] = frame["best"] + np.random.default_rng(1).normal(0, 0.02, len(frame))
     results = evaluate(frame, scores=["best", "twin", "poor"], levels=["pooled", "system"])
     outputs = said(results, "outputs")
-    assert {recommended(results), *outputs["level_with"]["others"]} == {"best", "twin"}
+    (other,) = {"best", "twin"} - {recommended(results)}
+    assert f"cannot tell it apart from {other}." in outputs["recommended"]
     assert recommended(results, "systems") in ("best", "twin")
-    assert said(results, "systems")["pairs_in_order"]["pairs"] == 28
-    assert said(results, "next")["read_the_examples"]["metric"] == recommended(results)
+    assert " of 28 pairs of systems" in said(results, "systems")["recommended"]
+    assert f"relying on {recommended(results)}," in said(results, "next")["read_the_examples"]
 
 
 @pytest.mark.parametrize(
@@ -39,18 +40,18 @@ def test_nothing_is_recommended_on_thin_data_or_weak_agreement(items, noise, cod
 
 def test_a_few_systems_choose_no_metric():
     results = evaluate(scored(judge=0.1), scores="judge", levels="system")
-    assert said(results, "systems")["too_few"]["count"] == 4
+    assert "With only 4 systems" in said(results, "systems")["too_few"]
     assert recommended(results, "systems") == ""
 
 
-@pytest.mark.parametrize(("sign", "outcome"), [(1, "loses"), (-1, "behind")])
+@pytest.mark.parametrize(("sign", "outcome"), [(1, "does clearly worse than preferring the longer"), (-1, "does not beat preferring the shorter")])
 def test_a_metric_that_length_beats_is_not_recommended_and_nor_is_length(sign, outcome):
     frame = scored(judge=1.5)
     frame = with_length(frame, np.round(20 + sign * 4 * frame["rating"]).astype(int))
     results = evaluate(frame, scores="judge", metrics="length")
     assert "no_better_than_length" in said(results, "outputs")
     against = said(results)["against_length"]
-    assert (against["outcome"], against["shortest"]) == (outcome, sign < 0)
+    assert outcome in against
     assert "length" not in {*results.verdict["metric"], *results.winners["metric"]}
 
 
@@ -62,7 +63,7 @@ def test_length_alone_leaves_nothing_to_recommend():
 def test_the_ceiling_and_the_other_poolings_come_from_several_raters():
     tables = diagnosis_of(*simulate(World(), seed=0), draws=100, levels="pooled")
     one = tables["ceilings"].query("metric == 'raters'")["estimate"].iloc[0]
-    assert said(tables)["ceiling"]["theirs"] == one
+    assert f"the other raters at Pearson {one:.2f};" in said(tables)["ceiling"]
     by_median = diagnosis_of(*simulate(World(), seed=0), draws=0, levels="pooled", pool="median")
     winners = tables["winners"].query("coefficient == 'pearson'").set_index("pool")
     assert list(winners.index) == ["mean", "median", "z", "each"]
@@ -114,8 +115,10 @@ def test_on_thumb_people_rank_first_the_captions_that_overlap_ranks_last(data_fo
     metrics = ["bleu", "rougeL", "cider(variant=coco)", "cider"]
     results = metaeval.evaluate(metaeval.load("thumb", rating="total"), metrics=metrics, draws=0)
     fault = said(results)["system_misplaced"]
-    assert (fault["system"], fault["is_best"], fault["systems"]) == ("Human", True, 5)
-    assert (fault["at_other_end"], fault["in_other_half"]) == (metrics[:3], ["cider"])
+    assert fault == (
+        "People rank Human first of five systems, while bleu, rougeL and cider(variant=coco) rank "
+        "it last, and cider ranks it in the lower half."
+    )
 
 
 def test_no_metric_is_chosen_for_systems_that_the_ratings_cannot_tell_apart():

@@ -11,8 +11,8 @@ TER = Path(__file__).parent / "inputs" / "score_ter_60.csv"
 def test_nothing_is_recommended_until_the_direction_of_ter_is_settled():
     results = evaluate(TER, scores=["ter", "judge"])
     first = results.verdict["text"].iloc[0]
-    assert (first.code, first.fields["metric"]) == ("direction_unsettled", "ter")
-    assert first.fields["flipped"] == pytest.approx(0.856, abs=5e-4)
+    assert (first.code, first.metric) == ("direction_unsettled", "ter")
+    assert "would lead or tie, at Pearson 0.86." in first
     assert recommended(results) == ""
     assert results.correlations.query("metric == 'ter'")["estimate"].item() < 0
     assert recommended(evaluate(TER, scores=["ter", "judge"], lower_is_better="ter")) == "ter"
@@ -48,9 +48,11 @@ def test_where_every_metric_runs_against_them_the_ratings_may_be_reversed():
 
 def test_the_ratings_are_doubted_wherever_no_metric_agrees_with_them():
     frame = scored(a=0.5, b=1, guess=1000).assign(rating=lambda frame: -frame["rating"])
-    assert not said(evaluate(frame, scores=["a", "b", "guess"]))["all_run_against"]["every"]
-    advice = said(evaluate(frame, scores="a"))["direction_unsettled"]["advice"]
-    assert [each.code for each in advice] == ["how_to_settle", "how_to_turn_ratings"]
+    text = said(evaluate(frame, scores=["a", "b", "guess"]))["all_run_against"]
+    assert text.startswith("Every metric that does more than guess")
+    advice = said(evaluate(frame, scores="a"))["direction_unsettled"]
+    assert "--lower-is-better a." in advice
+    assert "--lower-is-better rating." in advice
 
 
 @pytest.mark.parametrize(
@@ -62,5 +64,5 @@ def test_a_direction_for_no_score_or_both_ways_is_refused(options):
 
 
 def test_the_flag_that_is_offered_names_the_column_and_not_its_label():
-    advice = said(evaluate(TER, scores={"Edits": "ter"}))["direction_unsettled"]["advice"]
-    assert advice[0].fields["column"] == "ter"
+    advice = said(evaluate(TER, scores={"Edits": "ter"}))["direction_unsettled"]
+    assert "--lower-is-better ter." in advice

@@ -20,13 +20,9 @@ def test_selective_failures_lead_the_verdict_with_each_metrics_own_figure():
     results = evaluate(frame, scores=["m", "judge"], levels=["pooled", "system"])
     first = results.verdict["text"].iloc[0]
     assert first.code == "missing_scores_mislead"
-    assert first.fields["figures"] == pytest.approx(
-        frame[["m", "judge"]].corrwith(frame["rating"]).to_dict()
-    )
-    (cause,) = first.fields["causes"]
-    reasons = {reason.code: reason.fields for reason in cause.fields["reasons"]}
-    assert reasons["rated_differently"]["worse"]
-    assert reasons["fall_on_systems"] == {"systems": ["s1"], "lost": 72}
+    own = frame[["m", "judge"]].corrwith(frame["rating"])
+    assert f"(Pearson): judge {own['judge']:.2f}, m {own['m']:.2f}." in first
+    assert "they are rated worse than the rest, and 72 of them are from s1." in first
     assert recommended(results) == recommended(results, "systems") == ""
 
 
@@ -57,14 +53,14 @@ def test_on_own_rows_nothing_is_chosen_if_selective_gaps_cost_the_better_metric_
     frame = scored(items=200, judge=0.6, m=0.8)
     frame["judge"] = frame["judge"].mask((frame["rating"] - 0.4).abs() > 1)
     results = evaluate(frame, scores=["m", "judge"], missing="own")
-    figures = said(results)["missing_scores_mislead"]["figures"]
-    assert (figures["m"] > figures["judge"], recommended(results)) == (True, "")
+    assert "on its own rows (Pearson): m " in said(results)["missing_scores_mislead"]
+    assert recommended(results) == ""
 
 
 def test_counting_failures_as_the_worst_score_settles_it():
     results = evaluate(judge_skips_the_worst(), scores=["m", "judge"], missing="worst")
     assert results.verdict["code"].iloc[0] == "recommended"
-    assert said(results)["failures_count_as_worst"] == {"metric": "judge", "failures": 72}
+    assert "judge gave no score to 72 outputs" in said(results)["failures_count_as_worst"]
 
 
 def test_the_first_caveat_is_the_leaders_and_not_that_of_a_metric_that_trails():
@@ -81,7 +77,7 @@ def test_failures_on_the_best_outputs_get_no_advice_to_count_them_as_the_worst()
     frame = scored(judge=0.5, m=0.5)
     frame.loc[frame["rating"].nlargest(20).index, "judge"] = np.nan
     verdict = said(evaluate(frame, scores=["judge", "m"]))
-    assert verdict["missing_scores_mislead"]["are_good"]
+    assert "would give good outputs the worst score" in verdict["missing_scores_mislead"]
     assert "combination_is_better" not in verdict
 
 
@@ -96,7 +92,8 @@ def test_a_code_that_could_be_a_score_is_named_if_the_ratings_give_it_away(
     frame["judge"] = (sign * frame["judge"] + (lowest + highest) / 2).round().clip(lowest, highest)
     if code is not None:
         frame.loc[::7, "judge"] = code
-    assert said(evaluate(frame, scores="judge")).get("code_counts_as_score", {}).get("code") == code
+    text = said(evaluate(frame, scores="judge")).get("code_counts_as_score")
+    assert text is None if code is None else text.startswith(f"judge is {code} in ")
 
 
 def test_the_flag_for_a_code_is_not_offered_where_it_would_empty_real_scores():
@@ -104,7 +101,7 @@ def test_the_flag_for_a_code_is_not_offered_where_it_would_empty_real_scores():
     frame = frame.assign(judge=(frame["judge"] + 3).round().clip(1, 5), match=frame["match"] > 0)
     frame.loc[::7, "judge"] = 0
     verdict = said(evaluate(frame.astype({"match": int}), scores=["judge", "match"]))
-    assert verdict["code_counts_as_score"]["real_in"] == ["match"]
+    assert "would also take it out of match" in verdict["code_counts_as_score"]
 
 
 def test_rows_missing_by_chance_withhold_nothing_and_are_named_if_many():
@@ -118,12 +115,9 @@ def test_rows_missing_by_chance_withhold_nothing_and_are_named_if_many():
 def test_failures_stored_as_minus_one_are_named_and_can_be_declared():
     results = evaluate(MINUS_ONE, scores="judge")
     first = results.verdict["text"].iloc[0]
-    assert (first.code, first.fields["code"], len(first.fields["rows"])) == (
-        "code_counts_as_score",
-        -1,
-        5,
-    )
-    assert first.fields["without"] == pytest.approx(0.690, abs=5e-4)
+    assert first.code == "code_counts_as_score"
+    assert first.startswith("judge is -1 in 5 rows")
+    assert "without them 0.69." in first
     declared = evaluate(MINUS_ONE, scores="judge", missing_codes=-1)
     row = declared.correlations.query("metric == 'judge'").iloc[0]
     assert (row["estimate"], row["n"]) == (pytest.approx(0.690, abs=5e-4), 55)

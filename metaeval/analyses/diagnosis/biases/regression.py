@@ -158,8 +158,15 @@ class _Design:
 
 
 def find_biases(evidence: Evidence) -> list[Bias]:
-    """A row for each metric and term."""
-    sample, confidence, rows = evidence.sample, evidence.options.confidence, list[Bias]()
+    rows = measure_biases(evidence.sample, evidence.options.confidence)
+    confounding = system_confounding(evidence.dataset, evidence.dimension)
+    reaches = {system: HARSHEST * share for system, share in confounding.items()}
+    return [_unless_design(row, reaches, _COULD_BE_RATERS) for row in rows]
+
+
+def measure_biases(sample: DiagnosisSample, confidence: float) -> list[Bias]:
+    """A row for each metric and term, whoever rated each system."""
+    rows: list[Bias] = []
     if sample.aligned.votes:
         sample = in_pairs(sample, sample.aligned.votes)
     if sample.noise_is_measured and (design := _design(sample, np.isfinite(sample.spread))):
@@ -167,10 +174,7 @@ def find_biases(evidence: Evidence) -> list[Bias]:
     if not rows and (design := _design(sample, np.ones(len(sample), dtype=bool))):
         rows = list(_bounded(sample, design, confidence))
     # The outputs that are left may be those that were rated too well, by luck.
-    rows = [_unless_design(row, sample.unscored, _COULD_BE_SELECTION) for row in rows]
-    confounding = system_confounding(evidence.dataset, evidence.dimension)
-    reaches = {system: HARSHEST * share for system, share in confounding.items()}
-    return [_unless_design(row, reaches, _COULD_BE_RATERS) for row in rows]
+    return [_unless_design(row, sample.unscored, _COULD_BE_SELECTION) for row in rows]
 
 
 def _unless_design(row: Bias, reaches: Mapping[str, float], note: Finding) -> Bias:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -22,7 +24,8 @@ def test_a_sign_that_changes_within_items_leads_the_verdict(parts):
     results = metaeval.evaluate(frame.assign(m=ease - 0.6 * own + noise(0.3)), scores="m", draws=50)
     first = results.verdict["text"].iloc[0]
     assert first.code == "sign_changes"
-    assert first.fields["pooled"] > 0.6 > -0.7 > first.fields["within"]
+    pooled, within = map(float, re.findall(r"-?\d\.\d+", first))
+    assert pooled > 0.6 > -0.7 > within
     assert recommended(results) == ""
 
 
@@ -51,7 +54,7 @@ def test_another_leader_within_items_is_the_first_caveat(parts):
         "weak_within_items",
         "leader_changes",
     ]
-    assert said(results)["leader_changes"]["best"] == "fine"
+    assert "fine clearly beats broad" in said(results)["leader_changes"]
 
 
 def capitals_are_rated_higher():
@@ -68,14 +71,15 @@ def capitals_are_rated_higher():
 def test_a_lead_that_rests_on_capitals_is_withheld():
     frame = capitals_are_rated_higher()
     results = evaluate(frame, metrics="chrf")
-    effect = results.verdict["text"].iloc[0].fields["effect"].fields
-    assert (effect["habit"], effect["systems"]) == ("capitals", ["s2", "s3"])
+    effect = results.verdict["text"].iloc[0]
+    assert effect.startswith("Only s2 and s3 write capitals")
     lower = frame.assign(**{name: frame[name].str.lower() for name in ("candidate", "reference")})
     plain = evaluate(lower, metrics="chrf").correlations["estimate"].iloc[0]
-    assert (effect["after"], recommended(results)) == (pytest.approx(plain), "")
+    assert f" to {plain:.2f}." in effect
+    assert recommended(results) == ""
     assert "habit_helps" not in said(evaluate(frame, metrics="rouge1"))
-    assert said(results)["habit_decides"]["blind_spec"] == ""  # chrF has no such option.
-    spec = said(evaluate(frame, metrics="bleu"))["habit_decides"]["blind_spec"]
+    assert "--metric" not in said(results)["habit_decides"]  # chrF has no such option.
+    spec = re.search("--metric '(.*)'", said(evaluate(frame, metrics="bleu"))["habit_decides"])[1]
     assert "habit_decides" not in said(evaluate(frame, metrics=spec))
 
 
