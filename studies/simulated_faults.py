@@ -5,22 +5,19 @@ a planted fault changes only the metric named `planted`.
 """
 
 import re
-
-from metaeval.analyses import registry
-from metaeval.analyses.options import AnalysisOptions
-from metaeval.analyses.run import analyse
-from metaeval.progress import SILENT
-
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses import registry
+from metaeval.analyses.options import AnalysisOptions
+from metaeval.analyses.run import analyse
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.length import Length
 from metaeval.metrics.scores import Scores
+from metaeval.progress import SILENT
 
 DOMAINS = np.array(["legal", "news", "sport"])
 FAILING_DOMAIN, FAVOURED_SYSTEM = "legal", "system 2"
@@ -153,7 +150,9 @@ def diagnosis_of(dataset, scores, analyses=registry.ANALYSES, **options):
 def flags_in(world, seed, analyses=registry.ANALYSES):
     """Diagnose one simulated study. Flags need no draws, which only give intervals."""
     options = {"by": "domain", "draws": 0, "levels": "pooled", "seed": seed}
-    return diagnosis_of(*simulate(world, seed), analyses, coefficients=_coefficient(world), **options)
+    return diagnosis_of(
+        *simulate(world, seed), analyses, coefficients=_coefficient(world), **options
+    )
 
 
 def faults_in(world, seed):
@@ -172,8 +171,6 @@ def choices_in(world, seed):
 
 def _coefficient(world):
     return "pairwise_accuracy" if world.scale == "preference" else "pearson"
-
-
 
 
 def anything_flagged(tables):

@@ -23,8 +23,7 @@ from metaeval.prose import (
     counted,
     some,
 )
-from metaeval.stats.sample import Sample, Votes, without_gaps
-from metaeval.stats.ties import snap_ties
+from metaeval.stats.sample import Sample, Votes, snap_ties, without_gaps
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """What levels and coefficients are called in prose."""
 
-from metaeval.stats.coefficients import COEFFICIENTS as DEFINITIONS
+from metaeval.stats.names import COEFFICIENTS as DEFINITIONS
 
 LEVELS = {
     "pooled": "over all outputs",

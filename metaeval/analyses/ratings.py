@@ -18,9 +18,8 @@ from metaeval.findings import (
 from metaeval.prose import (
     counted,
 )
-from metaeval.stats.rater_effects import rater_offsets
-from metaeval.stats.sample import Votes, code_count
-from metaeval.stats.ties import clear_residue, rank_ties, snap_ties
+from metaeval.stats.raters import rater_offsets
+from metaeval.stats.sample import Votes, clear_residue, code_count, rank_ties, snap_ties
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ from metaeval.findings import Finding, method
 from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.progress import Progress
 from metaeval.prose import counted
-from metaeval.stats.ranking import adjust_p
+from metaeval.stats.significance import adjust_p
 
 
 def analyse(

@@ -4,7 +4,7 @@ import numpy as np
 
 from metaeval.analyses.agreement.leaderboard import Leaderboard
 from metaeval.prose import decimal
-from metaeval.stats.coefficients import COEFFICIENTS
+from metaeval.stats.names import COEFFICIENTS
 
 # On the scale of Pearson's r, the agreement below which a metric is not recommended.
 WEAK = {"outputs": 0.3, "systems": 0.6}

@@ -1,20 +1,19 @@
 """Whether fair metrics are accused where the design is uneven."""
 
-from metaeval.analyses.diagnosis.biases.regression import find_biases, measure_biases
-from metaeval.analyses.diagnosis.design import raters_confounded
-from metaeval.analyses.options import AnalysisOptions
-from metaeval.analyses.run import gather_evidence
-from metaeval.progress import SILENT
-
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.diagnosis.biases.regression import find_biases, measure_biases
+from metaeval.analyses.diagnosis.design import raters_confounded
+from metaeval.analyses.options import AnalysisOptions
+from metaeval.analyses.run import gather_evidence
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
-from metaeval.stats.ranking import adjust_p
+from metaeval.progress import SILENT
+from metaeval.stats.significance import adjust_p
 from studies.reporting import table
 from studies.simulations.runs import CONFIDENCE, percent
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 import metaeval
 from metaeval.analyses.diagnosis import explorer as tables
-from metaeval.analyses.view import dimension_views
 from metaeval.analyses.diagnosis.explorer import explorer
+from metaeval.analyses.view import dimension_views
 from tests.studies import rated_outputs
 
 

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import metaeval
+from metaeval.analyses.agreement.thresholds import THRESHOLDS
 from metaeval.analyses.view import dimension_views
 from metaeval.render.document import Table
 from metaeval.report.outline import first_screen, full_report
-from metaeval.analyses.agreement.thresholds import THRESHOLDS
 from tests.studies import rated_outputs
 
 LOW = " (lower is better)"

@@ -16,8 +16,8 @@ from metaeval.findings import (
 from metaeval.prose import (
     counted,
 )
-from metaeval.stats.classical import fisher_se, fisher_z
 from metaeval.stats.estimates import Estimates
+from metaeval.stats.intervals import fisher_se, fisher_z
 from metaeval.stats.sample import distinct_count
 from metaeval.stats.weights import Factor
 

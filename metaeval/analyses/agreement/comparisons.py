@@ -38,13 +38,11 @@ from metaeval.render.cells import (
 from metaeval.render.document import Block, Figure, Paragraph
 from metaeval.render.figures import plots
 from metaeval.stats.bootstrap import estimate
-from metaeval.stats.classical import fisher_p, williams_p
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.levels import SystemLevel
 from metaeval.stats.names import CORRELATIONS, SWAPPABLE, Coefficient, Correction
-from metaeval.stats.permutation import Swap, permutation_p
-from metaeval.stats.ranking import adjust_p
 from metaeval.stats.sample import Sample, finite_rows
+from metaeval.stats.significance import Swap, adjust_p, fisher_p, permutation_p, williams_p
 
 _MOST_COMPARED = 12
 _CONSTANT_DIFFERENCE = notice(

@@ -38,10 +38,9 @@ from metaeval.render.cells import (
     table_of,
 )
 from metaeval.render.document import Block, Cell, Table
-from metaeval.stats.classical import fisher_interval
-from metaeval.stats.estimates import Estimates
+from metaeval.stats.estimates import Estimates, first_place
+from metaeval.stats.intervals import fisher_interval
 from metaeval.stats.names import ACCURACIES, CORRELATIONS, Coefficient
-from metaeval.stats.ranking import first_place
 
 _COUNTED = {"within_item": "Items", "within_system": "Systems", "system": "Systems"}
 _NOT_SCORED = notice("not_scored", "The metric gives no rated candidate a score of its own.")

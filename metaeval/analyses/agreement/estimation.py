@@ -25,7 +25,7 @@ from metaeval.prose import (
     counted,
     some,
 )
-from metaeval.stats.bootstrap import Advance, estimate_rounds
+from metaeval.stats.bootstrap import Advance, estimate_rounds, estimate_votes, vote_sample
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import (
     ACCURACIES,
@@ -35,7 +35,6 @@ from metaeval.stats.names import (
     Level,
 )
 from metaeval.stats.sample import Sample, code_count, distinct_count
-from metaeval.stats.votes import estimate_votes, vote_sample
 from metaeval.stats.weights import Plan
 
 # Two points are always in perfect agreement or disagreement.

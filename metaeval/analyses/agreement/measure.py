@@ -27,8 +27,8 @@ from metaeval.progress import SILENT, Progress
 from metaeval.stats.bootstrap import Advance
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import SWAPPABLE, Coefficient, Level
+from metaeval.stats.raters import noise_ceilings
 from metaeval.stats.sample import distinct_count
-from metaeval.stats.systems import noise_ceilings
 
 _Cells = Sequence[tuple[Level, Coefficient]]
 

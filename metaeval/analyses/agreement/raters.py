@@ -59,10 +59,10 @@ from metaeval.render.cells import (
     table_of,
 )
 from metaeval.render.document import Block, Cell
-from metaeval.stats.alpha import Scale, krippendorff_alpha
+from metaeval.stats.bootstrap import vote_sample
 from metaeval.stats.names import CLASSIFIER_COEFFICIENTS
+from metaeval.stats.raters import Scale, krippendorff_alpha
 from metaeval.stats.sample import Sample, Votes, code_count, distinct_count
-from metaeval.stats.votes import vote_sample
 from metaeval.stats.weights import generator
 
 RATERS = "raters"

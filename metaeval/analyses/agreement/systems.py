@@ -42,8 +42,7 @@ from metaeval.render.document import Block, Cell, Figure
 from metaeval.render.figures import plots
 from metaeval.stats.bradley_terry import connected_groups
 from metaeval.stats.levels import SystemLevel
-from metaeval.stats.sample import Corpus, Sample, Votes, finite_rows
-from metaeval.stats.ties import snap_ties
+from metaeval.stats.sample import Corpus, Sample, Votes, finite_rows, snap_ties
 
 _MOST_SYSTEMS = 100
 _MOST_METRICS = 12

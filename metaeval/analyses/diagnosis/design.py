@@ -27,7 +27,7 @@ from metaeval.prose import (
     some,
 )
 from metaeval.stats.bradley_terry import connected_groups
-from metaeval.stats.rater_effects import rater_exposure
+from metaeval.stats.raters import rater_exposure
 from metaeval.stats.sample import code_count
 
 # The exposure of a system that has 16 raters to itself. Raters whose offsets spread half as widely

@@ -30,7 +30,7 @@ from metaeval.findings import (
 from metaeval.prose import (
     decimal,
 )
-from metaeval.stats.ties import TOLERANCE
+from metaeval.stats.sample import TOLERANCE
 
 _WHERE = {"within_item": "Among the outputs for one item", "pooled": "Over all outputs"}
 

@@ -20,7 +20,7 @@ from metaeval.analyses.strength import (
 )
 from metaeval.arrays import Bools, Floats
 from metaeval.data.dataset import Dataset
-from metaeval.data.missing_codes import code_among, possible_codes
+from metaeval.data.layout.ratings import code_among, possible_codes
 from metaeval.findings import (
     Finding,
     blocking,
@@ -36,7 +36,7 @@ from metaeval.prose import (
     some,
     some_rows,
 )
-from metaeval.stats.selection import concentration_p, difference_p
+from metaeval.stats.significance import concentration_p, difference_p
 
 # Three things are tested, and together they may cry wolf in fewer than one study in twenty.
 _ALPHA = 0.01

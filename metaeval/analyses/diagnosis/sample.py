@@ -23,8 +23,7 @@ from metaeval.prose import (
 )
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import Coefficient, Level
-from metaeval.stats.sample import Votes, code_count, without_gaps
-from metaeval.stats.ties import snap_ties
+from metaeval.stats.sample import Votes, code_count, snap_ties, without_gaps
 from metaeval.text.tokenizers import Tokenizer
 from metaeval.text.tokens import encode
 

@@ -73,9 +73,8 @@ from metaeval.render.cells import (
 )
 from metaeval.render.document import Block, Cell, Figure, Paragraph
 from metaeval.render.figures import plots
-from metaeval.stats.coefficients import COEFFICIENTS
 from metaeval.stats.levels import pooled_on_subsets
-from metaeval.stats.names import CLASSIFIER_COEFFICIENTS, CORRELATIONS, Coefficient
+from metaeval.stats.names import CLASSIFIER_COEFFICIENTS, COEFFICIENTS, CORRELATIONS, Coefficient
 from metaeval.stats.sample import Votes
 
 # On the scale of Pearson's r.

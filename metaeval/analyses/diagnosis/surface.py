@@ -25,7 +25,7 @@ from metaeval.analyses.strength import (
 )
 from metaeval.arrays import Floats
 from metaeval.data.dataset import Dataset
-from metaeval.data.selection import keep_candidates
+from metaeval.data.layout.filter import keep_candidates
 from metaeval.findings import (
     Finding,
     Use,

@@ -32,7 +32,7 @@ from metaeval.prose import (
     spelt,
     they,
 )
-from metaeval.stats.ties import TOLERANCE
+from metaeval.stats.sample import TOLERANCE
 
 # On the scale of Pearson's r. Below this a metric is recommended with a warning.
 _MODERATE = 0.5

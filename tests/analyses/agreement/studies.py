@@ -1,14 +1,13 @@
 """Datasets and scores made by hand, for the tests of agreement."""
 
-from metaeval.analyses.options import AnalysisOptions
-from metaeval.analyses.run import analyse
-from metaeval.progress import SILENT
-
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.options import AnalysisOptions
+from metaeval.analyses.run import analyse
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
+from metaeval.progress import SILENT
 
 
 def candidates_of(items, systems=None):

@@ -1,18 +1,16 @@
 import re
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import metaeval
+from metaeval.analyses.agreement import ranking
 from metaeval.analyses.agreement.leaderboard import Comparison, Entry, Leaderboard
 from metaeval.analyses.view import dimension_views
 from metaeval.render.document import Section
 from metaeval.render.latex import to_latex
-from metaeval.analyses.agreement import ranking
-from tests.analyses.diagnosis.helpers import evaluate, recommended, said, scored
+from tests.analyses.diagnosis.helpers import evaluate, recommended, scored
 
 
 def board_of(estimates, wins, sizes=()):

@@ -1,7 +1,6 @@
+import re
 from dataclasses import replace
 from typing import get_args
-
-import re
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ from metaeval.analyses.options import Test as MetricTest
 from metaeval.data.catalogue.registry import load_entry
 from metaeval.errors import InputError
 from metaeval.stats.names import Coefficient, Level
-from metaeval.stats.ranking import adjust_p
+from metaeval.stats.significance import adjust_p
 from tests.analyses.agreement.studies import agreement, grid, only, rated, said, scored, simulated
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -132,9 +131,7 @@ def test_systems_rated_on_different_items_get_a_note():
     dataset, scores = simulated()
     dataset = replace(dataset, ratings=dataset.ratings[15:].reset_index(drop=True))
     table = agreement(dataset, scores, levels="system").tables["correlations"]
-    assert all(
-        "(s0 on 50% of them)" in note for note in table["note"]
-    )
+    assert all("(s0 on 50% of them)" in note for note in table["note"])
 
 
 def test_two_systems_get_no_system_level_correlation():

@@ -6,9 +6,8 @@ import pytest
 from scipy import stats
 
 from metaeval.analyses.alignment import align
-from metaeval.analyses.diagnosis.sample import sample_pairs
 from metaeval.analyses.diagnosis.planning import items_needed
-from metaeval.analyses.diagnosis.sample import draw_sample
+from metaeval.analyses.diagnosis.sample import draw_sample, sample_pairs
 from metaeval.analyses.options import DiagnosisOptions
 from studies.simulated_faults import World, simulate
 from tests.analyses.diagnosis.helpers import evaluate, said, scored

@@ -44,7 +44,13 @@ def test_a_few_systems_choose_no_metric():
     assert recommended(results, "systems") == ""
 
 
-@pytest.mark.parametrize(("sign", "outcome"), [(1, "does clearly worse than preferring the longer"), (-1, "does not beat preferring the shorter")])
+@pytest.mark.parametrize(
+    ("sign", "outcome"),
+    [
+        (1, "does clearly worse than preferring the longer"),
+        (-1, "does not beat preferring the shorter"),
+    ],
+)
 def test_a_metric_that_length_beats_is_not_recommended_and_nor_is_length(sign, outcome):
     frame = scored(judge=1.5)
     frame = with_length(frame, np.round(20 + sign * 4 * frame["rating"]).astype(int))

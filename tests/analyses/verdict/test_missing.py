@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from metaeval.data.missing_codes import code_among
+from metaeval.data.layout.ratings import code_among
 from tests.analyses.diagnosis.helpers import (
     evaluate,
     judge_skips_the_worst,

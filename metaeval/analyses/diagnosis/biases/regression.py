@@ -46,7 +46,7 @@ from metaeval.findings import (
     method,
     notice,
 )
-from metaeval.stats.clustered_regression import ClusteredRegression
+from metaeval.stats.regression import ClusteredRegression
 
 # Percentile points: for a standard deviation of log length, and against the other systems.
 SMALLEST_EFFECT = {"length": 4.0, "system": 8.0}
