@@ -7,7 +7,7 @@ from pathlib import Path
 from metaeval.cli.terminal import show, show_notes, wrapped
 from metaeval.metrics.scores import Scores
 from metaeval.render.terminal import plain_frame
-from metaeval.study.results.table_files import write_table
+from metaeval.study.results.csv_files import write_table
 from metaeval.study.score_summary import ScoreSummary
 
 

@@ -16,10 +16,10 @@ from metaeval.files import file_sha256
 from metaeval.render.terminal import summary_text
 from metaeval.report.options import ReportOptions
 from metaeval.study.model import Study
+from metaeval.study.results.csv_files import read_table, write_table
 from metaeval.study.results.folder import MANIFEST, file_hashes, reading_results, replacing_results
 from metaeval.study.results.hiding import hide_text
 from metaeval.study.results.manifest import read_manifest, write_manifest
-from metaeval.study.results.table_files import read_table, write_table
 from metaeval.wording.results import file_edited
 
 if TYPE_CHECKING:
