@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
 from metaeval.analyses.alignment import Aligned
+from metaeval.analyses.table_attributes import TableAttributes
 from metaeval.data.dataset import Dataset
+from metaeval.errors import suggest
+from metaeval.findings import Finding
 
 
 class DataSummary(BaseModel):
@@ -63,7 +66,7 @@ class DimensionSummary(BaseModel):
     kind: str
     candidates: int
     items: int
-    systems: int | None = None  # Format 1 does not say.
+    systems: int
 
     @classmethod
     def of(cls, aligned: Aligned) -> Self:
@@ -75,7 +78,7 @@ class DimensionSummary(BaseModel):
 class Record(BaseModel):
     """How the tables were made. Signatures and citations are by the metric's label.
 
-    lower_is_better: the labels of the metrics on which low is good. Format 1 does not say.
+    lower_is_better: the labels of the metrics on which low is good.
     studies: for a suite, each study's folder inside its own.
     """
 
@@ -87,7 +90,7 @@ class Record(BaseModel):
     corpus_scored: list[str]
     input_hashes: dict[str, str]
     versions: dict[str, str]
-    lower_is_better: list[str] | None = None
+    lower_is_better: list[str] = []
     studies: dict[str, Annotated[str, Field(pattern="^studies/[a-z0-9-]+$")]] = {}
 
 
@@ -103,10 +106,24 @@ def study_folders(names: Iterable[str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ResultSet:
-    """studies: for a suite, what each of its studies found, by name."""
+class ResultSet(TableAttributes):
+    """Each of `tables` is also an attribute.
+
+    studies: for a suite, what each of its studies found, by name.
+    """
 
     tables: dict[str, pd.DataFrame]
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
     record: Record
     studies: Mapping[str, Self] = field(default_factory=dict)
+
+    if not TYPE_CHECKING:  # A type checker would take any misspelt name for a table.
+
+        def __getattr__(self, name):
+            tables = vars(self).get("tables", {})
+            if name in tables:
+                return tables[name]
+            raise AttributeError(f"These results have no table {name!r}. {suggest(name, tables)}")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables]

@@ -12,9 +12,11 @@ from metaeval.cli.terminal import (
     show,
     show_notes,
     show_results,
+    show_scores,
     use_utf8,
     verbose_flag,
 )
+from metaeval.findings import notice
 from metaeval.progress import SILENT
 from metaeval.study.model import Study
 from metaeval.study.usage import refuse_unused
@@ -73,7 +75,6 @@ def run(inputs: list[str], **flags: Any) -> None:
 @study_flags("score --system-scores")
 def score(inputs: list[str], out: Path | None, system_scores: Path | None, **flags: Any) -> None:
     """Score each system and each row. No ratings are needed."""
-    from metaeval.cli.score import show_scores
     from metaeval.study.request import Request
     from metaeval.study.score_command import score_request
 
@@ -139,7 +140,8 @@ def report(folder: Path, out: Path | None, **flags: Any) -> None:
     refuse_unused(Study.of(options), "report")
     saved = Results.open(folder).save(out or folder, **options)
     if options.get("hide_text") and saved.resolve() == folder.resolve():
-        show_notes(["The tables keep their text. For a folder without any, add --out."])
+        text = "The tables keep their text. For a folder without any, add --out."
+        show_notes([notice("hidden_in_place", text)])
     show(f"Report: {saved / 'report.html'}")
 
 

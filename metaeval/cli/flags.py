@@ -85,7 +85,7 @@ def spellings(name: str, field: FieldInfo) -> list[str]:
 
 
 def describe(field: FieldInfo) -> str:
-    """The field's description, with its choices and its default."""
+    """The field's description, with its choices and, if that is a value, its default."""
     kind = _required(field.annotation)
     sentences = [field.description or ""]
     if choices := _choices(kind):
@@ -97,7 +97,7 @@ def describe(field: FieldInfo) -> str:
         default = "on" if default else None
     elif isinstance(default, tuple):
         default = ", ".join(map(str, default)) or None
-    if default is not None and default != {} and "efault" not in sentences[0]:
+    if default is not None and default != {}:
         sentences.append(f"Default: {default}.")
     return " ".join(sentences)
 

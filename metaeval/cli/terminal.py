@@ -1,23 +1,26 @@
 """Results go to standard output; progress and notes go to standard error."""
 
+import errno
 import io
+import os
 import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from metaeval.findings import Severity
+from metaeval.findings import Finding, Severity
 from metaeval.progress import Progress
-from metaeval.wording.note import gravity_of
 
 if TYPE_CHECKING:
     from metaeval.analyses.record import ResultSet
+    from metaeval.metrics.scores import Scores
+    from metaeval.study.score_summary import ScoreSummary
 
 verbose_flag = click.option(
     "--verbose",
@@ -31,28 +34,29 @@ verbose_flag = click.option(
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-class _Pipe(io.FileIO):
-    """Drops what nobody reads any more: after `| head -1` the run still saves its results."""
-
-    def write(self, data: Any) -> int:
-        try:
-            return super().write(data)
-        except BrokenPipeError:
-            return len(data)
-
-
 def prepare_streams() -> None:
-    """See to it that nothing printed can end a run."""
+    """A stream may be missing, or have an encoding that lacks the data's characters."""
     for name in ("stdout", "stderr"):
-        stream = getattr(sys, name)
-        if not isinstance(stream, io.TextIOWrapper):
-            continue
-        if stream is getattr(sys, f"__{name}__") and not stream.isatty():
-            pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
-            by_line = stream.line_buffering or stream.write_through
-            stream = io.TextIOWrapper(pipe, stream.encoding, line_buffering=by_line)
-            setattr(sys, name, stream)
-        stream.reconfigure(errors="backslashreplace")
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+@contextmanager
+def _unless_closed(stream: TextIO) -> Iterator[None]:
+    """Drop what nobody reads any more, as after `| head -1`.
+
+    Progress is the only thing that is printed before the results are saved, so no failure of
+    standard error may end a run. Windows reports a closed pipe as EINVAL.
+    """
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        if stream is sys.stdout and error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def use_utf8() -> None:
@@ -62,26 +66,60 @@ def use_utf8() -> None:
 
 
 def show(text: str = "", *, err: bool = False) -> None:
-    click.echo(_CONTROL.sub("\ufffd", text), err=err)
+    with _unless_closed(sys.stderr if err else sys.stdout):
+        click.echo(_CONTROL.sub("\ufffd", text), err=err)
 
 
-def show_notes(notes: Iterable[str]) -> None:
+def show_notes(notes: Iterable[Finding]) -> None:
     for note in notes:
-        label = "Warning" if gravity_of(note) >= Severity.WARNING else "Note"
+        label = "Warning" if note.severity >= Severity.WARNING else "Note"
         show(wrapped(f"{label}: {note}"), err=True)
 
 
 def show_results(results: "ResultSet", folder: Path) -> None:
-    """The report's first screen, and then the notes, the gravest first."""
-    from metaeval.render.terminal import summary_text
+    """The report's first screen, and then the notes, the most severe first."""
+    from metaeval.render.terminal import to_text
+    from metaeval.report.outline import first_screen
 
-    show("\n" + summary_text(results, wrapped))
+    show("\n" + to_text(first_screen(results), wrapped))
     least = Severity.METHOD if click.get_current_context().meta.get("verbose") else Severity.NOTICE
-    notes = sorted(results.notes, key=gravity_of, reverse=True)
-    if shown := [note for note in notes if gravity_of(note) >= least]:
+    notes = sorted(results.notes, key=lambda note: note.severity, reverse=True)
+    if shown := [note for note in notes if note.severity >= least]:
         show(err=True)
         show_notes(shown)
     show(f"\nReport: {folder / 'report.html'}")
+
+
+def show_scores(summary: "ScoreSummary", saved: Path | None) -> None:
+    """Rows that were not saved go to standard output, and then all else to standard error."""
+    from metaeval.render.terminal import plain_frame
+    from metaeval.study.results.csv_files import write_table
+
+    if saved is None:
+        with _unless_closed(sys.stdout):
+            write_table(summary.rows, sys.stdout.buffer)
+    show_notes(summary.notes)
+    parts = [plain_frame(table) for table in summary.groups]
+    for labels in summary.labels:
+        whose = f" of {labels.system}" if labels.system else ""
+        parts += [
+            f"Confusion matrix{whose}, a column per prediction:\n{plain_frame(labels.confusion)}",
+            plain_frame(labels.classes),
+            *(wrapped(f"Note: {note}") for note in labels.notes),
+        ]
+    parts.append(_legend(summary.scores))
+    if saved:
+        parts.append(f"Scores per row: {saved}")
+    show("\n" + "\n\n".join(parts), err=saved is None)
+
+
+def _legend(scores: Sequence["Scores"]) -> str:
+    lines = []
+    for each in scores:
+        how = "mean of the rows" if each.counts is None else "corpus score"
+        direction = "" if each.higher_is_better else ", lower is better"
+        lines.append(f"{each.metric.signature if each.metric else each.label}: {how}{direction}")
+    return "\n".join(lines)
 
 
 def wrapped(text: str) -> str:
@@ -120,7 +158,8 @@ def progress_shown() -> Iterator[Progress]:
 
                 self.said = True
                 notice = "First run: compiling kernels. They are cached, so later runs are faster."
-                tqdm.write(notice, file=sys.stderr)
+                with _unless_closed(sys.stderr):
+                    tqdm.write(notice, file=sys.stderr)
 
         def on_end(self, _: Any) -> None:
             pass

@@ -121,10 +121,13 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
+    """`name` is that of its file. `plot_name` is what `Results.plot` calls it, if that differs."""
+
     name: str
     caption: str
     alt: str
     draw: Callable[[], Chart]
+    plot_name: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,27 @@
-"""Findings as aligned text, for a terminal."""
+"""A document as aligned text, for a terminal."""
 
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
 
 import pandas as pd
+from tabulate import tabulate
 
-from metaeval.analyses.record import ResultSet
 from metaeval.render.bidi import isolated
 from metaeval.render.cells import count_text, fixed
-from metaeval.render.document import Answers, Block, Bullets, Cell, Paragraph, Table
+from metaeval.render.document import Answers, Block, Bullets, Cell, Paragraph, Section, Table
 
 _WIDEST = 120
+_BETWEEN_COLUMNS = 2
 
 
-def summary_text(findings: ResultSet, wrap: Callable[[str], str] = str) -> str:
-    """The report's first screen, without its figure. `wrap` fits a paragraph to the screen."""
-    from metaeval.report.outline import first_screen  # `score` prints tables, and needs no report.
+def to_text(section: Section, wrap: Callable[[str], str] = str) -> str:
+    """Figures, links and inner sections are left out. `wrap` fits a paragraph to the screen."""
+    parts = (part for block in section.blocks for part in _parts(block, wrap))
+    return isolated("\n\n".join(filter(None, [wrap(section.title), *parts])))
 
-    screen = first_screen(findings)
-    parts = [wrap(screen.title), *(part for block in screen.blocks for part in _parts(block, wrap))]
-    return isolated("\n\n".join(filter(None, parts)))
+
+summary_text = repr  # TEMPORARY
 
 
 def _parts(block: Block, wrap: Callable[[str], str]) -> Iterator[str]:
@@ -36,27 +36,22 @@ def _parts(block: Block, wrap: Callable[[str], str]) -> Iterator[str]:
             wrap(f"- {label}: {line}" if label else f"- {line}") for label, line in pairs
         )
     elif isinstance(block, Table):
-        tables = map(plain_table, _in_parts(block))
+        tables = (_aligned(block, columns) for columns in _screenfuls(block))
         yield from (wrap(block.caption), *tables, "\n".join(map(wrap, block.notes)))
 
 
-def _in_parts(table: Table) -> Iterator[Table]:
-    """A table that is too wide for a screen, in parts that each repeat its first column."""
-
-    def part(columns: list[int]) -> Table:
-        rows = [[row[at] for at in columns] for row in table.rows]
-        return Table("", [table.flat_headers[at] for at in columns], rows)
-
+def _screenfuls(table: Table) -> Iterator[list[int]]:
+    """The columns of each part of a table that is too wide. Each part repeats the first."""
+    # This format opens with a rule as wide as the column.
+    widths = [_aligned(table, [at], "simple").index("\n") for at in range(len(table.headers))]
     columns = [0]
-    for at in range(1, len(table.headers)):
-        if (
-            columns[1:]
-            and max(map(_width, plain_table(part([*columns, at])).split("\n"))) > _WIDEST
-        ):
-            yield part(columns)
+    for at in range(1, len(widths)):
+        width = sum(widths[each] + _BETWEEN_COLUMNS for each in columns) + widths[at]
+        if columns[1:] and width > _WIDEST:
+            yield columns
             columns = [0]
         columns.append(at)
-    yield part(columns)
+    yield columns
 
 
 def plain_frame(frame: pd.DataFrame) -> str:
@@ -70,29 +65,21 @@ def plain_frame(frame: pd.DataFrame) -> str:
         ]
         for line in frame.itertuples(index=False, name=None)
     ]
-    return plain_table(Table("", [str(name) for name in frame.columns], rows))
+    return _aligned(Table("", list(map(str, frame.columns)), rows), range(len(kinds)))
 
 
-def plain_table(table: Table) -> str:
+def _aligned(table: Table, columns: Sequence[int], style: str = "plain") -> str:
+    headers, numeric = table.flat_headers, table.numeric
+    # The headers go in as a row, since tabulate would make their columns wider.
+    lines = [
+        [isolated(headers[at]) for at in columns],
+        *([_written(row[at]) for at in columns] for row in table.rows),
+    ]
+    alignment = ["right" if numeric[at] else "left" for at in columns]
+    return tabulate(lines, tablefmt=style, colalign=alignment, disable_numparse=True)
+
+
+def _written(cell: Cell) -> str:
     # A plain hyphen, so that a number can be copied into any program.
-    def written(cell: Cell) -> str:
-        text = " ".join(cell.text.split()) if cell.value is None else cell.text.replace("−", "-")
-        return isolated(text) + cell.mark
-
-    lines = [list(map(isolated, table.flat_headers)), *([*map(written, row)] for row in table.rows)]
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-    numeric = table.numeric
-
-    def pad(column: int, text: str) -> str:
-        gap = " " * (widths[column] - _width(text))
-        return gap + text if numeric[column] else text + gap
-
-    return "\n".join("  ".join(pad(*cell) for cell in enumerate(line)).rstrip() for line in lines)
-
-
-def _width(text: str) -> int:
-    return sum(
-        2 if unicodedata.east_asian_width(c) in "WF" else 1
-        for c in text
-        if unicodedata.category(c) not in ("Mn", "Cf")
-    )
+    text = " ".join(cell.text.split()) if cell.value is None else cell.text.replace("−", "-")
+    return isolated(text) + cell.mark

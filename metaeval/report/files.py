@@ -1,4 +1,4 @@
-"""Findings as files, as a notebook's output, and as a matplotlib figure."""
+"""Results as files, as a notebook's output, and as a matplotlib figure."""
 
 from functools import partial
 from pathlib import Path
@@ -20,14 +20,11 @@ from metaeval.report.outline import dimension_sections, full_report, short_repor
 if TYPE_CHECKING:
     import matplotlib.figure
 
-# The ranking's file keeps the name that the first release gave it.
-_ALIASES = {"intervals": "ranking", "overview": "ranking"}
 
-
-def write_report(findings: ResultSet, folder: Path) -> None:
+def write_report(results: ResultSet, folder: Path) -> None:
     """Write report.html, report.md, tables.tex and figures/."""
-    document = full_report(findings)
-    drawn = [kind for kind in findings.record.options["figure_formats"] if kind != "svg"]
+    document = full_report(results)
+    drawn = [kind for kind in results.record.options["figure_formats"] if kind != "svg"]
     (folder / "figures").mkdir()
     svgs = {}
     for figure in document.walk(Figure):
@@ -45,31 +42,35 @@ def write_report(findings: ResultSet, folder: Path) -> None:
         "report.md": to_markdown(document),
         "tables.tex": to_latex(document),
     }
-    if findings.studies:
-        texts["table.md"] = to_markdown(paper_table(findings))
+    if results.studies:
+        texts["table.md"] = to_markdown(paper_table(results))
     for name, text in texts.items():
         (folder / name).write_bytes(encodable(text).encode())
 
 
-def notebook_html(findings: ResultSet) -> str:
-    document = short_report(findings)
+def notebook_html(results: ResultSet) -> str:
+    document = short_report(results)
     svgs = {figure.name: to_svg(figure.draw()).encode() for figure in document.walk(Figure)}
     return to_html(document, svgs, "notebook.html")
 
 
-def plot(findings: ResultSet, name: str, dimension: str | None) -> "matplotlib.figure.Figure":
+def plot(results: ResultSet, name: str, dimension: str | None) -> "matplotlib.figure.Figure":
     from metaeval.render.figures.drawing import draw
 
-    views = {view.dimension: view for view in dimension_views(findings)}
+    views = {view.dimension: view for view in dimension_views(results)}
     if dimension is not None and dimension not in views:
         raise InputError(f"There is no dimension {dimension!r}. {suggest(dimension, views)}")
     suffix = "" if dimension is None else views[dimension].name("")
     if dimension is not None and suffix:
         document = Section("", dimension_sections(views[dimension]))
     else:
-        document = full_report(findings)
-    figures = {each.name.removesuffix(suffix): each for each in document.walk(Figure)}
-    figures |= {alias: figures[own] for own, alias in _ALIASES.items() if own in figures}
+        document = full_report(results)
+    figures = {
+        (each.plot_name or each.name).removesuffix(suffix): each for each in document.walk(Figure)
+    }
+    # TEMPORARY: until the two figures of the ranking have their `plot_name`.
+    for own in figures.keys() & {"intervals", "overview"}:
+        figures["ranking"] = figures[own]
     if name in figures:
         return draw(figures[name].draw())
     if having := [each for each, view in views.items() if view.name(name) in figures]:

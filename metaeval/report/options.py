@@ -1,4 +1,4 @@
-"""Options that say how findings are shown."""
+"""Options that say how results are shown."""
 
 from typing import Literal
 

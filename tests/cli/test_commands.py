@@ -32,6 +32,7 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_demo_says_what_its_ratings_are_and_what_to_run_next(capsys):
     main(["demo"])
     printed = capsys.readouterr().out
@@ -68,7 +69,7 @@ def test_score_prints_corpus_scores_and_writes_each_row(rated_file, capsys):
 def test_score_can_be_piped(capsys):
     main(["score", "rated.csv", "-m", "chrf", "--out", "-"])
     lines = capsys.readouterr().out.splitlines()
-    assert (lines[0], len(lines)) == ("row,item,system,chrf", 61)
+    assert (lines[0], len(lines)) == ('"row","item","system","chrf"', 61)
 
 
 def test_score_replaces_its_own_file_but_not_one_with_more_in_it():
@@ -149,6 +150,7 @@ def test_commands_that_only_describe(arguments, shown, capsys):
         ("run rated.csv --where system", "KEY=VALUE"),
         ("run rated.csv --drows 5", "--draws"),
         ("run rated.csv --out rated.csv", "Cannot write"),
+        ("run rated.csv --out .", "you are working in it"),
         ("probe rated.csv --score judge", "which is for `metaeval run`, `metaeval estimate`"),
         ("report .", "results.json"),
         ("run", "INPUT"),
@@ -173,6 +175,7 @@ def test_help_lists_every_flag(name, capsys):
     assert [flag for flag in flags if flag.startswith("-") and flag not in printed] == []
 
 
+@pytest.mark.slow
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "metaeval", "run", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
@@ -181,6 +184,7 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"pandas", "scipy", "numba", "matplotlib", "numpy"}
 
 
+@pytest.mark.slow
 def test_a_first_run_says_that_it_compiles_and_the_next_does_not(tmp_path):
     def said():
         done = subprocess.run(
@@ -195,6 +199,7 @@ def test_a_first_run_says_that_it_compiles_and_the_next_does_not(tmp_path):
     assert (said(), said()) == (1, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_the_earlier_results_whole(sent):
     main(["run", "rated.csv", "-m", "chrf", "--out", "found", *QUICK])
@@ -209,11 +214,13 @@ def test_a_stopped_run_leaves_the_earlier_results_whole(sent):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == (-sent if sent == signal.SIGKILL else 1)
     assert "Traceback" not in done.stderr
-    assert snapshot("found").items() >= before.items()
+    assert snapshot("found") == before
     main(["report", "found"])
     assert snapshot("found") == before
+    assert list(Path().glob("found*")) == [Path("found")]
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_up_leaves_the_earlier_results_whole(capsys):
     arguments = ["run", "rated.csv", "-m", "chrf", "--out", "found", *QUICK]
     main(arguments)

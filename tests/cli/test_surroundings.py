@@ -31,6 +31,7 @@ def flip_a_bit(data):
     return data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
 
 
+@pytest.mark.slow
 def test_a_damaged_kernel_cache_is_rebuilt(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "kernels"))
     source = tmp_path / "doubling.py"
@@ -57,16 +58,34 @@ def test_a_damaged_kernel_cache_is_rebuilt(tmp_path, monkeypatch):
         assert [came_from_cache(), came_from_cache()] == [False, True]
 
 
-def test_results_are_saved_when_nobody_reads_the_output():
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arguments", "saved"),
+    [
+        ("run --draws 0 --no-diagnose", "results/rated/results.json"),
+        ("score --draws 0 --out - --system-scores systems.csv", "systems.csv"),
+    ],
+)
+def test_results_are_saved_when_nobody_reads_the_output(arguments, saved):
     reader, writer = os.pipe()
     os.close(reader)
-    flags = ["--rating", "流畅", "--score", "qualité", "--draws", "0", "--no-diagnose"]
-    done = subprocess.run([*METAEVAL, "run", "rated.csv", *flags], stdout=writer, stderr=writer)
+    command = [*METAEVAL, *arguments.split(), "rated.csv", "--rating", "流畅", "--score", "qualité"]
+    done = subprocess.run(command, stdout=writer, stderr=writer)
     os.close(writer)
     assert done.returncode == 0
+    assert Path(saved).is_file()
+
+
+def test_progress_that_cannot_be_written_costs_nothing(monkeypatch):
+    flags = ["--rating", "流畅", "--score", "qualité", "--draws", "0", "--no-diagnose"]
+    Path("log").touch()
+    with os.fdopen(os.open("log", os.O_RDONLY), "w") as unwritable:
+        monkeypatch.setattr(sys, "stderr", unwritable)
+        main(["run", "rated.csv", *flags])
     assert Path("results/rated/results.json").is_file()
 
 
+@pytest.mark.slow
 def test_the_starter_study_is_utf8_on_any_console():
     done = subprocess.run(
         [*METAEVAL, "check", "rated.csv", "--rating", "流畅"],

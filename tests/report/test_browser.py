@@ -8,7 +8,10 @@ from metaeval.files import escape_cell
 from tests.studies import MARKUP, rated_outputs
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the dev extra")
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH"),
+]
 
 QUIET = ["background-networking", "component-update", "gpu", "quic", "sync"]
 ROWS = ".explorer tbody tr"

@@ -8,7 +8,8 @@ import pytest
 import metaeval
 from metaeval.render import latex, markdown
 from metaeval.render.cells import number, percent_text, table_of
-from metaeval.render.document import Paragraph, Section
+from metaeval.render.document import Cell, Paragraph, Section, Table
+from metaeval.render.terminal import to_text
 from metaeval.report.sections.examples import _pieces
 from tests.studies import rated_outputs
 
@@ -40,6 +41,17 @@ def test_text_stays_text_in_latex():
     )
 
 
+def test_a_table_for_a_terminal_is_aligned_and_cut_to_the_screen():
+    rows = [
+        [Cell("系统"), Cell("−0.50", -0.5), Cell("x" * 110)],
+        [Cell("007"), Cell("1.00", 1), Cell("y")],
+    ]
+    assert to_text(Section("T", [Table("", ["Name", "r", "Text"], rows)])).split("\n\n")[1:] == [
+        "Name      r\n系统  -0.50\n007    1.00",
+        f"Name  Text\n系统  {'x' * 110}\n007   y",
+    ]
+
+
 def test_a_share_is_never_rounded_to_never_or_always():
     assert list(map(percent_text, [0, 0.001, 0.5, 0.999, 1])) == [
         "0%",
@@ -67,6 +79,7 @@ def test_marks_join_across_spaces_and_keep_the_text_whole():
     ]
 
 
+@pytest.mark.slow
 def test_figures_keep_odd_labels_as_text_in_every_format(tmp_path):
     name = "_$a^$ <b> 系统\x01"
     frame = rated_outputs(["one", "two"]).rename(columns={"judge": name})
@@ -89,6 +102,7 @@ def accept_or_reject(frame):
     return frame.assign(rating=(frame["rating"] > 2).astype(int))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "options", "shown"),
     [

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tools import write_keywords
+from tools import write_keywords, write_results_page
 
 ROOT = Path(__file__).parents[2]
 RIGHT = """\
@@ -32,6 +32,12 @@ def test_the_keywords_are_those_of_the_study_model():
     assert written == write_keywords.keywords_module(), "run tools/write_options_page.py"
 
 
+def test_the_tables_attributes_are_those_of_the_registry():
+    written = write_results_page.MODULE.read_text(encoding="utf-8")
+    assert written == write_results_page.attributes_module(), "run tools/write_results_page.py"
+
+
+@pytest.mark.slow
 def test_mypy_passes_a_right_program_and_finds_each_misspelling(tmp_path, monkeypatch):
     api = pytest.importorskip("mypy.api", reason="needs the dev extra")
     program = tmp_path / "program.py"

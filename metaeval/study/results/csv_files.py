@@ -1,11 +1,14 @@
-"""Tables as CSV files: full precision, safe in a spreadsheet, and read back unchanged."""
+"""Tables as CSV files: full precision, safe in a spreadsheet, and read back unchanged.
+
+One of them, each row's scores, is also what `metaeval score` writes.
+"""
 
 import csv
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,42 +21,43 @@ from metaeval.metrics.scores import Scores, as_columns
 from metaeval.metrics.spec import split_label
 from metaeval.scoring.options import ScoringOptions, label_of
 
-Kind = Literal["bool", "int", "float", "text"]
-_KINDS: dict[str, Kind] = {"b": "bool", "i": "int", "u": "int", "f": "float"}
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
-_ROWS_AT_ONCE = 50_000
+StoredType = Literal["bool", "int", "float", "text"]
+_STORED_TYPES: dict[str, StoredType] = {"b": "bool", "i": "int", "u": "int", "f": "float"}
+ID_COLUMNS = ["row", "item", "system"]
+_SYSTEM_COLUMNS = ["system", "metric", "score", "low", "high"]
+_PLUGIN = re.compile(r"\S+:\w+")
 
 
-def column_kinds(table: pd.DataFrame) -> dict[str, Kind]:
-    return {str(name): _KINDS.get(dtype.kind, "text") for name, dtype in table.dtypes.items()}
+def stored_types(table: pd.DataFrame) -> dict[str, StoredType]:
+    return {
+        str(name): _STORED_TYPES.get(dtype.kind, "text") for name, dtype in table.dtypes.items()
+    }
 
 
-def write_table(table: pd.DataFrame, target: Path | IO[str]) -> None:
-    """As `to_csv` would write it, in a third of the time."""
-    with ExitStack() as stack:
-        if isinstance(target, Path):
-            target = stack.enter_context(target.open("w", encoding="utf-8", newline=""))
-        target.write(",".join(map(_text_cell, table.columns)) + "\n")
-        for start in range(0, len(table), _ROWS_AT_ONCE):
-            part = table.iloc[start : start + _ROWS_AT_ONCE]
-            rows = zip(*(_cells(column) for _, column in part.items()), strict=True)
-            target.write("\n".join(map(",".join, rows)) + "\n")
+def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+
+    columns = [pa.array(_cells(column), from_pandas=True) for _, column in table.items()]
+    # Python opens the file, since Arrow takes no name that is not UTF-8.
+    with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
+        arrow_csv.write_csv(pa.table(columns, names=list(map(_escaped, table.columns))), file)
 
 
-def _cells(column: "pd.Series[Any]") -> list[str]:
-    """Each different value is written once."""
+def _cells(column: "pd.Series[Any]") -> "np.ndarray[Any, Any]":
+    """Each different text is escaped once. An empty one is None, which is written as nothing."""
+    if column.dtype.kind in _STORED_TYPES:
+        return column.to_numpy()
     codes, distinct = pd.factorize(column)
-    write = str if column.dtype.kind in _KINDS else _text_cell
-    cells: list[str] = np.array([*map(write, distinct.tolist()), ""], dtype=object)[codes].tolist()
-    return cells
+    texts = [_escaped(value) or None for value in distinct.tolist()]
+    return np.array([*texts, None], dtype=object)[codes]
 
 
-def _text_cell(value: object) -> str:
-    text = escape_cell(encodable(str(value)))
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+def _escaped(value: object) -> str:
+    return escape_cell(encodable(str(value)))
 
 
-def read_table(path: Path, kinds: dict[str, Kind], rows: int) -> pd.DataFrame:
+def read_table(path: Path, kinds: dict[str, StoredType], rows: int) -> pd.DataFrame:
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
 
@@ -61,7 +65,7 @@ def read_table(path: Path, kinds: dict[str, Kind], rows: int) -> pd.DataFrame:
     by_header = {escape_cell(name): types[kind] for name, kind in kinds.items()}
     try:
         table: pd.DataFrame = arrow_csv.read_csv(
-            path,
+            pa.BufferReader(path.read_bytes()),
             read_options=arrow_csv.ReadOptions(block_size=1 << 24),
             parse_options=arrow_csv.ParseOptions(newlines_in_values=True),
             convert_options=arrow_csv.ConvertOptions(
@@ -81,11 +85,6 @@ def read_table(path: Path, kinds: dict[str, Kind], rows: int) -> pd.DataFrame:
 
 def _damaged(path: Path, reason: str) -> InputError:
     return InputError(f"Cannot read {path}: {reason}. Restore the file, or run the study again.")
-
-
-ID_COLUMNS = ["row", "item", "system"]
-_SYSTEM_COLUMNS = ["system", "metric", "score", "low", "high"]
-_PLUGIN = re.compile(r"\S+:\w+")
 
 
 def score_column(label: str) -> str:

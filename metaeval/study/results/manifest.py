@@ -1,13 +1,12 @@
-"""results.json: how the run was made, its notes, and what each table and file holds."""
+"""results.json: how the run was made, its findings, and what each table and file holds."""
 
 import json
 import platform
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import metadata
 from itertools import takewhile
 from pathlib import Path
-from typing import get_args
 
 import pandas as pd
 from pydantic import BaseModel
@@ -19,135 +18,15 @@ from metaeval.data.dataset import Dataset
 from metaeval.data.privacy import with_stand_ins
 from metaeval.errors import InputError
 from metaeval.files import encodable
-from metaeval.findings import Kind as Of
-from metaeval.findings import Severity, mark
+from metaeval.findings import Finding, Severity, mark, notice
 from metaeval.metrics.base import Metric
 from metaeval.study.model import Study
-from metaeval.study.results.csv_files import Kind, column_kinds
+from metaeval.study.results.csv_files import StoredType, stored_types
+from metaeval.study.results.migrations import MIGRATIONS
 from metaeval.study.usage import USED, Command
 from metaeval.version import __version__
-from metaeval.wording.note import Note
 
-# Version 2 added `sentences`.
-FORMAT_VERSION = 2
-_SLOT = re.compile(r"⟦(\d+)⟧")
-
-
-class Sentence(BaseModel):
-    """A note as it is saved. It can be hidden later, whatever has become of its wording.
-
-    template: its text, with a numbered slot for each string that it quotes.
-    quotes: for each slot, the string and the name of its field.
-    """
-
-    code: str
-    gravity: Severity
-    template: str = ""
-    quotes: dict[int, tuple[str, str]] = {}
-
-    @classmethod
-    def of(cls, note: Note) -> "Sentence":
-        slots: dict[tuple[str, str], int] = {}
-        template = note.renamed(lambda *quote: f"⟦{slots.setdefault(quote, len(slots))}⟧")
-        used = set(map(int, _SLOT.findall(template)))
-        quotes = {slot: quote for quote, slot in slots.items() if slot in used}
-        is_same = template == note
-        return cls(
-            code=note.code,
-            gravity=note.severity,
-            template="" if is_same else str(template),
-            quotes=quotes,
-        )
-
-    def restored(self, text: str) -> Note:
-        marks = {
-            f"⟦{at}⟧": mark(name, kind if kind in get_args(Of) else "text")
-            for at, (name, kind) in self.quotes.items()
-        }
-        return Note(
-            self.gravity, self.code, _SLOT.sub(lambda slot: marks[slot[0]], self.template) or text
-        )
-
-
-class SavedTable(BaseModel):
-    rows: int
-    columns: dict[str, Kind]
-
-
-class Contents(BaseModel):
-    """What results.json holds beside the `Record`.
-
-    sentences: by its text, each of `notes` and of the tables' sentences.
-    files: the SHA-256 of each file.
-    """
-
-    format_version: int = FORMAT_VERSION
-    notes: list[str]
-    sentences: dict[str, Sentence] = {}
-    tables: dict[str, SavedTable]
-    files: dict[str, str]
-
-    def restored(self, texts: list[str]) -> list[str]:
-        """These sentences, each as a `Note` if it was saved as one."""
-        known = self.sentences.keys() & texts
-        notes = {text: self.sentences[text].restored(text) for text in known}
-        return [notes.get(text, text) for text in texts]
-
-    def with_notes(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
-        columns = _sentence_columns(name, table)
-        cells = {column: self.restored(table[column].tolist()) for column in columns}
-        return table.assign(**{c: pd.Series(own, dtype=object) for c, own in cells.items()})
-
-
-def write_manifest(findings: ResultSet, files: Mapping[str, str], path: Path) -> None:
-    contents = Contents(
-        notes=list(map(str, findings.notes)),
-        sentences={str(note): Sentence.of(note) for note in _notes_in(findings)},
-        tables={
-            name: SavedTable(rows=len(table), columns=column_kinds(table))
-            for name, table in findings.tables.items()
-        },
-        files=dict(files),
-    )
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        **findings.record.model_dump(),
-        **contents.model_dump(exclude_defaults=True),
-    }
-    path.write_bytes(encodable(json.dumps(manifest, indent=1, ensure_ascii=False) + "\n").encode())
-
-
-def read_manifest(path: Path) -> tuple[Record, Contents]:
-    try:
-        manifest = json.loads(path.read_bytes())
-        if manifest["format_version"] <= FORMAT_VERSION:
-            contents = Contents.model_validate(manifest)
-            if all(name.isidentifier() for name in contents.tables):
-                return Record.model_validate(manifest), contents
-            raise ValueError("a table's name is not one that metaeval gives")
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(
-            f"{path} is damaged, or is not metaeval's. Restore the file, or run the study again."
-        ) from None
-    raise InputError(
-        f"{path} has format version {manifest['format_version']}, and this metaeval reads up to "
-        f"{FORMAT_VERSION}. Upgrade metaeval."
-    )
-
-
-def _notes_in(findings: ResultSet) -> Iterator[Note]:
-    sentences = list(findings.notes)
-    for name, table in findings.tables.items():
-        for column in _sentence_columns(name, table):
-            sentences += table[column].tolist()
-    return iter(dict.fromkeys(each for each in sentences if isinstance(each, Note)))
-
-
-def _sentence_columns(name: str, table: pd.DataFrame) -> list[str]:
-    columns = TABLES[name].columns.values() if name in TABLES else ()
-    return [each.name for each in columns if each.type == "finding" and each.name in table]
-
-
+FORMAT_VERSION = 3
 _LIBRARIES = (
     "numpy",
     "scipy",
@@ -159,6 +38,99 @@ _LIBRARIES = (
     "PyStemmer",
 )
 _MODEL_LIBRARIES = ("torch", "transformers")
+
+
+class SavedFinding(BaseModel):
+    code: str
+    severity: Severity
+    marked: str
+
+
+class SavedTable(BaseModel):
+    rows: int
+    columns: dict[str, StoredType]
+
+
+class Contents(BaseModel):
+    """What results.json holds beside the `Record`.
+
+    findings: by its text, each of `notes` and of the sentences in the tables.
+    files: the SHA-256 of each file.
+    """
+
+    notes: list[str]
+    findings: dict[str, SavedFinding]
+    tables: dict[str, SavedTable]
+    files: dict[str, str]
+
+    def finding(self, text: str) -> Finding:
+        """A text without an entry, such as one that was edited, may quote anything."""
+        if saved := self.findings.get(text):
+            return Finding(saved.severity, saved.code, saved.marked)
+        return notice("unknown", mark(text, "text"))
+
+    def restored(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with today's columns, and with its findings. A user's own stays as it is."""
+        if name not in TABLES:
+            return table
+        table, finding = TABLES[name].conformed(table), cache(self.finding)
+        for column in _finding_columns(name, table):
+            cells = [text and finding(text) for text in table[column].tolist()]
+            table[column] = pd.Series(cells, dtype=object)
+        return table
+
+
+def write_manifest(results: ResultSet, files: Mapping[str, str], path: Path) -> None:
+    texts = list(results.notes)
+    for name, table in results.tables.items():
+        for column in _finding_columns(name, table):
+            texts += table[column].tolist()
+    contents = Contents(
+        notes=list(map(str, results.notes)),
+        findings={
+            str(each): SavedFinding(code=each.code, severity=each.severity, marked=each.marked)
+            for each in dict.fromkeys(text for text in texts if isinstance(text, Finding))
+        },
+        tables={
+            name: SavedTable(rows=len(table), columns=stored_types(table))
+            for name, table in results.tables.items()
+        },
+        files=dict(files),
+    )
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        **results.record.model_dump(),
+        **contents.model_dump(),
+    }
+    path.write_bytes(encodable(json.dumps(manifest, indent=1, ensure_ascii=False) + "\n").encode())
+
+
+def read_manifest(path: Path) -> tuple[Record, Contents]:
+    """In today's format, whichever release wrote it."""
+    try:
+        manifest = json.loads(path.read_bytes())
+        version = manifest["format_version"]
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {version}, and this metaeval reads up to "
+                f"{FORMAT_VERSION}. Upgrade metaeval."
+            )
+        if not all(name.isidentifier() for name in manifest["tables"]):
+            raise ValueError("a table's name is not one that metaeval gives")
+        for earlier in range(version, FORMAT_VERSION):
+            manifest = MIGRATIONS[earlier](manifest, path.parent)
+        return Record.model_validate(manifest), Contents.model_validate(manifest)
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise InputError(
+            f"{path} is damaged, or is not metaeval's. Restore the file, or run the study again."
+        ) from None
+
+
+def _finding_columns(name: str, table: pd.DataFrame) -> list[str]:
+    columns = TABLES[name].columns.values() if name in TABLES else ()
+    return [each.name for each in columns if each.type == "finding" and each.name in table]
 
 
 def record_of(
@@ -186,6 +158,9 @@ def record_of(
         signatures={label: metric.signature for label, metric in metrics.items()},
         citations={label: metric.about.citation for label, metric in metrics.items()},
         corpus_scored=[label for label, metric in metrics.items() if metric.has_corpus_score],
+        lower_is_better=[
+            label for label, metric in metrics.items() if not metric.about.higher_is_better
+        ],
         input_hashes=with_stand_ins(
             _without_shared_folder(dataset.origin.hashes), dataset.reading.stand_ins
         ),

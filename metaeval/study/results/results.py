@@ -1,4 +1,4 @@
-"""Findings that can be saved, opened again and shown in a notebook."""
+"""Results that can be saved, opened again and shown in a notebook."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,21 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import pandas as pd
-
 from metaeval.analyses.record import ResultSet
-from metaeval.analyses.registry import TABLES
 from metaeval.analyses.suites.section import wide_frame
 from metaeval.errors import InputError, suggest
 from metaeval.files import file_sha256
-from metaeval.render.terminal import summary_text
+from metaeval.findings import warning
+from metaeval.render.terminal import to_text
 from metaeval.report.options import ReportOptions
+from metaeval.report.outline import first_screen
 from metaeval.study.model import Study
 from metaeval.study.results.csv_files import read_table, write_table
-from metaeval.study.results.folder import MANIFEST, file_hashes, reading_results, replacing_results
+from metaeval.study.results.folder import MANIFEST, file_hashes, recover, replacing_results
 from metaeval.study.results.hiding import hide_text
 from metaeval.study.results.manifest import read_manifest, write_manifest
-from metaeval.wording.results import file_edited
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -35,20 +33,9 @@ class Results(ResultSet):
 
     _opened_from: Path | None = None
 
-    if not TYPE_CHECKING:  # A type checker would take any misspelt name for a table.
-
-        def __getattr__(self, name):
-            tables = vars(self).get("tables", {})
-            if name in tables:
-                return tables[name]
-            raise AttributeError(f"These results have no table {name!r}. {suggest(name, tables)}")
-
-    def __dir__(self) -> list[str]:
-        return [name for name in super().__dir__() if hasattr(self, name)]
-
     def __repr__(self) -> str:
         with _fitting_together(self._opened_from):
-            return summary_text(self)
+            return to_text(first_screen(self))
 
     def _repr_html_(self) -> str:
         from metaeval.report.files import notebook_html
@@ -64,7 +51,7 @@ class Results(ResultSet):
             return plot(self._shown(self._report_options({})), name, dimension)
 
     def without_text(self, keep_names: bool = False) -> Self:
-        """These results as `hide_text` saves them: numbers, and stand-ins for names."""
+        """These results as `hide_text` saves them: numbers, and pseudonyms for names."""
         return hide_text(self, keep_names)
 
     def save(self, folder: str | Path, **options: Any) -> Path:
@@ -99,16 +86,17 @@ class Results(ResultSet):
         """Read a results folder. The input that it came from is not needed."""
         folder = Path(folder)
         try:
-            with reading_results(folder), _fitting_together(folder):
+            with _fitting_together(folder):
+                recover(folder)
                 record, contents = read_manifest(folder / MANIFEST)
-                tables, notes = {}, contents.restored(contents.notes)
+                tables, notes = {}, list(map(contents.finding, contents.notes))
                 for name, saved in contents.tables.items():
                     path = folder / f"{name}.csv"
                     table = read_table(path, saved.columns, saved.rows)
-                    tables[name] = contents.with_notes(name, table)
+                    tables[name] = contents.restored(name, table)
                     if file_sha256(path) != contents.files.get(path.name):
-                        notes.append(file_edited(path.name))
-                tables = _completed(tables)
+                        text = f"{path.name} was edited after the study wrote it."
+                        notes.append(warning("file_edited", text))
                 studies = {name: cls.open(folder / own) for name, own in record.studies.items()}
         except OSError as error:
             raise InputError(
@@ -133,16 +121,11 @@ class Results(ResultSet):
             )
             for name, each in self.studies.items()
         }
-        return replace(self, tables=_completed(self.tables), record=record, studies=studies)
+        return replace(self, record=record, studies=studies)
 
     def _shown(self, report: ReportOptions) -> Self:
         results = self._with_options(report)
         return hide_text(results, report.keep_names) if report.hide_text else results
-
-
-def _completed(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """Tables from an earlier release gain today's columns. A user's own stay as they are."""
-    return {n: TABLES[n].conformed(t) if n in TABLES else t for n, t in tables.items()}
 
 
 @contextmanager

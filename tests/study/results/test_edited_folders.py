@@ -38,6 +38,7 @@ def edit_table(folder, rng):
         csv.writer(file).writerows(rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", [edit_manifest, edit_table])
 def test_an_edit_is_never_a_traceback(edit, tmp_path):
     rng, refusals = random.Random(0), []

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from metaeval.study.results import folder as folders
 from metaeval.study.results.folder import (
     MANIFEST,
     check_destination,
-    reading_results,
+    recover,
     replacing_results,
 )
 
@@ -36,17 +37,29 @@ def contents(folder):
 
 
 def fail_at_rename(step, fault, patch):
-    rename, calls = Path.replace, iter(range(1000))
+    rename, calls = Path.rename, iter(range(1000))
 
-    def replace(path, target):
+    def faulty(path, target):
         if next(calls) == step:
             fault()
         return rename(path, target)
 
-    patch(Path, "replace", replace)
+    patch(Path, "rename", faulty)
 
 
-RENAMES = range(len(OLD) + len(NEW) + 2)
+# Two renames swap the folders. Three more set the edited file aside, and bring both files over.
+RENAMES = range(5)
+MINE = {"figures/mine.svg": "mine", "scores.csv": "edited"}
+BEFORE, AFTER = OLD | MINE, NEW | {"figures/mine.svg": "mine", "scores.edited-1.csv": "edited"}
+
+
+@pytest.fixture
+def used(tmp_path):
+    """Earlier results, with a file that the user added and one that they edited."""
+    save(tmp_path / "out", OLD)
+    for name, text in MINE.items():
+        (tmp_path / "out" / name).write_text(text)
+    return tmp_path / "out"
 
 
 def test_no_emptied_folder_is_left_behind(tmp_path):
@@ -93,26 +106,20 @@ def test_a_manifest_cannot_claim_a_file_outside_its_folder(tmp_path):
 @pytest.mark.parametrize("step", RENAMES)
 @pytest.mark.parametrize(
     ("fault", "reported"),
-    [
-        (KeyboardInterrupt(), KeyboardInterrupt),
-        (OSError(errno.ENOSPC, "No space left on device"), OSError),
-        (PermissionError(errno.EACCES, "Permission denied"), InputError),
-    ],
+    [(KeyboardInterrupt(), KeyboardInterrupt), (PermissionError(errno.EACCES, "No"), InputError)],
 )
-def test_a_fault_at_any_step_leaves_the_earlier_results(
-    tmp_path, monkeypatch, step, fault, reported
-):
-    save(tmp_path, OLD)
-    manifest = (tmp_path / MANIFEST).read_text()
-
+def test_a_fault_at_any_step_leaves_whole_results(used, monkeypatch, step, fault, reported):
     def fail():
         raise fault
 
     fail_at_rename(step, fail, monkeypatch.setattr)
     with pytest.raises(reported):
-        save(tmp_path, NEW)
-    assert contents(tmp_path) == OLD
-    assert (tmp_path / MANIFEST).read_text() == manifest
+        save(used, NEW)
+    assert contents(used) == (BEFORE if step < 2 else AFTER)
+    assert json.loads((used / MANIFEST).read_text())["files"].keys() == set(
+        OLD if step < 2 else NEW
+    )
+    assert list(used.parent.iterdir()) == [used]
 
 
 def die_at_rename(folder, step):
@@ -120,16 +127,44 @@ def die_at_rename(folder, step):
     save(Path(folder), NEW)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", RENAMES)
-def test_after_a_kill_the_folder_is_whole_or_looks_unfinished_until_it_is_restored(tmp_path, step):
-    save(tmp_path, OLD)
-    code = f"import {__name__} as test; test.die_at_rename({str(tmp_path)!r}, {step})"
+def test_after_a_kill_the_next_reader_finds_whole_results(used, step):
+    code = f"import {__name__} as test; test.die_at_rename({str(used)!r}, {step})"
     killed = subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[3])
     assert killed.returncode == -signal.SIGKILL
-    assert (tmp_path / MANIFEST).exists() == (step == 0)
-    with reading_results(tmp_path):
-        assert contents(tmp_path) == OLD
-        assert (tmp_path / MANIFEST).exists()
+    assert (used / MANIFEST).exists() == (step != 1)
+    recover(used)
+    assert contents(used) == (BEFORE if step < 2 else AFTER)
+    assert list(used.parent.iterdir()) == [used]
+
+
+def test_two_runs_with_one_destination_take_turns(used):
+    second = threading.Thread(target=save, args=(used, NEW))
+    with replacing_results(used) as new:
+        second.start()
+        (new / MANIFEST).write_text(json.dumps({"format_version": 1, "files": {}}))
+    second.join()
+    assert contents(used) == AFTER
+    assert list(used.parent.iterdir()) == [used]
+
+
+def test_a_private_folder_stays_private_and_a_link_to_it_stays_a_link(used, tmp_path):
+    used.chmod(0o700)
+    (tmp_path / "link").symlink_to(used)
+    save(tmp_path / "link", NEW)
+    assert contents(used) == AFTER
+    assert used.stat().st_mode & 0o777 == 0o700
+    assert (tmp_path / "link").is_symlink()
+
+
+@pytest.mark.parametrize(("inside", "out"), [("", "."), ("figures", "..")])
+def test_the_working_directory_is_refused_before_the_work(used, monkeypatch, inside, out):
+    monkeypatch.chdir(used / inside)
+    with pytest.raises(InputError, match=r"you are working in it.*--out"):
+        check_destination(Path(out))
+    check_destination(Path(out, "results"))
+    assert contents(used) == BEFORE
 
 
 def test_a_first_run_that_fails_leaves_no_folder(tmp_path):

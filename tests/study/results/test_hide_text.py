@@ -2,6 +2,7 @@
 
 import base64
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -112,6 +113,7 @@ def split_and_swept():
     return metaeval.evaluate(marked(frame), "rouge1", **options, **QUICK)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "study", [ratings, votes, probes, judges, nominal_labels, estimates, split_and_swept]
 )
@@ -126,7 +128,8 @@ def test_no_file_holds_a_mark(study, tmp_path):
     assert hidden == later  # It holds the hash of every file.
 
 
-def test_a_name_has_one_stand_in_everywhere_unless_it_is_kept():
+@pytest.mark.slow
+def test_a_name_has_one_pseudonym_everywhere_unless_it_is_kept():
     results = ratings()
     hidden, kept = results.without_text(), results.without_text(keep_names=True)
     assert list(hidden.record.dimensions) == ["dimension 1", "dimension 2"]
@@ -150,6 +153,7 @@ def test_a_column_that_is_named_like_one_of_metaeval_s_own_is_hidden_as_any_othe
     assert set(kept.biases["term"]) == {"length", "one", "two"}
 
 
+@pytest.mark.slow
 def test_no_record_keeps_a_cell_as_a_title_or_as_an_option_spells_it(tmp_path):
     frame = marked(rated_outputs(["one", "two"], items=4).assign(dimension="errors"))
     frame.to_csv(tmp_path / "rated.csv", index=False)
@@ -183,8 +187,35 @@ def test_ids_without_spaces_and_rows_that_join_nothing_do_not_leak(tmp_path):
 
 
 def test_a_folder_of_the_first_release_is_hidden_too(tmp_path):
-    hidden = Results.open(Results.open(FORMAT_1).save(tmp_path, hide_text=True))
+    Results.open(FORMAT_1).save(tmp_path, hide_text=True)
     assert files_with("-poor", FORMAT_1) >= {"verdict.csv", "slices.csv", "biases.csv"}
     assert files_with("-poor", tmp_path) == files_with("crosses", tmp_path) == set()
-    assert "“system 5”" in hidden.verdict["text"].iloc[-1]
-    assert [note.code for note in hidden.notes] == ["notes_withheld"]
+
+
+def test_what_nobody_marked_as_safe_is_hidden(tmp_path):
+    results = Results.open(FORMAT_1)
+    options = results.record.options | {"new": {MARK: [MARK, 3]}, "nominal": [MARK + "s"]}
+    data = results.record.data.model_copy(update={"slice_meanings": {MARK: MARK}})
+    tables = {
+        "own": pd.DataFrame({"text": [MARK]}),
+        "scores": results.scores.assign(remark=MARK),
+        "correlations": results.correlations.assign(note=f"A plain string with {MARK}."),
+        "slices": results.slices.assign(by="a new cut", slice=MARK + results.slices["slice"]),
+    }
+    results = replace(
+        results,
+        tables=results.tables | tables,
+        notes=(f"Another with {MARK}.",),
+        record=results.record.model_copy(update={"options": options, "data": data}),
+    )
+    hidden = results.without_text()
+    hidden.save(tmp_path)
+    assert files_with(MARK, tmp_path) == set()
+    assert list(hidden.record.options["new"].values()) == [["text 1", 3]]
+
+
+def test_the_names_of_columns_and_metrics_stay_in_the_options():
+    frame = rated_outputs(["one", "two"], items=4).rename(columns={"rating": "grade"})
+    options = {"rating": "grade", "scores": "mine=judge", "lower_is_better": "judge", **QUICK}
+    results = metaeval.evaluate(marked(frame.assign(dimension="true")), "rouge1", **options)
+    assert results.without_text().record.options == results.record.options

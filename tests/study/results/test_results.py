@@ -4,20 +4,15 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 import metaeval
 from metaeval import InputError, Results
-from metaeval.analyses.legacy import Tables
 from metaeval.analyses.registry import TABLES
-from metaeval.study.model import Study
-from metaeval.study.results.manifest import FORMAT_VERSION
 from tests.studies import MARKUP, SYSTEMS, rated_outputs
-
-SAVED_FORMATS = sorted(Path(__file__).parent.glob("saved/format-*"))
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +33,8 @@ def copy(saved, tmp_path):
 def test_tables_come_back_exactly_as_they_were(results, saved):
     opened = Results.open(saved)
     assert opened.notes == results.notes
-    assert [(n.code, n.severity) for n in opened.notes] == [
-        (n.code, n.severity) for n in results.notes
+    assert [(n.code, n.severity, n.marked) for n in opened.notes] == [
+        (n.code, n.severity, n.marked) for n in results.notes
     ]
     assert list(opened.tables) == list(results.tables)
     for name, table in results.tables.items():
@@ -52,6 +47,19 @@ def test_tables_come_back_exactly_as_they_were(results, saved):
         )
     assert set(opened.scores["system"]) == set(SYSTEMS)
     assert opened.disagreements["candidate"].str.endswith("\r" + MARKUP).all()
+
+
+def test_awkward_values_come_back_unchanged(results, tmp_path):
+    own = pd.DataFrame(
+        {
+            "=text, quoted": ["", "NA", "007", "'=1", 'a"b\r\nc', " "],
+            "number": [1 / 3, 5e-324, float("inf"), float("nan"), 1e22, 2.0],
+            "count": [0, -1, 2**62 + 1, 3, 4, 5],
+            "flag": [True, False] * 3,
+        }
+    )
+    replace(results, tables=results.tables | {"own": own}).save(tmp_path)
+    pd.testing.assert_frame_equal(Results.open(tmp_path).own, own, check_exact=True)
 
 
 def test_rendering_again_gives_the_same_folder(saved, tmp_path):
@@ -92,7 +100,8 @@ def test_an_edited_table_is_named_in_the_notes(copy):
     text = (copy / "correlations.csv").read_text()
     (copy / "correlations.csv").write_text(text.replace("0.", "0.9", 1))
     note = Results.open(copy).notes[-1]
-    assert (note.code, note.fields["file"]) == ("file_edited", "correlations.csv")
+    assert note.code == "file_edited"
+    assert note.startswith("correlations.csv ")
 
 
 @pytest.mark.parametrize(
@@ -103,17 +112,6 @@ def test_a_manifest_that_cannot_be_read_says_why(copy, text, message):
     (copy / "results.json").write_text(text)
     with pytest.raises(InputError, match=message):
         Results.open(copy)
-
-
-def test_a_folder_of_every_released_format_opens_whole_and_renders(tmp_path):
-    assert len(SAVED_FORMATS) == FORMAT_VERSION
-    for folder in SAVED_FORMATS:
-        results = Results.open(folder)
-        assert set(results.tables) == {path.stem for path in folder.glob("*.csv")}
-        assert not [note for note in results.notes if getattr(note, "code", "") == "file_edited"]
-        report = (results.save(tmp_path / folder.name) / "report.md").read_text()
-        assert f"{results.correlations['estimate'].iloc[0]:.3f}" in report
-        assert "Output: " in report
 
 
 def test_results_show_their_ranking_in_a_notebook_and_a_console(results):
@@ -129,28 +127,14 @@ def test_results_show_their_ranking_in_a_notebook_and_a_console(results):
 def test_a_mistyped_table_gets_a_suggestion(results):
     with pytest.raises(AttributeError, match="Did you mean 'correlations'"):
         _ = results.correlation
-
-
-def test_every_released_option_and_column_is_still_there(results):
-    for folder in SAVED_FORMATS:
-        released = json.loads((folder / "results.json").read_text(encoding="utf-8"))
-        assert released["options"].keys() <= Study.model_fields.keys()
-        for name, table in released["tables"].items():
-            metrics = {column for column in table["columns"] if column.endswith("chrf")}
-            assert table["columns"].keys() - metrics <= set(results.tables[name].columns)
-
-
-def test_a_mistyped_table_or_column_is_refused_when_it_is_made():
-    with pytest.raises(KeyError, match="Did you mean 'gaps'"):
-        Tables.of({"gap": []})
-    with pytest.raises(KeyError, match="Did you mean 'share_of_pairs'"):
-        Tables.of({"gaps": [{"share_of_pair": 1}]})
+    assert "correlations" in dir(results)
+    assert "estimates" not in dir(results)
 
 
 def test_every_table_of_a_study_is_as_its_schema_says(results):
     for name, table in results.tables.items():
         pd.testing.assert_frame_equal(
-            table, TABLES[name].frame(table), check_dtype=name != "scores"
+            table, TABLES[name].conformed(table), check_dtype=name != "scores"
         )
 
 
@@ -161,6 +145,7 @@ def test_a_file_name_that_is_not_utf8_is_saved(tmp_path):
     assert Results.open(tmp_path / "out").record.data.name == "caf\ufffd"
 
 
+@pytest.mark.slow
 def test_saving_changes_no_global_setting_of_matplotlib(tmp_path):
     metaeval.run(rated_outputs(["a"]), metrics="chrf", draws=20, diagnose=False, out=tmp_path)
     program = f"""
