@@ -76,7 +76,7 @@ def run(inputs: list[str], **flags: Any) -> None:
 def score(inputs: list[str], out: Path | None, system_scores: Path | None, **flags: Any) -> None:
     """Score each system and each row. No ratings are needed."""
     from metaeval.study.request import Request
-    from metaeval.study.score_command import score_request
+    from metaeval.study.score_summary import score_request
 
     request = Request.of(
         inputs, given(flags), "score --system-scores" if system_scores else "score"
@@ -195,7 +195,7 @@ def export(inputs: list[str], out: Path | None, **flags: Any) -> None:
 @click.argument("spec", required=False)
 def metrics(spec: str | None) -> None:
     """List the metrics, or describe one."""
-    from metaeval.metrics.describe import describe_metric, list_metrics
+    from metaeval.metrics.specs.describe import describe_metric, list_metrics
 
     show(describe_metric(spec) if spec else list_metrics())
 
@@ -204,7 +204,7 @@ def metrics(spec: str | None) -> None:
 @click.argument("name", required=False)
 def datasets(name: str | None) -> None:
     """List the catalogue of rated data sets, or describe one."""
-    from metaeval.data.catalogue.describe import describe_catalogue, describe_entry
+    from metaeval.data.catalogue.registry import describe_catalogue, describe_entry
 
     show(describe_entry(name) if name else describe_catalogue())
 

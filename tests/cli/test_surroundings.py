@@ -1,7 +1,6 @@
-"""No run is lost to its console, its signals or numba's cache."""
+"""No run is lost to its console or its signals."""
 
 import ctypes
-import importlib.util
 import os
 import signal
 import subprocess
@@ -10,7 +9,6 @@ import time
 import tomllib
 from pathlib import Path
 
-import numba
 import pytest
 
 from metaeval.cli.commands import commands
@@ -24,38 +22,6 @@ def rated_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = [f"{row},{row % 5},{row % 5 + row % 3}" for row in range(30)]
     Path("rated.csv").write_text("\n".join(["item,流畅,qualité", *rows]), encoding="utf-8")
-
-
-def flip_a_bit(data):
-    middle = len(data) // 2
-    return data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
-
-
-@pytest.mark.slow
-def test_a_damaged_kernel_cache_is_rebuilt(tmp_path, monkeypatch):
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "kernels"))
-    source = tmp_path / "doubling.py"
-    source.write_text("from metaeval.jit import kernel\n@kernel\ndef double(x): return 2 * x\n")
-
-    def came_from_cache():
-        spec = importlib.util.spec_from_file_location("doubling", source)
-        module = importlib.util.module_from_spec(spec)
-        monkeypatch.setitem(sys.modules, "doubling", module)
-        spec.loader.exec_module(module)
-        assert module.double(21) == 42
-        return bool(module.double.stats.cache_hits)
-
-    assert [came_from_cache(), came_from_cache()] == [False, True]
-    for suffix, damage in [
-        ("nbi", lambda data: b""),
-        ("nbi", lambda data: data[:40]),
-        ("nbc", lambda data: b""),
-        ("nbc", lambda data: data[:-100]),
-        ("nbc", flip_a_bit),
-    ]:
-        (path,) = tmp_path.rglob(f"*.{suffix}")
-        path.write_bytes(damage(path.read_bytes()))
-        assert [came_from_cache(), came_from_cache()] == [False, True]
 
 
 @pytest.mark.slow

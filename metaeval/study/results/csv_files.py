@@ -16,9 +16,8 @@ import pandas as pd
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
 from metaeval.files import encodable, escape_cell, replacing, unescape_cell, unwritable
-from metaeval.metrics.registry import built_in_metrics
 from metaeval.metrics.scores import Scores, as_columns
-from metaeval.metrics.spec import split_label
+from metaeval.metrics.specs.parsing import built_in_metrics, split_label
 from metaeval.scoring.options import ScoringOptions, label_of
 
 StoredType = Literal["bool", "int", "float", "text"]

@@ -19,8 +19,7 @@ from pydantic import BaseModel
 from metaeval.analyses.record import Record, ResultSet, study_folders
 from metaeval.analyses.registry import TABLES
 from metaeval.analyses.tables import Column, Names
-from metaeval.data.column_names import find
-from metaeval.data.replies.names import spelt_out
+from metaeval.data.column_names import find, spelt_out
 from metaeval.findings import Finding, Kind, mark, notice
 from metaeval.prose import counted
 

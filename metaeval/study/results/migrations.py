@@ -14,8 +14,7 @@ import pandas as pd
 from metaeval.data.column_names import find
 from metaeval.errors import InputError
 from metaeval.findings import Kind, Severity, mark
-from metaeval.metrics.registry import built_in_metrics
-from metaeval.metrics.spec import as_metric
+from metaeval.metrics.specs.parsing import as_metric, built_in_metrics
 from metaeval.prose import quoted
 from metaeval.study.results.csv_files import read_table
 
