@@ -61,7 +61,7 @@ def test_the_starter_study_is_utf8_on_any_console():
     )
     printed = done.stdout.decode("utf-8")
     study = tomllib.loads(printed[printed.index("# A starter study") :])
-    assert (study["rating"], study["scores"]) == (["流畅"], ["qualité"])
+    assert (study["rating"], study["scores"]) == ("流畅", "qualité")
 
 
 def swallowed_by_c():
