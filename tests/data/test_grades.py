@@ -156,6 +156,7 @@ def test_a_sample_column_under_which_ratings_differ_is_no_run():
 
 
 @pytest.mark.parametrize("option", ["scores", "judges"])
+@pytest.mark.slow
 def test_a_judge_with_a_score_for_each_dimension_is_one_judge(option):
     given = {"fluency": [1, 2, 3, 4], "coherence": [4, 1, 3, 2]}
     people = pd.DataFrame({"item": range(4), **given})

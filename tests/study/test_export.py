@@ -101,6 +101,7 @@ def test_a_saved_column_of_bleu_stands_for_the_default_metric():
     assert "chrf" in found
 
 
+@pytest.mark.slow
 def test_an_export_reads_back_and_never_replaces_scores():
     main(["export", "ratings.csv", "--out", "rows.jsonl"])
     exported("ratings.csv")
