@@ -23,8 +23,8 @@ from reporting import (
 import metaeval
 from metaeval import Results
 from metaeval.analyses.agreement.leaderboard import BASELINE
-from metaeval.data.selection import keep_candidates
-from metaeval.metrics.vqa import CONSENSUS_REFERENCES
+from metaeval.data.layout.filter import keep_candidates
+from metaeval.metrics.answers.vqa import CONSENSUS_REFERENCES
 from metaeval.render.figures import plots
 
 CIDER = "cider"

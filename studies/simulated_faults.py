@@ -184,5 +184,5 @@ def fault_is_named(tables, fault):
         "length": ("length_bias", "long outputs"),
         "system": ("system_bias", f"favours? the system “{FAVOURED_SYSTEM}”"),
     }[fault]
-    sentences = tables["verdict"].query("code == @code")["text"]
+    sentences = [text for text in tables["verdict"]["text"] if text.code == code]
     return any(re.search(f"planted.*{pattern}", text) for text in sentences)

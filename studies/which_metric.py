@@ -22,7 +22,7 @@ from reporting import (
 
 from metaeval import Results
 from metaeval.analyses.agreement.leaderboard import BASELINE
-from metaeval.data.catalogue.findings import FINDING_COLUMNS
+from metaeval.data.catalogue.registry import FINDING_COLUMNS
 from metaeval.render.cells import fixed
 from metaeval.render.figures import plots
 from metaeval.render.figures.chart import Chart

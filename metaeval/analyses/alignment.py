@@ -11,18 +11,9 @@ from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.ratings import PooledRatings, pool_ratings, win_shares
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.dataset import Dataset
-from metaeval.findings import (
-    Finding,
-    mark,
-    method,
-    notice,
-    warning,
-)
+from metaeval.findings import Finding, mark, method, notice, warning
 from metaeval.metrics.scores import Scores, on_dimension
-from metaeval.prose import (
-    counted,
-    some,
-)
+from metaeval.prose import counted, some
 from metaeval.stats.sample import Sample, Votes, snap_ties, without_gaps
 
 

@@ -11,14 +11,9 @@ from metaeval.analyses.ratings import pool_ratings
 from metaeval.arrays import Bools, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError, suggest
-from metaeval.findings import (
-    notice,
-)
+from metaeval.findings import notice
 from metaeval.metrics.scores import Scores
-from metaeval.prose import (
-    counted,
-    some,
-)
+from metaeval.prose import counted, some
 from metaeval.stats.sample import finite_rows
 
 
@@ -101,6 +96,3 @@ def _with_worst(scores: Scores) -> Scores:
     )
     values = np.where(missing, scores.values[worst], scores.values)
     return replace(scores, values=values, counts=counts, imputed=count, notes=(*scores.notes, note))
-
-
-settle_scores = impute_scores  # TEMPORARY

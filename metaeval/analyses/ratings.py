@@ -10,14 +10,8 @@ from metaeval.analyses.options import Pool
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
-from metaeval.findings import (
-    Finding,
-    mark,
-    notice,
-)
-from metaeval.prose import (
-    counted,
-)
+from metaeval.findings import Finding, mark, notice
+from metaeval.prose import counted
 from metaeval.stats.raters import rater_offsets
 from metaeval.stats.sample import Votes, clear_residue, code_count, rank_ties, snap_ties
 

@@ -33,7 +33,7 @@ def about_the_data(findings: ResultSet) -> list[Block]:
         return fewest + counted(max(sizes), noun)
 
     text = (
-        f"{counted(findings.correlations['metric'].nunique(), 'metric')} compared on "
+        f"{counted(findings.tables['correlations']['metric'].nunique(), 'metric')} compared on "
         f"{size('output', [each.candidates for each in used])} for "
         f"{size('item', [each.items for each in used])}"
     )

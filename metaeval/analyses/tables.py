@@ -58,7 +58,8 @@ class Column:
     @classmethod
     def of(cls, name: str, annotation: object) -> Self:
         hint, meaning, *marks = get_args(annotation)
-        kind = next((_TYPES[t] for t in (hint, *get_args(hint)) if t in _TYPES), "text")
+        kinds = [_TYPES[each] for each in (hint, *get_args(hint)) if each in _TYPES]
+        kind = kinds[0] if kinds else "text"
         names = next((each for each in marks if isinstance(each, Names)), None)
         return cls(name, kind, meaning, kind in ("bool", "int", "float") or SAFE in marks, names)
 
@@ -88,7 +89,7 @@ class Column:
 class _Dataclasses(type):
     def __init__(cls, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments)
-        dataclass(kw_only=True, frozen=True, repr=False, eq=False)(cls)
+        dataclass(kw_only=True, frozen=True, repr=False, eq=False)(cls)  # type: ignore[arg-type]
 
 
 class Row(metaclass=_Dataclasses):

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import metaeval
+from metaeval.analyses.diagnosis.biases.report import is_biased
 from metaeval.cli.main import main
 from metaeval.findings import Severity
 from metaeval.render.bidi import isolated
-from metaeval.render.cells import finding
 from metaeval.render.document import Answers, Figure, Section, Table
 from metaeval.report.outline import first_screen
 from tests.studies import rated_outputs
@@ -85,7 +85,7 @@ def test_many_dimensions_give_one_row_each_and_a_page_of_bounded_size(tmp_path, 
     [(True, 0.01, "yes"), (False, 0.01, "not by enough to matter"), (False, 0.5, "not clearly")],
 )
 def test_a_flag_agrees_with_its_p_or_says_why_not(flagged, p, text):
-    assert finding(0.05)({"flagged": flagged, "p_adjusted": p}).text == text
+    assert is_biased(0.05, {"flagged": flagged, "p_adjusted": p}).text == text
 
 
 def test_a_name_cannot_reorder_the_numbers_beside_it(tmp_path):

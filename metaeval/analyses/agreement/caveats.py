@@ -6,16 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from metaeval.analyses.agreement.estimation import FEWEST_POINTS, Estimation, too_few_points
-from metaeval.findings import (
-    Finding,
-    mark,
-    method,
-    notice,
-    warning,
-)
-from metaeval.prose import (
-    counted,
-)
+from metaeval.findings import Finding, mark, method, notice, warning
+from metaeval.prose import counted
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.intervals import fisher_se, fisher_z
 from metaeval.stats.sample import distinct_count

@@ -18,23 +18,9 @@ from metaeval.analyses.agreement.leaderboard import OtherPairTest, PairTest
 from metaeval.analyses.options import AgreementOptions, Test
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats
-from metaeval.findings import (
-    Finding,
-    joined,
-    method,
-    notice,
-    warning,
-)
-from metaeval.prose import (
-    counted,
-)
-from metaeval.render.cells import (
-    fixed,
-    interval,
-    number,
-    p_text,
-    table_of,
-)
+from metaeval.findings import Finding, joined, method, notice, warning
+from metaeval.prose import counted
+from metaeval.render.cells import fixed, interval, number, p_text, table_of
 from metaeval.render.document import Block, Figure, Paragraph
 from metaeval.render.figures import plots
 from metaeval.stats.bootstrap import estimate

@@ -16,16 +16,8 @@ from metaeval.analyses.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, VOTE_M
 from metaeval.analyses.options import AgreementOptions, Interval
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
-from metaeval.findings import (
-    Finding,
-    joined,
-    method,
-    notice,
-    warning,
-)
-from metaeval.prose import (
-    in_prose,
-)
+from metaeval.findings import Finding, joined, method, notice, warning
+from metaeval.prose import in_prose
 from metaeval.render.cells import (
     UNDEFINED,
     Record,

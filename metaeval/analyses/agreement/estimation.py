@@ -12,19 +12,9 @@ from metaeval.analyses.options import AgreementOptions, Pool
 from metaeval.arrays import Ints
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
-from metaeval.findings import (
-    Finding,
-    mark,
-    mark_each,
-    method,
-    notice,
-    warning,
-)
+from metaeval.findings import Finding, mark, mark_each, method, notice, warning
 from metaeval.metrics.scores import Scores, on_dimension
-from metaeval.prose import (
-    counted,
-    some,
-)
+from metaeval.prose import counted, some
 from metaeval.stats.bootstrap import Advance, estimate_rounds, estimate_votes, vote_sample
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import (

@@ -30,9 +30,9 @@ from metaeval.analyses.tables import (
     StandardError,
 )
 from metaeval.metrics.scores import Scores
+from metaeval.scoring.options import BASELINE
 from metaeval.stats.names import CORRELATIONS, Coefficient, Level, lowest_value
 
-BASELINE = "length"
 # A metric that is defined on a smaller share of the groups than this cannot lead.
 _LEAST_COVERAGE = 0.75
 
@@ -283,8 +283,11 @@ class Leaderboards:
 
     def at(self, level: str, coefficient: str) -> Leaderboard:
         if (level, coefficient) not in self._made:
-            rows = self._correlations[level, coefficient], self._comparisons[level, coefficient]
-            self._made[level, coefficient] = Leaderboard.of(*rows, *self._settings)
+            rows, pairs = (
+                self._correlations[level, coefficient],
+                self._comparisons[level, coefficient],
+            )
+            self._made[level, coefficient] = Leaderboard.of(rows, pairs, *self._settings)
         return self._made[level, coefficient]
 
     def rows_of(self, board: Leaderboard) -> dict[str, Correlation]:
@@ -311,7 +314,7 @@ _R = TypeVar("_R", Correlation, PairTest)
 
 def by_cell(rows: Iterable[_R]) -> defaultdict[tuple[str, str], list[_R]]:
     """By level and coefficient."""
-    cells = defaultdict(list)
+    cells: defaultdict[tuple[str, str], list[_R]] = defaultdict(list)
     for row in rows:
         cells[row.level, row.coefficient].append(row)
     return cells

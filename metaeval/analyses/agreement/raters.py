@@ -23,9 +23,7 @@ from metaeval.analyses.missing import all_rated, complete_scores, lacks_rated_ro
 from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.ratings import RawRatings, combine, on_one_scale, raw_ratings, raw_votes
-from metaeval.analyses.strength import (
-    titled,
-)
+from metaeval.analyses.strength import titled
 from metaeval.analyses.tables import (
     CoefficientName,
     Dimension,
@@ -41,23 +39,10 @@ from metaeval.analyses.tables import (
 from metaeval.analyses.view import View
 from metaeval.arrays import Bools, Floats
 from metaeval.data.dataset import Dataset
-from metaeval.findings import (
-    Finding,
-    joined,
-    method,
-    notice,
-)
+from metaeval.findings import Finding, joined, method, notice
 from metaeval.metrics.scores import Scores
-from metaeval.prose import (
-    counted,
-    decimal,
-)
-from metaeval.render.cells import (
-    count_text,
-    interval,
-    number,
-    table_of,
-)
+from metaeval.prose import counted, decimal
+from metaeval.render.cells import count_text, interval, number, table_of
 from metaeval.render.document import Block, Cell
 from metaeval.stats.bootstrap import vote_sample
 from metaeval.stats.names import CLASSIFIER_COEFFICIENTS

@@ -15,12 +15,7 @@ from metaeval.analyses.alignment import Aligned, keep_rated, label_codes, score_
 from metaeval.analyses.names import COEFFICIENTS
 from metaeval.analyses.options import Pool
 from metaeval.analyses.ratings import PooledRatings, pool_ratings, rating_sign
-from metaeval.analyses.tables import (
-    Dimension,
-    MetricLabel,
-    Row,
-    System,
-)
+from metaeval.analyses.tables import Dimension, MetricLabel, Row, System
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset

@@ -17,29 +17,12 @@ from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.evidence import Run
 from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.outcome import Found, OutputScores
-from metaeval.analyses.tables import (
-    SAFE,
-    Dimension,
-    MetricLabel,
-    Note,
-    Row,
-    Size,
-)
+from metaeval.analyses.tables import SAFE, Dimension, MetricLabel, Note, Row, Size
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats
-from metaeval.findings import (
-    joined,
-    notice,
-)
+from metaeval.findings import joined, notice
 from metaeval.metrics.scores import Scores
-from metaeval.render.cells import (
-    Record,
-    count_text,
-    number,
-    records,
-    significant,
-    table_of,
-)
+from metaeval.render.cells import Record, count_text, number, records, significant, table_of
 from metaeval.render.document import Block, Cell, Figure
 from metaeval.render.figures import plots
 from metaeval.stats.classifier import Confusion, Curve, f_beta, held_out_decisions

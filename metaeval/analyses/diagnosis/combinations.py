@@ -12,11 +12,7 @@ from typing import Annotated
 import numpy as np
 
 from metaeval.analyses.analysis import diagnosis
-from metaeval.analyses.diagnosis.sample import (
-    FEWEST_ITEMS,
-    centre_within,
-    estimate_cell,
-)
+from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS, centre_within, estimate_cell
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.tables import (
     SAFE,
@@ -31,20 +27,9 @@ from metaeval.analyses.tables import (
 )
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats
-from metaeval.findings import (
-    Finding,
-    method,
-    notice,
-)
-from metaeval.prose import (
-    decimal,
-)
-from metaeval.render.cells import (
-    interval,
-    number,
-    table_of,
-    yes_or_no,
-)
+from metaeval.findings import Finding, method, notice
+from metaeval.prose import decimal
+from metaeval.render.cells import interval, number, table_of, yes_or_no
 from metaeval.render.document import Block
 from metaeval.stats.sample import code_count
 from metaeval.stats.weights import item_folds

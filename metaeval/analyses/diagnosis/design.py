@@ -11,21 +11,10 @@ from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.evidence import Evidence, Run
 from metaeval.analyses.options import Pool
 from metaeval.analyses.ratings import raw_ratings
-from metaeval.analyses.strength import (
-    coefficient_title,
-)
+from metaeval.analyses.strength import coefficient_title
 from metaeval.data.dataset import Dataset
-from metaeval.findings import (
-    Finding,
-    blocking,
-    mark,
-    mark_each,
-    notice,
-    warning,
-)
-from metaeval.prose import (
-    some,
-)
+from metaeval.findings import Finding, blocking, mark, mark_each, notice, warning
+from metaeval.prose import some
 from metaeval.stats.bradley_terry import connected_groups
 from metaeval.stats.raters import rater_exposure
 from metaeval.stats.sample import code_count

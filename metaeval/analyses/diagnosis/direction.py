@@ -16,17 +16,9 @@ from metaeval.analyses.strength import (
     titled,
 )
 from metaeval.data.column_names import suggests_low_is_good
-from metaeval.findings import (
-    Finding,
-    blocking,
-    mark,
-    notice,
-    warning,
-)
+from metaeval.findings import Finding, blocking, mark, notice, warning
 from metaeval.metrics.scores import Scores
-from metaeval.prose import (
-    sentences,
-)
+from metaeval.prose import sentences
 
 
 def _doubtful_directions(evidence: Evidence) -> Iterator[Finding]:

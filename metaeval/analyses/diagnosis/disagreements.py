@@ -28,20 +28,8 @@ from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.base import Explanation
 from metaeval.metrics.scores import Scores
-from metaeval.render.cells import (
-    Record,
-    percent_text,
-    records,
-    significant,
-)
-from metaeval.render.document import (
-    Block,
-    Example,
-    Examples,
-    Output,
-    Paragraph,
-    Quote,
-)
+from metaeval.render.cells import Record, percent_text, records, significant
+from metaeval.render.document import Block, Example, Examples, Output, Paragraph, Quote
 from metaeval.scoring.batches import to_batch
 from metaeval.text.spans import Span
 

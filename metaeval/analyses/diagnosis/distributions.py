@@ -24,9 +24,7 @@ from metaeval.analyses.tables import (
     Size,
 )
 from metaeval.analyses.view import View
-from metaeval.render.cells import (
-    fixed,
-)
+from metaeval.render.cells import fixed
 from metaeval.render.document import Block, Figure
 from metaeval.render.figures import plots
 

@@ -37,12 +37,8 @@ from metaeval.analyses.view import View, judgment_in
 from metaeval.arrays import Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores, on_dimension
-from metaeval.prose import (
-    counted,
-)
-from metaeval.render.cells import (
-    records,
-)
+from metaeval.prose import counted
+from metaeval.render.cells import records
 from metaeval.render.document import Block, Explorer, Paragraph
 
 # As many outputs as keep the page small: each has a number for every metric on every dimension.

@@ -20,16 +20,8 @@ from metaeval.analyses.strength import (
     strength,
     titled,
 )
-from metaeval.findings import (
-    Finding,
-    Use,
-    blocking,
-    notice,
-    warning,
-)
-from metaeval.prose import (
-    decimal,
-)
+from metaeval.findings import Finding, Use, blocking, notice, warning
+from metaeval.prose import decimal
 from metaeval.stats.sample import TOLERANCE
 
 _WHERE = {"within_item": "Among the outputs for one item", "pooled": "Over all outputs"}

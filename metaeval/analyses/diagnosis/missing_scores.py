@@ -14,28 +14,13 @@ from metaeval.analyses.diagnosis.sample import percentiles
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.missing import by_missing_rows, unscored
 from metaeval.analyses.ratings import PooledRatings, pool_ratings
-from metaeval.analyses.strength import (
-    coefficient_title,
-    titled,
-)
+from metaeval.analyses.strength import coefficient_title, titled
 from metaeval.arrays import Bools, Floats
 from metaeval.data.dataset import Dataset
 from metaeval.data.layout.ratings import code_among, possible_codes
-from metaeval.findings import (
-    Finding,
-    blocking,
-    mark,
-    warning,
-)
+from metaeval.findings import Finding, blocking, mark, warning
 from metaeval.metrics.scores import Scores
-from metaeval.prose import (
-    counted,
-    decimal,
-    listed,
-    sentences,
-    some,
-    some_rows,
-)
+from metaeval.prose import counted, decimal, listed, sentences, some, some_rows
 from metaeval.stats.significance import concentration_p, difference_p
 
 # Three things are tested, and together they may cry wolf in fewer than one study in twenty.

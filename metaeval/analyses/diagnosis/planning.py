@@ -25,19 +25,9 @@ from metaeval.analyses.tables import (
     SecondMetric,
 )
 from metaeval.analyses.view import View
-from metaeval.findings import (
-    Finding,
-    notice,
-)
-from metaeval.prose import (
-    counted,
-    two_digits,
-)
-from metaeval.render.cells import (
-    count_text,
-    number,
-    table_of,
-)
+from metaeval.findings import Finding, notice
+from metaeval.prose import counted, two_digits
+from metaeval.render.cells import count_text, number, table_of
 from metaeval.render.document import Block
 from metaeval.stats.sample import code_count
 

@@ -14,24 +14,11 @@ from metaeval.analyses.diagnosis.design import HARSHEST, system_confounding
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.ratings import group_means
-from metaeval.analyses.tables import (
-    AdjustedP,
-    Dimension,
-    MetricLabel,
-    Names,
-    Row,
-)
+from metaeval.analyses.tables import AdjustedP, Dimension, MetricLabel, Names, Row
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
-from metaeval.findings import (
-    Finding,
-    mark,
-    warning,
-)
-from metaeval.prose import (
-    spelt,
-    they,
-)
+from metaeval.findings import Finding, mark, warning
+from metaeval.prose import spelt, they
 from metaeval.render.cells import (
     Record,
     Source,

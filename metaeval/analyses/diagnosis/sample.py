@@ -13,14 +13,8 @@ from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.ratings import RawRatings, group_means, rating_sign, raw_ratings
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.dataset import Dataset
-from metaeval.findings import (
-    Finding,
-    mark,
-    method,
-)
-from metaeval.prose import (
-    counted,
-)
+from metaeval.findings import Finding, mark, method
+from metaeval.prose import counted
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import Coefficient, Level
 from metaeval.stats.sample import Votes, code_count, snap_ties, without_gaps

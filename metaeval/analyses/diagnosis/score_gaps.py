@@ -18,31 +18,12 @@ from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.diagnosis.sample import sample_pairs
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.names import LEVELS
-from metaeval.analyses.tables import (
-    Dimension,
-    LevelName,
-    MetricLabel,
-    Note,
-    Row,
-)
+from metaeval.analyses.tables import Dimension, LevelName, MetricLabel, Note, Row
 from metaeval.analyses.view import View
 from metaeval.arrays import Bools, Floats
-from metaeval.findings import (
-    Finding,
-    notice,
-)
-from metaeval.prose import (
-    listed,
-    two_digits,
-)
-from metaeval.render.cells import (
-    Record,
-    Source,
-    percent_text,
-    records,
-    significant,
-    table_of,
-)
+from metaeval.findings import Finding, notice
+from metaeval.prose import listed, two_digits
+from metaeval.render.cells import Record, Source, percent_text, records, significant, table_of
 from metaeval.render.document import Block, Cell
 
 TARGETS = (0.8, 0.95)

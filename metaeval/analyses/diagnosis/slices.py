@@ -51,26 +51,9 @@ from metaeval.analyses.tables import (
 )
 from metaeval.analyses.view import View
 from metaeval.arrays import Bools, Floats
-from metaeval.findings import (
-    Finding,
-    mark,
-    notice,
-    warning,
-)
-from metaeval.prose import (
-    counted,
-    decimal,
-    they,
-)
-from metaeval.render.cells import (
-    Record,
-    count_text,
-    fixed,
-    interval,
-    number,
-    p_text,
-    table_of,
-)
+from metaeval.findings import Finding, mark, notice, warning
+from metaeval.prose import counted, decimal, they
+from metaeval.render.cells import Record, count_text, fixed, interval, number, p_text, table_of
 from metaeval.render.document import Block, Cell, Figure, Paragraph
 from metaeval.render.figures import plots
 from metaeval.stats.levels import pooled_on_subsets

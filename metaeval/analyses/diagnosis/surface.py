@@ -18,27 +18,14 @@ from metaeval.analyses.analysis import Analysis, is_diagnosed
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence, Run
 from metaeval.analyses.ratings import group_means
-from metaeval.analyses.strength import (
-    WEAK,
-    strength,
-    titled,
-)
+from metaeval.analyses.strength import WEAK, strength, titled
 from metaeval.arrays import Floats
 from metaeval.data.dataset import Dataset
 from metaeval.data.layout.filter import keep_candidates
-from metaeval.findings import (
-    Finding,
-    Use,
-    blocking,
-    mark_each,
-    warning,
-)
+from metaeval.findings import Finding, Use, blocking, mark_each, warning
 from metaeval.metrics.composite import Composite
 from metaeval.metrics.scores import Scores
-from metaeval.prose import (
-    decimal,
-    they,
-)
+from metaeval.prose import decimal, they
 from metaeval.scoring.score import score_metrics
 
 _SPACE_BEFORE_STOP = re.compile(r" +(?=[.,;:!?](\s|$))")

@@ -28,19 +28,9 @@ from metaeval.analyses.tables import (
 )
 from metaeval.analyses.view import View
 from metaeval.data.dataset import Dataset
-from metaeval.findings import (
-    Finding,
-    notice,
-)
-from metaeval.prose import (
-    listed,
-)
-from metaeval.render.cells import (
-    Source,
-    named,
-    number,
-    table_of,
-)
+from metaeval.findings import Finding, notice
+from metaeval.prose import listed
+from metaeval.render.cells import Source, named, number, table_of
 from metaeval.render.document import Block
 from metaeval.stats.estimates import Estimates
 

@@ -164,6 +164,3 @@ def _rows(
             difference_high=difference + margin,
             choices=point.rounds,
         )
-
-
-SweepRow = SweepPoint  # TEMPORARY

@@ -7,11 +7,10 @@ from functools import cache
 
 import pandas as pd
 
-from metaeval.analyses.legacy import Tables
-from metaeval.analyses.missing import settle_scores
+from metaeval.analyses.missing import impute_scores
 from metaeval.analyses.options import AgreementOptions, AnalysisOptions
 from metaeval.analyses.outcome import Outcome
-from metaeval.analyses.sweeps.measure import REFERENCES, sweep_rows
+from metaeval.analyses.sweeps.measure import REFERENCES, SweepPoint, sweep_rows
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
 from metaeval.findings import Finding, method, notice
@@ -97,12 +96,12 @@ def run_sweeps(
                     if scorer.label not in skipped
                 }
                 if metrics:
-                    yield each.value, settle_scores(score_metrics(data, metrics, options), imputing)
+                    yield each.value, impute_scores(score_metrics(data, metrics, options), imputing)
                 advance(1)
 
     rows = [row for s in sweeps for row in sweep_rows(dataset, s.option, scored(s), cells, options)]
     notes = [note for sweep in sweeps for note in sweep.notes]
-    return Outcome(Tables.of({"sweep": rows}).frames, tuple(notes))  # TEMPORARY: Outcome.of
+    return Outcome.of([SweepPoint], [*rows, *notes])
 
 
 def _over_option(option: str, metrics: Mapping[Scorer, Metric], values: Sequence[str]) -> Sweep:

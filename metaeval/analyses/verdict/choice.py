@@ -19,19 +19,8 @@ from metaeval.analyses.strength import (
     length_estimate,
     strength,
 )
-from metaeval.findings import (
-    Finding,
-    Use,
-    notice,
-)
-from metaeval.prose import (
-    counted,
-    decimal,
-    listed,
-    sentences,
-    spelt,
-    they,
-)
+from metaeval.findings import Finding, Use, notice
+from metaeval.prose import counted, decimal, listed, sentences, spelt, they
 from metaeval.stats.sample import TOLERANCE
 
 # On the scale of Pearson's r. Below this a metric is recommended with a warning.
@@ -200,7 +189,7 @@ def _lead(board: Leaderboard) -> str:
 
 def _remarks(use: Use, board: Leaderboard, evidence: Evidence, on_length: bool = True) -> list[str]:
     """What to know of the leader, whether or not it is recommended."""
-    rivals, leader, remarks = board.contenders[1:], board.leader, []
+    rivals, leader, remarks = board.contenders[1:], board.leader, list[str]()
     if use == "systems" and leader:
         remarks += _on_systems(leader, evidence)
         if on_length and _length_is_as_good(board):

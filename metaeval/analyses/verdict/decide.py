@@ -8,19 +8,10 @@ from collections.abc import Sequence
 from metaeval.analyses.agreement.raters import rater_and_leader
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence
-from metaeval.analyses.strength import (
-    WEAK,
-    strength,
-)
-from metaeval.analyses.tables import (
-    Row,
-)
+from metaeval.analyses.strength import WEAK, strength
+from metaeval.analyses.tables import Row
 from metaeval.analyses.verdict.choice import against_length, choose
-from metaeval.findings import (
-    Finding,
-    Severity,
-    Use,
-)
+from metaeval.findings import Finding, Severity, Use
 
 # Topics that qualify the leader on single outputs, in reading order. The last two are advice.
 _ON_THE_LEADER = ("ceiling", "baseline", "winners", "planning")

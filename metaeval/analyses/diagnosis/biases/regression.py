@@ -41,11 +41,7 @@ from metaeval.analyses.tables import (
     TestedRow,
 )
 from metaeval.arrays import Bools, Floats, Ints
-from metaeval.findings import (
-    Finding,
-    method,
-    notice,
-)
+from metaeval.findings import Finding, method, notice
 from metaeval.stats.regression import ClusteredRegression
 
 # Percentile points: for a standard deviation of log length, and against the other systems.

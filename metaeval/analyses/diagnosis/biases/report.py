@@ -9,25 +9,9 @@ from metaeval.analyses.analysis import diagnosis, gravest
 from metaeval.analyses.diagnosis.biases.regression import SMALLEST_EFFECT, Bias, find_biases
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.view import View
-from metaeval.findings import (
-    Finding,
-    mark,
-    method,
-    warning,
-)
-from metaeval.prose import (
-    listed,
-    they,
-)
-from metaeval.render.cells import (
-    Record,
-    Source,
-    fixed,
-    interval,
-    number,
-    p_text,
-    table_of,
-)
+from metaeval.findings import Finding, mark, method, warning
+from metaeval.prose import listed, they
+from metaeval.render.cells import Record, Source, fixed, interval, number, p_text, table_of
 from metaeval.render.document import Block, Cell, Paragraph
 
 _MOST_ROWS = 15
@@ -98,6 +82,13 @@ def _noise_unmeasured(evidence: Evidence, rows: Sequence[Bias]) -> Iterator[Find
         yield finding.in_verdict("caveat", evidence.dimension, next(iter(metrics), ""))
 
 
+def is_biased(alpha: float, row: Record) -> Cell:
+    """Whether a row is flagged and, where its corrected p alone would say yes, why not."""
+    if row["flagged"] or pd.isna(row["p_adjusted"]):
+        return Cell("yes" if row["flagged"] else "not tested")
+    return Cell("not by enough to matter" if row["p_adjusted"] < alpha else "not clearly")
+
+
 def _section(view: View) -> list[Block]:
     rows = view.table(Bias)
     if rows["effect"].isna().all():
@@ -121,11 +112,6 @@ def _section(view: View) -> list[Block]:
         link = view.explorer_link(metric=row["metric"], system=row["term"])
         return Cell(row["term"], link=link)
 
-    def is_biased(row: Record) -> Cell:
-        if row["flagged"] or pd.isna(row["p_adjusted"]):
-            return Cell("yes" if row["flagged"] else "not tested")
-        return Cell("not by enough to matter" if row["p_adjusted"] < view.alpha else "not clearly")
-
     more = f" biases.csv has all {len(flagged)}." if len(flagged) > _MOST_ROWS else ""
     equal = "win equally often" if view.has_votes else "are rated the same"
     blocks: list[Block] = [
@@ -138,7 +124,7 @@ def _section(view: View) -> list[Block]:
             f"Does a metric favour length? The gain from {by_length['longer_by'].max():.0%} more "
             "words, which is a typical difference in this data.",
             by_length,
-            {"Metric": "metric", "Biased?": is_biased, **effect},
+            {"Metric": "metric", "Biased?": partial(is_biased, view.alpha), **effect},
         ),
         *table_of(
             f"Systems that a metric clearly favours or undervalues, the largest gaps first.{more}",
