@@ -22,10 +22,10 @@ from reporting import (
 
 import metaeval
 from metaeval import Results
-from metaeval.analyses.agreement.leaderboard import BASELINE
 from metaeval.data.layout.filter import keep_candidates
 from metaeval.metrics.answers.vqa import CONSENSUS_REFERENCES
 from metaeval.render.figures import plots
+from metaeval.scoring.options import BASELINE
 
 CIDER = "cider"
 AHEAD, BEHIND, UNCLEAR = "CIDEr ahead", "CIDEr behind", "not told apart"

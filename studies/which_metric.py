@@ -21,11 +21,11 @@ from reporting import (
 )
 
 from metaeval import Results
-from metaeval.analyses.agreement.leaderboard import BASELINE
 from metaeval.data.catalogue.registry import FINDING_COLUMNS
 from metaeval.render.cells import fixed
 from metaeval.render.figures import plots
 from metaeval.render.figures.chart import Chart
+from metaeval.scoring.options import BASELINE
 
 # SummEval has no overall rating, so none of its four qualities can stand for the rest.
 EVERY_DIMENSION = ("summeval", "summeval-judges")

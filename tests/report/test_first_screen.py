@@ -18,7 +18,7 @@ def test_each_dimension_has_its_four_answers_and_then_one_figure_and_one_table(s
     assert [len(list(screen.walk(kind))) for kind in (Figure, Table, Section)] == [1, 1, 0]
     for dimension, rows in summeval.verdict.groupby("dimension"):
         cards = [c for c in screen.walk(Answers) if dimension in c.title or "Every" in c.title]
-        said = {answer.label: answer.text for card in cards for answer in card.answers}
+        said = {label: text for card in cards for label, text in card.answers}
         assert {"Single outputs", "Ranking systems", "Watch out", "Next step"} <= said.keys()
         assert set(said.values()) <= set(rows["text"])
         assert all(text in repr(summeval) for text in said.values())
