@@ -8,11 +8,10 @@ from reporting import table
 
 import metaeval
 from metaeval.data.catalogue.downloads import locate_files
-from metaeval.data.catalogue.entry import pinned
-from metaeval.data.catalogue.frames import read_json
-from metaeval.data.catalogue.sets.llmbar import LLMBAR
-from metaeval.data.catalogue.sets.summeval_judges import ALT_TEST_SOURCE, JUDGES, SUMMEVAL_JUDGES
-from metaeval.data.replies.columns import read_column, score_reader
+from metaeval.data.catalogue.entry import pinned, read_json
+from metaeval.data.catalogue.llmbar import LLMBAR
+from metaeval.data.catalogue.summeval_judges import ALT_TEST_SOURCE, JUDGES, SUMMEVAL_JUDGES
+from metaeval.data.dataset import read_column, score_reader
 from metaeval.progress import SILENT
 
 # The margin, whether labels are scored by equality, and winning rate/advantage for each of JUDGES.
@@ -60,7 +59,7 @@ def alt_test(name: str) -> pd.DataFrame:
     results = metaeval.evaluate(
         ratings.join(pd.DataFrame(judges), on="item"),
         judges=JUDGES,
-        nominal=["rating"] * is_nominal,
+        nominal=["rating"] if is_nominal else [],
         replacement_margin=margin,
         missing="worst",  # On WAX, a judge's "None-of-the-above" is wrong and not left out.
         **QUICK,

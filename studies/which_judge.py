@@ -10,7 +10,7 @@ import published_judges
 from reporting import argument_parser, credits_of, number, run_script, table, write_page
 
 import metaeval
-from metaeval.data.catalogue.sets.summeval_judges import JUDGES
+from metaeval.data.catalogue.summeval_judges import JUDGES
 from metaeval.prose import in_prose
 
 OVERLAP = {
@@ -23,8 +23,8 @@ LEVELS = {"within_item": "summaries of one article", "system": "systems"}
 
 
 def cell(row: pd.Series) -> str:
-    ends = f" [{number(row['low'], 2)}, {number(row['high'], 2)}]" * bool(row["low"] < row["high"])
-    return number(row["estimate"], 2) + ends
+    estimate, low, high = (number(row[name], 2) for name in ("estimate", "low", "high"))
+    return f"{estimate} [{low}, {high}]" if row["low"] < row["high"] else estimate
 
 
 def grid(rows: pd.DataFrame, across: str, order: Sequence[str]) -> str:

@@ -8,6 +8,8 @@ import pytest
 
 import metaeval
 
+pytestmark = pytest.mark.slow
+
 # Pooled tau-b/quadratic kappa/offset, for each of SummEval's dimensions.
 SUMMEVAL = {
     "gemini_flash": "0.3537/0.2722/-0.823 0.4390/0.4311/-0.609 0.2983/0.0935/-1.564 0.3285/0.2099/-1.095",

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 import metaeval
-from metaeval.analyses.estimates.systems import compare_systems, system_of
-from metaeval.stats.regression_estimate import estimate_mean
+from metaeval.analyses.estimates.differences import compare_systems
+from metaeval.analyses.estimates.samples import SystemSample
+from metaeval.stats.regression import estimate_mean
 from studies.reporting import table
 from studies.simulations.runs import percent
 
@@ -50,21 +51,16 @@ def one_study(rng, ratings, scores, bounds, rated):
     drawn, items = rng.integers(len(ratings), size=rated + UNRATED), np.arange(rated + UNRATED)
 
     def system(column, shown):
-        return system_of(
-            "",
-            items,
-            np.where(shown, ratings[drawn, column], np.nan),
-            scores[drawn, column],
-            bounds,
-        )
+        given = np.where(shown, ratings[drawn, column], np.nan)
+        return SystemSample(items, given, scores[drawn, column], bounds)
 
     own, truth = system(first, items < rated), ratings[:, first].mean()
     others = (estimate_mean(own.ratings, f, items, bounds) for f in (None, rng.random(len(items))))
-    ends = [found.interval(0.95) for found in (own.found, *others)]
+    ends = [found.interval(0.95) for found in (own.mean, *others)]
     covers = [low <= truth <= high for low, high in ends]
     for shown in (items < rated, np.roll(items < rated, rated // 2)):
         gap = compare_systems(own, system(second, shown), 0.95)
-        covers.append(gap["low"] <= truth - ratings[:, second].mean() <= gap["high"])
+        covers.append(gap.low <= truth - ratings[:, second].mean() <= gap.high)
     return first, *covers, *(high - low for low, high in ends)
 
 

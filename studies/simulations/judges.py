@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from metaeval.stats.label_agreement import RANGES, label_agreement, means
-from metaeval.stats.sums import bootstrap_sums, interval
+from metaeval.stats.intervals import interval
+from metaeval.stats.label_agreement import RANGES, bootstrap_sums, label_agreement, means
 from metaeval.stats.weights import Plan
 from studies.reporting import table
 from studies.simulations.runs import percent

@@ -1,1 +1,73 @@
 """Judges: metrics that answer on the raters' own scale, measured as a rater would be."""
+
+from collections.abc import Iterator, Sequence
+
+from metaeval.analyses.analysis import Analysis
+from metaeval.analyses.evidence import Run
+from metaeval.analyses.judges import agreement, reliability, replacement
+from metaeval.analyses.judges.panel import Judge, Panel, constant_of, panels_of
+from metaeval.analyses.outcome import Found
+from metaeval.analyses.view import View
+from metaeval.data.dataset import Dataset
+from metaeval.render.document import Block
+
+
+def _measure(run: Run) -> Iterator[Found]:
+    panels = list(panels_of(run.dataset, run.scores, run.options))
+    with run.progress.stage("Measuring the judges", len(panels)) as advance:
+        for panel, judges in panels:
+            yield from _on_dimension(run.dataset, panel, judges)
+            advance(1)
+
+
+def _on_dimension(dataset: Dataset, panel: Panel, judges: Sequence[Judge]) -> Iterator[Found]:
+    constant = constant_of(panel, judges)
+    statistics = []
+    for judge in judges:
+        statistics += agreement.of_judge(panel, judge) + reliability.of_judge(panel, judge)
+    statistics += agreement.of_judge(panel, constant) + agreement.of_one_rater(panel, constant.used)
+    tests = [replacement.alt_test(panel, each) for each in (*judges, constant)]
+    failures = [row for each in judges for row in reliability.failures(dataset, panel, each)]
+    yield from (*statistics, *tests, *failures)
+    yield from (cell for each in judges for cell in agreement.confusion(panel, each))
+    yield from agreement.notes(panel, judges)
+    yield from replacement.notes(panel)
+
+    metric = judges[0].label if len(judges) == 1 else ""
+    yield replacement.answer(judges, tests).in_verdict("judge", panel.dimension, metric)
+    faults = (  # The first screen shows only the first that is found.
+        agreement.offsets(panel, statistics),
+        reliability.position_bias(panel, statistics),
+        reliability.order_matters(statistics),
+        agreement.constant_is_as_accurate(panel, statistics),
+        reliability.runs_differ(statistics),
+        reliability.replies_failed(failures),
+        *(agreement.beyond_the_ratings(panel, each) for each in judges),
+    )
+    for fault in filter(None, faults):
+        yield fault.in_verdict("judge_fault", panel.dimension, metric)
+
+
+def _at_a_glance(view: View) -> list[Block]:
+    measured = {row.statistic for row in view.rows(agreement.Statistic)}
+    kappa = "kappa_quadratic" if "kappa_quadratic" in measured else "kappa"
+    titles = agreement.TITLES | reliability.TITLES
+    shown = {name: titles[name] for name in ("accuracy", kappa, "offset", "order_consistency")}
+    caption = (
+        f"Judges against {view.judgments}, with {view.confidence} intervals. Kappa is 0 for "
+        "chance and 1 for perfect agreement."
+    )
+    return [*agreement.statistics_table(view, shown, caption, view.name("judges"))]
+
+
+JUDGES = Analysis(
+    [agreement.Statistic, agreement.ConfusionCell, replacement.Replacement, reliability.Failures],
+    _measure,
+    applies=lambda run: any(each.is_judge for each in run.scores),
+    sections={
+        "Whether a judge can replace a rater": replacement.section,
+        "Judges on the raters' scale": agreement.section,
+        "How reliable the judges are": reliability.section,
+    },
+    at_a_glance=_at_a_glance,
+)

@@ -1,35 +1,116 @@
 """Agreement on the raters' own scale: of a judge, of a constant, and of one rater with the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from math import inf, isnan, nan
+from typing import Annotated
 
 import numpy as np
+import pandas as pd
 
-from metaeval.analyses.judges.panel import Judge, Panel
-from metaeval.analyses.legacy import Row
+from metaeval.analyses.judges.panel import Judge, Panel, RoleColumn
+from metaeval.analyses.judges.replacement import name_column
+from metaeval.analyses.tables import SAFE, Dimension, High, Low, MetricLabel, Names, Note, Row
+from metaeval.analyses.view import View
 from metaeval.arrays import Bools, Floats, Ints, ratio
-from metaeval.stats.label_agreement import consensus, label_agreement, means
+from metaeval.findings import Finding, mark, notice, warning
+from metaeval.prose import counted, in_prose, listed, they
+from metaeval.render import cells
+from metaeval.render.cells import count_text, fixed, percent_text, table_of
+from metaeval.render.document import Block, Cell, Figure, Table
+from metaeval.render.figures import plots
+from metaeval.stats.intervals import interval
+from metaeval.stats.label_agreement import RANGES, Summed, consensus, label_agreement, means
 
-Figures = dict[str, dict[str, float]]
+_MAIN = {
+    "accuracy": "Accuracy",
+    "within_one": "Within one step",
+    "kappa": "Kappa",
+    "kappa_linear": "Linear kappa",
+    "kappa_quadratic": "Quadratic kappa",
+}
+_FURTHER = {
+    "mcc": "MCC",
+    "balanced_accuracy": "Balanced accuracy",
+    "true_positive_rate": "True positive rate",
+    "true_negative_rate": "True negative rate",
+    "offset": "Offset",
+    "mae": "Mean absolute gap",
+}
+TITLES = _MAIN | _FURTHER
+_NO_VARIATION = notice(
+    "no_variation", "Undefined, since one side or both always give the same label."
+)
+_NOTABLE_OFFSET = 0.05  # Of the scale's range: 0.2 points from 1 to 5.
+_MOST_LABELS_DRAWN = 25
 
 
-def of_judge(panel: Panel, judge: Judge) -> Figures:
+class Statistic(Row, table="judges"):
+    """a statistic of a judge or a baseline"""
+
+    dimension: Dimension
+    metric: MetricLabel
+    statistic: Annotated[str, "its name, as in the guide to judges", SAFE]
+    estimate: Annotated[float, "its value"]
+    low: Low
+    high: High
+    n: Annotated[int, "the outputs or pairs that it rests on; under `pool=each`, the rows"]
+    role: RoleColumn = "judge"
+    p: Annotated[float, "for `first_slot_share`, the sign test's p-value"] = nan
+    note: Note = None
+
+
+class ConfusionCell(Row, table="confusion"):
+    """people's label beside a judge's"""
+
+    dimension: Dimension
+    metric: MetricLabel
+    rating: Annotated[
+        float, "people's label: a step, a nominal label's number, or 1, 0, -1 for A, tie, B"
+    ]
+    score: Annotated[float, "the judge's label, likewise"]
+    n: Annotated[int, "how often the two meet"]
+    rating_label: Annotated[str, "people's label in words", Names("label")]
+    score_label: Annotated[str, "the judge's label in words", Names("label")]
+
+
+def bootstrapped(panel: Panel, metric: str, summed: Summed, units: Ints) -> list[Statistic]:
+    """Each statistic of rows that belong to these units, with its interval."""
+    if not len(units):
+        return []
+    found = panel.bootstrap(summed, units)
+    rows = []
+    for name in sorted(found, key=list(RANGES).index):
+        low, high = interval(found[name], RANGES[name], panel.options.confidence)
+        row = Statistic(
+            dimension=panel.dimension,
+            metric=metric,
+            statistic=name,
+            estimate=found[name].estimate,
+            low=low,
+            high=high,
+            n=len(units) if panel.options.pool == "each" else len(np.unique(units)),
+            note=_NO_VARIATION if isnan(found[name].estimate) else None,
+        )
+        rows.append(row)
+    return rows
+
+
+def of_judge(panel: Panel, judge: Judge) -> list[Statistic]:
     """Each order of a pair is a row, so that accuracy is the mean over the orders."""
     units, orders = np.nonzero(judge.asked.any(axis=2) & judge.used[:, None])
-    return against_people(panel, units, judge.by_order[units, orders])
+    rows = against_people(panel, judge.label, units, judge.by_order[units, orders])
+    return [replace(row, role=judge.role) for row in rows]
 
 
-def of_constant(panel: Panel, used: Bools) -> Figures:
-    units = np.flatnonzero(used)
-    return against_people(panel, units, np.full(len(units), panel.commonest))
-
-
-def of_one_rater(panel: Panel, used: Bools) -> Figures:
+def of_one_rater(panel: Panel, used: Bools) -> list[Statistic]:
     """Each rating against those that other people gave the same unit."""
-    rows = np.flatnonzero(first_of_each_rater(panel) & used[panel.units])
+    rows = np.flatnonzero(panel.is_first & used[panel.units])
     rows = rows[np.bincount(panel.units[rows], minlength=len(panel))[panel.units[rows]] > 1]
     units, own = panel.units[rows], panel.values[rows]
     if not len(rows):
-        return {}
+        return []
     others = ratio(np.bincount(units, own)[units] - own, np.bincount(units)[units] - 1)
     labels = None
     if len(panel.steps):
@@ -37,37 +118,32 @@ def of_one_rater(panel: Panel, used: Bools) -> Figures:
         counts = np.zeros((len(panel), len(panel.steps)))
         np.add.at(counts, units, given)
         labels = consensus(counts[units] - given, panel.is_ordered)
-    return _compare(panel, units, own, labels, others)
+    found = _compare(panel, "(one rater)", units, own, labels, others)
+    return [replace(row, role="rater") for row in found]
 
 
-def first_of_each_rater(panel: Panel) -> Bools:
-    """Marks the ratings that are no repeats: a rater is no witness to their own label."""
-    is_first = np.full(len(panel.units), panel.raters is None)
-    if panel.raters is not None:
-        is_first[np.unique(panel.raters * len(panel) + panel.units, return_index=True)[1]] = True
-    return is_first
+def against_people(panel: Panel, metric: str, units: Ints, values: Floats) -> list[Statistic]:
+    return _compare(panel, metric, *_beside_people(panel, units, values))
 
 
-def against_people(panel: Panel, units: Ints, values: Floats) -> Figures:
-    return _compare(panel, *_beside_people(panel, units, values))
-
-
-def confusion(panel: Panel, judge: Judge) -> Iterator[Row]:
+def confusion(panel: Panel, judge: Judge) -> Iterator[ConfusionCell]:
     units, orders = np.nonzero(judge.used[:, None] & ~np.isnan(judge.by_order))
     _, values, human, _ = _beside_people(panel, units, judge.by_order[units, orders])
     if human is None:
         return
     given, width = panel.codes(values), len(panel.steps)
-    cells = (human * width + given)[(human >= 0) & (given >= 0)]
-    for cell, n in enumerate(np.bincount(cells, minlength=width**2)):
-        rating, score = divmod(cell, width)
-        yield {
-            "rating": panel.steps[rating],
-            "score": panel.steps[score],
-            "n": n,
-            "rating_label": panel.names[rating],
-            "score_label": panel.names[score],
-        }
+    codes = (human * width + given)[(human >= 0) & (given >= 0)]
+    for code, n in enumerate(np.bincount(codes, minlength=width**2)):
+        rating, score = divmod(code, width)
+        yield ConfusionCell(
+            dimension=panel.dimension,
+            metric=judge.label,
+            rating=panel.steps[rating],
+            score=panel.steps[score],
+            n=n,
+            rating_label=panel.names[rating],
+            score_label=panel.names[score],
+        )
 
 
 def _beside_people(
@@ -87,15 +163,172 @@ def _beside_people(
 
 
 def _compare(
-    panel: Panel, units: Ints, values: Floats, labels: Ints | None, mean: Floats
-) -> Figures:
-    found: Figures = {}
+    panel: Panel, metric: str, units: Ints, values: Floats, labels: Ints | None, mean: Floats
+) -> list[Statistic]:
+    found = []
     if labels is not None:
         given = panel.codes(values)
         kept = (labels >= 0) & (given >= 0)
         width = len(panel.steps) + (not panel.is_ordered)  # With a label for failed replies.
         summed = label_agreement(labels[kept], given[kept], width, panel.is_ordered)
-        found = panel.measure(summed, units[kept])
+        found += bootstrapped(panel, metric, summed, units[kept])
     if panel.is_ordered:
-        found |= panel.measure(means(offset=values - mean, mae=np.abs(values - mean)), units)
+        summed = means(offset=values - mean, mae=np.abs(values - mean))
+        found += bootstrapped(panel, metric, summed, units)
     return found
+
+
+def notes(panel: Panel, judges: Sequence[Judge]) -> Iterator[Finding]:
+    dimension = mark(panel.dimension, "dimension")
+    if not len(panel.steps):
+        yield notice(
+            "no_steps",
+            f"The ratings of {dimension} are not on a short scale of whole or half points, so "
+            "judges get an offset and a mean absolute gap, and no accuracy or kappa.",
+        )
+        return
+    if panel.options.pool != "each" and (split := int((panel.labels < 0).sum())):
+        reason = "a median between two steps" if panel.is_ordered else "no majority"
+        yield notice(
+            "no_single_label",
+            f"In {dimension}, people give no single label in {split:,} of "
+            f"{counted(len(panel), 'case')} ({reason}). Accuracy, kappa and the confusion matrix "
+            "leave those out. --pool each keeps every rating.",
+        )
+    for judge in judges:
+        values = judge.values[judge.used & ~np.isnan(judge.values)]
+        if between := int((~np.isin(values, panel.steps)).sum()):
+            yield notice(
+                "grades_rounded",
+                f"In {dimension}, {judge.label} has {counted(between, 'grade')} between steps of "
+                "the scale. Accuracy, kappa and the confusion matrix take the nearest step, and "
+                "leave out a grade that lies halfway.",
+            )
+
+
+def of_each_judge(rows: Iterable[Statistic], statistic: str) -> list[Statistic]:
+    return [row for row in rows if row.role == "judge" and row.statistic == statistic]
+
+
+def with_shares(rows: Iterable[Statistic]) -> str:
+    """Return "a (10%) and b (20%)"."""
+    return listed([f"{row.metric} ({row.estimate:.0%})" for row in rows], most=8)
+
+
+def offsets(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
+    span = np.ptp(panel.steps if len(panel.steps) else panel.values)
+    notable = {
+        row.metric: row.estimate
+        for row in of_each_judge(rows, "offset")
+        if row.low * row.high > 0 and abs(row.estimate) >= _NOTABLE_OFFSET * span
+    }
+    if not notable:
+        return None
+    if len(panel.steps) == 2:
+        parts = [
+            f"{judge} gives the higher label {'less' if offset < 0 else 'more'} often than people "
+            f"do, by {abs(offset) * 100:.0f} in 100 outputs"
+            for judge, offset in notable.items()
+        ]
+        return warning("offsets", f"{'; '.join(parts)}.")
+    parts = []
+    for side, sign in (("below", -1), ("above", 1)):
+        if own := {judge: abs(offset) for judge, offset in notable.items() if offset * sign > 0}:
+            sizes = in_prose([f"{x:.2g}" if x < 0.1 else f"{x:.1f}" for x in own.values()])
+            parts.append(f"{they(list(own), 'rate', len(own))} {sizes} points {side} the raters")
+    return warning(
+        "offsets",
+        f"On average {', and '.join(parts)}. A correlation hides this: do not read a judge's mean "
+        "as people's.",
+    )
+
+
+def constant_is_as_accurate(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
+    of_constant = {row.statistic: row.estimate for row in rows if row.role == "constant"}
+    accuracy = of_constant.get("accuracy", nan)
+    weak = [row for row in of_each_judge(rows, "accuracy") if row.estimate <= accuracy]
+    if not weak:
+        return None
+    return warning(
+        "constant_is_as_accurate",
+        f"Always answering {mark(panel.name(panel.commonest), 'label')} matches people's label "
+        f"{accuracy:.0%} of the time, which is at least as often as {with_shares(weak)}.",
+    )
+
+
+def beyond_the_ratings(panel: Panel, judge: Judge) -> Finding | None:
+    if panel.is_stated or not panel.is_ordered:
+        return None
+    lowest, highest = panel.values.min(), panel.values.max()
+    beyond = int(((judge.values < lowest) | (judge.values > highest)).sum())
+    if not beyond:
+        return None
+    return warning(
+        "beyond_the_ratings",
+        f"{judge.label} grades {counted(beyond, 'output')} outside {lowest:g} to {highest:g}, the "
+        "range that people used. Those grades were kept. To count grades off the scale as "
+        "failures, list its steps with --scale.",
+    )
+
+
+def section(view: View) -> list[Block]:
+    main = (
+        "Agreement with people's label, which is their median or their majority. One rater is "
+        "measured against the other raters alone, whose label is less sure than everyone's."
+    )
+    further = (
+        "Further measures of agreement. Gaps are in points of the scale, from the raters' mean."
+    )
+    return [
+        *statistics_table(view, _MAIN, main),
+        *statistics_table(view, _FURTHER, further),
+        *_confusion_matrices(view),
+    ]
+
+
+def statistics_table(
+    view: View, titles: Mapping[str, str], caption: str, name: str = ""
+) -> list[Table]:
+    """A row for each judge, best first, and then the baselines."""
+    found = {(row.metric, row.statistic): row for row in view.rows(Statistic)}
+
+    def cell(statistic: str, line: cells.Row) -> Cell:
+        row = found.get((line["metric"], statistic))
+        if row is None:
+            return Cell("", nan)
+        text = fixed(row.estimate)
+        # A constant's kappa and one rater's offset are 0 by construction.
+        is_trivial = row.role != "judge" and abs(row.estimate) < 1e-9
+        if row.low < row.high and not is_trivial:
+            text += f" [{fixed(row.low, 2)}, {fixed(row.high, 2)}]"
+        return Cell(text, row.estimate)
+
+    def place(row: Statistic) -> tuple[bool, float]:
+        kappa = found.get((row.metric, "kappa_quadratic")) or found.get((row.metric, "kappa"))
+        value = kappa.estimate if kappa and row.role == "judge" else 0
+        return row.role != "judge", inf if isnan(value) else -value
+
+    lines = {row.metric: row for row in found.values() if row.statistic in titles}
+    columns = {"Judge": name_column(view)}
+    columns |= {title: partial(cell, statistic) for statistic, title in titles.items()}
+    return table_of(caption, Statistic.frame(sorted(lines.values(), key=place)), columns, name, [])
+
+
+def _confusion_matrices(view: View) -> Iterator[Figure]:
+    by_judge = view.table(ConfusionCell).groupby("metric", sort=False)
+    for place, (judge, own) in enumerate(by_judge, 1):
+        labels = list(own["rating_label"].unique())
+        if len(labels) > _MOST_LABELS_DRAWN or not own["n"].any():
+            continue
+        grid = own["n"].to_numpy().reshape(len(labels), -1)
+        rows, columns = ([f"{who}: {label}" for label in labels] for who in ("people", "judge"))
+        counts = pd.DataFrame(grid, rows, columns)
+        shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
+        diagonal = percent_text(grid.trace() / grid.sum())
+        yield Figure(
+            view.name(f"confusion-{place}" if place > 1 else "confusion"),
+            f"What {judge} answers for each of people's labels. Colour shows the share of the "
+            f"row, and {diagonal} of all lie on the diagonal.",
+            f"The confusion matrix of {judge}.",
+            partial(plots.heat_map, shares, counts.map(count_text), -1, 1),
+        )

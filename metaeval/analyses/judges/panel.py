@@ -3,24 +3,28 @@
 A unit is what gets one label: a rated candidate, or a pair that was voted on.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
 
 from metaeval.analyses.options import JudgeOptions
+from metaeval.analyses.tables import SAFE
 from metaeval.arrays import Bools, Floats, Ints, ratio
-from metaeval.data.dataset import Dataset
+from metaeval.data.cells import YES_OR_NO, word
+from metaeval.data.dataset import Dataset, scale_of
 from metaeval.data.groups import firsts, group, map_distinct
-from metaeval.data.replies.scale import scale_of
-from metaeval.data.words import YES_OR_NO, word
-from metaeval.metrics.scores import Scores
-from metaeval.stats.label_agreement import RANGES, consensus
-from metaeval.stats.sums import Figure, Summed, bootstrap_sums, interval
-from metaeval.stats.ties import TOLERANCE
+from metaeval.metrics.scores import Scores, on_dimension
+from metaeval.stats.intervals import PointEstimate
+from metaeval.stats.label_agreement import Summed, bootstrap_sums, consensus
+from metaeval.stats.sample import TOLERANCE
 from metaeval.stats.weights import Plan
+
+Role = Literal["judge", "constant", "rater"]
+RoleColumn = Annotated[Role, "`judge`, or a baseline: `constant` or `rater`", SAFE]
 
 _MOST_STEPS = 21  # From 0 to 10 in halves. On a finer scale, equal labels are an accident.
 
@@ -70,6 +74,14 @@ class Panel:
         counts = np.bincount(cells, minlength=len(self) * len(self.steps))
         return consensus(counts.reshape(len(self), -1).astype(float), self.is_ordered)
 
+    @cached_property
+    def is_first(self) -> Bools:
+        """Marks the ratings that are no repeats: a rater is no witness to their own label."""
+        is_first = np.full(len(self.units), self.raters is None)
+        if self.raters is not None:
+            is_first[np.unique(self.raters * len(self) + self.units, return_index=True)[1]] = True
+        return is_first
+
     @property
     def commonest(self) -> float:
         values, counts = np.unique(self.values, return_counts=True)
@@ -84,19 +96,7 @@ class Panel:
     def name(self, value: float) -> str:
         return self.names[self.codes(np.array([value]))[0]] if self.names else f"{value:g}"
 
-    def measure(self, summed: Summed, units: Ints) -> dict[str, dict[str, float]]:
-        """Each statistic of rows that belong to these units, with its interval."""
-        if not len(units):
-            return {}
-        found = self.bootstrap(summed, units)
-        n = len(units) if self.options.pool == "each" else len(np.unique(units))
-        ends = {k: interval(found[k], RANGES[k], self.options.confidence) for k in found}
-        return {
-            name: {"estimate": found[name].estimate, "low": low, "high": high, "n": n}
-            for name, (low, high) in ends.items()
-        }
-
-    def bootstrap(self, summed: Summed, units: Ints) -> dict[str, Figure]:
+    def bootstrap(self, summed: Summed, units: Ints) -> dict[str, PointEstimate]:
         options = self.options
         systems = None if self.systems is None else self.systems[units]
         resample = options.resample if systems is not None or options.resample == "rows" else None
@@ -119,9 +119,35 @@ class Judge:
     by_order: Floats
     values: Floats
     used: Bools
+    role: Role = "judge"
 
 
-def panel_of(
+def panels_of(
+    dataset: Dataset, scores: Sequence[Scores], options: JudgeOptions
+) -> Iterator[tuple[Panel, list[Judge]]]:
+    """Each dimension that has a judge."""
+    for dimension in (*dataset.dimensions, *dataset.nominal_dimensions):
+        measured = on_dimension(scores, dimension)
+        judges = [each for each in measured if each.is_judge]
+        if not judges:
+            continue
+        panel = _panel_of(dataset, dimension, judges, options)
+        if dimension in dataset.nominal_dimensions:
+            measured = judges
+        scored = [np.isfinite(each.values) for each in measured]
+        by_all = np.all([s for s in scored if s[panel.candidates].any()] or scored, axis=0)
+        yield panel, [_judge_of(panel, each, by_all) for each in judges]
+
+
+def constant_of(panel: Panel, judges: Sequence[Judge]) -> Judge:
+    """The baseline that always gives people's commonest label, on the units that judges share."""
+    shared = np.all([each.used for each in judges if each.used.any()] or [judges[0].used], axis=0)
+    runs = np.full((len(panel), 1, 1), panel.commonest)
+    asked = np.ones(runs.shape, dtype=bool)
+    return Judge("(constant)", runs, asked, runs[:, 0], runs[:, 0, 0], shared, "constant")
+
+
+def _panel_of(
     dataset: Dataset, dimension: str, judges: Sequence[Scores], options: JudgeOptions
 ) -> Panel:
     scale, rivals = scale_of(dataset, dimension), None
@@ -182,7 +208,7 @@ def _steps(ratings: Floats, grades: Floats) -> Floats:
     return np.empty(0)
 
 
-def judge_of(panel: Panel, scores: Scores, scored_by_all: Bools) -> Judge:
+def _judge_of(panel: Panel, scores: Scores, scored_by_all: Bools) -> Judge:
     """`scored_by_all` is (candidates,)."""
     grades = scores.grades
     own, rivals = panel.candidates, panel.rivals

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,7 +24,7 @@ def study(items=120, seed=0):
 
 def said(results):
     rows = results.verdict.query("topic in ['judge', 'judge_fault']")
-    return {row.code: row.text.fields for row in rows.itertuples()}
+    return {row.code: row.text for row in rows.itertuples()}
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +36,13 @@ def results():
 def test_the_verdict_answers_first_and_then_says_what_to_watch(results):
     found = said(results)
     assert next(iter(found)) == "can_replace"
-    assert set(found["can_replace"]["judges"]) == {"good", "shy"}
-    assert dict(found["offsets"]["figures"]) == pytest.approx({"harsh": -1.1}, abs=0.15)
-    ((judge, gap),) = found["replies_failed"]["gaps"]
-    assert (judge, gap < -1) == ("shy", True)
+    assert set(found["can_replace"].split(" can replace")[0].split(" and ")) == {"good", "shy"}
+    (offset,) = re.findall(
+        r"^On average harsh rates (\S+) points below the raters\.", found["offsets"]
+    )
+    assert float(offset) == pytest.approx(1.1, abs=0.15)
+    ((judge, gap, side),) = re.findall(r"on which (\w+) fails (\S+) (\w+)", found["replies_failed"])
+    assert (judge, float(gap) > 1, side) == ("shy", True, "lower")
 
 
 def test_each_figure_has_an_interval_and_stands_beside_both_baselines(results):
@@ -76,6 +81,7 @@ def test_a_constant_that_passes_the_test_cannot_replace_a_rater():
     assert next(iter(said(results))) == "passes_like_a_constant"
 
 
+@pytest.mark.slow
 def test_one_rating_an_output_gives_a_reason_and_pool_each_keeps_every_rating():
     frame = study(40)
     alone = metaeval.evaluate(frame, rating="rater_1", judges="good", draws=0, levels="pooled")

@@ -1,0 +1,225 @@
+"""Each system's mean rating, how many ratings the metric saved, and how many more are needed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from math import inf, isinf, isnan, nan
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+
+from metaeval.analyses.estimates.samples import Ratings, SystemSample, listed_systems
+from metaeval.analyses.options import EstimateOptions
+from metaeval.analyses.tables import Dimension, High, Low, MetricLabel, Note, Row, System
+from metaeval.analyses.view import View
+from metaeval.findings import Finding, method, notice, warning
+from metaeval.metrics.scores import Scores
+from metaeval.prose import counted
+from metaeval.render.cells import Source, count_text, decimals_for, interval, number, table_of
+from metaeval.render.document import Block, Figure, Table
+from metaeval.render.figures import plots
+from metaeval.stats.regression import estimate_mean
+
+_FEWEST_CHECKED = 30  # The intervals were calibrated from this many ratings a system.
+_NOTABLE_SAVING = 1.05
+_NOTABLY_BETTER = 1.1
+
+
+class SystemMean(Row, table="estimates"):
+    """a system's mean rating, estimated with one metric"""
+
+    dimension: Dimension
+    metric: MetricLabel
+    system: System
+    estimate: Annotated[float, "the mean rating, on the ratings' own scale"] = nan
+    low: Low = nan
+    high: High = nan
+    rated: Annotated[int, "its rated outputs"]
+    scored: Annotated[int, "its outputs with a score"]
+    ratings_only: Annotated[float, "the mean of the rated outputs alone"] = nan
+    effective_ratings: Annotated[
+        float, "how many rated outputs would be as precise without the metric"
+    ] = nan
+    ratings_low: Annotated[float, "the lower end of the interval of `ratings_only`"] = nan
+    ratings_high: Annotated[float, "its upper end"] = nan
+    slope: Annotated[float, "the gain in rating for one unit of score in the better direction"] = (
+        nan
+    )
+    wanted_width: Annotated[float, "`width`, or else half of this interval's"] = nan
+    more_ratings: Annotated[
+        float, "further outputs to rate for that width; infinite if there are too few"
+    ] = nan
+    note: Note = None
+
+    @property
+    def has_interval(self) -> bool:
+        return not isnan(self.low)
+
+
+def estimated(sample: SystemSample, options: EstimateOptions) -> SystemMean:
+    mean, rated = sample.mean, int(np.isfinite(sample.ratings).sum())
+    alone = estimate_mean(sample.ratings, None, sample.items, sample.bounds)
+    low, high = mean.interval(options.confidence)
+    ratings_low, ratings_high = alone.interval(options.confidence)
+    row = SystemMean(
+        dimension=sample.dimension,
+        metric=sample.metric,
+        system=sample.system,
+        estimate=mean.estimate,
+        low=low,
+        high=high,
+        rated=rated,
+        scored=sample.scored,
+        ratings_only=alone.estimate,
+        ratings_low=ratings_low,
+        ratings_high=ratings_high,
+        slope=mean.slope,
+    )
+    if not row.has_interval:
+        text = "Every rating is the same, so there is no interval. List the scale with --scale."
+        return replace(row, note=notice("ratings_never_vary", text))
+    width = options.width or (high - low) / 2
+    # The residual's part of the variance shrinks with the ratings, and the rest stays.
+    allowed = mean.variance * (width / (high - low)) ** 2 - mean.explained
+    needed = np.ceil(rated * mean.residual / allowed) if allowed > 0 else inf
+    return replace(
+        row,
+        effective_ratings=rated * alone.variance / mean.variance,
+        wanted_width=width,
+        more_ratings=max(needed - rated, 0) if needed <= len(sample.items) else inf,
+    )
+
+
+def not_estimated(ratings: Ratings, scores: Scores) -> Iterator[SystemMean]:
+    for system, own in ratings.unrated.items():
+        yield SystemMean(
+            dimension=ratings.dimension,
+            metric=scores.label,
+            system=system,
+            rated=int(np.isfinite(ratings.values[own]).sum()),
+            scored=int(np.isfinite(scores.values[own]).sum()),
+            note=notice("not_estimated", "Fewer than two of its items are rated."),
+        )
+
+
+def ratings_saved(rows: Sequence[SystemMean], of_all_metrics: Sequence[SystemMean]) -> Finding:
+    if all(row.rated >= row.scored for row in rows):
+        return method(
+            "ratings_saved",
+            "Every scored output is rated, so the scores add nothing. To gain from them, give the "
+            "unrated outputs too.",
+        )
+    effective: defaultdict[str, float] = defaultdict(float)
+    for row in of_all_metrics:
+        effective[row.metric] += row.effective_ratings
+    metric, rated = rows[0].metric, sum(row.rated for row in rows)
+    if effective[metric] > _NOTABLE_SAVING * rated:
+        text = (
+            f"With {metric}, the {rated:,} rated outputs are worth about {effective[metric]:,.0f}: "
+            f"it saved rating {effective[metric] - rated:,.0f} more."
+        )
+    else:
+        text = f"{metric} saves next to no ratings here."
+    if not any(row.slope > 0 for row in rows):
+        text += " If its direction is the wrong one, see --lower-is-better."
+    best = max(effective, key=effective.__getitem__)
+    if effective[best] > _NOTABLY_BETTER * effective[metric]:
+        text += f" With {best} they are worth about {effective[best]:,.0f}."
+    return method("ratings_saved", text)
+
+
+def caveats(rows: Sequence[SystemMean]) -> Iterator[Finding]:
+    yield method(
+        "must_be_random",
+        "All this holds only if the rated outputs were drawn at random, as `metaeval sample` "
+        "draws them. The intervals are for each system's mean on inputs like these.",
+    )
+    if (fewest := min(row.rated for row in rows)) < _FEWEST_CHECKED:
+        yield warning(
+            "few_ratings",
+            f"A system has only {counted(fewest, 'rated output')}. Below {_FEWEST_CHECKED}, the "
+            "intervals may miss more often than they say.",
+        )
+
+
+def ratings_needed(rows: Sequence[SystemMean], width: float | None) -> Finding:
+    out_of_reach = [row.system for row in rows if isinf(row.more_ratings)]
+    more = int(sum(row.more_ratings for row in rows if not isinf(row.more_ratings)))
+    goal = (
+        f"narrow the intervals to a width of {width:g}" if width else "halve the intervals' width"
+    )
+    if len(out_of_reach) == len(rows):
+        text = f"Rating every output would not {goal}. That takes outputs for more inputs."
+    elif width and not more and not out_of_reach:
+        text = f"Every interval is already within a width of {width:g}."
+    else:
+        text = f"To {goal}, rate about {more:,} more outputs{' in all' if len(rows) > 1 else ''}."
+        if out_of_reach:
+            systems = listed_systems(out_of_reach)
+            text += f" That leaves out {systems}, with too few outputs to get there."
+        if not width:
+            text += " Ask for another width with --width."
+    return method("ratings_needed", text)
+
+
+def first_metric(view: View) -> str:
+    """The one of which the verdict speaks."""
+    return str(view.table(SystemMean)["metric"].iloc[0])
+
+
+def rating_writer(view: View) -> Callable[[float], str]:
+    return decimals_for(view.table(SystemMean)["estimate"])
+
+
+def with_first_metric(view: View) -> list[Block]:
+    metric, rows = first_metric(view), view.table(SystemMean)
+    is_low_good = view.dimension in view.findings.record.data.lower_is_better
+    rows = rows[rows["metric"] == metric]
+    rows = rows.sort_values("estimate", ascending=is_low_good, kind="stable")
+    caption = (
+        f"The mean of {view.judgments}, estimated with {metric}. “Worth” is how many rated outputs "
+        "would be as precise without it."
+    )
+    table = _table(view, rows, caption, view.name("estimates"))
+    drawn = rows.dropna(subset="low")
+    return [_figure(view, drawn, metric), *table] if len(drawn) else [*table]
+
+
+def with_others(view: View) -> list[Block]:
+    groups = list(view.table(SystemMean).groupby("metric", sort=False))[1:]
+    return [table for metric, rows in groups for table in _table(view, rows, f"With {metric}.")]
+
+
+def _figure(view: View, rows: pd.DataFrame, metric: str) -> Figure:
+    rows = rows.assign(metric=rows["system"].replace("", "all outputs"))
+    alone = rows.assign(
+        estimate=rows["ratings_only"], low=rows["ratings_low"], high=rows["ratings_high"]
+    )
+    panels = [
+        rows.assign(panel=f"with {metric}", role=plots.LEADING),
+        alone.assign(panel="ratings alone", role=plots.BEHIND),
+    ]
+    return Figure(
+        view.name("estimates"),
+        f"Each system's mean of {view.judgments}, with {view.confidence} intervals.",
+        "An estimate and its interval for each system.",
+        partial(plots.intervals, pd.concat(panels), view.of_ratings("mean rating"), None),
+    )
+
+
+def _table(view: View, rows: pd.DataFrame, caption: str, name: str = "") -> list[Table]:
+    write, width = rating_writer(view), view.findings.record.options["width"]
+    more = f"More for a width of {width:g}" if width else "More to halve it"
+    columns: dict[str, Source] = {
+        "System": "system",
+        "Estimate": number("estimate", write),
+        f"{view.confidence} interval": interval(write),
+        "Ratings alone": number("ratings_only", write),
+        "Rated": number("rated", count_text),
+        "Scored": number("scored", count_text),
+        "Worth": number("effective_ratings", count_text),
+        more: number("more_ratings", lambda n: "out of reach" if isinf(n) else count_text(n)),
+    }
+    return table_of(caption, rows, columns, name)
