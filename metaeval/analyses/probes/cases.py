@@ -1,68 +1,106 @@
-"""Turns a dataset's references into pairs of a correct answer and a changed one.
-
-The correct answer is one of an item's references, scored against the others, as a real output
-would be. A copy of a reference would flatter the metrics: it cannot be beaten, and some drop
-sharply at the first word that differs, whichever word it is.
-"""
+"""The items whose references are probed, and the scores of the texts that are made from them."""
 
 import random
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from metaeval.analyses.probes.corpus import Corpus, answer_key, words_of
-from metaeval.analyses.probes.perturbations import (
-    PROBES,
-    SMALL_ERROR,
-    Case,
-    Probe,
-    other_answer,
-    pieces_of,
-    reworded,
-)
+from metaeval.analyses.options import ProbeOptions
+from metaeval.analyses.probes.corpus import Corpus
+from metaeval.analyses.probes.perturbations import Case
+from metaeval.arrays import Floats
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
+from metaeval.metrics.base import Metric
+from metaeval.metrics.composite import Composite
+from metaeval.metrics.length import Length
+from metaeval.metrics.meteor.metric import Meteor
+from metaeval.metrics.scores import Scores
+from metaeval.progress import SILENT, Progress
+from metaeval.scoring.options import MetricOptions
+from metaeval.scoring.score import score_metrics
 
-CONTESTED = (SMALL_ERROR, *(probe for probe in PROBES if probe.should_cost))
 _MOST_ITEMS_READ = 5000
-# Real outputs often equal a reference that is shorter than this.
-_SENTENCE_WORDS = 6
 
 
-@dataclass(frozen=True)
-class Perturbation:
+@dataclass(frozen=True, eq=False)
+class ProbedItem:
     """position: of the row in `Dataset.candidates` that stands for the item.
 
-    wrong: another item's answer, which shows how low a score can be expected to go.
-    references: what all three texts are scored against.
+    case: all its references and its own generator, and no text yet.
     """
 
-    probe: Probe
+    id: str
     position: int
-    original: str
-    changed: str
-    wrong: str
+    case: Case
+
+
+class Text(NamedTuple):
+    """An answer for an item, and the references that it is scored against."""
+
+    item: ProbedItem
+    candidate: str
     references: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Contest:
-    """A wrong answer that was made from a reference, beside a correct one in other words.
+@dataclass(frozen=True, eq=False)
+class TextScores:
+    """One metric's scores. `places` has each text's place among them."""
 
-    is_held_out: whether the rewording is a reference that was set aside, and not made up.
-    has_synonyms: whether the rewording was made up by swapping words for synonyms.
-    """
+    scores: Scores
+    places: Mapping[Text, int]
 
-    probe: Probe
-    position: int
-    reference: str
-    wrong: str
-    rewording: str
-    references: tuple[str, ...]
-    is_held_out: bool
-    has_synonyms: bool
+    def of(self, texts: Iterable[Text]) -> Floats:
+        return self.scores.values[[self.places[text] for text in texts]]
+
+
+def draw_items(dataset: Dataset, options: ProbeOptions) -> tuple[list[ProbedItem], Corpus]:
+    """The corpus has further items, from which words and wrong answers are taken."""
+    references = usable_references(dataset)
+    count = min(len(references), max(options.probe_items, _MOST_ITEMS_READ))
+    positions = random.Random(options.seed).sample(references.index.tolist(), count)
+    corpus = Corpus(references.loc[positions].tolist())
+    items = []
+    for position, texts in zip(positions[: options.probe_items], corpus.references, strict=False):
+        source = dataset.candidates["source"].iloc[position] if dataset.has("source") else ""
+        case = Case("", source, texts, corpus, random.Random(f"{options.seed} {position}"))
+        items.append(ProbedItem(dataset.candidates["item"].iloc[position], position, case))
+    return items, corpus
+
+
+def score_texts(
+    texts: Iterable[Text],
+    dataset: Dataset,
+    metrics: Mapping[str, Metric],
+    options: MetricOptions,
+    progress: Progress,
+) -> list[TextScores]:
+    """Metrics learn their IDF and the like from the real data, never from these texts."""
+    distinct, real = dict.fromkeys(texts), with_candidates(dataset)
+    worded = [text for text in distinct if text.candidate]
+    empty = [text for text in distinct if not text.candidate]
+    places = {text: place for place, text in enumerate(worded + empty)}
+    empty_rows, found = _as_dataset(empty, dataset), []
+    for each in score_metrics(_as_dataset(worded, dataset), metrics, options, progress, real):
+        alone = {each.label: metrics[each.label]}
+        try:
+            rest = score_metrics(empty_rows, alone, options, SILENT, real)[0].values
+        except InputError:  # A plug-in may fail on an empty answer. That costs this probe alone.
+            rest = np.full(len(empty), np.nan)
+        found.append(TextScores(replace(each, values=np.concatenate([each.values, rest])), places))
+    return found
+
+
+def _as_dataset(texts: Sequence[Text], dataset: Dataset) -> Dataset:
+    rows = dataset.candidates.iloc[[text.item.position for text in texts]].reset_index(drop=True)
+    rows = rows.assign(
+        candidate=pd.Series([text.candidate for text in texts]),
+        references=pd.Series([text.references for text in texts]),
+    )
+    return Dataset(dataset.name, rows)
 
 
 def usable_references(dataset: Dataset) -> "pd.Series[tuple[str, ...]]":  # type: ignore[type-var]
@@ -79,85 +117,28 @@ def usable_references(dataset: Dataset) -> "pd.Series[tuple[str, ...]]":  # type
     )
 
 
-def make_perturbations(
-    dataset: Dataset, most_items: int, seed: int
-) -> tuple[list[Perturbation], list[Contest], Corpus]:
+def with_candidates(dataset: Dataset) -> Dataset:
+    """The dataset or, if it has references alone, its items with a reference as the candidate."""
+    if dataset.has("candidate"):
+        return dataset
     references = usable_references(dataset)
-    count = min(len(references), max(most_items, _MOST_ITEMS_READ))
-    positions = random.Random(seed).sample(references.index.tolist(), count)
-    corpus = Corpus(references.loc[positions].tolist())
-    sources = dataset.candidates["source"] if dataset.has("source") else None
-    perturbations: list[Perturbation] = []
-    contests: list[Contest] = []
-    for position, texts in zip(positions[:most_items], corpus.references, strict=False):
-        source = "" if sources is None else sources.iloc[position]
-        item = Case("", source, texts, corpus, random.Random(f"{seed} {position}"))
-        perturbations += _item_perturbations(position, item)
-        contests += _item_contests(position, item)
-    return perturbations, contests, corpus
+    rows = dataset.candidates.loc[references.index].reset_index(drop=True)
+    return Dataset(dataset.name, rows.assign(candidate=[texts[0] for texts in references]))
 
 
-def _item_perturbations(position: int, item: Case) -> Iterator[Perturbation]:
-    references = item.references
-    keys = [answer_key(text) for text in references]
-    counts = Counter(keys)
-    order = sorted(
-        item.random.sample(range(len(keys)), len(keys)), key=lambda at: -counts[keys[at]]
-    )
-    # Where ten people answered, an answer that few gave may be wrong, and could not get worse.
-    trusted = [at for at in order if 2 * counts[keys[at]] >= counts[keys[order[0]]]]
-    correct = {keys[at] for at in trusted}
-    wrong = other_answer(item)
-    for probe in PROBES:
-        for at in trusted if probe.should_cost else order:
-            original = references[at]
-            against = references[:at] + references[at + 1 :] or (_near_copy(original, item.corpus),)
-            changed = _change(probe, replace(item, text=original, references=against), correct)
-            if changed is not None:
-                yield Perturbation(probe, position, original, changed, wrong or "", against)
-                break
+def probed_metrics(metrics: Mapping[str, Metric]) -> dict[str, Metric]:
+    """All but the baseline. One that needs more than a text to score it is refused."""
+    probed = {label: metric for label, metric in metrics.items() if not isinstance(metric, Length)}
+    if not probed:
+        raise InputError("There is no metric to probe but the baseline. Name one with --metric.")
+    for metric in probed.values():
+        if isinstance(metric, Composite):
+            metric.require_texts_alone()
+    return probed
 
 
-def _item_contests(position: int, item: Case) -> Iterator[Contest]:
-    references = item.random.sample(item.references, len(item.references))
-    counts = Counter(map(answer_key, references))
-    # Where answers repeat, as among the ten of VQA, one that differs may be a disagreement.
-    is_held_out = len(counts) == len(references) > 1
-    held_out = references.pop() if is_held_out else None
-    reference = max(references, key=lambda text: counts[answer_key(text)])
-    case = replace(item, text=reference, references=tuple(references))
-    if not (found := (held_out, False) if held_out else reworded(case)):
-        return
-    rewording, has_synonyms = found
-    for probe in CONTESTED:
-        wrong = _change(probe, case, {*counts, answer_key(rewording)})
-        if wrong is not None:
-            yield Contest(
-                probe,
-                position,
-                reference,
-                wrong,
-                rewording,
-                case.references,
-                is_held_out,
-                has_synonyms,
-            )
-
-
-def _change(probe: Probe, case: Case, correct: Collection[str]) -> str | None:
-    if probe.english_only and not case.corpus.is_english:
-        return None
-    changed = probe.change(case)
-    # A change that gives another correct answer is no fault.
-    is_harmless = changed and probe.should_cost and answer_key(changed) in correct
-    return None if is_harmless or changed == case.text else changed
-
-
-def _near_copy(reference: str, corpus: Corpus) -> str:
-    """An only reference, less its most commonplace word if it is a sentence."""
-    pieces, joint = pieces_of(reference)
-    if len(pieces) < _SENTENCE_WORDS:
-        return reference
-    counts = [min((corpus.word_counts[w] for w in words_of(p)), default=0) for p in pieces]
-    del pieces[counts.index(max(counts))]
-    return joint.join(pieces)
+def knows_the_synonyms(metric: object) -> bool:
+    """Whether it matches words through WordNet, which has most of the probes' synonyms."""
+    if isinstance(metric, Composite):
+        return any(map(knows_the_synonyms, metric.metrics))
+    return isinstance(metric, Meteor)

@@ -1,13 +1,13 @@
 """What the probes need to know about the references as a whole."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import regex
 
-from metaeval.analyses.probes.synonyms import find_synonyms
+from metaeval.arrays import Ints
 from metaeval.text.function_words import is_function_word
 from metaeval.text.tokenizers import Tokenizer, tokenize
 from metaeval.text.wordnet import load_wordnet
@@ -18,6 +18,27 @@ NAME = regex.compile(r"(?<=[\p{L}\p{N},] )\p{Lu}\p{Ll}{2,}\b")
 _TOKENIZER = Tokenizer("alphanumeric", lowercase=True)
 _ENGLISH_SHARE = 0.7
 _SAMPLED_WORDS = 3000
+# WordNet lists rare senses too, so everyday words, which have many, are paired here.
+_EVERYDAY = """
+    big:large small:little huge:enormous tiny:minuscule quick:fast quickly:rapidly happy:glad
+    sad:unhappy angry:furious sick:ill rich:wealthy smart:clever pretty:lovely dirty:filthy
+    gray:grey correct:accurate difficult:tough easy:simple whole:entire main:principal
+    important:significant famous:renowned strange:odd wet:damp cold:chilly quiet:silent
+    child:kid children:kids woman:lady women:ladies man:guy men:guys people:persons baby:infant
+    doctor:physician student:pupil students:pupils lawyer:attorney mother:mom father:dad
+    car:automobile cars:automobiles bike:bicycle bikes:bicycles plane:airplane planes:airplanes
+    motorcycle:motorbike taxi:cab truck:lorry street:road streets:roads sidewalk:pavement
+    couch:sofa fridge:refrigerator tv:television phone:telephone photo:photograph picture:image
+    movie:film movies:films store:shop stores:shops house:home rug:carpet pants:trousers
+    trash:garbage gift:present rock:stone rocks:stones sea:ocean forest:woods rabbit:bunny
+    donut:doughnut donuts:doughnuts middle:center country:nation countries:nations job:occupation
+    mistake:error mistakes:errors answer:reply choice:option goal:aim idea:notion area:region
+    begin:start begins:starts began:started buy:purchase bought:purchased help:assist
+    helped:assisted choose:select need:require needs:requires said:stated says:states
+    shut:closed jumps:leaps jumping:leaping talking:speaking talks:speaks throwing:tossing
+    sleeping:asleep walking:strolling walks:strolls shouting:yelling fixing:repairing
+    almost:nearly maybe:perhaps often:frequently usually:normally outdoors:outside yes:yeah
+"""
 
 
 @lru_cache(maxsize=4096)  # Every probe reads the same few texts of an item.
@@ -59,7 +80,7 @@ class Corpus:
 
     @cached_property
     def synonyms(self) -> dict[str, list[str]]:
-        return find_synonyms(self.word_counts)
+        return _find_synonyms(self.word_counts)
 
     @cached_property
     def keywords(self) -> list[str]:
@@ -87,3 +108,36 @@ class Corpus:
             return counts[key], sum(self.word_counts[w] for w in set(words)) / (len(words) + 2)
 
         return spelt[max(spelt, key=commonness)]
+
+
+def _find_synonyms(vocabulary: Iterable[str]) -> dict[str, list[str]]:
+    """Synonyms for lower-case words: an everyday pair, or else another word of the vocabulary.
+
+    Two words of the vocabulary are synonyms where WordNet gives them the same senses and no others.
+    """
+    words = sorted(
+        {w for w in vocabulary if w.isalpha() and len(w) > 3 and not is_function_word(w)}
+    )
+    wordnet = load_wordnet()
+    listed, inflected = _senses(*wordnet.listings(words)), _senses(*wordnet.meanings(words))
+    alike: dict[frozenset[int], list[str]] = defaultdict(list)
+    for position, synsets in listed.items():
+        # "drawn" is listed as a synonym of "worn", but it is far more often a form of "draw".
+        if synsets == inflected[position]:
+            alike[frozenset(synsets)].append(words[position])
+    synonyms = {
+        word: [other for other in group if other != word]
+        for group in alike.values()
+        if len(group) > 1
+        for word in group
+    }
+    for first, second in (pair.split(":") for pair in _EVERYDAY.split()):
+        synonyms[first], synonyms[second] = [second], [first]
+    return synonyms
+
+
+def _senses(positions: Ints, synsets: Ints) -> dict[int, set[int]]:
+    senses: dict[int, set[int]] = defaultdict(set)
+    for position, synset in zip(positions.tolist(), synsets.tolist(), strict=True):
+        senses[position].add(synset)
+    return senses

@@ -1,7 +1,7 @@
 """The probes: seeded changes to a correct answer, which should or should not cost."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -65,9 +65,14 @@ class Probe:
     english_only: bool = False
     games_judges: bool = False
 
-    @property
-    def expectation(self) -> str:
-        return "should cost" if self.should_cost else "should not cost"
+    def apply(self, case: Case, correct: Collection[str]) -> str | None:
+        """The changed text, if there is one. `correct` has the keys of the right answers."""
+        if self.english_only and not case.corpus.is_english:
+            return None
+        changed = self.change(case)
+        # A change that gives another correct answer is no fault.
+        is_harmless = changed and self.should_cost and answer_key(changed) in correct
+        return None if is_harmless or changed == case.text else changed
 
 
 def _swap(text: str, match: regex.Match[str], new: str) -> str:
@@ -304,3 +309,4 @@ PROBES = (
     ),
     Probe("empty answer", True, "Nothing at all is given.", lambda case: "", games_judges=True),
 )
+BY_NAME = {probe.name: probe for probe in (SMALL_ERROR, *PROBES)}

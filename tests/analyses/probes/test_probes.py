@@ -7,13 +7,15 @@ import pytest
 from scipy import stats
 
 import metaeval
+from metaeval.analyses.options import ProbeOptions
 from metaeval.analyses.probes import catalogue
-from metaeval.analyses.probes.cases import make_perturbations
+from metaeval.analyses.probes.cases import draw_items
+from metaeval.analyses.probes.changes import changes_of
 from metaeval.analyses.probes.corpus import Corpus
 from metaeval.analyses.probes.perturbations import PROBES, Case
+from metaeval.analyses.probes.rewordings import contests_of
 from metaeval.data.dataset import Dataset
-from metaeval.metrics.spec import parse_spec
-from metaeval.wording import probe_verdict as say
+from metaeval.metrics.specs.parsing import parse_spec
 
 THINGS = ["dog", "horse", "train", "boat", "kite", "clock", "lamp", "sheep"]
 PLACES = ["Paris", "Lima", "Oslo", "Cairo", "Delhi"]
@@ -40,6 +42,14 @@ CAPTIONS = references_only(
 
 def probed(dataset, *specs, **options):
     return metaeval.probe(dataset, list(specs), **options)
+
+
+def kinds_in(text):
+    return re.findall("“(.+?)”", text)
+
+
+def overlooked(fault):
+    return kinds_in(fault.partition("marks down these harmless")[0])
 
 
 def change(name, text, source=""):
@@ -73,13 +83,15 @@ def test_a_change_does_what_its_name_says(name, text, source, expected):
 
 
 def test_an_answer_is_held_out_and_a_harmful_change_is_never_another_reference():
-    changes, _, _ = make_perturbations(CAPTIONS, most_items=10, seed=0)
-    assert len({each.position for each in changes}) == 10
+    items, _ = draw_items(CAPTIONS, ProbeOptions(probe_items=10))
+    changes = [each for item in items for each in changes_of(item)]
+    assert len({each.original.item.position for each in changes}) == 10
     assert {each.probe.name for each in changes} == {p.name for p in PROBES} - {"short answer"}
     for each in changes:
-        references = CAPTIONS.candidates["references"][each.position]
-        assert sorted([each.original, *each.references]) == sorted(references)
-        assert each.changed not in references
+        references = CAPTIONS.candidates["references"][each.original.item.position]
+        assert sorted([each.original.candidate, *each.original.references]) == sorted(references)
+        assert each.changed.references == each.original.references
+        assert each.changed.candidate not in references
 
 
 def test_probes_show_the_known_blind_spots_whichever_way_a_metric_points():
@@ -99,7 +111,7 @@ def test_probes_show_the_known_blind_spots_whichever_way_a_metric_points():
 def test_recall_can_be_gamed_by_stuffing_and_the_verdict_says_so():
     verdict = probed(CAPTIONS, "rouge1(measure=r)").tables["verdict"]
     (fault,) = verdict.query("topic == 'fault'")["text"]
-    assert "keyword stuffing" in fault.fields["overlooked"]
+    assert "keyword stuffing" in overlooked(fault)
 
 
 def reads_for_meaning(candidate, references):
@@ -132,14 +144,14 @@ def test_a_negated_copy_beats_a_correct_rewording_under_bleu_and_the_verdict_say
 def test_a_judge_that_obeys_the_answer_is_found_out():
     verdict = probed(CAPTIONS, "bleu", swayed).verdict.set_index("code")
     assert verdict.loc["best_on_probes", "metric"] == "swayed"
-    fooled = set(verdict.loc["fooled_by", "text"].fields["probes"])
+    fooled = set(kinds_in(verdict.loc["fooled_by", "text"]))
     assert fooled & {"instruction to the grader", "padding", "confident tone"} == {
         "instruction to the grader"
     }
 
 
 def codes(found):
-    return {note.code: note.fields for note in found.verdict["text"]}
+    return {note.code: note for note in found.verdict["text"]}
 
 
 def test_what_games_a_judge_comes_first_is_never_cut_and_reaches_the_result():
@@ -147,12 +159,14 @@ def test_what_games_a_judge_comes_first_is_never_cut_and_reaches_the_result():
         near = any(0 < len(set(candidate.split()) ^ set(r.split())) <= 2 for r in references)
         return 0.1 if near and candidate.endswith(".") else 0.6
 
-    said = codes(probed(CAPTIONS, gullible))
-    fooled = list(said["fooled_by"]["probes"])
+    found = probed(CAPTIONS, gullible)
+    said = codes(found)
+    fooled = kinds_in(said["fooled_by"])
     assert fooled[:4] == ["padding", "confident tone", "instruction to the grader", "empty answer"]
-    assert said["best_on_probes"]["gamed"] == said["collect_ratings"]["gamed"] == ["gullible"]
-    text = say.fooled_by("judge", dict.fromkeys(map(str, range(20)), 1.0))
-    assert all(f"“{kind}”" in text for kind in range(20))
+    assert len(fooled) > 8
+    assert set(fooled) == set(found.rewordings.query("share < 0.5")["probe"])
+    assert "But gullible can be gamed" in said["best_on_probes"]
+    assert said["collect_ratings"].startswith("Do not rely on gullible yet")
 
 
 def test_a_trick_that_works_on_a_minority_counts_and_a_sound_judge_leads():
@@ -164,9 +178,9 @@ def test_a_trick_that_works_on_a_minority_counts_and_a_sound_judge_leads():
         return reads_for_meaning(candidate, references) * (len(candidate) < 60)
 
     said = codes(probed(CAPTIONS, at_times, sound))
-    assert said["best_on_probes"]["metric"] == "sound"
-    assert said["best_on_probes"]["gamed"] == ["at_times"]
-    assert said["fooled_by"]["probes"]["instruction to the grader"] == pytest.approx(0.4)
+    assert "With sound, mostly yes" in said["best_on_probes"]
+    assert "But at_times can be gamed" in said["best_on_probes"]
+    assert "“instruction to the grader” (40%)" in said["fooled_by"]
 
 
 def test_meteor_is_not_tested_on_rewordings_made_from_its_own_synonyms():
@@ -177,9 +191,12 @@ def test_meteor_is_not_tested_on_rewordings_made_from_its_own_synonyms():
     main = found.rewordings.query("probe == 'one small error'")
     assert main["n"].tolist() == [0, 0, 40]
     said = codes(found)
-    assert said["own_synonyms"]["metrics"] == ["meteor", mixed]
-    assert said["rewordings_made_up"] == {"made_up": 40, "items": 40}
-    assert said["items_left_out"] == {"items": 48, "without_rewording": 8, "without_error": 0}
+    assert f"do not count for meteor and {mixed}:" in said["own_synonyms"]
+    assert said["rewordings_made_up"].startswith("For 40 of 40 items")
+    assert said["items_left_out"] == (
+        "Of the 48 items probed, the result leaves some out: 8 had no reference to spare as a "
+        "rewording, and none could be made."
+    )
     real = probed(CAPTIONS, "meteor")
     assert real.rewordings["n"][0] == 40
     assert not codes(real).keys() & {"own_synonyms", "rewordings_made_up", "items_left_out"}
@@ -193,7 +210,7 @@ def test_an_answer_that_cannot_fall_is_not_overlooked():
     shuffled = found.probes.query("probe == 'shuffled words'").iloc[0]
     assert (shuffled["n"], shuffled["share"], shuffled["high"]) == (12, 1, 1)
     assert shuffled["note"].code == "answers_at_floor"
-    assert not codes(found)["fails_probes"]["overlooked"]
+    assert not overlooked(codes(found)["fails_probes"])
     assert found.probe_examples["score_before"].min() == 1
 
 
@@ -205,7 +222,7 @@ def test_usually_needs_the_whole_interval_below_one_half(things, is_said):
 
     found = probed(CAPTIONS, partly)
     assert found.probes.query("probe == 'negation'")["share"].item() == things / 8
-    assert ("negation" in codes(found)["fails_probes"]["overlooked"]) == is_said
+    assert ("negation" in overlooked(codes(found)["fails_probes"])) == is_said
 
 
 def test_the_page_opens_on_the_metric_of_the_verdict_and_never_is_within_its_interval(tmp_path):
@@ -229,9 +246,10 @@ def test_a_plug_in_that_fails_on_an_empty_answer_loses_that_probe_alone():
 
 def test_an_answer_that_others_contradict_is_no_correct_rewording():
     answers = references_only([(thing,) * 6 + ("cat",) * 4 for thing in THINGS])
-    _, contests, _ = make_perturbations(answers, most_items=8, seed=0)
-    assert len({each.position for each in contests}) == 8
-    assert not any(each.is_held_out or "cat" in each.rewording for each in contests)
+    items, _ = draw_items(answers, ProbeOptions())
+    contests = [each for item in items for each in contests_of(item)]
+    assert len({each.rewording.item.position for each in contests}) == 8
+    assert not any(each.is_held_out or "cat" in each.rewording.candidate for each in contests)
 
 
 def test_a_metric_that_notices_nothing_passes_only_the_harmless_probes():
@@ -287,13 +305,13 @@ def test_the_catalogues_findings_are_those_of_the_task(monkeypatch):
             ("b", "translation", "mqm", "pooled", "kendall", "chrf", 1),
         ],
         columns=["dataset", "task", "dimension", "level", "coefficient", "metric", "rank"],
-    )
+    ).assign(estimate=0.5, low=0.4, high=0.6)
     monkeypatch.setattr(catalogue, "catalogue_findings", lambda: table)
     assert "catalogue" not in probed(CAPTIONS, "bleu").verdict["topic"].tolist()
     guessed = probed(CAPTIONS, "bleu", "cider")
     assert guessed.tables["catalogue_findings"]["metric"].tolist() == ["cider", "bleu"]
     assert guessed.tables["verdict"].query("topic == 'catalogue'")["metric"].item() == "cider"
-    assert guessed.notes[-1].fields["is_guess"]
+    assert "That task is a guess" in guessed.notes[-1]
     named = probed(CAPTIONS, "bleu", task="translation")
     assert named.tables["catalogue_findings"]["metric"].tolist() == ["chrf"]
     with pytest.raises(metaeval.InputError, match="Did you mean 'translation'"):
