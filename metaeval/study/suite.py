@@ -1,19 +1,20 @@
 """Several studies, each under its own protocol, brought into one report."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
-from metaeval.analyses.legacy import Row, Tables
 from metaeval.analyses.record import DataSummary, Record, study_folders
-from metaeval.analyses.suites.overall import Headline, measure_suite
-from metaeval.analyses.sweeps.plan import sweep_label
+from metaeval.analyses.suites import measure_suite
+from metaeval.analyses.suites.columns import Headline
+from metaeval.analyses.suites.studies import Skipped, cannot_run
 from metaeval.data.dataset import Dataset
-from metaeval.data.privacy import with_stand_ins
-from metaeval.data.splitting import split_source
+from metaeval.data.privacy import with_pseudonyms
+from metaeval.data.sources import split_source
 from metaeval.errors import InputError
-from metaeval.metrics.plugin_loading import describe_failure
+from metaeval.findings import Finding
+from metaeval.metrics.plugins.loading import describe_failure
 from metaeval.progress import Progress
 from metaeval.prose import counted, listed, some
 from metaeval.study.evaluation import evaluate_dataset
@@ -21,60 +22,67 @@ from metaeval.study.model import Study
 from metaeval.study.request import Request
 from metaeval.study.results.results import Results
 from metaeval.study.usage import USED
-from metaeval.wording import suites as say
-from metaeval.wording.note import Note
 
 _SHARED = "confidence", "correction", "focus"
 Loader = Callable[[], tuple[Dataset, Study]]
 
 
+@dataclass(frozen=True, eq=False)
+class _Member:
+    """What a suite keeps of a study.
+
+    skipped: by label, why a metric could not run.
+    notes: those that the suite's own page shows.
+    """
+
+    results: Results
+    columns: Sequence[Headline]
+    skipped: Mapping[str, str]
+    notes: tuple[Finding, ...]
+
+
 def evaluate_suite(request: Request, progress: Progress) -> Results:
-    """A study that fails is left out, and a metric that cannot run leaves a gap."""
-    studies: dict[str, Results] = {}
-    columns: list[Headline] = []
+    """A study that fails is left out, and so is a metric from a study in which it cannot run."""
+    members: dict[str, _Member] = {}
     failures: dict[str, Exception] = {}
-    gaps: dict[str, dict[str, str]] = {}
     for name, load in members_of(request, progress):
         try:
             dataset, study = load()
-            if with_stand_ins(name, dataset.reading.stand_ins) != name:  # It names a person.
-                name = f"part {len(studies) + len(failures) + 1}"
-            named = replace(dataset, name=name)
-            found = evaluate_dataset(named, study, progress.within(name), gaps.setdefault(name, {}))
-            run = found.run
-            columns += [
-                Headline.of(
-                    each.boards.headline, run.dataset, run.scores, each.aligned, run.options
-                )
-                for each in run.dimensions
-            ]
-            studies[name] = found.results
+            if with_pseudonyms(name, dataset.reading.pseudonyms) != name:  # It names a person.
+                name = f"part {len(members) + len(failures) + 1}"
+            members[name] = _evaluate(replace(dataset, name=name), study, progress.within(name))
         except Exception as error:  # Whatever it was, the other studies may have taken hours.
             failures[name] = error
-    if not studies:
+    if not members:
         raise next(iter(failures.values()))
 
+    studies = {name: each.results for name, each in members.items()}
     options = _suite_options(request, studies)
-    if options.focus and all(options.focus in gaps[name] for name in studies):
-        raise InputError(gaps[next(iter(studies))][options.focus])
-    absent = dict(_absences(failures, {name: gaps[name] for name in studies}))
-    swept = {sweep_label(key) for each in studies.values() for key in each.record.options["sweep"]}
-    missing: list[Row] = [
-        {"study": name, "metric": label, "note": note}
-        for (name, label), note in absent.items()
-        if label not in swept
-    ]
-    tables = measure_suite(columns, options, options.focus) | Tables.of({"gaps_in_suite": missing})
-    merged = [
-        note
-        for each in studies.values()
-        for note in each.notes
-        if isinstance(note, Note) and note.code == "spellings_in_one_study"
-    ]
-    notes = (*absent.values(), *dict.fromkeys(merged), *tables.notes)
+    if options.focus and all(options.focus in each.skipped for each in members.values()):
+        raise InputError(next(iter(members.values())).skipped[options.focus])
+    skipped = [Skipped.of_study(name, _reason(error)) for name, error in failures.items()]
+    for name, each in members.items():
+        skipped += [Skipped.of_metric(name, *pair) for pair in each.skipped.items()]
+    columns = [column for each in members.values() for column in each.columns]
+    found = measure_suite(columns, skipped, options, options.focus)
+    notes = dict.fromkeys((*found.notes, *(n for each in members.values() for n in each.notes)))
     title = request.name if request.file or not request.members else listed(list(studies))
-    record = _record(title, options, {n: r.record for n, r in studies.items()})
-    return Results(tables.frames, notes, record, studies)
+    record = _record(title, options, {name: each.record for name, each in studies.items()})
+    return Results(found.tables, tuple(notes), record, studies)
+
+
+def _evaluate(dataset: Dataset, study: Study, progress: Progress) -> _Member:
+    found = evaluate_dataset(dataset, study, progress, may_skip=True)
+    sweeps = (
+        cannot_run(f"The sweep of {option}", dataset.name, reason)
+        for option, reason in found.skipped_sweeps.items()
+    )
+    columns = [Headline.of(each) for each in found.run.dimensions]
+    return _Member(found.results, columns, found.skipped, (*sweeps, *dataset.reading.suite_notes))
+
+
+def _reason(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else describe_failure(error)
 
 
 def members_of(request: Request, progress: Progress) -> list[tuple[str, Loader]]:
@@ -163,15 +171,3 @@ def _record(name: str, options: Study, records: Mapping[str, Record]) -> Record:
         versions={k: v for each in records.values() for k, v in each.versions.items()},
         studies=study_folders(records),
     )
-
-
-def _absences(
-    failures: Mapping[str, Exception], gaps: Mapping[str, Mapping[str, str]]
-) -> Iterator[tuple[tuple[str, str], Note]]:
-    """By study and metric, why it has no figures. A study that failed has no metric."""
-    for name, error in failures.items():
-        reason = str(error) if isinstance(error, InputError) else describe_failure(error)
-        yield (name, ""), say.study_failed(name, reason)
-    for name, own in gaps.items():
-        for label, reason in own.items():
-            yield (name, label), say.metric_cannot_run(label, name, reason)

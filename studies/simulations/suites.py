@@ -11,7 +11,8 @@ from metaeval.analyses.agreement.correlations import correlation_rows
 from metaeval.analyses.agreement.estimation import Estimation
 from metaeval.analyses.agreement.leaderboard import Leaderboard
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.suites.overall import Headline, Overall
+from metaeval.analyses.suites.columns import Headline
+from metaeval.analyses.suites.overall import Overall
 from metaeval.stats.names import Coefficient, Level
 from metaeval.stats.sample import Sample, without_gaps
 from metaeval.stats.weights import Plan
@@ -85,9 +86,9 @@ def _headline(column: Column, options: AgreementOptions) -> Headline:
     sample = replace(sample, items=without_gaps(sample.items))
     rows = np.arange(len(sample))
     estimation = Estimation("", level, (coefficient,), METRICS, sample, "mean", plan, rows)
-    found = estimation.run(None, lambda draws: None)[coefficient]
-    entries = correlation_rows(estimation, coefficient, found, METRICS, options)
-    board = Leaderboard.of(entries, compare(estimation, found, options), (), 0.05)
+    found = estimation.run(None)[coefficient]
+    entries = correlation_rows(estimation, coefficient, found, METRICS, options.confidence)
+    board = Leaderboard.of(entries, compare(estimation, found, options, options.test), (), 0.05)
     return Headline(name, board, estimation, units)
 
 
@@ -98,9 +99,9 @@ def _run(columns: Iterator[Column], seed: int) -> dict[str, float]:
     apart = Overall([replace(each, units={}) for each in headlines], options)
     entry = overall.board.entries["first"]
     return {
-        "false_alarms": overall.pairs["first", "equal"]["p"] <= 0.05,
-        "as_if_unrelated": apart.pairs["first", "equal"]["p"] <= 0.05,
-        "power": overall.pairs["first", "worse"]["p"] <= 0.05,
+        "false_alarms": overall.pairs["first", "equal"].p <= 0.05,
+        "as_if_unrelated": apart.pairs["first", "equal"].p <= 0.05,
+        "power": overall.pairs["first", "worse"].p <= 0.05,
         "mean": entry.estimate,
         "low": entry.low,
         "high": entry.high,

@@ -11,7 +11,6 @@ from statsmodels.stats.multitest import multipletests
 import metaeval
 from metaeval import InputError
 from metaeval.cli.main import main
-from metaeval.wording.suites import name_the_metrics
 from tests.studies import MARKUP, rated_outputs
 
 QUICK = {"draws": 100, "diagnose": False, "levels": "pooled", "coefficients": "kendall"}
@@ -20,6 +19,7 @@ def overlap(candidate, references):
     words = set(candidate.lower().split())
     return max(len(words & set(text.lower().split())) for text in references) / (len(words) + 1)
 """
+NAME_THE_METRICS = "The table has gaps because the studies use different metrics"
 CELL = ["dimension", "level", "coefficient", "metric"]
 
 
@@ -50,6 +50,7 @@ def compile_latex(table):
     assert b"Overfull" not in done.stdout
 
 
+@pytest.mark.slow
 def test_one_command_gives_a_papers_table(data_folder):
     sets = ["summeval", "wmt21-ted-ende", "wmt21-ted-zhen", "flickr8k-expert", "thumb"]
     flags = ["-m", "BLEU=bleu", "--focus", "Ours=mine.py:overlap", "--draws", "40", "--no-diagnose"]
@@ -74,6 +75,7 @@ def test_one_command_gives_a_papers_table(data_folder):
     compile_latex("paper/tables.tex")
 
 
+@pytest.mark.slow
 def test_a_suite_file_shares_its_keys_and_each_study_may_add_to_them():
     Path("suite.toml").write_text(
         'metrics = { ChrF = "chrf" }\npool = "median"\n'
@@ -93,13 +95,14 @@ def test_a_suite_file_shares_its_keys_and_each_study_may_add_to_them():
     cells = cells.assign(place=cells.groupby("study")["estimate"].rank(ascending=False))
     expected = cells.groupby("metric")[["estimate", "place"]].mean()
     np.testing.assert_allclose(overall.loc[expected.index, ["mean", "mean_rank"]], expected)
-    assert f"Next step: {name_the_metrics()}" in repr(found)
+    assert f"Next step: {NAME_THE_METRICS}" in repr(found)
     saved = found.save("out")
     page, paper = ((saved / name).read_text() for name in ("report.html", "table.md"))
     assert page.index(">Mean</th>") < page.index(">second</th>")
     assert paper.index("| Mean |") > paper.index("| second |")
 
 
+@pytest.mark.slow
 def test_a_metric_that_cannot_run_leaves_a_gap_and_a_failed_study_costs_no_other():
     def fussy(candidate):
         if candidate == outputs(2)["candidate"][0]:
@@ -119,11 +122,12 @@ def test_a_metric_that_cannot_run_leaves_a_gap_and_a_failed_study_costs_no_other
     assert found.overall.dropna(subset="mean")["metric"].tolist() == ["length"]
     assert found.verdict["code"].tolist() == ["no_overall_standing", "open_a_study"]
     assert "–" in repr(found)
-    assert name_the_metrics() not in repr(found)
+    assert NAME_THE_METRICS not in repr(found)
     with pytest.raises(InputError, match="Did you mean 'bleu'"):
         metaeval.evaluate(["a.toml", "b.toml"], "blue", **QUICK)
 
 
+@pytest.mark.slow
 def test_the_same_study_twice_is_no_more_evidence_than_once():
     shuffled = outputs(0, 60).sample(frac=1, random_state=0)
     other = outputs(1, 60).assign(item=lambda frame: "x" + frame["item"])
@@ -140,6 +144,7 @@ def test_the_same_study_twice_is_no_more_evidence_than_once():
     assert width("first", "other") == pytest.approx(once / np.sqrt(2), rel=0.2)
 
 
+@pytest.mark.slow
 def test_a_split_gives_what_where_gives_although_ids_start_again():
     parts = [outputs(seed).assign(lp=lp, year=2020) for seed, lp in enumerate(["en-de", MARKUP])]
     pd.concat(parts).to_csv("all.csv", index=False)
@@ -159,13 +164,13 @@ def test_a_split_says_where_it_takes_two_spellings_for_one():
     frame = outputs().assign(lp=lambda rows: rows["system"].map({"one": "EN"}).fillna("en"))
     found = metaeval.evaluate(frame, "chrf", split="lp", **QUICK)
     (merged,) = found.notes
-    assert (merged.code, list(merged.fields["values"])) == ("spellings_in_one_study", ["EN", "en"])
+    assert merged.startswith("EN and en differ only in case or spacing")
 
 
 def test_the_leader_is_not_called_best_without_a_word_on_length():
     frame = outputs().assign(rating=lambda rows: rows["candidate"].str.split().str.len())
     verdict = metaeval.evaluate(frame, ["chrf", "bleu"], split="system", **QUICK).verdict
-    assert verdict.loc[0, "text"].fields["below_length"] == 3
+    assert re.search(r"Counting words does better than \w+ in 3 columns", verdict.loc[0, "text"])
 
 
 def test_a_leader_on_average_that_leads_in_no_column_says_who_does():
@@ -182,11 +187,11 @@ def test_a_leader_on_average_that_leads_in_no_column_says_who_does():
     found = metaeval.evaluate(
         pd.concat(parts), [], scores=["steady", "x", "y"], split="part", **QUICK
     )
-    said = found.verdict.loc[0, "text"]
-    assert [said.fields[name] for name in ("metric", "led")] == ["steady", 0]
-    assert "x or y" in said
+    assert found.verdict.loc[0, "metric"] == "steady"
+    assert "the leader is another metric: x or y." in found.verdict.loc[0, "text"]
 
 
+@pytest.mark.slow
 def test_symbols_in_labels_compile():
     labels = {"Fβ ≈ F₁": "chrf", "λ-Δ ≠ τ": "bleu"}
     metaeval.run(["a.toml", "b.toml"], metrics=labels, out="paper", **QUICK)

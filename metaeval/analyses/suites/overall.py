@@ -1,90 +1,89 @@
-"""A suite's table, and each metric's mean over all of it.
-
-Every dimension of every study is one column of the table, and the columns weigh the same.
-"""
+"""Each metric's mean over a suite's columns, which weigh the same, and tests between the means."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
-from math import isnan
-from typing import Self
+from math import isnan, nan
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.agreement.estimation import Estimation, estimations_of
-from metaeval.analyses.agreement.leaderboard import Comparison, Entry, Leaderboard
-from metaeval.analyses.alignment import Aligned, label_codes
-from metaeval.analyses.legacy import Row, Statement, Tables
+from metaeval.analyses.agreement.leaderboard import Comparison, Entry, baselines_of
 from metaeval.analyses.options import AgreementOptions
+from metaeval.analyses.record import ResultSet
+from metaeval.analyses.suites.columns import (
+    Best,
+    Difference,
+    Headline,
+    Rank,
+    Significant,
+    Versus,
+    column_views,
+    standing,
+)
+from metaeval.analyses.tables import (
+    AdjustedP,
+    FirstMetric,
+    High,
+    Low,
+    MetricLabel,
+    Note,
+    P,
+    Row,
+    SecondMetric,
+)
+from metaeval.analyses.view import View
 from metaeval.arrays import Floats
-from metaeval.data.dataset import Dataset
-from metaeval.metrics.scores import Scores
-from metaeval.stats.means import error_correlations, mean_interval, p_from_interval
-from metaeval.stats.ranking import adjust_p
-from metaeval.stats.ties import snap_ties
-from metaeval.stats.weights import Design, Factor, Population
-from metaeval.wording import suites as say
+from metaeval.findings import Finding, notice, warning
+from metaeval.prose import counted, decimal, listed
+from metaeval.render.cells import count_text, fixed, interval, number, p_text, table_of
+from metaeval.render.document import Block, Figure
+from metaeval.render.figures import plots
+from metaeval.stats.intervals import error_correlations, mean_interval, p_from_interval
+from metaeval.stats.sample import snap_ties
+from metaeval.stats.significance import adjust_p
+from metaeval.stats.weights import Factor, Population
 
 # Only the correlations between columns come from the joint draws, and this many pin them down.
 _JOINT_DRAWS = 512
 
 
-@dataclass(frozen=True, eq=False)
-class Headline:
-    """One dimension of one study, at its headline level and coefficient.
+class SuiteMean(Row, table="overall"):
+    """a metric over a whole suite"""
 
-    units: the names of the items, systems or rows that its bootstrap draws, in order of code.
-    threshold: that of `tau_like`.
-    """
-
-    study: str
-    board: Leaderboard
-    estimation: Estimation
-    units: Mapping[Factor, Sequence[object]]
-    threshold: float | None = None
-
-    @classmethod
-    def of(
-        cls,
-        board: Leaderboard,
-        dataset: Dataset,
-        scores: Sequence[Scores],
-        aligned: Aligned,
-        options: AgreementOptions,
-    ) -> Self:
-        cell = board.level, board.coefficient
-        (estimation,) = estimations_of(dataset, scores, aligned, [cell], options)
-        sample, units = estimation.sample, dict[Factor, Sequence[object]]()
-        for factor in Design(sample, estimation.plan.resample_at(board.level)).sizes:
-            if factor == "rows":
-                units[factor] = range(len(sample))
-                continue
-            names: Sequence[object] = label_codes(
-                dataset, factor.removesuffix("s"), estimation.candidates
-            )[1]
-            if factor == "items" and dataset.reading.layout.items_from == "inputs":
-                names = _by_inputs(dataset, names)
-            units[factor] = [names[code] for code in np.unique(getattr(sample, factor))]
-        return cls(dataset.name, board, estimation, units, options.tau_threshold)
-
-    def shares_units(self, other: "Headline") -> bool:
-        return any(
-            not set(names).isdisjoint(other.units.get(factor, ()))
-            for factor, names in self.units.items()
-        )
+    metric: MetricLabel
+    mean: Annotated[float, "its mean agreement over `suite`; empty if it has a gap there"] = nan
+    low: Low = nan
+    high: High = nan
+    mean_rank: Annotated[float, "its mean place among the metrics that have no gap"] = nan
+    rank: Rank = nan
+    studies: Annotated[int, "the studies in which it has an estimate"]
+    best: Best = False
+    versus: Versus = ""
+    difference: Difference = nan
+    p_adjusted: AdjustedP = nan
+    significant: Significant = False
+    note: Note = None
 
 
-def _by_inputs(dataset: Dataset, items: Sequence[object]) -> list[object]:
-    """Items without ids are numbered anew in each study, so they are known by their texts."""
-    rows, roles = dataset.candidates, filter(dataset.has, ("source", "image", "references"))
-    texts = dict(zip(rows["item"], zip(*(rows[role] for role in roles), strict=True), strict=True))
-    return [texts[item] for item in items]
+class MeanDifference(Row, table="overall_comparisons"):
+    """a pair of metrics over a whole suite"""
+
+    metric_a: FirstMetric
+    metric_b: SecondMetric
+    difference: Annotated[float, "the first one's mean agreement minus the second's"]
+    low: Low
+    high: High
+    p: P
+    p_adjusted: AdjustedP = nan
+    n: Annotated[int, "the dimensions, over all studies, on which both have an estimate"]
 
 
 class Overall:
-    """Each metric's mean over the columns, and the tests between those means.
+    """complete: the metrics that have an estimate in every column. Only they get a mean.
 
     Columns that share items, such as the dimensions of one set, err together. So they are resampled
     once more, all with one draw of the items that any of them has.
@@ -102,16 +101,17 @@ class Overall:
         self.complete: list[str] = self.estimates.dropna(axis=1).columns.tolist()
         self._related = np.array([[a.shares_units(b) for b in columns] for a in columns], float)
         self._draws = list(self._joint_draws())
-        self.pairs = self._pairs()
+        self.pairs = {(row.metric_a, row.metric_b): row for row in self._adjusted(self._pairs())}
         entries = {metric: self._entry(metric) for metric in self.complete}
-        baselines = {metric for each in columns for metric in each.board.baselines}
-        self.board = replace(columns[0].board, entries=entries, comparisons={}, baselines=baselines)
         tests = {
-            pair: Comparison(row["difference"], row["low"], row["high"], np.nan, row["p_adjusted"])
+            pair: Comparison(row.difference, row.low, row.high, nan, row.p_adjusted)
             for pair, row in self.pairs.items()
             if set(pair) <= entries.keys()
         }
-        self.board = replace(self.board, comparisons=tests)
+        baselines = {metric for each in columns for metric in each.board.baselines}
+        self.board = replace(
+            columns[0].board, entries=entries, comparisons=tests, baselines=baselines
+        )
 
     def _joint_draws(self) -> Iterator[dict[str, Floats]]:
         places: dict[Factor, dict[object, int]] = {}
@@ -131,7 +131,7 @@ class Overall:
                 for factor, own in each.units.items()
             }
             plan = replace(each.estimation.plan, draws=count, seed=self.options.seed, among=among)
-            found = replace(each.estimation, plan=plan).run(each.threshold, lambda draws: None)
+            found = replace(each.estimation, plan=plan).run(each.threshold)
             drawn = found[each.board.coefficient].draws
             yield draws | dict(zip(each.estimation.metrics, drawn, strict=True))
 
@@ -153,10 +153,10 @@ class Overall:
         )
         return Entry(mean, len(self.columns), low, high)
 
-    def _pairs(self) -> dict[tuple[str, str], dict[str, float]]:
+    def _pairs(self) -> list[MeanDifference]:
         """Each pair is compared on the columns that both have. The focus comes first in its own."""
-        focus, pairs = self.focus, {}
-        for a, b in combinations(sorted(self.metrics, key=lambda metric: metric != focus), 2):
+        rows = []
+        for a, b in combinations(sorted(self.metrics, key=lambda metric: metric != self.focus), 2):
             compared = ((at, each.board.compare(a, b)) for at, each in enumerate(self.columns))
             shared = {
                 at: (comparison, self._draws[at][a] - self._draws[at][b])
@@ -166,22 +166,21 @@ class Overall:
             if shared:
                 mean, low, high = self._mean(shared)
                 p = p_from_interval(mean, low, high, self.options.confidence)
-                pairs[a, b] = {
-                    "difference": mean,
-                    "low": low,
-                    "high": high,
-                    "p": p,
-                    "n": len(shared),
-                }
-        p_values = np.array([row["p"] for row in pairs.values()])
-        in_focus = np.array([focus in pair for pair in pairs], dtype=bool)
+                row = MeanDifference(
+                    metric_a=a, metric_b=b, difference=mean, low=low, high=high, p=p, n=len(shared)
+                )
+                rows.append(row)
+        return rows
+
+    def _adjusted(self, rows: Sequence[MeanDifference]) -> list[MeanDifference]:
+        """The pairs with the focus are corrected for their own number alone."""
+        p_values = np.array([row.p for row in rows])
+        in_focus = np.array([row.metric_a == self.focus for row in rows], dtype=bool)
         adjusted = adjust_p(p_values, self.options.correction)
         adjusted[in_focus] = adjust_p(p_values[in_focus], self.options.correction)
-        for row, value in zip(pairs.values(), adjusted.tolist(), strict=True):
-            row["p_adjusted"] = value
-        return pairs
+        return [replace(row, p_adjusted=p) for row, p in zip(rows, adjusted.tolist(), strict=True)]
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[SuiteMean | MeanDifference]:
         places = self.estimates[self.complete].apply(
             lambda row: pd.Series(snap_ties(row.to_numpy()), row.index).rank(ascending=False),
             axis=1,
@@ -191,105 +190,151 @@ class Overall:
         studies = has_estimate.groupby(pd.Series([c.study for c in self.columns])).any().sum()
         for metric in self.board.order:
             entry = self.board.entries[metric]
-            figures = {"mean": entry.estimate, "low": entry.low, "high": entry.high}
-            figures |= {"mean_rank": places[metric].mean(), "studies": studies[metric]}
-            yield {"metric": metric, **figures, **_place(self.board, metric, self.focus)}
-        present = has_estimate.sum()
+            yield SuiteMean(
+                metric=metric,
+                mean=entry.estimate,
+                low=entry.low,
+                high=entry.high,
+                mean_rank=places[metric].mean(),
+                studies=studies[metric],
+                **standing(self.board, metric, self.focus),
+            )
+        present, columns = has_estimate.sum(), counted(len(self.columns), "column")
         for metric in sorted(self.metrics, key=lambda metric: -present[metric]):
             if metric not in self.complete:
-                note = say.no_mean(int(present[metric]), len(self.columns))
-                yield {"metric": metric, "studies": studies[metric], "note": note}
-
-    def statements(self) -> Iterator[Statement]:
-        board, focus, total = self.board, self.focus, len(self.columns)
-        statistics = list(dict.fromkeys((c.board.level, c.board.coefficient) for c in self.columns))
-        if focus and focus in self.metrics:
-            own = {b: row for (a, b), row in self.pairs.items() if a == focus}
-            clear = {
-                m: row["difference"] for m, row in own.items() if row["p_adjusted"] <= board.alpha
-            }
-            above, below = ([m for m in clear if clear[m] * sign > 0] for sign in (1, -1))
-            tied = [m for m, row in own.items() if row["p_adjusted"] > board.alpha]
-            partly = any(row["n"] < total for row in own.values())
-            if clear or tied:
-                yield Statement(
-                    "focus", say.focus_overall(focus, above, below, tied, partly), focus
+                text = f"No mean is given: it has an estimate in {present[metric]} of {columns}."
+                yield SuiteMean(
+                    metric=metric, studies=studies[metric], note=notice("no_mean", text)
                 )
-        absent = [m for m in self.metrics if m not in self.complete]
-        leader, others = board.leader, board.contenders[1:]
-        if not leader or (absent and not others):
-            yield Statement("overall", say.no_overall_standing(leader))
-        elif not others:
-            yield Statement("overall", say.only_mean(leader, board.estimate(leader)), leader)
-        else:
-            is_tested = not any(isnan(board.compare(leader, m).p_adjusted) for m in others)
-            tied = [m for m in others if not board.beats(leader, m)]
-            beaten = [m for m in others if m not in tied]
-            leaders = Counter(each.board.leader for each in self.columns)
-            led = leaders.pop(leader, 0)
-            behind = sum(
-                c.board.estimate(c.board.baseline) > c.board.estimate(leader)
-                for c in self.columns
-                if c.board.baseline
-            )
-            counts = led, behind, total, [metric for metric, _ in leaders.most_common()]
-            mean = board.estimate(leader)
-            note = say.overall_leader(leader, mean, *counts, tied, beaten, is_tested, absent)
-            yield Statement("overall", note, leader)
-        length = board.baseline
-        if not board.beats(leader, length) and not isnan(board.compare(leader, length).p_adjusted):
-            yield Statement("baseline", say.overall_length(leader, board.estimate(length)), leader)
-        if leader and len(statistics) > 1:
-            yield Statement("caveat", say.unlike_statistics(len(statistics)))
-        yield Statement("next", say.open_a_study())
+        yield from (row for row in self.pairs.values() if self.focus in (None, row.metric_a))
 
 
-def measure_suite(
-    columns: Sequence[Headline], options: AgreementOptions, focus: str | None
-) -> Tables:
-    """A column in which no metric has an estimate is shown, and is left out of the means."""
-    cells = [row for each in columns for row in _cells(each, focus)]
-    measured = [each for each in columns if each.board.order]
-    if not measured:
-        return Tables.of({"suite": cells, "overall": [], "overall_comparisons": [], "verdict": []})
-    overall = Overall(measured, options, focus)
-    pairs = [
-        {"metric_a": a, "metric_b": b, **row}
-        for (a, b), row in overall.pairs.items()
-        if focus in (None, a)
-    ]
-    verdict = [statement.row() for statement in overall.statements()]
-    rows = {"suite": cells, "overall": overall.rows(), "overall_comparisons": pairs}
-    empty = [each for each in columns if each not in measured]
-    notes = [say.nothing_measured(each.study, each.estimation.dimension) for each in empty]
-    return Tables.of({**rows, "verdict": verdict}, notes)
+def verdict(overall: Overall) -> Iterator[Finding]:
+    board, leader, length = overall.board, overall.board.leader, overall.board.baseline
+    if overall.focus and (in_focus := _in_focus(overall)):
+        yield in_focus.in_verdict("focus", metric=overall.focus)
+    yield _leader(overall)
+    if not board.beats(leader, length) and not isnan(board.compare(leader, length).p_adjusted):
+        yield warning(
+            "overall_length",
+            f"On average, {leader} is not significantly better than counting words, which reaches "
+            f"{decimal(board.estimate(length))}.",
+        ).in_verdict("baseline", metric=leader)
+    statistics = {(each.board.level, each.board.coefficient) for each in overall.columns}
+    if leader and len(statistics) > 1:
+        yield warning(
+            "unlike_statistics",
+            f"The mean mixes {len(statistics)} different coefficients or levels, because each "
+            "study keeps its own. Use it to order the metrics, and not as a correlation. For one "
+            "measure throughout, give both, as in --level pooled --coefficient kendall.",
+        ).in_verdict("caveat")
+    yield notice(
+        "open_a_study",
+        "A mean hides where a metric fails. Before you choose, open the report of the study that "
+        "is nearest to your task.",
+    ).in_verdict("next")
 
 
-def _cells(column: Headline, focus: str | None) -> Iterator[Row]:
-    board = column.board
-    for metric, entry in board.entries.items():
-        yield {
-            "study": column.study,
-            "dimension": column.estimation.dimension,
-            "level": board.level,
-            "coefficient": board.coefficient,
-            "metric": metric,
-            "estimate": entry.estimate,
-            "low": entry.low,
-            "high": entry.high,
-            "n": entry.n,
-            **_place(board, metric, focus),
-        }
+def _in_focus(overall: Overall) -> Finding | None:
+    own = [row for row in overall.pairs.values() if row.metric_a == overall.focus]
+    clear = [row for row in own if row.p_adjusted <= overall.board.alpha]
+    clauses = []
+    if worse := [row.metric_b for row in clear if row.difference > 0]:
+        clauses.append(f"is significantly better than {listed(worse, 8)}")
+    if better := [row.metric_b for row in clear if row.difference < 0]:
+        clauses.append(f"is significantly worse than {listed(better, 8)}")
+    if tied := [row.metric_b for row in own if row.p_adjusted > overall.board.alpha]:
+        clauses.append(f"cannot be told apart from {listed(tied, 8, 'or')}")
+    text = f"On average, {overall.focus} {'; it '.join(clauses)}."
+    if any(row.n < len(overall.columns) for row in own):
+        text += " Each pair is compared on the studies in which both ran."
+    return notice("focus_overall", text) if clauses else None
 
 
-def _place(board: Leaderboard, metric: str, focus: str | None) -> Row:
-    versus = focus or board.leader
-    comparison = board.compare(metric, versus)
-    return {
-        "rank": board.groups.get(metric, np.nan),
-        "best": metric == board.leader,
-        "versus": "" if isnan(comparison.difference) else versus,
-        "difference": comparison.difference,
-        "p_adjusted": comparison.p_adjusted,
-        "significant": board.beats(metric, versus) or board.beats(versus, metric),
-    }
+def _leader(overall: Overall) -> Finding:
+    board, leader, others = overall.board, overall.board.leader, overall.board.contenders[1:]
+    is_partial = len(overall.complete) < len(overall.metrics)
+    if not leader or (is_partial and not others):
+        return notice(
+            "no_overall_standing",
+            f"Baselines aside, {f'only {leader}' if leader else 'no metric'} has an estimate in "
+            "every study, so there is no overall ranking.",
+        ).in_verdict("overall")
+    mean = decimal(board.estimate(leader))
+    if not others:
+        text = f"The mean agreement of {leader} is {mean}."
+        return notice("only_mean", text).in_verdict("overall", metric=leader)
+    if any(isnan(board.compare(leader, metric).p_adjusted) for metric in others):
+        test = "Its lead could not be tested."
+    elif tied := [metric for metric in others if not board.beats(leader, metric)]:
+        test = f"The data cannot tell its mean from that of {listed(tied, word='or')}."
+    else:
+        test = f"Its mean is significantly above that of {listed(others)}."
+    among = "Of the metrics that ran everywhere, " if is_partial else ""
+    return notice(
+        "overall_leader",
+        f"{among}{leader} has the highest mean agreement, {mean}. {test} "
+        f"{_by_column(leader, overall.columns)}",
+    ).in_verdict("overall", metric=leader)
+
+
+def _by_column(leader: str, columns: Sequence[Headline]) -> str:
+    """How the metric with the highest mean does in the single columns."""
+    boards = [each.board for each in columns]
+    leads = Counter(board.leader for board in boards)
+    led = leads.pop(leader, 0)
+    others = listed([metric for metric, _ in leads.most_common()], word="or")
+    of_all = f"of the {counted(len(columns), 'column')} that the mean covers"
+    if not leads:
+        text = "It also leads in every column that the mean covers."
+    elif led:
+        text = f"It leads in {led} {of_all}, and {others} does in the rest."
+    else:
+        text = f"Yet in each {of_all}, the leader is another metric: {others}."
+    if behind := sum(b.estimate(b.baseline) > b.estimate(leader) for b in boards if b.baseline):
+        text += f" Counting words does better than {leader} in {counted(behind, 'column')}."
+    return text
+
+
+def section(suite: ResultSet) -> list[Block]:
+    view = View(suite)
+    means = table_of(
+        "These studies are taken as given: the intervals allow for new items, not new tasks.",
+        view.table(SuiteMean),
+        {
+            "Group": number("rank", count_text),
+            "Metric": "metric",
+            "Mean": number("mean", strong=lambda row: row["best"]),
+            f"{view.confidence} interval": interval(),
+            "Mean rank": number("mean_rank", partial(fixed, digits=1)),
+            "Studies": number("studies", count_text),
+        },
+    )
+    pairs = table_of(
+        "The first metric's mean minus the second's, over the columns that both have.",
+        view.table(MeanDifference),
+        {
+            "First": "metric_a",
+            "Second": "metric_b",
+            "Difference": number("difference"),
+            f"{view.confidence} interval": interval(),
+            "Adjusted p": number("p_adjusted", p_text),
+            "Columns": number("n", count_text),
+        },
+    )
+    ranked = view.table(SuiteMean).dropna(subset="mean")
+    if ranked.empty:
+        return [*means, *pairs]
+    roles = np.where(ranked["rank"] == 1, plots.LEADING, plots.BEHIND)
+    is_baseline = ranked["metric"].isin(baselines_of(suite.record.signatures))
+    shown = ranked.assign(
+        estimate=ranked["mean"], role=np.where(is_baseline, plots.BASELINE, roles)
+    )
+    chance = float(np.mean([each.chance for each in column_views(suite)]))
+    figure = Figure(
+        "overall",
+        f"Each metric's mean agreement, with its {view.confidence} interval.",
+        "Interval plot of each metric's mean agreement over the studies.",
+        partial(plots.intervals, shown, "mean agreement", chance),
+    )
+    return [figure, *means, *pairs]

@@ -1,0 +1,176 @@
+"""A suite's columns: every dimension of every study, at its headline level and coefficient."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import isnan, nan
+from typing import Annotated, Self, TypedDict
+
+import numpy as np
+
+from metaeval.analyses.agreement.estimation import Estimation, estimations_of
+from metaeval.analyses.agreement.leaderboard import Leaderboard
+from metaeval.analyses.alignment import label_codes
+from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.record import ResultSet
+from metaeval.analyses.tables import (
+    SAFE,
+    AdjustedP,
+    CoefficientName,
+    Dimension,
+    Estimate,
+    High,
+    LevelName,
+    Low,
+    MetricLabel,
+    Names,
+    Note,
+    Row,
+    Size,
+)
+from metaeval.analyses.view import View, dimension_views
+from metaeval.data.dataset import Dataset
+from metaeval.stats.weights import Design, Factor
+
+StudyName = Annotated[str, "the study's name", Names("study")]
+Rank = Annotated[float, "the metric's group; 1 leads"]
+Best = Annotated[bool, "whether it leads; the length baseline never does"]
+Versus = Annotated[str, "the metric that it is tested against: the focus, or else the best", SAFE]
+Difference = Annotated[float, "its agreement minus that metric's"]
+Significant = Annotated[bool, "whether that difference is significant after correction"]
+
+
+class SuiteCell(Row, table="suite"):
+    """a metric at the headline level and coefficient of one dimension of one study"""
+
+    study: StudyName
+    dimension: Dimension
+    level: LevelName
+    coefficient: CoefficientName
+    metric: MetricLabel
+    estimate: Estimate
+    low: Low
+    high: High
+    n: Size
+    rank: Rank
+    best: Best
+    versus: Versus
+    difference: Difference
+    p_adjusted: AdjustedP
+    significant: Significant
+    note: Note = None
+
+
+class Standing(TypedDict):
+    """The columns that say where a metric stands, in one column of the suite or over all."""
+
+    rank: float
+    best: bool
+    versus: str
+    difference: float
+    p_adjusted: float
+    significant: bool
+
+
+def standing(board: Leaderboard, metric: str, focus: str | None) -> Standing:
+    versus = focus or board.leader
+    comparison = board.compare(metric, versus)
+    return Standing(
+        rank=board.groups.get(metric, nan),
+        best=metric == board.leader,
+        versus="" if isnan(comparison.difference) else versus,
+        difference=comparison.difference,
+        p_adjusted=comparison.p_adjusted,
+        significant=board.beats(metric, versus) or board.beats(versus, metric),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Headline:
+    """A column, with the rows behind it, so that it can be resampled together with others.
+
+    units: the names of the items, systems or rows that its bootstrap draws, in order of code.
+    threshold: that of `tau_like`.
+    """
+
+    study: str
+    board: Leaderboard
+    estimation: Estimation
+    units: Mapping[Factor, Sequence[object]]
+    threshold: float | None = None
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> Self:
+        dataset, options, board = evidence.dataset, evidence.options, evidence.boards.headline
+        assert board is not None
+        cell = board.level, board.coefficient
+        (estimation,) = estimations_of(dataset, evidence.scores, evidence.aligned, [cell], options)
+        sample, units = estimation.sample, dict[Factor, Sequence[object]]()
+        for factor in Design(sample, estimation.plan.resample_at(board.level)).sizes:
+            if factor == "rows":
+                units[factor] = range(len(sample))
+                continue
+            names: Sequence[object] = label_codes(
+                dataset, factor.removesuffix("s"), estimation.candidates
+            )[1]
+            if factor == "items" and dataset.reading.layout.items_from == "inputs":
+                names = _by_inputs(dataset, names)
+            units[factor] = [names[code] for code in np.unique(getattr(sample, factor))]
+        return cls(dataset.name, board, estimation, units, options.tau_threshold)
+
+    def shares_units(self, other: "Headline") -> bool:
+        return any(
+            not set(names).isdisjoint(other.units.get(factor, ()))
+            for factor, names in self.units.items()
+        )
+
+    def cells(self, focus: str | None) -> Iterator[SuiteCell]:
+        for metric, entry in self.board.entries.items():
+            yield SuiteCell(
+                study=self.study,
+                dimension=self.estimation.dimension,
+                level=self.board.level,
+                coefficient=self.board.coefficient,
+                metric=metric,
+                estimate=entry.estimate,
+                low=entry.low,
+                high=entry.high,
+                n=entry.n,
+                **standing(self.board, metric, focus),
+            )
+
+
+def _by_inputs(dataset: Dataset, items: Sequence[object]) -> list[object]:
+    """Items without ids are numbered anew in each study, so they are known by their texts."""
+    rows, roles = dataset.candidates, filter(dataset.has, ("source", "image", "references"))
+    texts = dict(zip(rows["item"], zip(*(rows[role] for role in roles), strict=True), strict=True))
+    return [texts[item] for item in items]
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnView:
+    """A column as the report reads it, with its cells by metric."""
+
+    study: str
+    view: View
+    cells: dict[str, SuiteCell]
+
+    @property
+    def heading(self) -> str:
+        """The dimension is named only where the study has several."""
+        return f"{self.study}: {self.view.dimension}" if self.view.position else self.study
+
+    @property
+    def chance(self) -> float:
+        board = self.view.leaderboard
+        return board.chance(next(iter(board.order or board.entries)))
+
+
+def column_views(suite: ResultSet) -> list[ColumnView]:
+    cells: dict[tuple[str, str], dict[str, SuiteCell]] = {}
+    for row in View(suite).rows(SuiteCell):
+        cells.setdefault((row.study, row.dimension), {})[row.metric] = row
+    return [
+        ColumnView(name, view, cells[name, view.dimension])
+        for name, study in suite.studies.items()
+        for view in dimension_views(study)
+    ]
