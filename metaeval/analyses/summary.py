@@ -37,7 +37,7 @@ def about_the_data(findings: ResultSet) -> list[Block]:
         f"{size('output', [each.candidates for each in used])} for "
         f"{size('item', [each.items for each in used])}"
     )
-    if any(systems := [data.systems if each.systems is None else each.systems for each in used]):
+    if any(systems := [each.systems for each in used]):
         text += f", from {size('system', systems)}"
     text += f", in {len(used)} dimensions." if len(used) > 1 else "."
     noun = judgment_in(findings)

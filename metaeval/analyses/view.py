@@ -134,7 +134,7 @@ class View:
         judges = self._rows_named("judges")
         if not self.has_votes and judges is not None and metric in judges["metric"].tolist():
             return self.of_ratings(label)
-        is_low_good = metric in (self.findings.record.lower_is_better or ())
+        is_low_good = metric in self.findings.record.lower_is_better
         return label + _LOW_IS_GOOD if is_low_good else label
 
     def of_ratings(self, label: str) -> str:

@@ -68,9 +68,6 @@ def plot(results: ResultSet, name: str, dimension: str | None) -> "matplotlib.fi
     figures = {
         (each.plot_name or each.name).removesuffix(suffix): each for each in document.walk(Figure)
     }
-    # TEMPORARY: until the two figures of the ranking have their `plot_name`.
-    for own in figures.keys() & {"intervals", "overview"}:
-        figures["ranking"] = figures[own]
     if name in figures:
         return draw(figures[name].draw())
     if having := [each for each, view in views.items() if view.name(name) in figures]:

@@ -150,7 +150,6 @@ def test_commands_that_only_describe(arguments, shown, capsys):
         ("run rated.csv --where system", "KEY=VALUE"),
         ("run rated.csv --drows 5", "--draws"),
         ("run rated.csv --out rated.csv", "Cannot write"),
-        ("run rated.csv --out .", "you are working in it"),
         ("probe rated.csv --score judge", "which is for `metaeval run`, `metaeval estimate`"),
         ("report .", "results.json"),
         ("run", "INPUT"),

@@ -71,7 +71,13 @@ def overview(views: list[View]) -> list[Block]:
         draw = partial(plots.heat_map, grid, texts, 2 * neutral - 1, 1, neutral)
         caption += " Bluer is better."
     return [
-        Figure("overview", caption, "Each metric's agreement with each dimension.", draw),
+        Figure(
+            "overview",
+            caption,
+            "Each metric's agreement with each dimension.",
+            draw,
+            plot_name="ranking",
+        ),
         table,
     ]
 
@@ -133,7 +139,10 @@ def _figure(view: View, rows: pd.DataFrame) -> list[Block]:
         f"Each metric's agreement with {view.judgments}. Higher is better. {_bars(view, rows)}"
     )
     draw = partial(plots.intervals, rows, view.statistic, chance)
-    return [Figure(view.name("intervals"), caption.strip(), f"{view.statistic}: {listed}.", draw)]
+    alt = f"{view.statistic}: {listed}."
+    return [
+        Figure(view.name("intervals"), caption.strip(), alt, draw, plot_name=view.name("ranking"))
+    ]
 
 
 def _table(view: View, rows: pd.DataFrame) -> list[Table]:

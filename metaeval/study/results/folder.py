@@ -1,8 +1,8 @@
-"""Replaces a results folder as a whole, or not at all.
+"""Replaces the results in a folder as a whole, or not at all.
 
-The new results are written beside the folder, in `NAME.metaeval-saving/new`. Two renames then move
-the folder to `NAME.metaeval-saving/old`, and the new one to its place. Whatever in the old folder
-is the user's follows. If the process is killed, the next one to use the folder clears up.
+The new results are written to a hidden folder inside it. One rename marks them as complete, and
+only then do they take the old ones' place. If the process is killed, the next one to use the folder
+throws away results that are not complete, and moves in those that are.
 """
 
 import itertools
@@ -11,13 +11,14 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from metaeval.errors import InputError
 from metaeval.files import file_sha256, unwritable
 
 MANIFEST = "results.json"
+_PARTIAL, _COMPLETE = ".metaeval-partial", ".metaeval-complete"
 _ALWAYS_WRITTEN = ("report.html", "report.md", "scores.csv", "correlations.csv", "comparisons.csv")
 
 
@@ -30,20 +31,18 @@ def check_destination(folder: Path) -> None:
 @contextmanager
 def replacing_results(folder: Path) -> Iterator[Path]:
     """Yield an empty folder to fill. Its manifest must list its files, as `file_hashes` does."""
-    with _staging(folder) as (new, old):
+    with _staging(folder) as new:
         yield new
         _refuse_others_files(folder, _listed(new))
-        place = folder.resolve()
-        if place.exists():
-            place.rename(old)
-        new.rename(place)
+        new.rename(folder / _COMPLETE)
+        _clear_up(folder)
 
 
 def recover(folder: Path) -> None:
-    """Before reading: wait for a run that is saving here, or clear up after one that was killed."""
-    if _workspace_of(folder.resolve()).exists():
-        with suppress(PermissionError), _workspace(folder.resolve()):
-            pass
+    """Before reading: wait for a run that is saving here, or finish for one that was killed."""
+    if (folder / _COMPLETE).exists():
+        with _locked(folder):
+            _clear_up(folder)
 
 
 def file_hashes(folder: Path) -> dict[str, str]:
@@ -52,99 +51,49 @@ def file_hashes(folder: Path) -> dict[str, str]:
 
 
 @contextmanager
-def _staging(folder: Path) -> Iterator[tuple[Path, Path]]:
-    """Yield an empty folder for the new results, and the path to which the old may be moved."""
-    missing = [path for path in folder.parents if not os.path.lexists(path)]
+def _staging(folder: Path) -> Iterator[Path]:
+    missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
-        place = folder.resolve()
-        _refuse_unmovable(folder, place)
-        with _workspace(place) as (new, old):
-            new.mkdir()
-            if place.exists():  # The same people may read it as before.
-                shutil.copystat(place, new)
-                with suppress(OSError, AttributeError):
-                    os.chown(new, -1, place.stat().st_gid)
-            yield new, old
+        folder.mkdir(parents=True, exist_ok=True)
+        with _locked(folder):
+            _clear_up(folder)
+            try:
+                (folder / _PARTIAL).mkdir()
+                yield folder / _PARTIAL
+            finally:
+                _clear_up(folder)
     except OSError as error:
         raise unwritable(folder, error) from error
     finally:
         _remove_empty(missing)
 
 
-def _refuse_unmovable(folder: Path, place: Path) -> None:
-    if Path.cwd().is_relative_to(place):
-        reason, remedy = "you are working in it", "Run metaeval from outside it, or choose"
-    elif os.path.ismount(place):
-        reason, remedy = "it is a mount point", "Choose"
-    elif place.exists() and not (place.is_dir() and os.access(place, os.W_OK)):
-        raise InputError(
-            f"Cannot write {folder}: it is no folder that you may change. Choose another place "
-            "with --out."
-        )
-    else:
-        return
-    raise InputError(
-        f"Cannot write {folder}: a results folder is replaced as a whole, and {reason}. "
-        f"{remedy} a folder inside it, as in --out {folder / 'results'}."
-    )
-
-
-def _workspace_of(folder: Path) -> Path:
-    return folder.parent / f"{folder.name}.metaeval-saving"
-
-
 @contextmanager
-def _workspace(folder: Path) -> Iterator[tuple[Path, Path]]:
-    workspace = _workspace_of(folder)
-    new, old = workspace / "new", workspace / "old"
-    with _locked(workspace):
-        _clear_up(folder, new, old)
-        try:
-            yield new, old
-            _clear_up(folder, new, old)
-        finally:  # Also if it was the clearing up that was interrupted.
-            _clear_up(folder, new, old)
-            _remove_empty([workspace])
+def _locked(folder: Path) -> Iterator[None]:
+    """Make two runs with one destination take turns, where the system has such locks."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
 
-
-@contextmanager
-def _locked(workspace: Path) -> Iterator[None]:
-    """Make the workspace. Two runs that want it take turns, where the system has such locks."""
-    if sys.platform == "win32":
-        workspace.mkdir(parents=True, exist_ok=True)
-        yield
-        return
-    import fcntl
-
-    while True:
-        workspace.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(workspace, os.O_RDONLY)
-        try:
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
             with suppress(OSError):
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
-            # The run that held the lock has removed the folder that it was on.
-            if workspace.exists() and os.path.samestat(os.fstat(descriptor), workspace.stat()):
-                yield
-                return
-        finally:
-            os.close(descriptor)
+        yield
 
 
-def _clear_up(folder: Path, new: Path, old: Path) -> None:
-    """This can be cut short at any point, and run again."""
-    if old.exists() and (new.exists() or not folder.exists()):
-        old.rename(folder)
-    elif old.exists():
-        try:
-            _remove_our_files(old)
-            _move_into(old, folder)
-        except OSError as error:
-            raise InputError(
-                f"{folder} has its new results, but {error.filename} could not be moved back into "
-                f"it: {error.strerror}. Move what is yours out of {old.parent}, and remove that."
-            ) from error
-    if new.exists():
-        shutil.rmtree(new)
+def _clear_up(folder: Path) -> None:
+    """This can be cut short at any point, and run again. The manifest arrives last."""
+    new = folder / _COMPLETE
+    if (new / MANIFEST).exists():
+        _remove_our_files(folder)
+        for name in [*_listed(new), MANIFEST]:
+            if (new / name).exists():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (new / name).replace(folder / name)
+    for hidden in (new, folder / _PARTIAL):
+        if hidden.exists():
+            shutil.rmtree(hidden)
 
 
 def _remove_our_files(folder: Path) -> None:
@@ -157,16 +106,6 @@ def _remove_our_files(folder: Path) -> None:
         # A study's folder is named after the data, so it must not outlive its files.
         _remove_empty(folder / parent for parent in PurePosixPath(name).parents[:-1])
     (folder / MANIFEST).unlink(missing_ok=True)
-
-
-def _move_into(source: Path, target: Path) -> None:
-    for path in list(source.iterdir()):
-        place = target / path.name
-        if place.is_dir() and path.is_dir() and not path.is_symlink():
-            _move_into(path, place)
-        else:
-            path.rename(_unused_name(place) if os.path.lexists(place) else place)
-    source.rmdir()
 
 
 def _unused_name(path: Path) -> Path:

@@ -37,18 +37,19 @@ def contents(folder):
 
 
 def fail_at_rename(step, fault, patch):
-    rename, calls = Path.rename, iter(range(1000))
+    replace, calls = Path.replace, iter(range(1000))
 
     def faulty(path, target):
         if next(calls) == step:
             fault()
-        return rename(path, target)
+        return replace(path, target)
 
     patch(Path, "rename", faulty)
+    patch(Path, "replace", faulty)
 
 
-# Two renames swap the folders. Three more set the edited file aside, and bring both files over.
-RENAMES = range(5)
+# One marks the new results complete, one sets the edited file aside, and four move the files in.
+RENAMES = range(6)
 MINE = {"figures/mine.svg": "mine", "scores.csv": "edited"}
 BEFORE, AFTER = OLD | MINE, NEW | {"figures/mine.svg": "mine", "scores.edited-1.csv": "edited"}
 
@@ -115,9 +116,9 @@ def test_a_fault_at_any_step_leaves_whole_results(used, monkeypatch, step, fault
     fail_at_rename(step, fail, monkeypatch.setattr)
     with pytest.raises(reported):
         save(used, NEW)
-    assert contents(used) == (BEFORE if step < 2 else AFTER)
+    assert contents(used) == (BEFORE if step < 1 else AFTER)
     assert json.loads((used / MANIFEST).read_text())["files"].keys() == set(
-        OLD if step < 2 else NEW
+        OLD if step < 1 else NEW
     )
     assert list(used.parent.iterdir()) == [used]
 
@@ -133,9 +134,9 @@ def test_after_a_kill_the_next_reader_finds_whole_results(used, step):
     code = f"import {__name__} as test; test.die_at_rename({str(used)!r}, {step})"
     killed = subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[3])
     assert killed.returncode == -signal.SIGKILL
-    assert (used / MANIFEST).exists() == (step != 1)
-    recover(used)
-    assert contents(used) == (BEFORE if step < 2 else AFTER)
+    assert (used / MANIFEST).exists() == (step < 2)
+    (recover if step else check_destination)(used)
+    assert contents(used) == (BEFORE if step < 1 else AFTER)
     assert list(used.parent.iterdir()) == [used]
 
 
@@ -158,13 +159,10 @@ def test_a_private_folder_stays_private_and_a_link_to_it_stays_a_link(used, tmp_
     assert (tmp_path / "link").is_symlink()
 
 
-@pytest.mark.parametrize(("inside", "out"), [("", "."), ("figures", "..")])
-def test_the_working_directory_is_refused_before_the_work(used, monkeypatch, inside, out):
-    monkeypatch.chdir(used / inside)
-    with pytest.raises(InputError, match=r"you are working in it.*--out"):
-        check_destination(Path(out))
-    check_destination(Path(out, "results"))
-    assert contents(used) == BEFORE
+def test_results_can_be_saved_to_the_working_directory(used, monkeypatch):
+    monkeypatch.chdir(used)
+    save(Path(), NEW)
+    assert contents(Path()) == AFTER
 
 
 def test_a_first_run_that_fails_leaves_no_folder(tmp_path):
