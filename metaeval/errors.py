@@ -1,31 +1,13 @@
 """Error types, and the remedy for a mistyped name."""
 
 import difflib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 from metaeval.prose import some
 
 
 class InputError(ValueError):
     """Bad input or usage. The message is one line that names the place and the remedy."""
-
-
-class MetricError(InputError):
-    """One metric cannot run on this data. A suite goes on without it."""
-
-    label = ""
-
-    @classmethod
-    @contextmanager
-    def blaming(cls, label: str) -> Iterator[None]:
-        """Mark any bad input that is found inside as this metric's."""
-        try:
-            yield
-        except InputError as error:
-            blamed = cls(str(error))
-            blamed.label = label
-            raise blamed from error.__cause__
 
 
 class MetaevalWarning(UserWarning):

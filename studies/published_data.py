@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 import metaeval
 from metaeval.data.catalogue.downloads import locate_files
-from metaeval.data.catalogue.frames import read_tabs
+from metaeval.data.catalogue.entry import read_tabs
 from metaeval.data.catalogue.registry import find_entry
 from metaeval.data.dataset import Dataset
 from metaeval.progress import SILENT

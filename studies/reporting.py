@@ -12,7 +12,7 @@ from metaeval.data.catalogue.registry import entries
 from metaeval.errors import InputError
 from metaeval.render.figures.chart import Chart
 from metaeval.render.figures.drawing import draw, export
-from metaeval.stats.coefficients import COEFFICIENTS
+from metaeval.stats.names import COEFFICIENTS
 
 ROOT = Path(__file__).resolve().parent.parent
 _FEWEST_DRAWS = 100

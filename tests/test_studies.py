@@ -13,8 +13,7 @@ import pandas as pd
 import pytest
 
 import metaeval
-from metaeval.data.catalogue.findings import catalogue_findings
-from metaeval.data.catalogue.registry import entries
+from metaeval.data.catalogue.registry import catalogue_findings, entries
 from metaeval.study.request import Request
 
 ROOT = Path(__file__).parents[1]

@@ -14,7 +14,7 @@ from metaeval.data.dataset import Dataset
 from metaeval.findings import Finding, mark, method, notice, warning
 from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.prose import counted, some
-from metaeval.stats.sample import Sample, Votes, snap_ties, without_gaps
+from metaeval.stats.sample import Sample, Votes, compact_codes, snap_ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def label_codes(dataset: Dataset, role: str, candidates: Ints) -> tuple[Ints, tu
     """Number the items or systems of these candidates, in the order of the input."""
     codes, names = pd.factorize(dataset.candidates[role])
     kept = codes.astype(np.int64)[candidates]
-    return without_gaps(kept), tuple(names[np.flatnonzero(np.bincount(kept))].tolist())
+    return compact_codes(kept), tuple(names[np.flatnonzero(np.bincount(kept))].tolist())
 
 
 def keep_rated(rated: PooledRatings, usable: Bools) -> PooledRatings:

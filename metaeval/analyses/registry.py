@@ -22,11 +22,11 @@ from metaeval.analyses.diagnosis.score_gaps import SCORE_GAPS
 from metaeval.analyses.diagnosis.slices import SLICES
 from metaeval.analyses.diagnosis.surface import SURFACE_FEATURES
 from metaeval.analyses.diagnosis.winners import WINNERS
-from metaeval.analyses.estimates.section import ESTIMATES
-from metaeval.analyses.judges.measure import JUDGES
+from metaeval.analyses.estimates import ESTIMATES
+from metaeval.analyses.judges import JUDGES
 from metaeval.analyses.outcome import OutputScores, VerdictLine
-from metaeval.analyses.probes.section import PROBES_PAGE
-from metaeval.analyses.suites.section import SUITE
+from metaeval.analyses.probes import PROBES_PAGE
+from metaeval.analyses.suites import SUITE
 from metaeval.analyses.sweeps.measure import SweepPoint
 from metaeval.analyses.tables import Row
 

@@ -40,10 +40,6 @@ class View:
 
     def table(self, table: type[Row]) -> pd.DataFrame:
         """This dimension's rows of a table: none if the study did not make the table."""
-        if isinstance(table, str):  # TEMPORARY
-            from metaeval.analyses.registry import TABLES
-
-            table = TABLES[table]
         rows = self._rows_named(table.table)
         return table.frame() if rows is None else rows
 
@@ -182,4 +178,4 @@ def dimension_views(findings: ResultSet, having: str = "correlations") -> list[V
     )
     parts: dict[str, dict[Any, pd.DataFrame]] = {}
     views = [View(findings, name, at * (len(names) > 1), parts) for at, name in enumerate(names, 1)]
-    return [view for view in views if view.has_rows(getattr(having, "table", having))]
+    return [view for view in views if view.has_rows(having)]

@@ -109,7 +109,7 @@ class Composite(Metric):
         used = [(float(f), part) for f, part in zip(factors, parts, strict=True) if f]
         values = np.sum([factor * part.values for factor, part in used], axis=0)
         notes += [
-            notice("in_part", f"In {part.label}: {getattr(note, 'marked', note)}")
+            notice("in_part", f"In {part.label}: {note.marked}")
             for _, part in used
             for note in part.notes
         ]
@@ -241,6 +241,3 @@ def _exchange_rates(table: Floats) -> Floats:
     rates: Floats = (changes[:, apart] / changes[0, apart]).mean(axis=1)
     # Means of one constant differ in their last bits, which is no rate.
     return np.where(changes[:, apart].max(axis=1) > 1e-9 * np.abs(table).max(axis=1), rates, 0)
-
-
-Column = ScoredColumn  # TEMPORARY

@@ -11,7 +11,6 @@ from metaeval.render.document import Cell, Table
 
 UNDEFINED = "–"
 Record = Mapping[Any, Any]
-Row = Record  # TEMPORARY
 # A column's name shows its text; a function makes the cell from the whole row.
 Source = str | Callable[[Record], Cell]
 

@@ -20,13 +20,6 @@ class Paragraph:
     link: str = ""
 
 
-class Answer(tuple):  # TEMPORARY: write (label, finding), and give `Answers` its `warning_label`.
-    def __new__(cls, label, text, is_warning=False):
-        self = super().__new__(cls, (label, text))
-        self.label, self.text, self.is_warning = label, text, is_warning
-        return self
-
-
 @dataclass(frozen=True)
 class Answers:
     """What a busy reader came for: findings, each under the label of the question that it answers.
@@ -37,11 +30,6 @@ class Answers:
     answers: Sequence[tuple[str, Finding]]
     title: str = ""
     warning_label: str = ""
-
-    def __post_init__(self) -> None:  # TEMPORARY, with `Answer`.
-        for each in self.answers:
-            if getattr(each, "is_warning", False):
-                object.__setattr__(self, "warning_label", each[0])
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,6 @@ def to_text(section: Section, wrap: Callable[[str], str] = str) -> str:
     return isolated("\n\n".join(filter(None, [wrap(section.title), *parts])))
 
 
-summary_text = repr  # TEMPORARY
-
-
 def _parts(block: Block, wrap: Callable[[str], str]) -> Iterator[str]:
     if isinstance(block, Paragraph) and not block.link:
         yield wrap(block.text)

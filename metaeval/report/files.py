@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from metaeval.analyses.record import ResultSet
-from metaeval.analyses.suites.section import paper_table
+from metaeval.analyses.suites.paper import paper_table
 from metaeval.analyses.view import dimension_views
 from metaeval.errors import InputError, suggest
 from metaeval.files import encodable

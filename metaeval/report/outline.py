@@ -6,7 +6,7 @@ from metaeval.analyses import methods, summary
 from metaeval.analyses.agreement.ranking import overview, ranking
 from metaeval.analyses.analysis import Analysis, Page
 from metaeval.analyses.diagnosis.explorer import explorer
-from metaeval.analyses.judges.measure import JUDGES
+from metaeval.analyses.judges import JUDGES
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.registry import ANALYSES, PAGES
 from metaeval.analyses.sweeps.section import sweeps

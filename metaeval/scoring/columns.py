@@ -7,17 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from metaeval.data import column_names
-from metaeval.data.dataset import Dataset
-from metaeval.data.grades import Reader, UnreadableError
-from metaeval.data.replies.columns import (
+from metaeval.data.dataset import (
+    Dataset,
     differs_by_dimension,
     holds_votes,
     read_column,
+    read_votes,
     rows_of,
+    scale_of,
     score_reader,
 )
-from metaeval.data.replies.scale import Scale, scale_of
-from metaeval.data.replies.votes import read_votes
+from metaeval.data.grades import Reader, Scale, UnreadableError
 from metaeval.errors import InputError
 from metaeval.findings import Finding, mark, mark_each, mark_quoted, method, notice, warning
 from metaeval.metrics.plugins import Plugin

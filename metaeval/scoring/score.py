@@ -11,7 +11,7 @@ from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError, suggest
 from metaeval.findings import Finding, notice
 from metaeval.metrics.base import Metric
-from metaeval.metrics.composite import Column, Composite, Part
+from metaeval.metrics.composite import Composite, Part, ScoredColumn
 from metaeval.metrics.plugins import Plugin
 from metaeval.metrics.scores import Scores
 from metaeval.metrics.specs.parsing import built_in_metrics
@@ -51,7 +51,7 @@ def run_scorers(
     leaves = _distinct_leaves({each.named.label: source for each, source in sources.items()})
     found, failed = attempt_each(
         lambda _, column: _read_part(dataset, column, options),
-        {label: leaf.label for label, leaf in leaves.items() if isinstance(leaf, Column)},
+        {label: leaf.label for label, leaf in leaves.items() if isinstance(leaf, ScoredColumn)},
         may_skip,
     )
     if to_run := {label: leaf for label, leaf in leaves.items() if isinstance(leaf, Metric)}:
@@ -84,15 +84,9 @@ def run_scorers(
 
 
 def score_dataset(
-    dataset: Dataset,
-    options: ScoringOptions,
-    progress: Progress = SILENT,
-    metrics: Mapping[str, Metric] | None = None,  # TEMPORARY
-    fit_on: Dataset | None = None,  # TEMPORARY
+    dataset: Dataset, options: ScoringOptions, progress: Progress = SILENT
 ) -> list[Scores]:
     """The scores of all that the options name."""
-    if metrics is not None:  # TEMPORARY
-        return score_metrics(dataset, metrics, options, progress, fit_on)
     selection = resolve(dataset, options)
     return run_scorers(selection.dataset, selection.scorers, options, progress)[0]
 

@@ -10,15 +10,14 @@ from typing import TypeVar
 import numpy as np
 
 from metaeval.data import column_names
-from metaeval.data.dataset import Dataset
+from metaeval.data.dataset import Dataset, holds_votes
+from metaeval.data.layout.votes import separate_pairs
 from metaeval.data.replies import names
-from metaeval.data.replies.columns import holds_votes
-from metaeval.data.replies.votes import separate_pairs
 from metaeval.errors import InputError
 from metaeval.findings import method
 from metaeval.metrics.answers.vqa import CONSENSUS_REFERENCES
 from metaeval.metrics.base import Metric
-from metaeval.metrics.composite import Column
+from metaeval.metrics.composite import ScoredColumn
 from metaeval.metrics.plugins.loading import installed_metrics
 from metaeval.metrics.specs.parsing import as_metric, built_in_metrics, split_label
 from metaeval.prose import some
@@ -44,7 +43,7 @@ class Scorer:
     """
 
     label: str
-    source: Metric | Column
+    source: Metric | ScoredColumn
     higher_is_better: bool
     is_judge: bool
     dimension: str
@@ -52,7 +51,7 @@ class Scorer:
 
     @property
     def is_column(self) -> bool:
-        return isinstance(self.source, Column)
+        return isinstance(self.source, ScoredColumn)
 
     @classmethod
     def of_metric(cls, label: str, metric: Metric) -> "Scorer":
@@ -61,7 +60,7 @@ class Scorer:
     @classmethod
     def of_column(cls, dataset: Dataset, column: str) -> "Scorer":
         is_higher = column_names.find(column, dataset.lower_is_better) is None
-        return cls(column, Column(column), is_higher, False, "", Labelled(column, column))
+        return cls(column, ScoredColumn(column), is_higher, False, "", Labelled(column, column))
 
 
 @dataclass(frozen=True)

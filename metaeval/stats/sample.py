@@ -131,7 +131,3 @@ def clear_residue(sums: Floats, sizes: Floats) -> Floats:
     No relative rule can tie 0.1 + 0.2 - 0.3 with 0 once its terms are forgotten.
     """
     return np.where(np.abs(sums) <= NOISE * sizes, 0.0, sums)
-
-
-Corpus = CorpusCounts  # TEMPORARY
-without_gaps = compact_codes  # TEMPORARY

@@ -1,18 +1,18 @@
 """One study from its data to its results: a correlation study, an estimate, or probes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from metaeval.analyses.alignment import Aligned
-from metaeval.analyses.estimates.systems import estimate_systems
+from metaeval.analyses.estimates import estimate_systems
 from metaeval.analyses.evidence import Run
 from metaeval.analyses.options import AnalysisOptions
-from metaeval.analyses.probes.measure import Probing, probed_metrics, with_candidates
-from metaeval.analyses.probes.scoring import score_probes
+from metaeval.analyses.probes import run_probes
+from metaeval.analyses.probes.cases import probed_metrics, with_candidates
 from metaeval.analyses.ratings import rating_kind
 from metaeval.analyses.record import Record
 from metaeval.analyses.run import analyse
-from metaeval.analyses.sweeps.plan import plan_sweeps, run_sweeps, sweep_label
+from metaeval.analyses.sweeps.plan import plan_sweeps, run_sweeps
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
 from metaeval.findings import notice
@@ -22,9 +22,9 @@ from metaeval.prose import some
 from metaeval.scoring.score import run_scorers, score_notes
 from metaeval.scoring.scorers import resolve
 from metaeval.study.model import Study
-from metaeval.study.results.record import record_of
+from metaeval.study.results.csv_files import scores_table
+from metaeval.study.results.manifest import record_of
 from metaeval.study.results.results import Results
-from metaeval.study.results.scores_file import scores_table
 from metaeval.study.saved import resolve_study
 from metaeval.study.usage import Command, idle_options
 
@@ -46,12 +46,10 @@ def evaluate_dataset(
     dataset: Dataset,
     study: Study,
     progress: Progress,
-    gaps: dict[str, str] | None = None,  # TEMPORARY
     *,
     may_skip: bool = False,
 ) -> Evaluation:
     """may_skip: whether a scorer or a sweep that cannot run is left out, as in a suite."""
-    may_skip = may_skip or gaps is not None  # TEMPORARY
     _require_ratings(dataset, study)
     for column in study.by:  # A mistyped column is refused before the slow work.
         dataset.labels(column)
@@ -95,8 +93,6 @@ def evaluate_dataset(
         notes=tuple(dict.fromkeys(notes)),
         record=_record(run.dataset, study, as_run, "run", run.scores, aligned),
     )
-    if gaps is not None:  # TEMPORARY
-        gaps |= skipped | {sweep_label(key): reason for key, reason in skipped_sweeps.items()}
     return Evaluation(results, run, skipped, skipped_sweeps)
 
 
@@ -124,15 +120,10 @@ def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
 
 
 def probe_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
-    real = with_candidates(dataset)
-    metrics = probed_metrics(resolve(real, study).metrics)
-    probing = Probing(dataset, study)
-    scores = score_probes(probing, real, metrics, study, progress)
-    found = probing.measure(scores)
-    # A metric's notes are about made-up rows. The table counts those that it left undefined.
-    cache_failures = score_notes([replace(each, notes=()) for each in scores])
-    notes = (*dataset.notes, *cache_failures, *found.notes)
-    return Results(found.tables, notes, record_of(dataset, study, "probe", metrics))
+    metrics = probed_metrics(resolve(with_candidates(dataset), study).metrics)
+    found = run_probes(dataset, metrics, study, study, progress)
+    record = record_of(dataset, study, "probe", metrics)
+    return Results(found.tables, (*dataset.notes, *found.notes), record)
 
 
 def _require_ratings(dataset: Dataset, study: Study) -> None:

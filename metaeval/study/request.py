@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from metaeval.data.catalogue.registry import entries
-from metaeval.data.dataset import Dataset
-from metaeval.data.load import is_catalogue_name, load_dataset
+from metaeval.data.dataset import Dataset, change_protocol
 from metaeval.data.options import ReadOptions
 from metaeval.data.privacy import without_real_raters
 from metaeval.data.read.frames import with_frames
-from metaeval.data.selection import change_protocol
 from metaeval.data.sheets.joining import load_with_sheets
+from metaeval.data.sources import is_catalogue_name, load_dataset
 from metaeval.errors import InputError, suggest
 from metaeval.findings import Finding, notice
 from metaeval.metrics.specs.parsing import anchor_spec

@@ -15,9 +15,8 @@ import numpy as np
 
 from metaeval.analyses.record import ResultSet
 from metaeval.arrays import Floats
-from metaeval.data.dataset import Dataset
-from metaeval.data.replies.names import split_name
-from metaeval.data.replies.scale import scale_of
+from metaeval.data.column_names import split_name
+from metaeval.data.dataset import Dataset, scale_of
 from metaeval.errors import InputError
 from metaeval.findings import Finding, notice, warning
 from metaeval.metrics.base import About, Metric
@@ -30,8 +29,8 @@ from metaeval.scoring.options import Labelled, ScoringOptions
 from metaeval.scoring.score import score_dataset
 from metaeval.scoring.scorers import Selection, all_dimensions, resolve
 from metaeval.study.model import Study
+from metaeval.study.results.csv_files import ID_COLUMNS, score_column
 from metaeval.study.results.folder import MANIFEST
-from metaeval.study.results.scores_file import ID_COLUMNS, score_column
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.data.dataset import Dataset
+from metaeval.findings import Finding
 from metaeval.metrics.labels.classification import LabelMetric
 from metaeval.metrics.labels.summary import LabelSummary, label_summary
 from metaeval.metrics.scores import Scores, as_columns
@@ -21,7 +22,7 @@ from metaeval.stats.sample import Sample
 from metaeval.stats.weights import Block, Design, Plan, map_blocks
 from metaeval.study.model import Study
 from metaeval.study.request import Request
-from metaeval.study.results.scores_file import (
+from metaeval.study.results.csv_files import (
     check_scores_file,
     check_system_scores_file,
     scores_table,
@@ -38,7 +39,7 @@ class ScoreSummary:
     rows: pd.DataFrame
     groups: Sequence[pd.DataFrame]
     labels: Sequence[LabelSummary]
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
 
 def score_request(

@@ -12,10 +12,9 @@ from metaeval.analyses.alignment import align
 from metaeval.analyses.options import AgreementOptions
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
-from metaeval.stats.bootstrap import estimate, estimate_all
+from metaeval.stats.bootstrap import estimate, estimate_all, estimate_votes, vote_sample
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.sample import Sample, Votes
-from metaeval.stats.votes import estimate_votes, vote_sample
 from metaeval.stats.weights import Plan
 from studies.reporting import number, table
 from studies.simulations.runs import CONFIDENCE, percent

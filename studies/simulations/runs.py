@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from metaeval.stats.bootstrap import estimate, estimate_all
-from metaeval.stats.classical import williams_p
 from metaeval.stats.levels import SystemLevel
 from metaeval.stats.names import DEFAULT_COEFFICIENTS, Coefficient, Level, Resample
-from metaeval.stats.permutation import permutation_p
 from metaeval.stats.sample import Sample
+from metaeval.stats.significance import permutation_p, williams_p
 from metaeval.stats.weights import Plan
 from studies.simulations.world import World
 

@@ -14,7 +14,7 @@ from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.suites.columns import Headline
 from metaeval.analyses.suites.overall import Overall
 from metaeval.stats.names import Coefficient, Level
-from metaeval.stats.sample import Sample, without_gaps
+from metaeval.stats.sample import Sample, compact_codes
 from metaeval.stats.weights import Plan
 from studies.reporting import table
 from studies.simulations.runs import percent
@@ -83,7 +83,7 @@ def _headline(column: Column, options: AgreementOptions) -> Headline:
     plan = Plan(DRAWS, options.seed)
     factor = plan.resample_at(level)
     units = {factor: [(name, code) for code in np.unique(getattr(sample, factor))]}
-    sample = replace(sample, items=without_gaps(sample.items))
+    sample = replace(sample, items=compact_codes(sample.items))
     rows = np.arange(len(sample))
     estimation = Estimation("", level, (coefficient,), METRICS, sample, "mean", plan, rows)
     found = estimation.run(None)[coefficient]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from metaeval.stats.bootstrap import estimate_all
 from metaeval.stats.names import DEFAULT_COEFFICIENTS
-from metaeval.stats.permutation import permutation_p
 from metaeval.stats.sample import Sample
+from metaeval.stats.significance import permutation_p
 from metaeval.stats.weights import Plan
 from studies.reporting import table
 from studies.simulations import world

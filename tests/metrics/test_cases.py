@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import metaeval
-from metaeval.data.load import load_dataset
 from metaeval.data.options import ReadOptions
+from metaeval.data.sources import load_dataset
 from tests.metrics.batches import batch_of, by_code, corpus_score_of
 from tests.scoring_data import score_one
 

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import metaeval
+from metaeval.analyses.diagnosis.disagreements import _pieces
 from metaeval.render import latex, markdown
 from metaeval.render.cells import number, percent_text, table_of
 from metaeval.render.document import Cell, Paragraph, Section, Table
 from metaeval.render.terminal import to_text
-from metaeval.report.sections.examples import _pieces
 from tests.studies import rated_outputs
 
 

@@ -37,7 +37,7 @@ from metaeval.render.document import Block, Cell, Figure
 from metaeval.render.figures import plots
 from metaeval.stats.bradley_terry import connected_groups
 from metaeval.stats.levels import SystemLevel
-from metaeval.stats.sample import Corpus, Sample, Votes, finite_rows, snap_ties
+from metaeval.stats.sample import CorpusCounts, Sample, Votes, finite_rows, snap_ties
 
 _MOST_SYSTEMS = 100
 _MOST_METRICS = 12
@@ -123,13 +123,13 @@ def _linked_votes(rated: PooledRatings, systems: Ints) -> tuple[Votes | None, li
     return Votes(a[kept], b[kept], rated.votes.values[kept]), np.flatnonzero(~linked).tolist()
 
 
-def _corpus(scores: Scores, rows: Ints) -> Corpus | None:
+def _corpus(scores: Scores, rows: Ints) -> CorpusCounts | None:
     metric, counts = scores.metric, scores.counts
     if metric is None or counts is None:
         return None
     # Counts can be the largest arrays of a study, so they are not copied without need.
     kept = counts if len(rows) == len(counts) else counts[rows]
-    return Corpus(
+    return CorpusCounts(
         np.asarray(kept, dtype=float), lambda sums: metric.corpus_score(sums) * score_sign(scores)
     )
 

@@ -17,7 +17,7 @@ from metaeval.findings import Finding, mark, method
 from metaeval.prose import counted
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import Coefficient, Level
-from metaeval.stats.sample import Votes, code_count, snap_ties, without_gaps
+from metaeval.stats.sample import Votes, code_count, compact_codes, snap_ties
 from metaeval.text.tokenizers import Tokenizer
 from metaeval.text.tokens import encode
 
@@ -158,13 +158,13 @@ def take_rows(aligned: Aligned, kept: Bools) -> Aligned:
     systems, names, votes = aligned.systems, aligned.system_names, aligned.votes
     if systems is not None:
         names = tuple(names[code] for code in np.flatnonzero(np.bincount(systems[kept])))
-        systems = without_gaps(systems[kept])
+        systems = compact_codes(systems[kept])
     return replace(
         aligned,
         candidates=aligned.candidates[kept],
         scores=aligned.scores[:, kept],
         ratings=aligned.ratings[kept],
-        items=without_gaps(aligned.items[kept]),
+        items=compact_codes(aligned.items[kept]),
         systems=systems,
         system_names=names,
         accepted=None if aligned.accepted is None else aligned.accepted[kept],

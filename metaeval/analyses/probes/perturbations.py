@@ -8,14 +8,7 @@ from functools import partial
 import regex
 
 from metaeval.analyses.diagnosis.groupings import NUMBER_WORDS, is_question
-from metaeval.analyses.probes.corpus import (
-    NAME,
-    WORD,
-    Corpus,
-    answer_key,
-    content_words,
-    words_of,
-)
+from metaeval.analyses.probes.corpus import NAME, WORD, Corpus, answer_key, content_words, words_of
 from metaeval.text.function_words import is_function_word
 
 _AUXILIARY = (

@@ -59,10 +59,6 @@ def plan_sweeps(
     return list(planned.values()), skipped
 
 
-def sweep_label(option: str) -> str:  # TEMPORARY
-    return f"The sweep of {option}"
-
-
 def run_sweeps(
     dataset: Dataset,
     sweeps: Sequence[Sweep],

@@ -1,1 +1,1 @@
-"""Decides what the verdict says. `metaeval.wording` puts each decision into words."""
+"""Which metric to use, given what the analyses found."""

@@ -1,3 +1,1 @@
 """METEOR. The `coco_` modules are Meteor 1.5 as pycocoevalcap runs it, from its data files."""
-
-from metaeval.metrics.meteor.metric import Meteor as Meteor  # TEMPORARY

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from metaeval.analyses.record import ResultSet
-from metaeval.analyses.suites.section import wide_frame
+from metaeval.analyses.suites.paper import wide_frame
 from metaeval.errors import InputError, suggest
 from metaeval.files import file_sha256
 from metaeval.findings import warning

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import metaeval
-from metaeval.render.terminal import summary_text
 
 
 def study(items=120, seed=0):
@@ -68,7 +67,7 @@ def test_the_confusion_matrix_is_of_the_median(results):
 
 
 def test_the_first_screen_has_the_answer_and_the_baselines(results):
-    text = summary_text(results)
+    text = repr(results)
     assert all(part in text for part in ("can replace a rater", "one rater", "always "))
 
 

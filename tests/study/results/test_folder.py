@@ -11,12 +11,7 @@ import pytest
 
 from metaeval import InputError
 from metaeval.study.results import folder as folders
-from metaeval.study.results.folder import (
-    MANIFEST,
-    check_destination,
-    recover,
-    replacing_results,
-)
+from metaeval.study.results.folder import MANIFEST, check_destination, recover, replacing_results
 
 OLD = {"report.html": "old", "scores.csv": "old", "figures/gone.svg": "old"}
 NEW = {"report.html": "new", "scores.csv": "new", "figures/added.svg": "new"}

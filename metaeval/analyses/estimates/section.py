@@ -1,1 +1,0 @@
-from metaeval.analyses.estimates import ESTIMATES as ESTIMATES  # TEMPORARY

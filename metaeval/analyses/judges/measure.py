@@ -1,1 +1,0 @@
-from metaeval.analyses.judges import JUDGES as JUDGES  # TEMPORARY

@@ -1,1 +1,0 @@
-from metaeval.analyses.probes import PROBES_PAGE as PROBES_PAGE  # TEMPORARY

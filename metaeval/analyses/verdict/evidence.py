@@ -1,1 +1,0 @@
-from metaeval.analyses.legacy import Statement as Statement  # TEMPORARY

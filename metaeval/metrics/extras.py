@@ -1,3 +1,0 @@
-"""TEMPORARY"""
-
-from metaeval.metrics.base import require_extra as require_extra  # TEMPORARY

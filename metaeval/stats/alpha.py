@@ -1,4 +1,0 @@
-"""TEMPORARY"""
-
-from metaeval.stats.raters import Scale as Scale  # TEMPORARY
-from metaeval.stats.raters import krippendorff_alpha as krippendorff_alpha  # TEMPORARY

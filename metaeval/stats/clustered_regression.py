@@ -1,3 +1,0 @@
-"""TEMPORARY"""
-
-from metaeval.stats.regression import ClusteredRegression as ClusteredRegression  # TEMPORARY

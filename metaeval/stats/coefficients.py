@@ -1,3 +1,0 @@
-"""TEMPORARY"""
-
-from metaeval.stats.names import COEFFICIENTS as COEFFICIENTS  # TEMPORARY

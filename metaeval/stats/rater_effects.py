@@ -1,4 +1,0 @@
-"""TEMPORARY"""
-
-from metaeval.stats.raters import rater_exposure as rater_exposure  # TEMPORARY
-from metaeval.stats.raters import rater_offsets as rater_offsets  # TEMPORARY

@@ -1,1 +1,0 @@
-from metaeval.study.score_summary import score_request as score_request  # TEMPORARY
