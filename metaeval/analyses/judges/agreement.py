@@ -292,7 +292,7 @@ def statistics_table(
     """A row for each judge, best first, and then the baselines."""
     found = {(row.metric, row.statistic): row for row in view.rows(Statistic)}
 
-    def cell(statistic: str, line: cells.Row) -> Cell:
+    def cell(statistic: str, line: cells.Record) -> Cell:
         row = found.get((line["metric"], statistic))
         if row is None:
             return Cell("", nan)

@@ -206,11 +206,11 @@ def section(view: View) -> list[Block]:
     if not any(row.raters for row in rows):
         return [Paragraph(note) for note in dict.fromkeys(row.note for row in rows) if note]
 
-    def matched(row: cells.Row) -> Cell:
+    def matched(row: cells.Record) -> Cell:
         rate, raters = row["winning_rate"], row["raters"]
         return Cell(f"{rate * raters:.0f} of {raters}" if raters else "", rate)
 
-    def verdict(row: cells.Row) -> Cell:
+    def verdict(row: cells.Record) -> Cell:
         if row["role"] != "judge" or not row["raters"]:
             return Cell("")
         if row["passed"] and not row["can_replace"]:

@@ -102,7 +102,7 @@ def _at_a_glance(views: list[View]) -> Table:
     uses = [use for use in _USES if any(use in own for own in chosen)]
 
     def cells(view: View, own: dict[str, str]) -> list[Cell]:
-        said = dict(_main(view)[::-1])
+        said: dict[str, str] = dict(_main(view)[::-1])
         metrics = [own[use] or "none" if use in own else "" for use in uses]
         caveat = said.get(_WARNING) or said.get(_LABELS["fault"], "")
         return list(map(Cell, [view.dimension, *metrics, caveat]))
