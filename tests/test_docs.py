@@ -25,6 +25,7 @@ def steps(page):
             yield from (("command", line) for line in lines if line.startswith("metaeval"))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::metaeval.MetaevalWarning")
 @pytest.mark.parametrize("page", [p for p in PAGES if any(steps(p))], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from metaeval.data.dataset import Dataset, Reading
 from metaeval.data.decisions import Layout
 from metaeval.data.read.frames import refuse_unaligned
 from metaeval.errors import InputError, MetaevalWarning
-from metaeval.findings import Finding, Severity
+from metaeval.findings import Severity
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.composite import Composite
@@ -123,9 +123,9 @@ def correlate(
         reading=Reading(Layout(items_from="row" if items is None else None)),
     )
     results = evaluate_dataset(dataset, study, SILENT).results
-    for note in results.notes:
-        if isinstance(note, Finding) and note.severity >= Severity.WARNING:
-            warnings.warn(note, MetaevalWarning, stacklevel=2)
+    for finding in results.notes:
+        if finding.severity >= Severity.WARNING:
+            warnings.warn(finding, MetaevalWarning, stacklevel=2)
     (row,) = results.tables["correlations"].to_dict("records")
     # What a study would remark on the items is not known of items that were made up here.
     note = "" if items is None and not np.isnan(row["low"]) else str(row["note"])

@@ -48,6 +48,7 @@ def test_of_two_references_with_one_score_the_corpus_counts_the_one_that_the_jar
     assert corpus_score_of("meteor(variant=coco)", batch) == pytest.approx(0.134558811178001)
 
 
+@pytest.mark.slow
 def test_a_named_folder_gives_the_words_and_paraphrases(folder):
     metric = parse_spec(anchor_spec("meteor(variant=coco,data=meteor)", folder.parent))
     assert parse_spec(metric.signature) == metric

@@ -47,7 +47,7 @@ def sample_of(case, items="all"):
 
 
 def tables_of(case, **options):
-    return agreement(*grid(case["human"], case["metrics"]), draws=0, **options).frames
+    return agreement(*grid(case["human"], case["metrics"]), draws=0, **options).tables
 
 
 def threshold_of(case, level):

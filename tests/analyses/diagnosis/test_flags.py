@@ -31,6 +31,7 @@ def test_a_planted_fault_is_flagged_alone_and_named(fault, table, place, raters)
     assert fault_is_named(tables, fault)
 
 
+@pytest.mark.slow
 def test_fair_metrics_are_rarely_flagged_although_length_and_system_track_quality():
     worlds = [
         World(tracking=True, items=120, scale=scale, raters=raters)
