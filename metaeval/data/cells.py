@@ -4,7 +4,6 @@ import ast
 import json
 import math
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
 from unicodedata import normalize
@@ -55,7 +54,7 @@ def is_missing(cell: Cell) -> bool:
 
 def parse_number(cell: Cell, mark: str) -> float | None:
     """The finite number that a cell spells with the decimal mark `point` or `comma`, or None."""
-    text = unicodedata.normalize("NFKC", as_text(cell)).strip().lower().replace("−", "-")
+    text = normalize("NFKC", as_text(cell)).strip().lower().replace("−", "-")
     divisor = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").rstrip().removeprefix("'")
     if _GROUPED[mark].fullmatch(text) or (mark == "comma" and not re.search("[. '’]", text)):

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -32,12 +32,13 @@ from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.joined_ids import add_joined_ids
 from metaeval.data.options import ReadOptions
 from metaeval.data.privacy import hide_people
-from metaeval.data.read.content import Content
+from metaeval.data.read.content import COMPRESSED, Content
 from metaeval.data.read.frames import read_frame
 from metaeval.data.table import Table
 from metaeval.errors import InputError
+from metaeval.findings import Finding
 
-_PACKED = re.compile(r"(?<=.)(\.tar)?(\.gz|\.bz2|\.xz|\.zip)?$")
+_PACKED = re.compile(rf"(?<=.)(\.tar)?({COMPRESSED}|\.zip)?$")
 FORMATS: tuple[Format[Any], ...] = (
     lm_eval.FOLDER,
     mtme.FORMAT,
@@ -74,7 +75,7 @@ class Files:
     name: str
     tables: Sequence[Table]
     options: ReadOptions
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
     origin: Origin
 
     def assembled(self) -> Dataset:
@@ -94,11 +95,15 @@ def read_files(given: Sequence[str | Path | pd.DataFrame], options: ReadOptions)
 
 def _read_all(inputs: Inputs, options: ReadOptions) -> Files:
     used: list[Format[Any]] = []
-    # Files come first, so that a format of tables finds all of its kind.
-    while file := next((one for one in inputs.found if not isinstance(one, Table)), None):
-        used += _read(file, inputs)
-    for table in list(inputs.found):
-        used += _read(table, inputs) if table in inputs.found else []
+    notes: list[Finding] = []
+    for one in _unread(inputs):
+        fitting = (each for each in FORMATS if isinstance(one, each.takes) and each.detect(one))
+        if format_ := next(fitting, None):
+            read = format_.read(one, inputs)
+            at = inputs.found.index(one)
+            inputs.found[at : at + 1] = [each for each in read if not isinstance(each, Finding)]
+            notes += [each for each in read if isinstance(each, Finding)]
+            used.append(format_)
     _check_options_act(used, options)
     tables: Sequence[Table] = [one for one in inputs.found if isinstance(one, Table)]
     for format_ in dict.fromkeys(used):
@@ -107,7 +112,7 @@ def _read_all(inputs: Inputs, options: ReadOptions) -> Files:
     name = _name(inputs.paths[0]) if inputs.paths else "dataframe"
     task = next((format_.task for format_ in used if format_.task), "")
     hashes = {name: digest.result() for name, digest in inputs.hashes.items()}
-    return Files(name, tables, inputs.options, tuple(inputs.notes), Origin(hashes, task))
+    return Files(name, tables, inputs.options, tuple(notes), Origin(hashes, task))
 
 
 def _open(
@@ -127,15 +132,11 @@ def _open(
     return inputs
 
 
-def _read(one: Path | Content | Table, inputs: Inputs) -> list[Format[Any]]:
-    """Put an input's tables in its place. Return its format, unless it is an ordinary table."""
-    for format_ in FORMATS:
-        if isinstance(one, format_.takes) and format_.detect(one):
-            tables = format_.read(one, inputs)
-            at = inputs.found.index(one)
-            inputs.found[at : at + 1] = tables
-            return [format_]
-    return []
+def _unread(inputs: Inputs) -> Iterator[Path | Content | Table]:
+    """Files come first, so that a format of tables finds all of its kind, and may take them all."""
+    while file := next((one for one in inputs.found if not isinstance(one, Table)), None):
+        yield file
+    yield from (table for table in list(inputs.found) if table in inputs.found)
 
 
 def _check_options_act(used: Sequence[Format[Any]], options: ReadOptions) -> None:

@@ -14,6 +14,7 @@ from metaeval.arrays import Bools, Ints
 from metaeval.data.groups import Cells, cells_of, constant, map_distinct
 from metaeval.data.options import ReadOptions
 from metaeval.errors import InputError
+from metaeval.findings import Finding
 from metaeval.prose import quoted
 
 # An empty or absent cell is "". A list stays a tuple, and a null in it is ().
@@ -104,7 +105,7 @@ class Table:
     columns: Mapping[str, Cells]
     places: Locations
     how: str = ""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
     lower_is_better: frozenset[str] = field(default_factory=frozenset)
     is_derived: bool = False
     shared_by_pairs: frozenset[str] | None = None
@@ -131,7 +132,7 @@ class Table:
         moved = {name: places.take(rows) for name, places in self.moved.items()}
         return replace(self, columns=columns, places=self.places.take(rows), moved=moved)
 
-    def noting(self, *notes: str) -> "Table":
+    def noting(self, *notes: Finding) -> "Table":
         return replace(self, notes=self.notes + notes)
 
     def stating(self, **options: object) -> "Table":
@@ -207,29 +208,6 @@ def _stacked(parts: Sequence[Locations]) -> Locations:
         columns = np.concatenate(list(named))
     numbers = np.concatenate([part.numbers for part in parts])
     return Locations(tuple(files), np.concatenate(codes), numbers, columns)
-
-
-class ColumnBuilder:
-    """Gathers a column piece by piece, and keeps one copy of each distinct cell."""
-
-    def __init__(self) -> None:
-        self._cells: list[Cell] = []
-        self._distinct: dict[Cell, Cell] = {}
-
-    def __len__(self) -> int:
-        return len(self._cells)
-
-    def extend(self, cells: Sequence[Cell], start: int) -> None:
-        self._pad(start)
-        self._cells.extend(map(self._distinct.setdefault, cells, cells))
-
-    def finish(self, size: int) -> Cells:
-        self._pad(size)
-        cells, self._cells, self._distinct = cells_of(self._cells), [], {}
-        return cells
-
-    def _pad(self, size: int) -> None:
-        self._cells.extend([""] * (size - len(self._cells)))
 
 
 def as_text(cell: Cell) -> str:

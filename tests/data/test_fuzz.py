@@ -17,6 +17,8 @@ from metaeval.errors import InputError
 from tests.data.formats import samples
 from tests.data.helpers import MQM, load
 
+pytestmark = pytest.mark.slow
+
 NAMES = [
     *["item", "id", "row", "question_id", "image_id", "sheet_id", "system", "source", "image"],
     *["candidate", "answer", "prediction", "reference", "references", "reference_1", "label"],

@@ -91,7 +91,9 @@ def _download(entry: Entry, file: RemoteFile, still_missing: int) -> Path:
     try:
         pooch.retrieve(url, file.sha256, target.name, target.parent, downloader=fetch)
     except (OSError, ValueError) as error:
-        others = f" (`metaeval datasets {entry.name}` lists every file)" * (still_missing > 1)
+        others = (
+            f" (`metaeval datasets {entry.name}` lists every file)" if still_missing > 1 else ""
+        )
         raise InputError(
             f"Cannot download {url}: {_cause(error, file, target)}. "
             f"Try again, or save {address(file)} as {folders[0] / file.name}{others}."

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from metaeval.data.dataset import RATING_COLUMNS, Dataset
-from metaeval.wording import reading
+from metaeval.findings import notice
 
 Task = Literal[
     "captioning",
@@ -120,7 +120,7 @@ def dataset_of(
     """Take a column for each role of the candidates. The registry adds the name."""
     candidates = pd.DataFrame({role: list(values) for role, values in roles.items()})
     candidates.insert(0, "row", np.arange(len(candidates), dtype=np.int64))
-    notes = (reading.catalogue_remark(remark),) if remark else ()
+    notes = (notice("catalogue_remark", remark),) if remark else ()
     dataset = Dataset("", candidates, extra=pd.DataFrame(extra), notes=notes)
     return dataset if ratings is None else replace(dataset, ratings=ratings)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from metaeval.data.catalogue.entry import MODELS_OUTPUT, Paths, pinned, rating_frame, read_json
 from metaeval.data.catalogue.summeval import SUMMEVAL
 from metaeval.data.dataset import Dataset
-from metaeval.wording import reading
+from metaeval.findings import notice
 
 JUDGES = ("gemini_flash", "gemini_pro", "gpt-4o", "llama-31", "gpt-4o-mini", "mistral-v03")
 ALT_TEST_SOURCE = "nitaytech/AltTest", "18428b1f4f34ac61c4978bc180263b90111e7337"
@@ -27,7 +27,7 @@ def _read(paths: Paths) -> Dataset:
         for judge in JUDGES
         for dimension in dataset.dimensions
     }
-    notes = (*dataset.notes, reading.catalogue_remark(MODELS_OUTPUT))
+    notes = (*dataset.notes, notice("catalogue_remark", MODELS_OUTPUT))
     return replace(dataset, ratings=ratings, extra=dataset.extra.assign(**columns), notes=notes)
 
 

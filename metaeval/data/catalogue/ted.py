@@ -11,8 +11,7 @@ from metaeval.data.options import ReadOptions
 
 def _read(file: str, reference: str, paths: Paths) -> Dataset:
     read = read_inputs([paths[file]], ReadOptions(reference=(reference,), quoting="none"))
-    notes = tuple(note for note in read.notes if getattr(note, "code", "") == "references_chosen")
-    return replace(read, notes=notes, reading=Reading())
+    return replace(read, reading=Reading())
 
 
 def _entry(pair: str, languages: str, reference: str, sha256: str, *traps: str) -> Entry:

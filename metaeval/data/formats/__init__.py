@@ -1,1 +1,1 @@
-"""The layouts that the field has settled on, turned into ordinary tables."""
+"""Each tool's export or log, and each of the field's layouts, turned into ordinary tables."""

@@ -13,7 +13,7 @@ from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.groups import cells_of
 from metaeval.data.table import Cell, Table, as_text
 from metaeval.errors import InputError
-from metaeval.wording.ratings import drafts_unmarked
+from metaeval.findings import warning
 
 _RESPONSES = ".responses"
 # The columns of the nested export, with their names in the flat one.
@@ -51,7 +51,12 @@ def _read(table: Table, inputs: Inputs) -> list[Table]:
     by_record: list[dict[str, dict[str, Cell]]] = [{} for _ in range(len(table))]
     columns = _answer_columns(table)
     if not any(f"{column}.status" in table.columns for column in columns):
-        table = table.noting(drafts_unmarked(table.name))
+        unmarked = (
+            f"{table.name} does not say which responses were submitted, so any drafts and "
+            "discarded ones count too. Argilla's to_datasets() and to_list(flatten=True) keep the "
+            "status."
+        )
+        table = table.noting(warning("drafts_unmarked", unmarked))
     for column in columns:
         for row, by_user in enumerate(by_record):
             for answer, user, status in _responses(table, column, row):

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.content import Content
 from metaeval.data.table import Table
+from metaeval.findings import Finding
 
 # A folder or a file. Or a table, for a format that can be saved in any kind of file.
 _Input = TypeVar("_Input", Path, Content, Table)
@@ -28,7 +29,6 @@ class Inputs:
     hasher: Executor
     found: list[Path | Content | Table] = field(default_factory=list)
     hashes: dict[str, Future[str]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
 
     def open(self, path: str | Path) -> Content:
         return self.record(Content.of(path, self.options))
@@ -54,13 +54,13 @@ class Format(Generic[_Input]):
 
     options: those that say how such a file is saved. One that no input takes is refused.
     is_binary: it has no encoding to choose, so `--encoding` does not apply.
-    read: gives tables, or the files within an archive or a folder.
+    read: gives tables, or the files within an archive or a folder, with any note on their choice.
     finish: what the format does to all tables of the run once they are read, so that they join.
     """
 
     takes: type[_Input]
     detect: Callable[[_Input], bool]
-    read: Callable[[_Input, Inputs], Sequence[Content | Table]]
+    read: Callable[[_Input, Inputs], Sequence[Content | Table | Finding]]
     task: str = ""
     options: tuple[str, ...] = ()
     is_binary: bool = False

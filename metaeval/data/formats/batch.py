@@ -16,7 +16,8 @@ from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.formats.common import Record
 from metaeval.data.read.content import Content
 from metaeval.data.table import Table, stack
-from metaeval.wording import reading
+from metaeval.findings import notice
+from metaeval.prose import counted
 
 _HOW = "batch output"
 _ID = "custom_id"
@@ -50,7 +51,12 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
 
 
 def _as_judge(table: Table, column: str) -> Table:
-    note = reading.batch_replies(table.name, column, int(_failed(table).sum()), len(table))
+    note = notice(
+        "batch_replies",
+        f"{table.name}: the replies to {counted(len(table), 'request')}, of which "
+        f"{_failed(table).sum():,} failed or were refused, are in the column {column!r}. Name it "
+        "with --score or --judge or, if they are the outputs, give --candidate reply.",
+    )
     columns = {_ID: table.columns[_ID], column: table.columns["reply"]}
     return replace(table, columns=columns).noting(note)
 

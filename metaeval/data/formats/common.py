@@ -10,8 +10,8 @@ from metaeval.data.read import records
 from metaeval.data.read.content import Content
 from metaeval.data.table import Table, as_text
 from metaeval.errors import InputError
-from metaeval.prose import some
-from metaeval.wording import reading
+from metaeval.findings import Finding, mark_each, mark_quoted, notice, warning
+from metaeval.prose import counted, in_prose, some
 
 Record = dict[str, Any]
 
@@ -61,10 +61,21 @@ def text_of(content: Any) -> str:
 
 def noting_left_out(table: Table, counts: Mapping[str, int], noun: str) -> Table:
     """counts: how many were left out, for each reason."""
-    counts = {reason: count for reason, count in counts.items() if count}
-    if counts and not len(table):
-        raise InputError(f"{reading.left_out(table.name, counts, noun)} That leaves nothing.")
-    return table.noting(reading.left_out(table.name, counts, noun)) if counts else table
+    parts = [counted(count, f"{reason} {noun}") for reason, count in counts.items() if count]
+    if not parts:
+        return table
+    left_out = f"{table.name}: left out {in_prose(parts)}."
+    if not len(table):
+        raise InputError(f"{left_out} That leaves nothing.")
+    return table.noting(notice("left_out", left_out))
+
+
+def unknown_version(file: str, version: object, known: str) -> Finding:
+    return warning(
+        "unknown_version",
+        f"{file} is in version {version} of its format, and was read as version {known}. "
+        "Compare what `metaeval check` shows with the file.",
+    )
 
 
 def with_questions(
@@ -77,7 +88,13 @@ def with_questions(
     # With nothing else to read, the refusal of these answers says what to do about them.
     chosen = [name for name in questions if name not in unknown] or questions
     if unknown and chosen != questions and not (options.rating or options.nominal):
-        table = table.noting(reading.questions_without_order(table.name, unknown))
+        names = some(mark_quoted(name, most=200) for name in unknown)
+        unread = (
+            f"{table.name}: the answers to {names} have no known order, and were not taken as "
+            "ratings. To study one, name it with --rating, and either list its answers from worst "
+            "to best with --scale or name it with --nominal."
+        )
+        table = table.noting(notice("questions_without_order", unread))
     labelled = tuple(name for name in unordered if name in nominal and not options.scale)
     return table.stating(rating=tuple(chosen) or ("",), nominal=labelled)
 
@@ -93,8 +110,8 @@ def _has_order(table: Table, column: str, options: ReadOptions) -> bool:
 
 def choose_references(
     wanted: Sequence[str], human: Sequence[str], everyone: Sequence[str], place: str
-) -> tuple[list[str], list[str]]:
-    """The translations that serve as references, and the notes that say so."""
+) -> tuple[list[str], Finding]:
+    """Where human translations stand among the systems: the references, and a note on them."""
     chosen = [column_names.require(name, everyone, place, "translation") for name in wanted]
     if not chosen and len(human) > 1:
         # The choice can change the sign of a correlation, so it is the user's.
@@ -104,5 +121,11 @@ def choose_references(
         )
     chosen = chosen or list(human)
     if not chosen:
-        return [], [reading.no_reference_translation(place)]
-    return chosen, [reading.references_chosen(chosen, list(dict.fromkeys([*chosen, *human])))]
+        lacking = f"{place} has no reference. Name a system to serve as one with --reference."
+        return [], notice("no_reference_translation", lacking)
+    left_out = mark_each(dict.fromkeys([*chosen, *human]), "system")
+    return chosen, notice(
+        "references_chosen",
+        f"The references are {some(mark_each(chosen, 'system'), 10)}. Not scored as systems, being "
+        f"references or human translations: {some(left_out, 10)}.",
+    )

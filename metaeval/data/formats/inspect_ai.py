@@ -13,7 +13,7 @@ from metaeval.data.read.content import Content
 from metaeval.data.read.records import document_of
 from metaeval.data.table import Table
 from metaeval.errors import InputError
-from metaeval.wording import reading
+from metaeval.findings import warning
 
 # Correct, partly correct, incorrect, and no answer.
 _GRADES = {"C": "1", "P": "0.5", "I": "0", "N": "0"}
@@ -82,9 +82,10 @@ def _table(content: Content, log: Record, samples: Iterable[Any]) -> Table:
     if not len(table):
         raise InputError(f"{content.name} is an Inspect log without samples. Log them, and rerun.")
     if str(log.get("version")) not in _VERSIONS:
-        table = table.noting(reading.unknown_version(table.name, str(log.get("version")), "2"))
+        table = table.noting(common.unknown_version(table.name, log.get("version"), "2"))
     if log.get("status") != "success":
-        table = table.noting(reading.run_unfinished(table.name))
+        cut = f"{table.name} is the log of a run that did not finish, so samples may be missing."
+        table = table.noting(warning("run_unfinished", cut))
     return table.stating(item=("item",), system="system", rating=("",))
 
 

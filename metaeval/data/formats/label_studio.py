@@ -46,7 +46,7 @@ def _read_json(content: Content, inputs: Inputs) -> list[Table]:
             if field and not value.keys() & {"start", "x"}:
                 name, answer = result["from_name"], value[field]
                 answer = " | ".join(answer) if field == "choices" else answer
-                yield name + " answer" * (name in data), result, answer
+                yield (f"{name} answer" if name in data else name), result, answer
 
     def rows_of(task: Record) -> list[Record]:
         data = {"id": task.get("id"), **task["data"]}

@@ -10,14 +10,14 @@ from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.groups import Cells, cells_of, constant
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.content import Content
-from metaeval.data.read.delimited import read_delimited, sniff
+from metaeval.data.read.delimited import has_header, read_delimited
 from metaeval.data.read.frames import is_parquet
 from metaeval.data.read.records import is_json
 from metaeval.data.read.workbook import is_workbook
 from metaeval.data.table import Locations, Table, stack
 from metaeval.errors import InputError
+from metaeval.findings import notice
 from metaeval.prose import counted, some
-from metaeval.wording import reading
 
 _HOW = "aligned lines"
 _BY_NAME = {
@@ -102,7 +102,7 @@ def _detect(content: Content) -> bool:
         return False
     if is_parquet(content) or is_workbook(content) or is_json(content):
         return False
-    return column_names.count_known(sniff(content).header, content.options) < 2
+    return not has_header(content)
 
 
 def _read(first: Content, inputs: Inputs) -> list[Table]:
@@ -134,8 +134,14 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
         )
     shared = dict(zip(["source"], by_role["source"], strict=False))
     table = aligned_table(outputs, by_role["reference"], shared, _HOW)
-    files = {role: [content.name for content in found] for role, found in by_role.items()}
-    tables = [table.noting(reading.aligned_by_line(files))]
+    roles = "; ".join(
+        f"{role}: {some((content.name for content in found), 30)}"
+        for role, found in by_role.items()
+        if found
+    )
+    tables = [
+        table.noting(notice("aligned_by_line", f"The files were aligned by line, as {roles}."))
+    ]
     for name, content in numbers.items():
         columns = {"item": table.columns["item"], name: _as_many(content, systems[0], len(table))}
         tables.append(Table(content.name, columns, _places(content, len(table)), _HOW))

@@ -18,7 +18,8 @@ from metaeval.data.read.content import Content
 from metaeval.data.read.records import document_of
 from metaeval.data.table import Table
 from metaeval.errors import InputError
-from metaeval.wording import reading
+from metaeval.findings import mark, mark_each, notice
+from metaeval.prose import some
 
 _NO_SCORES = re.compile(r"doc_id|doc|target|arguments|input.*|.*resps|filter|metrics|.*_hash")
 _TASK = re.compile(r"samples_(.+?)(_[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9.-]+)?\.jsonl?")
@@ -91,10 +92,13 @@ def _table(content: Content, results: Record, task: str | None, inputs: Inputs) 
     table = common.convert(content, "samples of lm-evaluation-harness", rows_of)
     table = _one_filter(table, inputs).stating(item=("item",), rating=("",))
     if "candidate" not in table.columns:
-        table = table.stating(candidate="").noting(reading.no_generated_text(content.name))
+        textless = (
+            f"{content.name} holds no single generated text a sample, so only its scores were read."
+        )
+        table = table.stating(candidate="").noting(notice("no_generated_text", textless))
     version = results.get("lm_eval_version")
     if version and not str(version).startswith("0.4."):
-        table = table.noting(reading.unknown_version(content.name, str(version), "0.4"))
+        table = table.noting(common.unknown_version(content.name, version, "0.4"))
     return table
 
 
@@ -121,7 +125,11 @@ def _one_filter(table: Table, inputs: Inputs) -> Table:
     excluded = inputs.options.exclude.get("filter", ())
     chosen = next((name for name in names if name not in excluded), names[0])
     table = table.take(np.flatnonzero(np.isin(filters, [chosen, *excluded])))
-    return table.noting(reading.filter_chosen(table.name, chosen, names))
+    choice = (
+        f"{table.name} has each answer under the filters {some(mark_each(names, 'label'))}, of "
+        f"which {mark(chosen, 'label')} was read. Choose another with --where filter=NAME."
+    )
+    return table.noting(notice("filter_chosen", choice))
 
 
 def _samples_in(folder: Path) -> list[Path]:

@@ -51,7 +51,7 @@ def _read(first: Table, inputs: Inputs) -> list[Table]:
     systems, items = rated.columns["system"], rated.columns["seg_id"]
     everyone = list(dict.fromkeys(systems))
     human = [name for name in everyone if _HUMAN.fullmatch(name)]
-    chosen, notes = choose_references(options.reference, human, everyone, table.name)
+    chosen, note = choose_references(options.reference, human, everyone, table.name)
     if chosen:
         texts = dict(zip(zip(systems, items, strict=True), rated.columns["candidate"], strict=True))
         references = map_distinct(
@@ -64,7 +64,7 @@ def _read(first: Table, inputs: Inputs) -> list[Table]:
         for filters in (options.where, options.exclude)
     )
     inputs.set(reference=(), rating=options.rating or ("mqm",), where=where, exclude=exclude)
-    return [rated.take(scored).noting(*notes)]
+    return [rated.take(scored).noting(note)]
 
 
 def sum_errors(table: Table, options: ReadOptions) -> Table:

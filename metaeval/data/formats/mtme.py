@@ -25,8 +25,8 @@ from metaeval.data.read.records import numbered_lines
 from metaeval.data.read.values import scalar_text
 from metaeval.data.table import Table, shown
 from metaeval.errors import InputError
-from metaeval.prose import some
-from metaeval.wording import reading
+from metaeval.findings import Finding, mark_each, notice
+from metaeval.prose import in_prose, some
 
 _OUTPUTS = "system-outputs"
 _FIELDS = {"sources": "source", "references": "target"}
@@ -101,7 +101,7 @@ def _read(
     everyone = named(f"{_OUTPUTS}/{pair}", "", ".jsonl", ".txt")
     human = named("references", f"{pair}.", ".jsonl", ".txt")
     everyone |= human
-    chosen, notes = choose_references(options.reference, list(human), list(everyone), given)
+    chosen, note = choose_references(options.reference, list(human), list(everyone), given)
     outputs = {name: one for name, one in everyone.items() if name not in (*human, *chosen)}
     if not outputs:
         raise InputError(f"{folder} holds no system's outputs. Add SYSTEM.txt files.")
@@ -118,19 +118,31 @@ def _read(
             domain=cells_of(line[-2] for line in fields), doc=cells_of(line[-1] for line in fields)
         )
 
+    notes = [note]
     ratings = named("human-scores", f"{pair}.", ".seg.score")
     scores = ratings | named(f"metric-scores/{pair}", "", ".seg.score")
     for name, content in scores.items():
         blocks = _blocks(content, len(table) // len(outputs))
         if strangers := [system for system in blocks if system not in everyone]:
-            notes.append(reading.scores_without_outputs(content.name, strangers))
+            names = some(mark_each(strangers, "system"))
+            unmatched = f"{content.name} scores systems without outputs: {names}."
+            notes.append(notice("scores_without_outputs", unmatched))
         table = table.with_columns(**{name: _by_system(blocks, list(outputs), len(table))})
     dimensions = options.rating or tuple(sorted(ratings, key=lambda name: name != "mqm"))
     inputs.set(reference=(), rating=dimensions)
     scored = outputs.keys() - set(options.exclude.get("system", ()))
     if outliers := [name for name in _OUTLIERS.get(pair, "").split() if name in scored]:
-        notes.append(reading.outlier_systems(outliers))
+        notes.append(_outliers_note(outliers))
     return [_without_missing(replace(table, name=given).noting(*notes))]
+
+
+def _outliers_note(systems: Sequence[str]) -> Finding:
+    names = mark_each(systems, "system")
+    return notice(
+        "outlier_systems",
+        f"WMT's own figures leave out {in_prose(names)}, as far from the other systems. To do "
+        f"the same, give {' '.join(f'--exclude system={name}' for name in names)}.",
+    )
 
 
 def _texts(content: Content) -> Cells:

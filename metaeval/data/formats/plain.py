@@ -12,7 +12,6 @@ from metaeval.errors import InputError
 from metaeval.prose import counted
 
 _SAVE = "Save its rows as CSV, JSON, xlsx or Parquet."
-_UNPACK = "Unpack it first."
 # A kind's name, the bytes that open it, the suffixes that no table has, and the remedy.
 _KINDS = (
     ("an HTML page", rb"\s*<(?i:!doctype html)", ".html .htm", _SAVE),
@@ -28,8 +27,7 @@ _KINDS = (
     ("an R data file", rb"RD[AX][23]\n", ".rds .rdata .rda", _SAVE),
     ("an SPSS, Stata or SAS file", rb"\$FL[23]|<stata_dta>", ".sav .dta .sas7bdat", _SAVE),
     ("an image", rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "", _SAVE),
-    ("compressed with Zstandard", rb"\x28\xb5\x2f\xfd", "", _UNPACK),
-    ("a 7-Zip or RAR archive", rb"7z\xbc\xaf|Rar!\x1a", "", _UNPACK),
+    ("a 7-Zip or RAR archive", rb"7z\xbc\xaf|Rar!\x1a", "", "Unpack it first."),
 )
 
 
@@ -57,9 +55,6 @@ def _has_path(content: Content) -> bool:
     return bool(content.options.records) and records.is_json(content)
 
 
-AT_PATH = Format(Content, _has_path, _read_paths, options=("records",))
-
-
 def _refusal(content: Content) -> str:
     start = content.head.removeprefix(b"\xef\xbb\xbf")
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):
@@ -75,21 +70,13 @@ def _refuse(content: Content, _: Inputs) -> NoReturn:
 
 
 REFUSED = Format(Content, lambda content: bool(_refusal(content)), _refuse)
-
-
+AT_PATH = Format(Content, _has_path, _read_paths, options=("records",))
 ARCHIVE = Format(
-    Content,
-    archives.is_archive,
-    lambda content, inputs: archives.unpack(content, inputs.notes),
-    is_binary=True,
+    Content, archives.is_archive, lambda content, _: archives.unpack(content), is_binary=True
 )
-
-
 PARQUET = Format(
     Content, frames.is_parquet, lambda content, _: [frames.read_parquet(content)], is_binary=True
 )
-
-
 WORKBOOK = Format(
     Content,
     workbook.is_workbook,
@@ -97,11 +84,7 @@ WORKBOOK = Format(
     options=("header", "worksheet"),
     is_binary=True,
 )
-
-
 JSON = Format(Content, records.is_json, lambda content, _: [records.read_json(content)])
-
-
 DELIMITED = Format(
     Content,
     lambda _: True,

@@ -16,7 +16,8 @@ from metaeval.data.read.records import document_of, has_records, records_table
 from metaeval.data.table import Table, as_text, shown, stack
 from metaeval.errors import InputError
 from metaeval.files import unescape_cell
-from metaeval.wording import reading
+from metaeval.findings import notice
+from metaeval.prose import counted
 
 FORMAT = "metaeval rating sheet key"
 VERSION = 1
@@ -151,8 +152,11 @@ def _ratings(table: Table, key: Key) -> Table:
                 "some columns are sorted without the others. Undo that, and sort whole rows."
             )
         if changed:
-            first = int(table.places.numbers[changed[0][0]])
-            table = table.noting(reading.sheet_texts_changed(table.name, len(changed), first))
+            edited = (
+                f"{table.name}: the text of {counted(len(changed), 'candidate')} was changed, "
+                f"first in row {table.places.numbers[changed[0][0]]}. The originals are scored."
+            )
+            table = table.noting(notice("sheet_texts_changed", edited))
     kept = {
         name: cells for name, cells in table.columns.items() if column_names.fold(name) not in SHOWN
     }

@@ -1,43 +1,39 @@
 """The bytes of an input, unpacked within the limit, and the text that they spell."""
 
-import bz2
 import codecs
-import gzip
 import hashlib
 import io
-import lzma
+import math
 import re
 import sys
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
+
+from xopen import xopen
 
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import File
 from metaeval.errors import InputError
-from metaeval.wording import reading
+from metaeval.findings import Finding, mark_quoted, notice
 
+COMPRESSED = r"\.gz|\.bz2|\.xz|\.zst"
 _BLOCK = 1 << 20
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-# How each kind of compressed file starts, and what opens it.
-_PACKED: dict[bytes, Callable[..., Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9]1AY&SY": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-}
-_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
-# Western text has no word of accents alone, and no Ž, Š, ‡ or the like after a small letter.
-_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{4}|[\x80-\xff]{6}|[a-z][\x83\x87-\x8a\x8c\x8e\x9f]")
+# What other code pages look like when they are read as Windows-1252. charset-normalizer lets them
+# pass where few of a file's letters are foreign, as in a table.
+_NOT_WESTERN = re.compile(
+    r"""
+      [À-ÿ]{4} | [^\x00-\x7f]{6} | \b[À-ÖØ-öø-ÿ]{2,3}\b   # Cyrillic, Greek, Chinese and others
+    | [aeiouy]³ | [³¹][a-z] | [a-z]¿[a-z]                 # Polish ł, ą and ż
+    | [ìù][a-z] | õ[^e]                                   # Czech ě and ů, Hungarian ő
+    | [a-z][ƒ‡ˆ‰ŠŒŽŸ]                                     # Mac Roman
+    | ^ï»¿ | \x00                                         # Damaged Unicode
+    """,
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +65,7 @@ class Content:
 
     @property
     def suffix(self) -> str:
-        return Path(re.sub(r"\.(gz|bz2|xz)$", "", self.path.name.lower())).suffix
+        return Path(re.sub(f"({COMPRESSED})$", "", self.path.name.lower())).suffix
 
     def file(self, unit: str, likely_decimal: str | None = None) -> File:
         decimal = self.options.decimal
@@ -79,32 +75,21 @@ class Content:
         with _reading(self.name), self._raw() as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
-    @cached_property
-    def head(self) -> bytes:
-        with self.binary() as stream:
-            return stream.read(1 << 16)
-
-    @property
-    def is_zip(self) -> bool:
-        return self.head.startswith(b"PK\3\4")
-
     def _raw(self) -> io.BufferedReader | io.BytesIO:
-        return self.path.open("rb") if self.held is None else io.BytesIO(self.held)
-
-    @cached_property
-    def _opener(self) -> Callable[..., Any] | None:
-        with self._raw() as raw:
-            start = raw.read(10)
-        return next((opener for mark, opener in _PACKED.items() if re.match(mark, start)), None)
+        if self.held is not None:
+            return io.BytesIO(self.held)
+        file = io.FileIO(self.path)
+        file.name = ""  # xopen would trust a suffix, and a browser may have unpacked the file.
+        return io.BufferedReader(file)
 
     @cached_property
     def size(self) -> int:
         """The bytes that it unpacks to, which are within the limit."""
-        with _reading(self.name), self._raw() as raw:
-            if not self._opener:
+        with _reading(self.name), self._raw() as raw, xopen(raw, "rb", threads=0) as stream:
+            if stream is raw:
                 return raw.seek(0, io.SEEK_END)
             size = 0
-            with self._opener(raw) as stream:
+            with unpacking(f"{self.name} is compressed, and damaged or cut. Fetch it again."):
                 while block := stream.read(_BLOCK):
                     size += len(block)
                     self.check_unpacked(size)
@@ -119,9 +104,21 @@ class Content:
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
-        with _reading(self.name), self._raw() as raw:
-            self.check_unpacked(self.size if self._opener else 0)
-            yield self._opener(raw) if self._opener else raw
+        _ = self.size  # Nothing is read from a file that is damaged or over the limit.
+        with _reading(self.name), self._raw() as raw, xopen(raw, "rb", threads=0) as stream:
+            yield stream
+
+    def read(self, size: int = -1) -> bytes:
+        with self.binary() as stream:
+            return stream.read(size)
+
+    @cached_property
+    def head(self) -> bytes:
+        return self.read(1 << 16)
+
+    @property
+    def is_zip(self) -> bool:
+        return self.head.startswith(b"PK\3\4")
 
     @contextmanager
     def text(self, newline: str | None = None) -> Iterator[IO[str]]:
@@ -132,90 +129,98 @@ class Content:
 
     @cached_property
     def encoding(self) -> str:
-        stated = self._stated_encoding()
-        failure = self._first_undecodable(stated or "utf-8")
-        if failure is None:
-            return stated or "utf-8"
-        if not stated and self._is_western():
-            return "windows-1252"
+        """The one given, or UTF-8. Only a file that is not UTF-8 is held whole and guessed at."""
+        given = _codec(self.options.encoding) if self.options.encoding else None
+        expected = given or "utf-8"
+        if (given or not _is_wide(self.head)) and self._is_text_in(expected):
+            return expected
+        data = self.read()
+        if not given and (guessed := _guess_encoding(data)):
+            return guessed
         raise InputError(
-            f"{self.name}, line {failure}: this is not {(stated or 'UTF-8').upper()} text. Save "
-            "the file as UTF-8, or name its encoding with --encoding (such as cp1251 or shift_jis)."
+            f"{self.name}, line {_undecodable_line(data, expected)}: this is not "
+            f"{expected.upper()} text. Save the file as UTF-8, or name its encoding with "
+            "--encoding (such as cp1251 or shift_jis)."
         )
 
+    def _is_text_in(self, encoding: str) -> bool:
+        with self.binary() as stream:
+            try:
+                for _ in codecs.iterdecode(iter(lambda: stream.read(_BLOCK), b""), encoding):
+                    pass
+            except UnicodeError:
+                return False
+        return True
+
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Finding, ...]:
         """The encoding, where it is a guess, with a word by which to judge it."""
-        if self.is_zip or self.encoding != "windows-1252" or self.options.encoding:
+        if self.is_zip or self.options.encoding or self.encoding != "cp1252":
             return ()
         with self.text() as text:
             line = next(line for line in text if not line.isascii())
         word = re.findall(r"\w{0,15}[^\x00-\x7f]\w{0,15}", line)[0]
-        return (reading.encoding_guessed(self.name, word),)
+        guess = (
+            f"{self.name} is not UTF-8 and was read as Windows-1252, which gives "
+            f"{mark_quoted(word)}. If that is wrong, name the encoding with --encoding."
+        )
+        return (notice("encoding_guessed", guess),)
 
-    def _stated_encoding(self) -> str | None:
-        if self.options.encoding:
-            try:
-                b"\0\0\0\0".decode(self.options.encoding)
-            except (LookupError, ValueError):
-                raise InputError(
-                    f"--encoding {self.options.encoding!r} is unknown. Try utf-8 or cp1252."
-                ) from None
-            return codecs.lookup(self.options.encoding).name
-        if self.head.startswith(codecs.BOM_UTF8):
-            return "utf-8"
-        for mark, encoding in _MARKS.items():
-            if self.head.startswith(mark):
-                return encoding
-        # UTF-16 without a mark: a header's letters have a zero in every second byte.
-        for zeros, encoding in ((self.head[1:8:2], "utf-16-le"), (self.head[0:8:2], "utf-16-be")):
-            if zeros == b"\0\0\0\0":
-                return encoding
+
+def _codec(name: str) -> str:
+    try:
+        b"\0\0\0\0".decode(name)
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding {name!r} is unknown. Try utf-8 or cp1252.") from None
+    return codecs.lookup(name).name
+
+
+def _is_wide(data: bytes) -> bool:
+    """UTF-16 of plain letters is valid UTF-8 too, with a zero in every second byte."""
+    return data[:8].count(0) >= 4
+
+
+def _guess_encoding(data: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
+    # Nearly any bytes are valid UTF-16. There is no threshold, since outputs may well be a mess.
+    unmarked = ["utf_16_le", "utf_16_be"] if _is_wide(data) else ["cp1252"]
+    allowed = ["utf_16", "utf_32", *unmarked]
+    best = from_bytes(data, cp_isolation=allowed, threshold=math.inf).best()
+    if best is None or (best.encoding == "cp1252" and not _is_western(data)):
         return None
+    return codecs.lookup(best.encoding).name
 
-    def _blocks(self) -> Iterator[bytes]:
-        with self.binary() as stream:
-            yield from iter(lambda: stream.read(_BLOCK), b"")
 
-    def _first_undecodable(self, encoding: str) -> int | None:
-        """The number of the first line that is not in this encoding."""
-        decoder = codecs.getincrementaldecoder(encoding)()
-        passed = 0
+def _is_western(data: bytes) -> bool:
+    """Whether Windows-1252 is a fair guess: the file is not damaged UTF-8 or another script."""
+    plain = len(data.decode("ascii", "ignore"))
+    in_utf8 = len(data.decode("utf-8", "ignore").encode()) - plain
+    return in_utf8 < 0.2 * (len(data) - plain) and not _NOT_WESTERN.search(data.decode("cp1252"))
 
-        def line_after(blocks: int) -> int:
-            """Counting lines is slower than decoding, so it waits until one is wanted."""
-            texts = codecs.iterdecode(islice(self._blocks(), blocks), encoding, "replace")
-            return 1 + sum(text.count("\n") for text in texts)
 
-        try:
-            for block in self._blocks():
-                decoder.decode(block)
-                passed += 1
-            decoder.decode(b"", final=True)
-        except UnicodeDecodeError as error:
-            return line_after(passed) + error.object[: error.start].count(b"\n")
-        except UnicodeError:
-            return line_after(passed)
-        return None
+def _undecodable_line(data: bytes, encoding: str) -> int:
+    try:
+        data.decode(encoding)
+    except UnicodeError as error:
+        return data[: getattr(error, "start", 0)].decode(encoding, "ignore").count("\n") + 1
+    return 1
 
-    def _is_western(self) -> bool:
-        """Whether Windows-1252 is a fair guess: the file is not damaged UTF-8 or another script."""
-        if self._first_undecodable("cp1252") is not None:
-            return False
-        accents = in_utf8 = 0
-        for block in self._blocks():
-            if _NOT_WESTERN.search(block) or b"\0" in block:
-                return False
-            accents += len(block) - len(block.decode("ascii", "ignore"))
-            in_utf8 += sum(map(len, _UTF8_CHARACTER.findall(block)))
-        return in_utf8 < 0.2 * accents
+
+@contextmanager
+def unpacking(refusal: str) -> Iterator[None]:
+    """Refuse a file that a library cannot unpack. Each has its own errors, and Rust may panic."""
+    try:
+        yield
+    except (InputError, GeneratorExit, KeyboardInterrupt, MemoryError, SystemExit):
+        raise
+    except BaseException as error:
+        raise InputError(refusal) from error
 
 
 @contextmanager
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"{name} is compressed, and damaged or cut. Fetch it again.") from error
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error

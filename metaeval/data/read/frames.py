@@ -7,7 +7,7 @@ import pandas as pd
 
 from metaeval.data.groups import cells_of
 from metaeval.data.options import ReadOptions
-from metaeval.data.read.content import Content
+from metaeval.data.read.content import Content, unpacking
 from metaeval.data.read.values import Columns
 from metaeval.data.table import File, Locations, Table
 from metaeval.errors import InputError
@@ -89,26 +89,21 @@ def is_parquet(content: Content) -> bool:
 
 
 def read_parquet(content: Content) -> Table:
-    import pyarrow
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetFile
 
-    with content.binary() as stream:
-        try:
-            file = pyarrow.parquet.ParquetFile(stream)
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            content.check_unpacked(sum(group.total_byte_size for group in groups))
-            data = file.read(use_threads=False)
-            return _table(
-                data.column_names,
-                lambda column, start: data.column(column).slice(start, _CHUNK).to_pylist(),
-                Locations.of(content.file("row"), range(1, len(data) + 1)),
-                content.options,
-                "Parquet",
-            )
-        except (pyarrow.ArrowException, OSError, OverflowError, UnicodeError) as error:
-            raise InputError(
-                f"{content.name} is a damaged or cut Parquet file. Save it again."
-            ) from error
+    refusal = f"{content.name} is a damaged or cut Parquet file. Save it again."
+    with content.binary() as stream, unpacking(refusal):
+        file = ParquetFile(stream)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        content.check_unpacked(sum(group.total_byte_size for group in groups))
+        data = file.read(use_threads=False)
+        return _table(
+            data.column_names,
+            lambda column, start: data.column(column).slice(start, _CHUNK).to_pylist(),
+            Locations.of(content.file("row"), range(1, len(data) + 1)),
+            content.options,
+            "Parquet",
+        )
 
 
 def _table(

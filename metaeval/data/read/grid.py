@@ -2,93 +2,98 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, tee
+from typing import NamedTuple
 
 import numpy as np
 
 from metaeval.data.cells import is_number
 from metaeval.data.column_names import count_known, fold, implied_header, is_known, is_own_scores
-from metaeval.data.groups import Cells, map_distinct
+from metaeval.data.groups import Cells, cells_of, map_distinct
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.values import column_name
-from metaeval.data.table import ColumnBuilder, File, Locations, Table, shown
+from metaeval.data.table import File, Locations, Table, shown
 from metaeval.errors import InputError
 from metaeval.files import unescape_cell
-from metaeval.prose import counted, some
-from metaeval.wording import reading
+from metaeval.findings import notice
+from metaeval.prose import counted, some, some_rows
 
 Row = list[str]
 
 HEADER_SEARCH = 50
-_CHUNK = 500
 _TIME_STAMP = re.compile(r"[0-9/.-]{6,10}[ T][0-9]{1,2}:[0-9]{2}")
 # Headers that rows may stop short of: none, a comment, and Mechanical Turk's two for the requester.
 _UNFILLED = re.compile(r"\s*|# .+|Approve|Reject")
 _TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average", "avg")
 
 
-def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
-    """The position of the header: the first of the rows with most names of columns in them."""
+class Header(NamedTuple):
+    """at: the position of its row or, if the file leaves it out, of the first row of data."""
+
+    names: Row
+    at: int
+    is_implied: bool = False
+
+
+def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
+    """The first of the rows with most names of columns in them. Blank rows have no names."""
+    widths = list(map(_filled, rows))
+    if not any(widths):
+        return Header([], 0)
+    wide = next((at for at, width in enumerate(widths) if width > 4), None)
+    if wide is not None and (implied := implied_header(rows[wide])):
+        return Header(implied, wide, is_implied=True)
     # A survey's row may have answers such as "Response A". Its time shows that it is no header.
-    ranks = [
-        (0 if any(map(_TIME_STAMP.match, row)) else count_known(row, options), _filled(row))
-        for row in rows
-    ]
-    if not any(filled for _, filled in ranks):
-        return None
-    widest = max(filled for _, filled in ranks)
-    full = next(at for at, (_, filled) in enumerate(ranks) if filled > widest / 2)
-    best = max(range(len(rows)), key=lambda at: ranks[at])
+    known = [0 if any(map(_TIME_STAMP.match, row)) else count_known(row, options) for row in rows]
+    full = next(at for at, width in enumerate(widths) if width > max(widths) / 2)
+    best = max(range(len(rows)), key=lambda at: (known[at], widths[at]))
     # One familiar word lower down is an answer such as "correct", and not a header.
-    return best if ranks[best][0] >= (2 if best > full else 1) and best != full else full
-
-
-def find_implied_header(rows: Sequence[Row]) -> tuple[int, Row]:
-    """The position of the first row that is no title, and the header that it implies, if any."""
-    at = next((at for at, row in enumerate(rows) if _filled(row) > 4), None)
-    return (0, []) if at is None else (at, implied_header(rows[at]))
+    at = best if known[best] >= (2 if best > full else 1) else full
+    return Header(rows[at], at)
 
 
 def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def read_grid(
-    rows: Iterator[Row],
-    file: File,
-    options: ReadOptions,
-    how: str,
-    by_column: Callable[[int], list[Cells] | None] = lambda width: None,
-) -> Table:
-    """by_column: a faster way, where there is one, to all the rows under the first."""
+def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str) -> Table:
     top = list(islice(rows, HEADER_SEARCH))
-    at = find_header(top, options)
-    if at is None:
+    if not any(map(_filled, top)):
         raise empty_file(file.name)
-    start, implied = find_implied_header(top)
     if options.header:
-        first = next(row for row in top if _filled(row))
-        body, at, start = _Body(_stated_header(first, file, options), file), 0, 0
-    elif implied:
-        body, at = _Body(implied, file), start
+        names = _stated_header(next(filter(_filled, top)), file, options)
+        header = Header(names, 0, is_implied=True)
     else:
-        body, start = _Body(top[at], file), at + 1
-        body.is_survey = options.survey
-    if (at, start) == (0, 1) and (columns := by_column(len(body.header))):
-        return body.finish_from(columns, how)
-    rest = chain(top[start:], rows)
-    number = start + 1
-    while chunk := list(islice(rest, _CHUNK)):
-        body.add(chunk, number)
-        number += len(chunk)
-    if titles := [n for n, row in enumerate(top[:at], 1) if _filled(row)]:
-        return body.finish(how).noting(reading.rows_skipped(file.name, titles, "titles"))
-    return body.finish(how)
+        header = find_header(top, options)
+    start = header.at if header.is_implied else header.at + 1
+    body = _Body(header.names, file)
+    columns = body.read(chain(top[start:], rows), start + 1)
+    named = _named(header.names, columns, file, is_survey=options.survey and not header.is_implied)
+    table = Table(file.name, named, Locations.of(file, body.numbers), how)
+    if _ends_in_totals(table):
+        table = _noting_skipped(table.take(np.arange(len(table) - 1)), body.numbers[-1:], "totals")
+    if body.short:
+        short = (
+            f"{file.name} has {counted(len(body.short), 'row')} with fewer cells than the header, "
+            f"the last being taken as empty: {some(body.short)}."
+        )
+        table = table.noting(notice("rows_short", short))
+    table = _noting_skipped(table, body.skipped, "comments or repeats of the header")
+    titles = [number for number, row in enumerate(top[: header.at], 1) if _filled(row)]
+    return _noting_skipped(table, titles, "titles")
 
 
 def empty_file(name: str) -> InputError:
     return InputError(f"{name} is empty. It needs a header and a row for each candidate.")
+
+
+def _noting_skipped(table: Table, rows: Sequence[int], what: str) -> Table:
+    if not rows:
+        return table
+    return table.noting(
+        notice("rows_skipped", f"{table.name}: skipped {some_rows(rows)} as {what}.")
+    )
 
 
 def _stated_header(first: Row, file: File, options: ReadOptions) -> Row:
@@ -106,36 +111,42 @@ def _stated_header(first: Row, file: File, options: ReadOptions) -> Row:
 
 
 class _Body:
-    """The rows under a header, gathered by column."""
+    """The rows under a header. Those that were kept, padded and skipped are known by number."""
 
     def __init__(self, header: Row, file: File) -> None:
         self.header = header
         self.file = file
-        self.is_survey = False
-        self.builders = [ColumnBuilder() for _ in header]
         self.numbers: list[int] = []
         self.short: list[int] = []
         self.skipped: list[int] = []
 
-    def add(self, rows: list[Row], first_number: int) -> None:
-        numbers: Sequence[int] = range(first_number, first_number + len(rows))
-        regular = set(map(len, rows)) == {len(self.header)}
-        if not regular or not all(row[0].strip() and row[-1] != self.header[-1] for row in rows):
-            kept = [pair for pair in zip(rows, numbers, strict=True) if self._mend(*pair)]
-            rows, numbers = [row for row, _ in kept], [number for _, number in kept]
-        for builder, cells in zip(self.builders, zip(*rows, strict=True), strict=False):
-            builder.extend(cells, len(self.numbers))
-        self.numbers += numbers
+    def read(self, rows: Iterator[Row], first_number: int) -> list[Cells]:
+        """The cells by column, with one copy of each distinct text."""
+        distinct: dict[str, str] = {}
+        cells = chain.from_iterable(self._kept(rows, first_number))
+        grid = cells_of(map(distinct.setdefault, *tee(cells))).reshape(-1, len(self.header))
+        return [column.copy() for column in grid.T]
 
-    def _mend(self, row: Row, number: int) -> bool:
-        """Give a row the header's width, and say whether it holds data."""
-        width = len(self.header)
+    def _kept(self, rows: Iterator[Row], first_number: int) -> Iterator[Row]:
+        width, last = len(self.header), self.header[-1]
+        for number, row in enumerate(rows, first_number):
+            is_ordinary = len(row) == width and row[0].strip() and row[-1] != last
+            if is_ordinary or self._holds_data(row, number):
+                self.numbers.append(number)
+                yield row if len(row) == width else self._fitted(row, number)
+
+    def _holds_data(self, row: Row, number: int) -> bool:
         if not any(map(str.strip, row)):
             return False
-        is_comment = len(row) == 1 < width and row[0].startswith("#")
+        is_comment = len(row) == 1 < len(self.header) and row[0].startswith("#")
         if is_comment or [row[0].lstrip("\ufeff"), *row[1:]] == self.header:
             self.skipped.append(number)
             return False
+        return True
+
+    def _fitted(self, row: Row, number: int) -> Row:
+        """A row with the header's width."""
+        width = len(self.header)
         if _filled(row[width:]):
             raise InputError(
                 f"{self.file.name}, row {number}: {len(row)} cells stand under a header of "
@@ -148,48 +159,28 @@ class _Body:
                 f"{width} cells. Delete the row, or put double quotes around a text of several "
                 "lines."
             )
-        if len(row) < width and not all(map(_UNFILLED.fullmatch, self.header[len(row) :])):
+        if not all(map(_UNFILLED.fullmatch, self.header[len(row) :])):
             self.short.append(number)
-        row[:] = row[:width] + [""] * (width - len(row))
-        return True
+        return row[:width] + [""] * (width - len(row))
 
-    def finish_from(self, columns: list[Cells], how: str) -> Table:
-        """The table of these columns, whose rows all have the header's width."""
-        is_blank = ~map_distinct(str.strip, columns[0]).astype(bool)
-        kept = np.ones(len(is_blank), dtype=bool)
-        for at in np.flatnonzero(is_blank | (columns[-1] == self.header[-1])).tolist():
-            kept[at] = self._mend([cells[at] for cells in columns], at + 2)
-        self.numbers = (np.flatnonzero(kept) + 2).tolist()
-        return self._table([cells[kept] for cells in columns], how)
 
-    def finish(self, how: str) -> Table:
-        return self._table([builder.finish(len(self.numbers)) for builder in self.builders], how)
-
-    def _table(self, columns: list[Cells], how: str) -> Table:
-        names = list(map(column_name, self.header))
-        if self.is_survey:
-            # Forms call each column after its question, and ask the same of every output.
-            times = Counter(names)
-            names = [f"column {at}" if n and times[n] > 1 else n for at, n in enumerate(names, 1)]
-        if is_own_scores(names):
-            names = [unescape_cell(name) for name in names]
-            columns = [map_distinct(unescape_cell, cells) for cells in columns]
-        named = [
-            (name or f"column {position}", cells)
-            for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1)
-            if name or np.any(cells != "")
-        ]
-        _check_distinct([name for name, _ in named], self.file.name)
-        table = Table(self.file.name, dict(named), Locations.of(self.file, self.numbers), how)
-        if _ends_in_totals(table):
-            table = table.take(np.arange(len(table) - 1))
-            table = table.noting(reading.rows_skipped(table.name, self.numbers[-1:], "totals"))
-        if self.short:
-            table = table.noting(reading.rows_short(table.name, self.short))
-        if self.skipped:
-            what = "comments or repeats of the header"
-            table = table.noting(reading.rows_skipped(table.name, self.skipped, what))
-        return table
+def _named(header: Row, columns: list[Cells], file: File, is_survey: bool) -> dict[str, Cells]:
+    """The columns by name, without those that have neither a name nor a cell."""
+    names = list(map(column_name, header))
+    if is_survey:
+        # Forms call each column after its question, and ask the same of every output.
+        times = Counter(names)
+        names = [f"column {at}" if n and times[n] > 1 else n for at, n in enumerate(names, 1)]
+    if is_own_scores(names):
+        names = [unescape_cell(name) for name in names]
+        columns = [map_distinct(unescape_cell, cells) for cells in columns]
+    named = [
+        (name or f"column {position}", cells)
+        for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1)
+        if name or np.any(cells != "")
+    ]
+    _check_distinct([name for name, _ in named], file.name)
+    return dict(named)
 
 
 def _ends_in_totals(table: Table) -> bool:

@@ -192,7 +192,10 @@ def _is_table(value: Any) -> bool:
 
 
 def possible_tables(records: Sequence[Any]) -> list[str]:
-    """For each path, its option, the number of its rows and their columns."""
+    """For each path that the records offer, its option, the number of its rows and their columns.
+
+    These are only offered: none is read unless it is named.
+    """
     offers = []
     for path in islice(_paths(records, ()), _MOST_PATHS):
         rows = [row for _, row in Rows(enumerate(records), parse_path(path))]

@@ -14,7 +14,8 @@ from metaeval.data.read.paths import Rows, has_ids_for_keys, parse_path, possibl
 from metaeval.data.read.values import Columns, too_deep
 from metaeval.data.table import Locations, Table, shown
 from metaeval.errors import InputError
-from metaeval.wording import layout as say
+from metaeval.findings import mark_quoted, notice
+from metaeval.prose import counted
 
 _CHUNK = 500
 _NOT_BRACKETS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++)++', re.S)
@@ -112,9 +113,15 @@ def read_path(content: Content, path: str) -> Table:
         unit, how = ("line", "JSON Lines") if is_json_lines(content) else ("record", "JSON")
         table = numbered_table(iter(rows), content, unit, f"{how}, at {path}")
     if rows.dead_ends:
-        table = table.noting(say.path_ends_early(content.name, path, rows.dead_ends))
+        objects = counted(rows.dead_ends, "object has", "objects have")
+        ended = f"{content.name}: {objects} no row at {path!r}."
+        table = table.noting(notice("path_ends_early", ended))
     if keys := rows.unmatched:
-        table = table.noting(say.keys_unmatched(content.name, path, len(keys), keys[0]))
+        unmatched = (
+            f"{content.name}: left out {counted(len(keys), 'key')} that {path!r} does not fit, "
+            f"such as {mark_quoted(keys[0])}."
+        )
+        table = table.noting(notice("keys_unmatched", unmatched))
     return table
 
 

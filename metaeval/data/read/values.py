@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from metaeval.data.cells import without_surrogates
-from metaeval.data.groups import Cells
-from metaeval.data.table import Cell, ColumnBuilder, are_numbers, as_json
+from metaeval.data.groups import Cells, cells_of, constant
+from metaeval.data.table import Cell, are_numbers, as_json
 from metaeval.errors import InputError
 
 _SEQUENCES = (list, tuple, np.ndarray)
@@ -37,13 +37,37 @@ def scalar_text(value: object) -> str:
     return str(value)
 
 
+class _ColumnBuilder:
+    """Gathers a column piece by piece, and keeps one copy of each distinct cell."""
+
+    def __init__(self) -> None:
+        self._pieces: list[tuple[int, Cells]] = []
+        self._distinct: dict[Cell, Cell] = {}
+        self.end = 0
+
+    def extend(self, cells: Sequence[Cell], start: int) -> None:
+        self._pieces.append((start, cells_of(map(self._distinct.setdefault, cells, cells))))
+        self.end = start + len(cells)
+
+    def finish(self, size: int) -> Cells:
+        """Rows that no piece reached are empty."""
+        column = constant("", size)
+        for start, cells in self._pieces:
+            column[start : start + len(cells)] = cells
+        self._pieces, self._distinct = [], {}
+        return column
+
+
 class Columns:
-    """Gathers values by column. Objects, and lists of them, become columns named `outer.inner`."""
+    """Gathers values by column. Objects, and lists of them, become columns named `outer.inner`.
+
+    pandas.json_normalize does not enter lists, and Arrow refuses a column of texts and lists.
+    """
 
     def __init__(self, place: str, max_nesting: int) -> None:
         self._place = place
         self._max_nesting = max_nesting
-        self._builders: dict[str, ColumnBuilder] = defaultdict(ColumnBuilder)
+        self._builders: dict[str, _ColumnBuilder] = defaultdict(_ColumnBuilder)
         self._texts: dict[str, str] = {}
 
     def add_records(self, records: Sequence[Mapping[str, Any]], start: int) -> None:
@@ -53,7 +77,7 @@ class Columns:
     def add(self, name: str, values: Sequence[Any], start: int) -> None:
         for inner, cells in self._flatten(name, values, 1):
             builder = self._builders[column_name(inner)]
-            if len(builder) > start:
+            if builder.end > start:
                 raise InputError(
                     f"{self._place} has two columns named {column_name(inner)!r}. Rename one."
                 )

@@ -1,33 +1,32 @@
-"""Spreadsheets: xlsx, and the xls and ods files that the same library reads."""
+"""Spreadsheets: xlsx, xls and ods, all read by calamine.
+
+It gives a cell with an error as an empty one, and does not report the merged cells of an ods file.
+Those two things are looked up in the file's XML.
+"""
 
 import io
-import re
-import zipfile
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, iterparse
 
 from metaeval.data.column_names import count_known, require
-from metaeval.data.read.content import Content
+from metaeval.data.read.archives import zip_members, zip_names
+from metaeval.data.read.content import Content, unpacking
 from metaeval.data.read.grid import HEADER_SEARCH, Row, empty_file, read_grid
 from metaeval.data.read.values import scalar_text
 from metaeval.data.table import Table
-from metaeval.errors import InputError
-from metaeval.wording import reading
+from metaeval.findings import mark_quoted, notice
+from metaeval.prose import counted, some
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
-_NO_VALUE = re.compile(
-    rb'<c r="([A-Z]+[0-9]+)"(?:[^>]* t="e"'
-    rb'|(?![^>]* t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>)'
-)
-
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 # The top left and the bottom right cell, each as a row and a column from 0.
-Range = tuple[tuple[int, int], tuple[int, int]]
+_Range = tuple[tuple[int, int], tuple[int, int]]
 
 
 def is_workbook(content: Content) -> bool:
@@ -38,7 +37,12 @@ def is_workbook(content: Content) -> bool:
 def read_workbook(content: Content) -> list[Table]:
     """A table for each worksheet that is asked for, or else for each with known column names."""
     options = content.options
-    grids, notes = _grids(content)
+    with unpacking(
+        f"{content.name} is not a spreadsheet, or is damaged or locked with a password. "
+        "Save it again as xlsx or CSV."
+    ):
+        merged, valueless = _read_xml(content)
+        grids = _grids(content, merged)
     if not grids:
         raise empty_file(content.name)
     known = {
@@ -53,40 +57,38 @@ def read_workbook(content: Content) -> list[Table]:
         if len(chosen) > 1:
             file = replace(file, name=f"{content.name} [{name}]")
         tables.append(read_grid(iter(grids[name]), file, options, f"worksheet {name!r}"))
-    if len(grids) > len(chosen) and not options.worksheet:
-        notes.append(reading.worksheets_chosen(content.name, list(grids), chosen))
-    return [tables[0].noting(*notes), *tables[1:]]
+    if valueless:
+        empty = (
+            f"{content.name} has {counted(len(valueless), 'cell')} with an error such as #DIV/0! "
+            f"or a formula that was never computed, read as empty: {some(valueless)}."
+        )
+        tables[0] = tables[0].noting(notice("cells_without_value", empty))
+    if len(grids) > len(chosen):
+        choice = (
+            f"{content.name} has the worksheets {some(map(mark_quoted, grids))}, of which "
+            f"{some(map(mark_quoted, chosen))} {'was' if len(chosen) == 1 else 'were'} read. "
+            "Choose with --worksheet."
+        )
+        tables[0] = tables[0].noting(notice("worksheets_chosen", choice))
+    return tables
 
 
-def _grids(content: Content) -> tuple[dict[str, list[Row]], list[str]]:
+def _grids(content: Content, merged: Mapping[str, list[_Range]]) -> dict[str, list[Row]]:
+    """The worksheets that are asked for, or else those that are visible and not empty."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with content.binary() as stream:
-        data = stream.read()
-    try:
-        notes = _inspect_archive(data, content) if data.startswith(b"PK") else []
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = [
-            require(name, book.sheet_names, content.name, "worksheet")
-            for name in content.options.worksheet
-        ] or [
-            sheet.name
-            for sheet in book.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-        ]
-        merged = merged_ranges(data)
-        grids = {name: _grid(book.get_sheet_by_name(name), merged[name]) for name in names}
-    except (InputError, KeyboardInterrupt, MemoryError):
-        raise
-    except BaseException as error:  # A panic of the Rust parser is no Exception.
-        raise InputError(
-            f"{content.name} is not a spreadsheet, or is damaged or locked with a password. "
-            "Save it again as xlsx or CSV."
-        ) from error
-    return {name: grid for name, grid in grids.items() if grid or content.options.worksheet}, notes
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content.read()))
+    asked = content.options.worksheet
+    names = [require(name, book.sheet_names, content.name, "worksheet") for name in asked] or [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    grids = {name: _grid(book.get_sheet_by_name(name), merged.get(name, [])) for name in names}
+    return {name: grid for name, grid in grids.items() if grid or asked}
 
 
-def _grid(sheet: "CalamineSheet", merged: list[Range]) -> list[Row]:
+def _grid(sheet: "CalamineSheet", merged: list[_Range]) -> list[Row]:
     rows = [list(map(scalar_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     # A cell that is merged over several rows, such as an item's reference, holds for each of them.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or merged:
@@ -95,27 +97,42 @@ def _grid(sheet: "CalamineSheet", merged: list[Range]) -> list[Row]:
     return rows
 
 
-def _inspect_archive(data: bytes, content: Content) -> list[str]:
-    """Check the unpacked size, and name the cells that the parser would silently give as empty."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        content.check_unpacked(sum(part.file_size for part in archive.filelist))
-        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
-        cells = [cell.decode() for name in sheets for cell in _NO_VALUE.findall(archive.read(name))]
-    return [reading.cells_without_value(content.name, cells)] if cells else []
+def _read_xml(content: Content) -> tuple[dict[str, list[_Range]], list[str]]:
+    """The merged cells of an ods file by worksheet, and the cells of an xlsx that have no value."""
+    merged: dict[str, list[_Range]] = {}
+    valueless: list[str] = []
+    names = zip_names(content)  # An xls file is no archive, and has none.
+    # Every part is unpacked, which holds the whole file to the limit before calamine sees it.
+    for name, part in zip(names, zip_members(content, names), strict=False):
+        if name == "content.xml":
+            merged = _merged_ranges(part.read())
+        elif name.startswith("xl/worksheets/sheet"):
+            valueless += _cells_without_value(part.read())
+    return merged, valueless
 
 
-def merged_ranges(data: bytes) -> dict[str, list[Range]]:
-    """By worksheet. A spreadsheet of another kind has none."""
-    ranges: dict[str, list[Range]] = defaultdict(list)
-    if not data.startswith(b"PK"):
+def _cells_without_value(xml: bytes) -> Iterator[str]:
+    if b"<f" not in xml and b' t="e"' not in xml:  # Parsing takes longer than calamine does.
+        return
+    for _, element in iterparse(io.BytesIO(xml)):
+        if element.tag.endswith("}c"):
+            is_uncomputed = element.find("{*}f") is not None and not element.findtext("{*}v")
+            # A formula that gives an empty text has the type "str".
+            if element.get("t") == "e" or (is_uncomputed and element.get("t") != "str"):
+                yield element.get("r", "?")
+        elif element.tag.endswith("}row"):
+            element.clear()
+
+
+def _merged_ranges(xml: bytes) -> dict[str, list[_Range]]:
+    ranges: dict[str, list[_Range]] = defaultdict(list)
+    if b"spanned" not in xml:
         return ranges
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        xml = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
     sheet, row = "", 0
-    for event, element in iterparse(io.BytesIO(xml), ("start", "end")) if b"spanned" in xml else ():
-        if (event, element.tag) == ("start", f"{_TABLE}table"):
-            sheet, row = element.get(f"{_TABLE}name", ""), 0
-        elif (event, element.tag) == ("end", f"{_TABLE}table-row"):
+    for event, element in iterparse(io.BytesIO(xml), ("start", "end")):
+        if (event, element.tag) == ("start", f"{_ODS}table"):
+            sheet, row = element.get(f"{_ODS}name", ""), 0
+        elif (event, element.tag) == ("end", f"{_ODS}table-row"):
             column = 0
             for cell in element:
                 rows, columns = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
@@ -128,4 +145,4 @@ def merged_ranges(data: bytes) -> dict[str, list[Range]]:
 
 
 def _count(element: Element, what: str) -> int:
-    return int(element.get(f"{_TABLE}number-{what}", 1))
+    return int(element.get(f"{_ODS}number-{what}", 1))

@@ -1,5 +1,3 @@
-"""Blind rating sheets: drawn and written, then read back once they are filled in."""
+"""Blind rating sheets: drawn and written, and then their ratings set among all the outputs."""
 
-from metaeval.data.sheets.writing import write_rating_sheet
-
-__all__ = ["write_rating_sheet"]
+from metaeval.data.sheets.writing import write_rating_sheet as write_rating_sheet  # TEMPORARY

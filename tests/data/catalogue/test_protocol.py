@@ -7,7 +7,7 @@ from metaeval.errors import InputError
 from metaeval.study.request import Request
 from tests.data.helpers import load
 
-pytestmark = pytest.mark.usefixtures("data_folder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("data_folder")]
 
 SET = "usr-personachat"
 SELECTIONS = {
@@ -34,7 +34,7 @@ def test_an_option_that_cannot_act_is_refused(option):
 def test_a_selection_changes_the_protocol(option):
     assert load(SET).origin.protocol == entries()[SET].protocol
     protocol = load(SET, **{option: SELECTIONS[option]}).origin.protocol
-    assert (protocol.code, protocol.fields["options"]) == ("protocol_changed", [option])
+    assert f"changes the protocol of {SET} by setting {option}, so" in protocol
 
 
 @pytest.mark.parametrize("name", ["summeval", "thumb", SET])
@@ -44,7 +44,7 @@ def test_a_selection_changes_the_protocol(option):
 )
 def test_an_option_that_overrides_the_protocol_is_named_in_its_place(name, option):
     dataset, _ = Request.of(name, option | {"draws": 9}, "run").load()
-    assert dataset.origin.protocol.fields == {"name": name, "options": list(option)}
+    assert f"protocol of {name} by setting {next(iter(option))}, so" in dataset.origin.protocol
 
 
 def test_options_that_repeat_the_protocol_keep_it():
@@ -55,7 +55,7 @@ def test_options_that_repeat_the_protocol_keep_it():
 @pytest.mark.parametrize("option", [{"coefficients": "tau_like"}, {"focus": "rouge1"}])
 def test_an_option_that_the_protocol_leaves_at_its_default_changes_it_too(option):
     dataset, _ = Request.of("pascal50s", option, "run").load()
-    assert dataset.origin.protocol.fields["options"] == list(option)
+    assert f"by setting {next(iter(option))}, so" in dataset.origin.protocol
 
 
 @pytest.mark.parametrize("command", ["probe", "estimate"])
@@ -67,5 +67,5 @@ def test_joined_ratings_are_not_under_the_set_s_protocol_or_credit():
     ids = load(SET).candidates[["item", "system"]]
     assert load(SET, ids.assign(mine=1)).origin.protocol == entries()[SET].protocol
     origin = load(SET, ids.assign(rating=1)).origin
-    assert origin.protocol.code == "protocol_changed"
+    assert "changes the protocol" in origin.protocol
     assert origin.credit.removeprefix(entries()[SET].credit)

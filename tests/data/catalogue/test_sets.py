@@ -63,6 +63,7 @@ def test_a_card_gives_credit_and_pins_every_file(name):
 
 
 @pytest.mark.parametrize("name", COUNTS)
+@pytest.mark.slow
 def test_a_set_is_read_whole(name, data_folder):
     dataset = load_entry(name)
     candidates, ratings = dataset.candidates, dataset.ratings
@@ -82,6 +83,7 @@ def test_a_set_is_read_whole(name, data_folder):
     assert len(dataset.origin.hashes) == len(entries()[name].files)
 
 
+@pytest.mark.slow
 def test_flickr8k_cf_keeps_the_references_that_the_protocol_keeps(expected_folder):
     expected = pd.read_csv(expected_folder / "flickr8k-cf.csv.gz")
     dataset = load_entry("flickr8k-cf")
@@ -89,12 +91,14 @@ def test_flickr8k_cf_keeps_the_references_that_the_protocol_keeps(expected_folde
     assert dataset.candidates["references"].map(len).tolist() == expected["n_refs"].tolist()
 
 
+@pytest.mark.slow
 def test_flickr8k_cf_votes_average_to_the_published_share(data_folder):
     path = data_folder / "flickr8k" / "CrowdFlowerAnnotations.txt"
     shares = pd.read_csv(path, sep="\t", header=None)[2]
     np.testing.assert_allclose(pooled(load_entry("flickr8k-cf"), "rating"), shares, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_the_median_vote_of_nq301_is_its_final_verdict(data_folder):
     rows = pd.read_csv(data_folder / "nq301" / "NQ301_human.tsv", sep="\t", quoting=csv.QUOTE_NONE)
     dataset = load_entry("nq301")
@@ -103,6 +107,7 @@ def test_the_median_vote_of_nq301_is_its_final_verdict(data_folder):
 
 
 @pytest.mark.parametrize("language", ["en", "ru"])
+@pytest.mark.slow
 def test_webnlg_workers_average_to_the_ratings_of_an_independent_copy(language, data_folder):
     lines = (data_folder / "webnlg2020" / f"webnlg2020.{language}.metrics.jsonl").read_bytes()
     rows = map(json.loads, lines.splitlines())
@@ -114,6 +119,7 @@ def test_webnlg_workers_average_to_the_ratings_of_an_independent_copy(language, 
         np.testing.assert_allclose(pooled(dataset, dimension), expected, atol=1e-9)
 
 
+@pytest.mark.slow
 def test_the_unilm_half_of_marco_is_the_file_behind_the_published_table(data_folder):
     published = pd.read_csv(data_folder / "kpqa" / "marco_unilm.csv")
     dataset = load_entry("kpqa-marco")
@@ -123,6 +129,7 @@ def test_the_unilm_half_of_marco_is_the_file_behind_the_published_table(data_fol
     np.testing.assert_allclose(pooled(dataset, "correctness")[unilm], published["scores"])
 
 
+@pytest.mark.slow
 def test_summeval_says_when_it_reads_the_assembled_copy(data_folder):
     dataset = load_entry("summeval")
     assembled = "summeval_16_systems.jsonl" in dataset.origin.hashes

@@ -167,6 +167,7 @@ def test_an_unknown_severity_is_not_weighed_by_guess(write):
 
 
 @pytest.mark.parametrize(("pair", "translations"), [("ende", 7406), ("zhen", 7935)])
+@pytest.mark.slow
 def test_every_published_mqm_segment_score(data_folder, pair, translations):
     path, options = data_folder / "wmt21-ted-mqm" / f"mqm_ted_{pair}.tsv", ReadOptions()
     ours = sum_errors(read_delimited(Content.of(path, options)), options).columns

@@ -13,7 +13,7 @@ from tests.data.formats.samples import (
     inspect_log,
     inspect_sample,
 )
-from tests.data.helpers import column, load, noted, ratings
+from tests.data.helpers import column, load, notes, ratings
 
 TIME = "2026-01-21T03-44-18.4"
 
@@ -38,7 +38,7 @@ def test_one_filter_is_read_and_a_score_is_no_rating(write):
     name = write("a.jsonl", [harness_line(0, "[invalid]", "strict"), harness_line(0, "4", "loose")])
     dataset = load(name)
     assert (column(dataset, "candidate"), dataset.dimensions) == (["[invalid]"], [])
-    assert noted(dataset, "filter_chosen")["present"] == ["strict", "loose"]
+    assert "filters strict, loose, of which strict was read" in notes(dataset)
     assert column(load(name, where={"filter": "loose"}), "candidate") == ["4"]
     assert column(load(name, exclude={"filter": "strict"}), "candidate") == ["4"]
 
@@ -47,7 +47,7 @@ def test_tasks_keep_their_documents_apart(write):
     write(f"results_{TIME}.json", harness_results("m", version="0.9.0"))
     dataset = load(*(write(f"samples_{t}_{TIME}.jsonl", [harness_line(0, "4")]) for t in "ab"))
     assert column(dataset, "item") == ["a/0", "b/0"]
-    assert noted(dataset, "unknown_version")["version"] == "0.9.0"
+    assert "is in version 0.9.0 of its format" in notes(dataset)
 
 
 def test_likelihoods_are_no_text(write):
@@ -79,16 +79,16 @@ def test_an_inspect_log(write, pack):
     assert dataset.candidates.iloc[0].tolist() == [0, "1", "small", "four", "Sum?", ("4",)]
     assert dataset.candidates.iloc[1].tolist() == [1, "2", "small", "5", "Sum 2?", ("4", "four")]
     assert dataset.numbers("match").tolist() == [1, 0.5, 0]
-    assert noted(dataset, "left_out")["counts"] == {"failed": 1}
-    assert noted(dataset, "unknown_version") is noted(dataset, "run_unfinished") is None
+    assert "left out 1 failed sample." in notes(dataset)
+    assert not {"unknown_version", "run_unfinished"} & {note.code for note in dataset.notes}
 
 
 def test_inspect_epochs_version_and_status(write):
     runs = inspect_sample(1, "4"), inspect_sample(1, "5", "I", epoch=2)
     dataset = load(write("a.json", inspect_log(*runs, version=3, status="cancelled")))
     assert (column(dataset, "item"), dataset.labels("epoch")) == (["1", "1"], ["1", "2"])
-    assert noted(dataset, "unknown_version")["version"] == "3"
-    assert noted(dataset, "run_unfinished")
+    assert "is in version 3 of its format" in notes(dataset)
+    assert "did not finish" in notes(dataset)
     with pytest.raises(InputError, match="without samples"):
         load(write("a.json", inspect_log()))
     with pytest.raises(InputError, match=r"a\.json, record 1 .* has no 'input'"):
@@ -133,7 +133,7 @@ def test_a_batch_alone_holds_outputs(replies):
         ["3", "1", "2"],
         {"judge-1"},
     )
-    assert noted(dataset, "left_out")["counts"] == {"failed": 3}
+    assert "left out 3 failed requests." in notes(dataset)
 
 
 @pytest.mark.parametrize(
@@ -144,6 +144,7 @@ def test_a_batch_alone_holds_outputs(replies):
         ("lm_eval", 10, "exact_match", 0),
     ],
 )
+@pytest.mark.slow
 def test_real_logs(data_folder, name, size, score, mean):
     dataset = load(data_folder / "exports" / name)
     assert (len(dataset), dataset.dimensions) == (size, [])

@@ -7,7 +7,7 @@ import pytest
 
 from metaeval.errors import InputError
 from tests.data.formats.samples import CASES, agreement, annotation, control, qualtrics, task
-from tests.data.helpers import column, lines, load, noted, ratings, values
+from tests.data.helpers import column, lines, load, notes, ratings, values
 
 TEXTS = "id,candidate\nt0,one\nt1,two\n"
 
@@ -74,8 +74,8 @@ def test_label_studio_ratings_choices_and_predictions(tasks):
         (1, "stars", "8", 2),
     ]
     assert dataset.labels("v1_stars") == ["2", "", ""]
-    assert noted(dataset, "left_out")["counts"] == {"cancelled": 1, "draft": 1}
-    assert noted(dataset, "questions_without_order")["questions"] == ["kind"]
+    assert "left out 1 draft annotation and 1 cancelled annotation." in notes(dataset)
+    assert "the answers to 'kind' have no known order" in notes(dataset)
     assert values(load(tasks, rating="kind", scale=["Gap", "Slip"])) == [2, 1]
 
 
@@ -139,7 +139,9 @@ def test_qualtrics_counts_only_finished_and_real_responses(write, import_ids):
     dataset = load(*files)
     found = [(position, who, value) for position, _, who, value in ratings(dataset)]
     assert found == [(0, "R_0", 1), (1, "R_0", 2), (1, "R_5", 4)]
-    assert noted(dataset, "left_out")["counts"] == {"preview": 2, "spam": 1, "unfinished": 1}
+    assert "left out 2 preview responses, 1 spam response and 1 unfinished response." in notes(
+        dataset
+    )
     assert not {"IPAddress", "RecipientEmail"} & set(dataset.extra)
     assert sorted(values(load(*files, where={"Finished": ["True", "1", "0"]}))) == [1, 2, 3, 4]
 
@@ -160,7 +162,7 @@ def test_argilla_counts_only_submitted_responses(write, options, saved_as):
     assert dataset.dimensions == [options.get("rating", "fluency")]
     assert values(dataset) == [given[0] for given in records["fluency.responses"]]
     assert set(dataset.ratings["rater"]) == {"u1"}
-    assert noted(dataset, "left_out")["counts"] == {"draft": len(records)}
+    assert f"left out {len(records)} draft responses." in notes(dataset)
     assert set(dataset.numbers("fluency.suggestion")) == {3}
 
 
@@ -201,6 +203,7 @@ def test_judge_bench_pairs_are_votes(write):
     assert votes(dataset) == [("A.", "B.", "", -1), ("A.", "B.", "", 1)]
 
 
+@pytest.mark.slow
 def test_the_recipes_of_judge_bench(data_folder):
     dataset = load(data_folder / "exports" / "judge_bench_recipes.json")
     assert len(dataset) == 52
@@ -219,7 +222,7 @@ def test_argilla_s_nested_export_is_read_with_a_warning_about_drafts(write):
     assert ratings(dataset) == [(0, "wit", "p", 4), (0, "wit", "q", 2)]
     assert (column(dataset, "candidate"), column(dataset, "system")) == (["a", "b"], ["s", "s"])
     assert dataset.numbers("wit.suggestion").tolist() == [3, 3]
-    assert noted(dataset, "drafts_unmarked")
+    assert "does not say which responses were submitted" in notes(dataset)
 
 
 @pytest.mark.parametrize(

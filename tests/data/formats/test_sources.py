@@ -1,6 +1,7 @@
 """The field's formats follow the rules of the tools that define them."""
 
 import json
+import re
 import tarfile
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 
 from metaeval.errors import InputError
 from tests.data.formats.samples import CASES
-from tests.data.helpers import column, load, noted, values
+from tests.data.helpers import column, load, notes, values
 
 HEADER = "system doc docSegId globalSegId rater source target category severity metadata"
 
@@ -41,11 +42,7 @@ def test_mqm_rows_that_are_no_persons_rating(write):
     checks = [("p", "planted", "Found\tHOTW-test"), ("", "x", "\t"), ("AutoMQM-1", "x", "a\tMajor")]
     dataset = load(write("a.tsv", marot(*checks, ("p", "x", "Other\tMinor"))))
     assert (column(dataset, "candidate"), values(dataset)) == (["x"], [1])
-    assert noted(dataset, "left_out")["counts"] == {
-        "attention-check": 1,
-        "AutoMQM": 1,
-        "unrated": 1,
-    }
+    assert "left out 1 attention-check row, 1 AutoMQM row and 1 unrated row." in notes(dataset)
 
 
 def test_mqm_segments_are_places_in_documents():
@@ -53,6 +50,7 @@ def test_mqm_segments_are_places_in_documents():
     assert values(load(CASES / "mqm_critical.tsv")) == [5]
 
 
+@pytest.mark.slow
 def test_googles_own_scores_for_2023(data_folder):
     path = data_folder / "exports" / "mqm_2023_ende.tsv.tar.gz"
     with tarfile.open(path) as archive:
@@ -65,7 +63,7 @@ def test_googles_own_scores_for_2023(data_folder):
     ours = dataset.ratings.groupby("candidate")["value"].mean().set_axis(keys)
     assert len(expected) == 728
     assert ours[list(expected)].tolist() == pytest.approx(list(expected.values()), abs=1e-9)
-    assert noted(dataset, "left_out")["counts"] == {"attention-check": 245}
+    assert "left out 245 attention-check rows." in notes(dataset)
 
 
 def test_mt_metrics_eval_in_json_lines():
@@ -78,22 +76,23 @@ def test_a_translation_that_was_not_supplied_is_missing():
     dataset = load(CASES / "mtme_missing")
     assert column(dataset, "candidate") == ["Ein Hund", "Ein Haus", "Der Hund", "Die Katze"]
     assert (column(dataset, "references")[1], values(dataset)) == ((), [-1, -1, -5])
-    counted = {n.fields["noun"]: n.fields["counts"] for n in dataset.notes if n.code == "left_out"}
-    assert counted == {"translation": {"missing": 2}, "reference": {"missing": 1}}
+    assert "left out 2 missing translations." in notes(dataset)
+    assert "left out 1 missing reference." in notes(dataset)
 
 
 def test_the_outliers_of_wmt_are_named(write):
     for system in ("M2M100_1.2B-B4", "other"):
         write(f"wmt22/system-outputs/en-de/{system}.txt", "a\n")
-    (outlier,) = noted(load("wmt22"), "outlier_systems")["systems"]
+    (outlier,) = re.findall(r"--exclude system=(\S+)\.", notes(load("wmt22")))
     dataset = load("wmt22", exclude={"system": outlier})
-    assert (column(dataset, "system"), noted(dataset, "outlier_systems")) == (["other"], None)
+    assert column(dataset, "system") == ["other"]
+    assert "WMT" not in notes(dataset)
 
 
 def test_vizwiz_captions_that_its_scorer_drops():
     dataset = load(CASES / "vizwiz_captions.json", CASES / "vizwiz_captions_res.json")
     assert column(dataset, "references")[0] == ("a can of soup on a table",)
-    assert noted(dataset, "left_out")["counts"] == {"rejected": 1, "precanned": 2}
+    assert "left out 1 rejected caption and 2 precanned captions." in notes(dataset)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +104,7 @@ def test_vizwiz_captions_that_its_scorer_drops():
         ("a.yaml", "- candidate: a", "YAML"),
         ("a.dat", b"\x80\x04K\x01.", "pickle"),
         ("a.db", b"SQLite format 3\0", "SQLite"),
-        ("a.jsonl.zst", b"\x28\xb5\x2f\xfd", "Zstandard"),
+        ("a.7z", b"7z\xbc\xaf", "7-Zip"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

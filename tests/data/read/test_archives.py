@@ -1,12 +1,14 @@
 import bz2
+import gzip
 import lzma
 from functools import partial
 
+import pyarrow
 import pytest
 
 from metaeval.errors import InputError
 from tests.data.formats.samples import CASES, tarred, zipped
-from tests.data.helpers import column, load, noted, values
+from tests.data.helpers import column, load, notes, values
 
 RATINGS = "item,candidate,rating\n1,a,4\n2,b,5\n"
 PACKS = {
@@ -24,7 +26,7 @@ def test_the_tables_of_an_archive_are_inputs(write, name):
     dataset = load(write(name, PACKS[name](files | clutter)))
     assert (dataset.name, values(dataset)) == ("a", [4, 5])
     assert column(dataset, "references") == [("x",), ("y",)]
-    assert noted(dataset, "archive_read")["skipped"] == ["d/run.log"]
+    assert "were read, and not d/run.log." in notes(dataset)
     assert list(dataset.origin.hashes) == [name]
 
 
@@ -64,9 +66,24 @@ def test_a_fault_in_an_archive_is_named(write, data, problem):
         load(write("a.zip", data))
 
 
-@pytest.mark.parametrize(("suffix", "module"), [("bz2", bz2), ("xz", lzma)])
-def test_other_compressions(write, suffix, module):
-    assert values(load(write(f"a.csv.{suffix}", module.compress(RATINGS.encode())))) == [4, 5]
+COMPRESSORS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": partial(pyarrow.compress, codec="zstd", asbytes=True),
+}
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_compression_is_known_by_content_and_held_to_the_limit(write, suffix):
+    packed = COMPRESSORS[suffix](RATINGS.encode())
+    for name, data in [(f"a.csv.{suffix}", packed), ("a.csv", packed), (f"a.{suffix}", RATINGS)]:
+        assert values(load(write(name, data))) == [4, 5]
+    for damaged in (packed[:-6], packed[:20] + bytes(30)):
+        with pytest.raises(InputError, match="damaged or cut"):
+            load(write("a.csv", damaged))
+    with pytest.raises(InputError, match="more than 1 MB"):
+        load(write("a.csv", COMPRESSORS[suffix](b"\n" * 1_100_000)), max_unpacked_mb=1)
 
 
 def test_a_merged_cell_of_an_ods_file_holds_for_each_row():

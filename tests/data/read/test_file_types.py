@@ -141,13 +141,57 @@ def test_a_guessed_encoding_is_shown(write):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"), [("привет", "cp1251"), ("こんにちは", "shift_jis"), ("café", "mac_roman")]
+    ("text", "encoding"),
+    [
+        ("привет", "cp1251"),
+        ("да", "cp1251"),
+        ("да", "koi8_r"),
+        ("był", "cp1250"),
+        ("děkuji", "cp1250"),
+        ("megfelelő", "cp1250"),
+        ("こんにちは", "shift_jis"),
+        ("café", "mac_roman"),
+    ],
 )
 def test_another_encoding_is_not_guessed(write, text, encoding):
     write("a.csv", f"candidate,rating\n{text},1\n".encode(encoding))
     with pytest.raises(InputError, match=r"a\.csv, line 2.*--encoding"):
         load("a.csv")
     assert column(load("a.csv", encoding=encoding), "candidate") == [text]
+
+
+@pytest.mark.parametrize(
+    "text", ["é", "¿Qué año?", "Größe “x”", "10 m³ à £5", "ações", "où è così"]
+)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_western_and_unicode_text_needs_no_option(write, text, encoding):
+    rows = "".join(f"{n},{text}\n" for n in range(40))
+    dataset = load(write("a.csv", f"item,candidate\n{rows}".encode(encoding)))
+    assert column(dataset, "candidate") == [text] * 40
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+def test_utf16_that_was_cut_is_not_read_as_something_else(write, encoding):
+    with pytest.raises(InputError, match="--encoding"):
+        load(write("a.csv", "candidate,rating\na,1\n".encode(encoding)[:-1]))
+
+
+@pytest.mark.parametrize("delimiter", ",\t;|")
+def test_the_delimiter_of_a_file_without_a_header_is_found(write, delimiter):
+    write("a.csv", delimited(COMMAS[1:], delimiter=delimiter))
+    assert_is_the_clean_table(load("a.csv", header=HEADER))
+
+
+def test_a_header_s_names_outweigh_the_punctuation_of_the_texts(write):
+    write("a.csv", "candidate\nfirst; second\nthird; fourth\n")
+    assert column(load("a.csv"), "candidate") == ["first; second", "third; fourth"]
+    write("a.txt", "candidate\treference\n" + "Yes, I did, sir.\tNo, never, sir.\n" * 2)
+    assert column(load("a.txt"), "references")[0] == ("No, never, sir.",)
+
+
+def test_texts_that_differ_only_after_a_nul_stay_apart(write):
+    dataset = load(write("a.csv", "item,candidate,rating\na\0x,a,1\na\0y,a,2\n"))
+    assert column(dataset, "item") == ["a\0x", "a\0y"]
 
 
 def test_one_bad_byte_does_not_turn_utf8_into_windows_1252(write):

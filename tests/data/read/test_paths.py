@@ -8,7 +8,7 @@ import pytest
 from metaeval.data.description import describe_other_tables
 from metaeval.data.options import ReadOptions
 from metaeval.errors import InputError
-from tests.data.helpers import CASES, column, correlation, lines, load, noted, ratings
+from tests.data.helpers import CASES, column, correlation, lines, load, notes, ratings
 
 
 def offered(text):
@@ -54,7 +54,7 @@ def test_a_path_that_check_lists_reads_the_file(file, options, sizes, length):
 
 def test_one_question_s_texts_are_not_set_against_another_s_ratings():
     file = CASES / "systems_as_keys.jsonl"
-    assert noted(load(file), "nested_texts")
+    assert "nested_texts" in [note.code for note in load(file).notes]
     with pytest.raises(InputError, match="--records"):
         load(file, system_columns=["questions.0.small", "questions.0.large"])
 
@@ -122,6 +122,6 @@ def test_a_path_that_cannot_work_is_refused(write, paths):
 
 def test_records_that_a_path_does_not_reach_are_counted(write):
     write("a.jsonl", [{"rows": [{"output": "a"}]}, {"rows": []}, {"Rows": [{"output": "b"}]}])
-    assert noted(load("a.jsonl", records="rows"), "path_ends_early")["count"] == 2
+    assert "2 objects have no row" in notes(load("a.jsonl", records="rows"))
     write("b.json", {"p": {"1__s": 1, "2_s": 2}})
-    assert noted(load("b.json", records="{rater}.{item}__{system}"), "keys_unmatched")["count"] == 1
+    assert "left out 1 key" in notes(load("b.json", records="{rater}.{item}__{system}"))

@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from metaeval.data.sheets import write_rating_sheet
+from metaeval.data.sheets.writing import write_rating_sheet
 from metaeval.errors import InputError
 from tests.data.helpers import column, lines, load, notes, values
 
