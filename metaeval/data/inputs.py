@@ -1,17 +1,16 @@
-"""Files and DataFrames to a `Dataset`. The first format that detects an input reads it."""
+"""Files and DataFrames to tables. The first format that detects an input reads it."""
 
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from metaeval.data.assembly.assemble import assemble
-from metaeval.data.dataset import Dataset, Origin
+from metaeval.data.dataset import Origin
 from metaeval.data.formats import (
     argilla,
     batch,
@@ -29,9 +28,7 @@ from metaeval.data.formats import (
     vqa,
 )
 from metaeval.data.formats.base import Format, Inputs
-from metaeval.data.joined_ids import add_joined_ids
 from metaeval.data.options import ReadOptions
-from metaeval.data.privacy import hide_people
 from metaeval.data.read.content import COMPRESSED, Content
 from metaeval.data.read.frames import read_frame
 from metaeval.data.table import Table
@@ -78,15 +75,6 @@ class Files:
     notes: tuple[Finding, ...]
     origin: Origin
 
-    def assembled(self) -> Dataset:
-        dataset = assemble(self.name, self.tables, self.options)
-        notes = (*self.notes, *dataset.notes)
-        return hide_people(replace(dataset, notes=notes, origin=self.origin), self.options)
-
-
-def read_inputs(given: Sequence[str | Path | pd.DataFrame], options: ReadOptions) -> Dataset:
-    return read_files(given, options).assembled()
-
 
 def read_files(given: Sequence[str | Path | pd.DataFrame], options: ReadOptions) -> Files:
     with ThreadPoolExecutor(1) as hasher:
@@ -108,7 +96,6 @@ def _read_all(inputs: Inputs, options: ReadOptions) -> Files:
     tables: Sequence[Table] = [one for one in inputs.found if isinstance(one, Table)]
     for format_ in dict.fromkeys(used):
         tables = format_.finish(tables, inputs) if format_.finish else tables
-    tables = add_joined_ids(tables, inputs)
     name = _name(inputs.paths[0]) if inputs.paths else "dataframe"
     task = next((format_.task for format_ in used if format_.task), "")
     hashes = {name: digest.result() for name, digest in inputs.hashes.items()}

@@ -15,8 +15,8 @@ from metaeval.data.catalogue.entry import (
     read_json,
 )
 from metaeval.data.dataset import Dataset, Reading
+from metaeval.data.grades import RowCells
 from metaeval.data.groups import cells_of
-from metaeval.data.replies.rows import RowCells
 from metaeval.data.table import Column, File, Locations
 
 _ROOT = "princeton-nlp/LLMBar/900616bff90b6c6c8e1681f7d079250637c55992/Dataset/LLMBar"

@@ -5,12 +5,12 @@ from functools import partial
 
 from metaeval.data.catalogue.entry import Entry, Paths, pinned
 from metaeval.data.dataset import Dataset, Reading
-from metaeval.data.inputs import read_inputs
+from metaeval.data.load import load_inputs
 from metaeval.data.options import ReadOptions
 
 
 def _read(file: str, reference: str, paths: Paths) -> Dataset:
-    read = read_inputs([paths[file]], ReadOptions(reference=(reference,), quoting="none"))
+    read = load_inputs([paths[file]], ReadOptions(reference=(reference,), quoting="none"))
     return replace(read, reading=Reading())
 
 

@@ -2,7 +2,7 @@
 
 from metaeval.data.catalogue.entry import Entry, Paths, RemoteFile, pinned
 from metaeval.data.dataset import Dataset
-from metaeval.data.inputs import read_inputs
+from metaeval.data.load import load_inputs
 from metaeval.data.options import ReadOptions
 
 _ANSWERS = (
@@ -15,7 +15,7 @@ _SYSTEMS = {
 
 
 def _read(paths: Paths) -> Dataset:
-    read = read_inputs(list(paths.values()), ReadOptions())
+    read = load_inputs(list(paths.values()), ReadOptions())
     # The photographs are not among the files.
     candidates = read.candidates.drop(columns="image", errors="ignore")
     return Dataset("", candidates, extra=read.extra[["answer_type"]])

@@ -10,10 +10,10 @@ import numpy as np
 
 from metaeval.arrays import Bools
 from metaeval.data import column_names
-from metaeval.data.assembly.stacking import file_labels
 from metaeval.data.formats import common
 from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.formats.common import Record
+from metaeval.data.layout.stacking import file_labels
 from metaeval.data.read.content import Content
 from metaeval.data.table import Table, stack
 from metaeval.findings import notice

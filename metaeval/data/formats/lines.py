@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from metaeval.data import column_names
-from metaeval.data.assembly.stacking import file_labels
 from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.groups import Cells, cells_of, constant
+from metaeval.data.layout.stacking import file_labels
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.content import Content
 from metaeval.data.read.delimited import has_header, read_delimited

@@ -12,10 +12,10 @@ import numpy as np
 from metaeval.arrays import Floats
 from metaeval.data import column_names
 from metaeval.data.cells import to_numbers
-from metaeval.data.filters import filters_of
 from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.formats.common import choose_references, noting_left_out
 from metaeval.data.groups import Cells, cells_of, determines, firsts, group, map_distinct
+from metaeval.data.layout.filter import filters_of
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, as_text, shown, stack
 from metaeval.errors import InputError

@@ -11,8 +11,8 @@ from metaeval.data.dataset import Dataset
 from metaeval.data.formats.rating_sheet import ID, KEY_SUFFIX
 from metaeval.data.groups import group, occurrence
 from metaeval.data.inputs import read_files
-from metaeval.data.load import Input, Source, list_inputs, load_dataset
 from metaeval.data.options import ReadOptions
+from metaeval.data.sources import Input, Source, list_inputs, load_dataset
 from metaeval.errors import InputError
 from metaeval.progress import Progress
 from metaeval.prose import in_prose, quoted
