@@ -2,6 +2,7 @@
 
 import json
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice
@@ -161,7 +162,7 @@ def numbered_table(
     numbered: Iterator[tuple[int, Any]], content: Content, unit: str, how: str
 ) -> Table:
     columns = Columns(content.name, content.options.max_nesting)
-    numbers: list[int] = []
+    numbers = array("q")
     while chunk := list(islice(numbered, _CHUNK)):
         for number, record in chunk:
             if not isinstance(record, dict):
@@ -170,7 +171,7 @@ def numbered_table(
                     'like {"candidate": "...", "references": ["..."]}.'
                 )
         columns.add_records([record for _, record in chunk], len(numbers))
-        numbers += [number for number, _ in chunk]
+        numbers.extend(number for number, _ in chunk)
     places = Locations.of(content.file(unit), numbers)
     return Table(content.name, columns.finish(len(numbers)), places, how, content.notes)
 
