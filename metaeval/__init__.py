@@ -12,15 +12,7 @@ from metaeval.version import __version__
 if TYPE_CHECKING:
     from metaeval.data.dataset import Dataset
     from metaeval.metrics.plugins import metric
-    from metaeval.study.api import (
-        estimate,
-        evaluate,
-        probe,
-        run,
-        sample,
-        score,
-        score_systems,
-    )
+    from metaeval.study.api import estimate, evaluate, probe, run, sample, score, score_systems
     from metaeval.study.direct import correlate, score_text
     from metaeval.study.loading import load
     from metaeval.study.results.results import Results

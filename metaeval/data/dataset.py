@@ -65,8 +65,6 @@ class Reading:
     pseudonyms: Mapping[str, str] = field(default_factory=dict)
     suite_notes: tuple[Finding, ...] = ()
 
-    stand_ins = property(lambda self: self.pseudonyms)  # TEMPORARY
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:

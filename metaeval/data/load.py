@@ -56,11 +56,3 @@ def _attach_all(dataset: Dataset, parts: Division) -> Dataset:
     for table, options in parts.attached:
         dataset = attach(dataset, table, options)
     return select(dataset, parts.selection)
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]  # TEMPORARY
-    if name not in ("Input", "Source", "is_catalogue_name", "list_inputs", "load_dataset"):
-        raise AttributeError(name)
-    from metaeval.data import sources
-
-    return getattr(sources, name)

@@ -169,11 +169,3 @@ def with_pseudonyms(value: Any, pseudonyms: Mapping[str, str]) -> Any:
         if name in value and _has_person(name):
             value = value.replace(name, pseudonyms[name])
     return value
-
-
-with_stand_ins = with_pseudonyms  # TEMPORARY
-hide_people = pseudonymise  # TEMPORARY
-
-
-def without_real_raters(dataset: Dataset) -> Dataset:  # TEMPORARY
-    return dataset

@@ -166,8 +166,6 @@ class Table:
             moved[name] = replace(places, columns=np.tile(cells_of(own), len(self)))
         return replace(table.with_columns(**columns), moved=moved)
 
-    woven = melt  # TEMPORARY
-
 
 def stack(tables: Sequence[Table]) -> Table:
     """One table under another. A column that a table lacks is empty there."""
@@ -228,6 +226,3 @@ def shown(cell: Cell, most: int = 40) -> str:
 
 def are_numbers(cells: Iterable[object]) -> bool:
     return all(isinstance(cell, str) and JSON_NUMBER.fullmatch(cell) for cell in cells)
-
-
-Places = Locations  # TEMPORARY

@@ -12,7 +12,6 @@ import numpy as np
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset, holds_votes
 from metaeval.data.layout.votes import separate_pairs
-from metaeval.data.replies import names
 from metaeval.errors import InputError
 from metaeval.findings import method
 from metaeval.metrics.answers.vqa import CONSENSUS_REFERENCES
@@ -348,7 +347,7 @@ def _split_column_label(dataset: Dataset, name: str) -> tuple[str, str]:
 
 def _by_judge(dataset: Dataset, judges: Sequence[Scorer], others: Sequence[Scorer]) -> list[Scorer]:
     """Computed judges such as `gpt4_fluency` and `gpt4_coherence` are one judge, `gpt4`."""
-    splits = [names.split_name(each.label, all_dimensions(dataset)) for each in judges]
+    splits = [column_names.split_name(each.label, all_dimensions(dataset)) for each in judges]
     stems = Counter(stem for stem, _ in splits)
     shared = {stem for stem, uses in stems.items() if uses > 1} - {each.label for each in others}
     return [
@@ -391,25 +390,25 @@ def _expand(
     # The key says whether the label is a stem that was split off its columns' names.
     groups: dict[tuple[str, bool], dict[str, str]] = {}
     for label, name in (_split_column_label(dataset, each) for each in given):
-        if names.is_pattern(name, known):
+        if column_names.is_pattern(name, known):
             if label:
                 raise InputError(f"The label {label!r} cannot name a pattern. Name one column.")
-            columns = names.matching(name, known, dimensions)
+            columns = column_names.matching_pattern(name, known, dimensions)
         elif not column_names.find(name, known) and (
-            family := names.family(name, known, dimensions)
+            family := column_names.family(name, known, dimensions)
         ):
             groups[label or name, False] = {
-                names.split_name(column, dimensions)[1]: column for column in family
+                column_names.split_name(column, dimensions)[1]: column for column in family
             }
             continue
         elif is_judge and not label:
             columns = [name]
         else:  # A score that is named in full is measured against every dimension.
-            dimension = names.split_name(name, dimensions)[1] if is_judge else ""
+            dimension = column_names.split_name(name, dimensions)[1] if is_judge else ""
             groups[label or name, False] = {dimension: str(name)}
             continue
         for column in columns:
-            stem, dimension = names.split_name(column, dimensions)
+            stem, dimension = column_names.split_name(column, dimensions)
             groups.setdefault((stem, bool(dimension)), {})[dimension] = column
     for (label, is_stem), own in groups.items():
         if is_stem and (len(own) == 1 or (label, False) in groups):

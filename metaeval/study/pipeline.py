@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from metaeval.data.sheets import write_rating_sheet
+from metaeval.data.sheets.writing import write_rating_sheet
 from metaeval.progress import Progress
 from metaeval.study.evaluation import estimate_dataset, evaluate_dataset, probe_dataset
 from metaeval.study.export import export_rows

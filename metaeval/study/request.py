@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from metaeval.data.catalogue.registry import entries
 from metaeval.data.dataset import Dataset, change_protocol
 from metaeval.data.options import ReadOptions
-from metaeval.data.privacy import without_real_raters
 from metaeval.data.read.frames import with_frames
 from metaeval.data.sheets.joining import load_with_sheets
 from metaeval.data.sources import is_catalogue_name, load_dataset
@@ -139,7 +138,6 @@ def _resolved(request: Request, within: tuple[Path, ...] = ()) -> Request:
     """Follow study files and saved results down to the data. `within`: the files on the way."""
     source = request.source
     inputs = list(source) if isinstance(source, list | tuple) else [source]
-    inputs = [without_real_raters(one) if isinstance(one, Dataset) else one for one in inputs]
     if len(inputs) > 1 and all(map(_is_a_study, inputs)):
         # A set beside its own saved results is one study.
         named = {_opened(Path(one)).record.data.name if _is_results(one) else one for one in inputs}

@@ -19,17 +19,8 @@ import pandas as pd
 from metaeval.arrays import Ints
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset, change_protocol
-from metaeval.data.decisions import (
-    Roles,
-    TableLayout,
-)
-from metaeval.data.groups import (
-    Cells,
-    cells_of,
-    group,
-    has_repeats,
-    occurrence,
-)
+from metaeval.data.decisions import Roles, TableLayout
+from metaeval.data.groups import Cells, cells_of, group, has_repeats, occurrence
 from metaeval.data.layout.assemble import assemble_for
 from metaeval.data.layout.join import join, key_codes, match_rows
 from metaeval.data.layout.joined_table import JoinedTable
@@ -37,12 +28,7 @@ from metaeval.data.layout.reshape import reshape
 from metaeval.data.layout.roles import find_roles, with_rating_columns
 from metaeval.data.options import ReadOptions
 from metaeval.data.privacy import pseudonymise
-from metaeval.data.table import (
-    Column,
-    File,
-    Locations,
-    Table,
-)
+from metaeval.data.table import Column, File, Locations, Table
 from metaeval.errors import InputError
 from metaeval.prose import in_prose
 

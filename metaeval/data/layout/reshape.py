@@ -9,11 +9,7 @@ import numpy as np
 from metaeval.data import column_names
 from metaeval.data.cells import is_number, split_cell, word
 from metaeval.data.column_names import DIMENSION, ID, IMAGE, ITEM, SOURCE
-from metaeval.data.groups import (
-    Cells,
-    cells_of,
-    map_distinct,
-)
+from metaeval.data.groups import Cells, cells_of, map_distinct
 from metaeval.data.layout.wide import melt_pairs, melt_systems
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, shown, stack

@@ -3,19 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from metaeval.arrays import Ints
 from metaeval.data.dataset import Dataset
 from metaeval.data.formats.rating_sheet import ID, KEY_SUFFIX
-from metaeval.data.groups import group, occurrence
 from metaeval.data.inputs import read_files
+from metaeval.data.layout.attach import locate_candidates
 from metaeval.data.options import ReadOptions
 from metaeval.data.sources import Input, Source, list_inputs, load_dataset
 from metaeval.errors import InputError
 from metaeval.progress import Progress
-from metaeval.prose import in_prose, quoted
+from metaeval.prose import quoted
 
 _OF_RATINGS = {"rating", "rater", "rater_columns", "nominal", "scale"}
 
@@ -35,7 +33,7 @@ def load_with_sheets(source: Source, options: ReadOptions, progress: Progress) -
     low = tuple(name for name in options.lower_is_better if name not in rated.dimensions)
     unrated = ReadOptions(rating=("",)).model_dump(include=_OF_RATINGS) | {"lower_is_better": low}
     outputs = load_dataset(others, options.model_copy(update=unrated), progress)
-    positions = _positions(rated, outputs)
+    positions = locate_candidates(rated, outputs)
     if (positions < 0).any() and not (options.where or options.exclude):
         first = rated.candidates.iloc[int(positions.argmin())]
         raise InputError(
@@ -63,20 +61,3 @@ def _is_sheet(one: Input) -> bool:
     with path.open("rb") as file:
         header = file.readline(2000).replace(b"\0", b"")  # It may have been saved as UTF-16.
     return path.name.endswith(KEY_SUFFIX) or ID.encode() in header
-
-
-def _positions(rated: Dataset, outputs: Dataset) -> Ints:
-    """Where each rated candidate stands among the outputs, or -1."""
-    roles = [
-        role for role in ("item", "system", "candidate") if rated.has(role) and outputs.has(role)
-    ]
-    both = pd.concat([rated.candidates[roles], outputs.candidates[roles]])
-    codes = group(*(both[role].to_numpy(dtype=object) for role in roles))
-    theirs, ours = np.split(codes, [len(rated)])
-    if "candidate" not in roles and occurrence(ours).any():
-        raise InputError(
-            f"{outputs.name} has no texts, and {in_prose(roles)} cannot tell its outputs apart. "
-            "Give the file from which the sheet was drawn too."
-        )
-    known = pd.MultiIndex.from_arrays([ours, occurrence(ours)])
-    return known.get_indexer(pd.MultiIndex.from_arrays([theirs, occurrence(theirs)]))

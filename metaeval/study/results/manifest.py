@@ -15,7 +15,7 @@ from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.record import DataSummary, DimensionSummary, Record, ResultSet
 from metaeval.analyses.registry import TABLES
 from metaeval.data.dataset import Dataset
-from metaeval.data.privacy import with_stand_ins
+from metaeval.data.privacy import with_pseudonyms
 from metaeval.errors import InputError
 from metaeval.files import encodable
 from metaeval.findings import Finding, Severity, mark, notice
@@ -154,15 +154,15 @@ def record_of(
     return Record(
         data=DataSummary.of(dataset),
         dimensions={each.dimension: DimensionSummary.of(each) for each in aligned},
-        options=with_stand_ins(options, dataset.reading.stand_ins),
+        options=with_pseudonyms(options, dataset.reading.pseudonyms),
         signatures={label: metric.signature for label, metric in metrics.items()},
         citations={label: metric.about.citation for label, metric in metrics.items()},
         corpus_scored=[label for label, metric in metrics.items() if metric.has_corpus_score],
         lower_is_better=[
             label for label, metric in metrics.items() if not metric.about.higher_is_better
         ],
-        input_hashes=with_stand_ins(
-            _without_shared_folder(dataset.origin.hashes), dataset.reading.stand_ins
+        input_hashes=with_pseudonyms(
+            _without_shared_folder(dataset.origin.hashes), dataset.reading.pseudonyms
         ),
         versions=versions,
     )

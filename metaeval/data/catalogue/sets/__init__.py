@@ -1,3 +1,0 @@
-"""TEMPORARY"""
-
-from metaeval.data.catalogue import stsb as stsb  # TEMPORARY

@@ -1,3 +1,0 @@
-"""TEMPORARY"""
-
-from metaeval.data.catalogue.llmbar import LLMBAR as LLMBAR  # TEMPORARY

@@ -1,1 +1,0 @@
-from metaeval.data.decisions import Layout as Layout  # TEMPORARY

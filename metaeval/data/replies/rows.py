@@ -1,1 +1,0 @@
-from metaeval.data.grades import RowCells as RowCells  # TEMPORARY

@@ -1,1 +1,0 @@
-from metaeval.data.sources import split_source as split_source  # TEMPORARY
