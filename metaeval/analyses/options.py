@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import model_validator
 
+from metaeval.data.options import ScaleOptions
 from metaeval.options import Many, SeedOptions, WorkerOptions, option
 from metaeval.scoring.options import MetricOptions
 from metaeval.stats.names import Coefficient, Correction, Level, Resample
@@ -19,7 +20,7 @@ class IntervalOptions(SeedOptions):
     confidence: float = option(0.95, "Confidence level of the intervals.", gt=0, lt=1)
 
 
-class AgreementOptions(IntervalOptions, WorkerOptions):
+class AgreementOptions(IntervalOptions, WorkerOptions, ScaleOptions):
     levels: Many[Level] = option(
         (), "Where to correlate. Default: all that the data allows.", flags="--level"
     )
@@ -37,15 +38,6 @@ class AgreementOptions(IntervalOptions, WorkerOptions):
         "common",
         "Rows that a metric could not score. common leaves them out for all metrics, own measures "
         "each metric on the rows that it has, and worst gives them its worst score.",
-    )
-    missing_codes: Many[float] = option(
-        (),
-        "Number that stands for no score in a scored column, such as -1.",
-        flags="--missing-code",
-    )
-    higher_is_better: Many[str] = option(
-        (),
-        "Scored column or plug-in on which high is good, although its name or the data doubt it.",
     )
     resample: Resample | None = option(
         None, "What the bootstrap draws. Default: items, and systems at system level."

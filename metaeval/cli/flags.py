@@ -9,7 +9,7 @@ import click
 from pydantic.fields import FieldInfo
 
 from metaeval.analyses.options import DiagnosisOptions, EstimateOptions, JudgeOptions, ProbeOptions
-from metaeval.data.options import ReadOptions
+from metaeval.data.options import Range, ReadOptions
 from metaeval.errors import InputError
 from metaeval.options import Options
 from metaeval.report.options import ReportOptions
@@ -18,7 +18,7 @@ from metaeval.study.model import RunOptions, SampleOptions, Study, SuiteOptions
 from metaeval.study.usage import USED, Command
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
-_METAVARS: dict[Any, str] = {int: "N", float: "X", Path: "PATH"}
+_METAVARS: dict[Any, str] = {int: "N", float: "X", Path: "PATH", Range: "LOW,HIGH"}
 GROUPS: dict[str, type[Options]] = {
     "Scoring": ScoringOptions,
     "Reading": ReadOptions,

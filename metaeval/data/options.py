@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, FiniteFloat
 
 from metaeval.options import Many, Options, option
 
@@ -21,7 +21,39 @@ EachFile = Literal["part", "system", "rater", "dimension", "set"]
 ItemsFrom = Literal["id", "inputs", "order", "row"]
 
 
-class ReadOptions(Options):
+def _as_ends(value: object) -> object:
+    return value.split(",") if isinstance(value, str) else value
+
+
+def _rising(ends: tuple[float, float]) -> tuple[float, float]:
+    if not ends[0] < ends[1]:
+        raise ValueError("give the low end and then the high end, as in 1,5")
+    return ends
+
+
+Range = Annotated[
+    tuple[FiniteFloat, FiniteFloat], BeforeValidator(_as_ends), AfterValidator(_rising)
+]
+
+
+class ScaleOptions(Options):
+    """What the numbers in ratings and scores mean. They also apply to data that is loaded."""
+
+    rating_range: Range | None = option(
+        None,
+        "The ends of the scale, as in 1,5. A rating outside is an error, and one inside is real.",
+    )
+    missing_codes: Many[float] = option(
+        (),
+        "Number that stands for no rating or no score, such as -1 or 99.",
+        flags="--missing-code",
+    )
+    higher_is_better: Many[str] = option(
+        (), "Dimension, scored column or plug-in on which high is good, whatever its name suggests."
+    )
+
+
+class ReadOptions(ScaleOptions):
     item: Many[str] = option((), "Column that names the input: an image, a question, an article.")
     system: str | None = option(None, "Column that names what produced the candidate.")
     system_columns: Many[str] = option(
@@ -78,6 +110,9 @@ class ReadOptions(Options):
         (), "What each of several files of one kind is. A set has items of its own."
     )
     join_on: Many[str] = option((), "Column by which files are joined. Default: their shared ids.")
+    by_position: bool = option(
+        False, "Join files or worksheets row by row. Their lengths must agree."
+    )
 
     header: Many[str] = option((), "Column names, in order, for a table that has no header.")
     encoding: str | None = option(None, "Encoding of text files. Default: detected.")
@@ -102,3 +137,7 @@ class ReadOptions(Options):
     def expects_replies(self) -> bool:
         """Whether a judge is named, whose replies may be the only ones to use `scale`."""
         return False
+
+
+# The options that have no more to do once the data is loaded.
+ONLY_FOR_READING = ReadOptions.model_fields.keys() - ScaleOptions.model_fields.keys()

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, field_validator
 
-from metaeval.data.options import CellText
+from metaeval.data.options import CellText, ScaleOptions
 from metaeval.options import Many, SeedOptions, WorkerOptions, option
 
 BASELINE = "length"
@@ -87,7 +87,7 @@ class MetricOptions(WorkerOptions):
     scheduler: str | None = option(None, "Address of a Dask scheduler that is to do the scoring.")
 
 
-class ScoringOptions(MetricOptions):
+class ScoringOptions(MetricOptions, ScaleOptions):
     scores: ColumnNames = option(
         (),
         "Column of scores or of a judge's replies, or a pattern such as 'Bleu_*'. "

@@ -12,7 +12,10 @@ MetricLike = str | Callable[..., Any] | Metric
 Metrics = MetricLike | Sequence[MetricLike] | Mapping[str, MetricLike]
 
 
-class _Item(TypedDict, total=False):
+class _RatingRange(TypedDict, total=False):
+    rating_range: float | Sequence[float] | None
+    missing_codes: float | Sequence[float] | None
+    higher_is_better: str | Sequence[str] | None
     item: str | Sequence[str] | None
     system: str | None
     system_columns: str | Sequence[str] | None
@@ -42,6 +45,7 @@ class _Item(TypedDict, total=False):
     items_from: str | None
     each_file: str | Sequence[str] | None
     join_on: str | Sequence[str] | None
+    by_position: bool | None
     header: str | Sequence[str] | None
     encoding: str | None
     delimiter: str | None
@@ -92,8 +96,6 @@ class _Swapped(TypedDict, total=False):
     coefficients: str | Sequence[str] | None
     pool: str | None
     missing: str | None
-    missing_codes: float | Sequence[float] | None
-    higher_is_better: str | Sequence[str] | None
     max_draws: int | None
     test: str | None
     correction: str | None
@@ -148,13 +150,13 @@ class _Title(TypedDict, total=False):
     figure_formats: str | Sequence[str] | None
 
 
-class LoadKeywords(_Item, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Seed, _Confidence, _Resample, _Draws, _Width, _ProbeItems, _Size, _Title): ...
+class LoadKeywords(_RatingRange, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Seed, _Confidence, _Resample, _Draws, _Width, _ProbeItems, _Size, _Title): ...
 
 
-class ScoreKeywords(_Item, _Jobs, _AddMetrics, _MaxTokens, _Scores): ...
+class ScoreKeywords(_RatingRange, _Jobs, _AddMetrics, _MaxTokens, _Scores): ...
 
 
-class ScoreSystemsKeywords(_Item, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Seed, _Confidence, _Draws): ...
+class ScoreSystemsKeywords(_RatingRange, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Seed, _Confidence, _Draws): ...
 
 
 class ScoreTextKeywords(_MaxTokens): ...
@@ -163,19 +165,19 @@ class ScoreTextKeywords(_MaxTokens): ...
 class CorrelateKeywords(_Jobs, _Seed, _Confidence, _Resample, _Draws): ...
 
 
-class EvaluateKeywords(_Item, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Seed, _Confidence, _Resample, _Draws, _Title): ...
+class EvaluateKeywords(_RatingRange, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Seed, _Confidence, _Resample, _Draws, _Title): ...
 
 
-class RunKeywords(_Item, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Seed, _Confidence, _Resample, _Draws, _Title): ...
+class RunKeywords(_RatingRange, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Seed, _Confidence, _Resample, _Draws, _Title): ...
 
 
-class EstimateKeywords(_Item, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Confidence, _Width, _Title): ...
+class EstimateKeywords(_RatingRange, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Confidence, _Width, _Title): ...
 
 
-class ProbeKeywords(_Item, _Jobs, _AddMetrics, _MaxTokens, _Seed, _Confidence, _ProbeItems, _Title): ...
+class ProbeKeywords(_RatingRange, _Jobs, _AddMetrics, _MaxTokens, _Seed, _Confidence, _ProbeItems, _Title): ...
 
 
-class SampleKeywords(_Item, _Seed, _Size): ...
+class SampleKeywords(_RatingRange, _Seed, _Size): ...
 
 
 class SaveKeywords(_Title): ...

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from metaeval.data.dataset import Dataset
-from metaeval.data.options import ReadOptions
+from metaeval.data.options import ONLY_FOR_READING
 from metaeval.study import keywords
 from metaeval.study.request import Request
 
@@ -15,5 +15,5 @@ def load(data: Any, **options: Unpack[keywords.LoadKeywords]) -> Dataset:
     >>> metaeval.load("ratings.csv", candidate="answer", rating=["fluency", "adequacy"])
     """
     dataset, study = Request.of(data, options, "load()").load()
-    later = {k: v for k, v in study.given.items() if k not in ReadOptions.model_fields}
+    later = {k: v for k, v in study.given.items() if k not in ONLY_FOR_READING}
     return replace(dataset, defaults=later)

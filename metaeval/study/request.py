@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from metaeval.data.catalogue.registry import entries
 from metaeval.data.dataset import Dataset, change_protocol
-from metaeval.data.options import ReadOptions
+from metaeval.data.options import ONLY_FOR_READING, ReadOptions
 from metaeval.data.read.frames import with_frames
 from metaeval.data.sheets.joining import load_with_sheets
 from metaeval.data.sources import is_catalogue_name, load_dataset
@@ -76,7 +76,7 @@ class Request:
         return self.completed(load(self.source, self.study, progress))
 
     def refuse_reading_again(self) -> None:
-        late = sorted(self.study.model_fields_set & ReadOptions.model_fields.keys())
+        late = sorted(self.study.model_fields_set & ONLY_FOR_READING)
         if late and isinstance(self.source, Dataset):
             raise InputError(f"The data is already loaded: give {some(late)} to metaeval.load.")
 

@@ -16,7 +16,7 @@ from metaeval.data.cells import word
 from metaeval.data.dataset import Dataset, change_protocol
 from metaeval.data.groups import Cells, cells_of, map_distinct
 from metaeval.data.layout.joined_table import JoinedTable
-from metaeval.data.options import ReadOptions
+from metaeval.data.options import ONLY_FOR_READING, ReadOptions
 from metaeval.errors import InputError, suggest
 from metaeval.findings import Finding, Kind, mark_each, notice
 from metaeval.prose import counted
@@ -109,7 +109,7 @@ def _find_column(tables: Sequence[JoinedTable], wanted: str) -> tuple[int, str]:
 
 def select(dataset: Dataset, options: ReadOptions) -> Dataset:
     """Apply the options to data that has been read already, such as a catalogue set."""
-    changed = options.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
+    changed = options.model_dump(include=ONLY_FOR_READING, exclude_defaults=True)
     for name in changed:
         if name not in (*_SELECTING, "max_references"):
             raise InputError(
