@@ -23,6 +23,7 @@ class Scores:
     counts: shape (candidates, k), kept only where `metric.has_corpus_score`.
     fitted: what `metric.fit` returned, for explanations.
     replies: for a column, the runs and orders that `values` sums up.
+    reply_texts: what a plug-in answered, one text for each candidate.
     column: the one that was read, which need not be the label.
     imputed: how many missing scores were given the worst one.
     is_judge: whether it answers on the raters' scale.
@@ -44,6 +45,7 @@ class Scores:
     imputed: int = 0
     by_dimension: "Mapping[str, Scores] | None" = None
     cache_failure: Finding | None = None
+    reply_texts: Sequence[str] | None = None
 
     @property
     def grades(self) -> Grades:
@@ -62,8 +64,14 @@ class Scores:
         parts = self.by_dimension and {d: own.take(order) for d, own in self.by_dimension.items()}
         counts = None if self.counts is None else self.counts[order]
         replies = self.replies and self.replies.take(order)
+        texts = None if self.reply_texts is None else [self.reply_texts[i] for i in order]
         return replace(
-            self, values=self.values[order], counts=counts, replies=replies, by_dimension=parts
+            self,
+            values=self.values[order],
+            counts=counts,
+            replies=replies,
+            reply_texts=texts,
+            by_dimension=parts,
         )
 
 
