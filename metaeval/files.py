@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,11 @@ _SURROGATES = re.compile(r"[\udc80-\udcff]+")
 def escape_cell(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return "'" + text if _FORMULA.match(text) else text
+
+
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run the text."""
+    return not text.startswith("'") and bool(_FORMULA.match(text))
 
 
 def unescape_cell(text: str) -> str:
@@ -51,12 +57,22 @@ def replacing(path: Path) -> Iterator[Path]:
         raise unwritable(path, error) from error
 
 
-def unwritable(path: Path, error: OSError) -> Exception:
+def check_writable(path: Path, flag: str = "--out") -> None:
+    """Refuse, before any slow work, a file that `replacing` could not write."""
+    try:
+        if path.is_file() or not path.exists():  # A pipe or a device is written to directly.
+            folder = next(each for each in Path(os.path.realpath(path)).parents if each.exists())
+            tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise unwritable(path, error, flag) from error
+
+
+def unwritable(path: Path, error: OSError, flag: str = "--out") -> Exception:
     """A full or failing disk stays an OSError. Anything else is a bad choice of place."""
     problem = f"Cannot write {path}: {error.strerror or error}."
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):
-        return OSError(error.errno, f"{problem} Free some space, or choose another --out.")
-    return InputError(f"{problem} Choose another place with --out.")
+        return OSError(error.errno, f"{problem} Free some space, or choose another {flag}.")
+    return InputError(f"{problem} Choose another place with {flag}.")
 
 
 def cache_folder() -> Path:

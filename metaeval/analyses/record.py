@@ -11,13 +11,17 @@ from pydantic import BaseModel, Field
 
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.table_attributes import TableAttributes
+from metaeval.data.column_names import fold
 from metaeval.data.dataset import Dataset
 from metaeval.errors import suggest
-from metaeval.findings import Finding
+from metaeval.findings import Finding, Kind
 
 
 class DataSummary(BaseModel):
-    """`dimension_columns` are the dimensions that a header names. Cells name the others."""
+    """`dimension_columns` are the dimensions that a header names. Cells name the others.
+
+    names_in_labels: the systems and raters that a label, a header or the title may be named after.
+    """
 
     name: str
     candidates: int
@@ -27,6 +31,7 @@ class DataSummary(BaseModel):
     votes: int
     lower_is_better: list[str] = []
     dimension_columns: list[str] = ["rating", "preference"]
+    names_in_labels: dict[str, Kind] = {}
     slice_meanings: dict[str, str] = {}
     task: str = ""
     citation: str = ""
@@ -36,7 +41,7 @@ class DataSummary(BaseModel):
     model_labelled: bool = False
 
     @classmethod
-    def of(cls, dataset: Dataset) -> Self:
+    def of(cls, dataset: Dataset, labels: Iterable[str] = ()) -> Self:
         origin = dataset.origin
         roles = [table.roles.by_role() for table in dataset.reading.layout.tables]
         headers = {name for own in roles for names in own.values() for name in names}
@@ -50,6 +55,7 @@ class DataSummary(BaseModel):
             votes=len(dataset.preferences),
             lower_is_better=sorted(dataset.lower_is_better),
             dimension_columns=[d for d in dataset.dimensions if d in headers or not is_long],
+            names_in_labels=_names_in(dataset, labels),
             slice_meanings=dict(origin.slice_meanings),
             task=origin.task,
             citation=origin.citation,
@@ -58,6 +64,18 @@ class DataSummary(BaseModel):
             protocol=origin.protocol,
             model_labelled=origin.model_labelled,
         )
+
+
+def _names_in(dataset: Dataset, labels: Iterable[str]) -> dict[str, Kind]:
+    """Results list no raters, so only those are kept whose names are there to be read anyway."""
+    dimensions = *dataset.dimensions, *dataset.nominal_dimensions
+    text = " ".join(map(fold, (dataset.name, *dimensions, *labels)))
+    rated = dataset.ratings, dataset.preferences, dataset.nominal
+    names: dict[str, Kind] = {}
+    if dataset.has("system"):
+        names |= dict.fromkeys(dataset.candidates["system"].unique(), "system")
+    names |= dict.fromkeys((name for each in rated for name in each["rater"].unique()), "rater")
+    return {n: kind for n, kind in names.items() if len(fold(n)) > 1 and fold(n) in text}
 
 
 class DimensionSummary(BaseModel):
@@ -80,6 +98,8 @@ class Record(BaseModel):
 
     lower_is_better: the labels of the metrics on which low is good.
     studies: for a suite, each study's folder inside its own.
+    is_hidden: whether the data's text has been taken out. The option only says that it is to be.
+    paths: for each input as it was typed, its name in `input_hashes`. They are never saved.
     """
 
     data: DataSummary
@@ -92,6 +112,8 @@ class Record(BaseModel):
     versions: dict[str, str]
     lower_is_better: list[str] = []
     studies: dict[str, Annotated[str, Field(pattern="^studies/[a-z0-9-]+$")]] = {}
+    is_hidden: bool = False
+    paths: dict[str, str] = Field(default={}, exclude=True)
 
 
 def study_folders(names: Iterable[str]) -> dict[str, str]:

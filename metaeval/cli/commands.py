@@ -16,9 +16,6 @@ from metaeval.cli.terminal import (
     use_utf8,
     verbose_flag,
 )
-from metaeval.findings import notice
-from metaeval.progress import SILENT
-from metaeval.study.model import Study
 from metaeval.study.usage import refuse_unused
 from metaeval.version import __version__
 
@@ -50,7 +47,7 @@ commands.command_class = GroupedHelp
 @verbose_flag
 def demo(out: Path | None) -> None:
     """Run the bundled example, offline."""
-    _run([str(_DEMO)], {"out": out or Path("results", "demo")})
+    _run([str(_DEMO)], {"out": out}, "demo")
     show("\nFor a study on ratings by people, run: metaeval run flickr8k-expert")
 
 
@@ -106,26 +103,17 @@ def estimate(inputs: list[str], out: Path | None, **flags: Any) -> None:
 @commands.command()
 @_inputs
 @study_flags("check")
+@verbose_flag
 def check(inputs: list[str], **flags: Any) -> None:
-    """Show how the input is read, and print a starter study."""
-    from metaeval.data.description import describe_other_tables, describe_reading, starter_study
+    """Show how the input is read, and try the flags of `run` without scoring."""
+    from metaeval.study.check import check_request
     from metaeval.study.request import Request
 
-    request = Request.of(inputs, given(flags), "check")
+    options = given(flags)
+    request = Request.of(inputs, options, "check")
     use_utf8()
-    if request.is_suite:
-        from metaeval.study.suite import members_of
-
-        for name, load in members_of(request, SILENT):
-            show(f"== {name} ==\n{describe_reading(load()[0])}\n")
-        return
-    dataset, study = request.load()
-    show(describe_reading(dataset) + describe_other_tables(request.source, study, dataset))
-    if request.file is None:
-        show(
-            "\n# A starter study: save from this line on as study.toml.\n"
-            + starter_study(request.source, study, dataset)
-        )
+    for part in check_request(request, set(options)):
+        show(part.rstrip("\n") + "\n")
 
 
 @commands.command()
@@ -137,11 +125,8 @@ def report(folder: Path, out: Path | None, **flags: Any) -> None:
     from metaeval.study.results.results import Results
 
     options = given(flags)
-    refuse_unused(Study.of(options), "report")
+    refuse_unused(options, "report")
     saved = Results.open(folder).save(out or folder, **options)
-    if options.get("hide_text") and saved.resolve() == folder.resolve():
-        text = "The tables keep their text. For a folder without any, add --out."
-        show_notes([notice("hidden_in_place", text)])
     show(f"Report: {saved / 'report.html'}")
 
 
@@ -178,7 +163,7 @@ def sample(inputs: list[str], out: Path | None, **flags: Any) -> None:
 
 @commands.command()
 @_inputs
-@_out("A .csv or .jsonl file. Default: <name>-rows.csv.", "FILE")
+@_out("A .jsonl or .csv file. Default: <name>-rows.jsonl.", "FILE")
 @study_flags("export")
 def export(inputs: list[str], out: Path | None, **flags: Any) -> None:
     """Write each output with its texts and an id, to be scored elsewhere."""
@@ -186,8 +171,9 @@ def export(inputs: list[str], out: Path | None, **flags: Any) -> None:
     from metaeval.study.request import Request
 
     with progress_shown() as progress:
-        rows, path = export_request(Request.of(inputs, given(flags), "export"), out, progress)
-    show(f"{rows:,} outputs: {path}")
+        rows, written = export_request(Request.of(inputs, given(flags), "export"), out, progress)
+    show_notes(written.notes)
+    show(f"{rows:,} outputs: {written.path}")
     show("Keep metaeval_id beside your scores, and run: metaeval run INPUT FILE --score COLUMN")
 
 
@@ -209,9 +195,9 @@ def datasets(name: str | None) -> None:
     show(describe_entry(name) if name else describe_catalogue())
 
 
-def _run(inputs: list[str], options: dict[str, Any]) -> None:
+def _run(inputs: list[str], options: dict[str, Any], name: str = "") -> None:
     from metaeval.study.pipeline import run_request
     from metaeval.study.request import Request
 
     with progress_shown() as progress:
-        show_results(*run_request(Request.of(inputs, options, "run"), progress))
+        show_results(*run_request(Request.of(inputs, options, "run"), progress, name))

@@ -20,6 +20,7 @@ from metaeval.progress import Progress
 if TYPE_CHECKING:
     from metaeval.analyses.record import ResultSet
     from metaeval.metrics.scores import Scores
+    from metaeval.study.destination import Written
     from metaeval.study.score_summary import ScoreSummary
 
 verbose_flag = click.option(
@@ -76,7 +77,7 @@ def show_notes(notes: Iterable[Finding]) -> None:
         show(wrapped(f"{label}: {note}"), err=True)
 
 
-def show_results(results: "ResultSet", folder: Path) -> None:
+def show_results(results: "ResultSet", written: "Written") -> None:
     """The report's first screen, and then the notes, the most severe first."""
     from metaeval.render.terminal import to_text
     from metaeval.report.outline import first_screen
@@ -84,13 +85,13 @@ def show_results(results: "ResultSet", folder: Path) -> None:
     show("\n" + to_text(first_screen(results), wrapped))
     least = Severity.METHOD if click.get_current_context().meta.get("verbose") else Severity.NOTICE
     notes = sorted(results.notes, key=lambda note: note.severity, reverse=True)
-    if shown := [note for note in notes if note.severity >= least]:
+    if shown := [note for note in (*notes, *written.notes) if note.severity >= least]:
         show(err=True)
         show_notes(shown)
-    show(f"\nReport: {folder / 'report.html'}")
+    show(f"\nReport: {written.path / 'report.html'}")
 
 
-def show_scores(summary: "ScoreSummary", saved: Path | None) -> None:
+def show_scores(summary: "ScoreSummary", saved: "Written | None") -> None:
     """Rows that were not saved go to standard output, and then all else to standard error."""
     from metaeval.render.terminal import plain_frame
     from metaeval.study.results.csv_files import write_table
@@ -98,8 +99,10 @@ def show_scores(summary: "ScoreSummary", saved: Path | None) -> None:
     if saved is None:
         with _unless_closed(sys.stdout):
             write_table(summary.rows, sys.stdout.buffer)
-    show_notes(summary.notes)
+    show_notes([*summary.notes, *(saved.notes if saved else ())])
     parts = [plain_frame(table) for table in summary.groups]
+    if summary.apart is not None:
+        parts.append(f"Each on its own items, and so no ranking:\n{plain_frame(summary.apart)}")
     for labels in summary.labels:
         whose = f" of {labels.system}" if labels.system else ""
         parts += [
@@ -109,7 +112,7 @@ def show_scores(summary: "ScoreSummary", saved: Path | None) -> None:
         ]
     parts.append(_legend(summary.scores))
     if saved:
-        parts.append(f"Scores per row: {saved}")
+        parts.append(f"Scores per row: {saved.path}")
     show("\n" + "\n\n".join(parts), err=saved is None)
 
 

@@ -19,37 +19,45 @@ from metaeval.scoring.score import run_scorers, score_notes
 from metaeval.study import keywords
 from metaeval.study.evaluation import estimate_dataset, probe_dataset
 from metaeval.study.keywords import Metrics
+from metaeval.study.loading import load_with_inputs
 from metaeval.study.model import Study
 from metaeval.study.pipeline import evaluate_request, run_request, sample_request
 from metaeval.study.request import Request
 from metaeval.study.results.results import Results
+from metaeval.study.row_index import indexed_as_input
 from metaeval.study.saved import resolve_study
-from metaeval.study.score_summary import system_scores
+from metaeval.study.system_scores import notes_on_rows, system_scores
 
 
 def score(
     data: Any, metrics: Metrics | None = None, **options: Unpack[keywords.ScoreKeywords]
 ) -> pd.DataFrame:
-    """Return a row per candidate, in input order and indexed by `row`, and a column per metric.
+    """Return a column per metric, with the rows and index of the DataFrame that was given.
 
-    An undefined score is NaN, and a `MetaevalWarning` says why.
+    >>> frame["chrf"] = metaeval.score(frame, "chrf")["chrf"]
+
+    Where a row holds several candidates, each has a row, and the index a further level. A file's
+    candidates are indexed by `row`. An undefined score is NaN, and a `MetaevalWarning` says why.
     """
-    dataset, study = Request.of(data, {"metrics": metrics, **options}, "score()").load()
-    dataset, scores = _scores_with_warnings(dataset, study)
-    rows = pd.Index(dataset.candidates["row"])
-    return pd.DataFrame({each.label: each.values for each in scores}, index=rows)
+    request = Request.of(data, {"metrics": metrics, **options}, "score()")
+    dataset, scores = _scores_with_warnings(*load_with_inputs(data, request))
+    return indexed_as_input(pd.DataFrame({each.label: each.values for each in scores}), dataset)
 
 
 def score_systems(
     data: Any, metrics: Metrics | None = None, **options: Unpack[keywords.ScoreSystemsKeywords]
 ) -> pd.DataFrame:
-    """Return `system`, `metric`, `score`, `low` and `high`, a row for each system and metric.
+    """Return a row for each system and metric.
 
-    The score is the metric's corpus score where it has one, as BLEU does, and else the mean.
-    The interval resamples items.
+    `score` is the metric's corpus score where it has one, as BLEU does, and else the mean. It rests
+    on `n` rows, those of the items on which every system has a score, and the interval from `low`
+    to `high` resamples those items. `own_score` rests on all the system's `own_n` scored rows.
     """
     dataset, study = Request.of(data, {"metrics": metrics, **options}, "score_systems()").load()
-    return system_scores(*_scores_with_warnings(dataset, study), study)
+    dataset, scores = _scores_with_warnings(dataset, study)
+    for note in notes_on_rows(dataset, scores):
+        warnings.warn(note, MetaevalWarning, stacklevel=2)
+    return system_scores(dataset, scores, study)
 
 
 def _scores_with_warnings(dataset: Dataset, study: Study) -> tuple[Dataset, list[Scores]]:
@@ -73,7 +81,10 @@ def evaluate(
 
 def run(data: Any, **options: Unpack[keywords.RunKeywords]) -> Results:
     """Evaluate, and write the results folder, as `metaeval run` does."""
-    return run_request(Request.of(data, options, "run"), SILENT)[0]
+    results, written = run_request(Request.of(data, options, "run"), SILENT)
+    for note in written.notes:
+        warnings.warn(note, MetaevalWarning, stacklevel=2)
+    return results
 
 
 def estimate(

@@ -8,7 +8,8 @@ from typing import IO
 from metaeval.data.dataset import Dataset
 from metaeval.data.layout.attach import OUTPUT_ID, output_ids
 from metaeval.errors import InputError
-from metaeval.files import replacing
+from metaeval.files import is_formula, replacing
+from metaeval.prose import quoted
 from metaeval.scoring.batches import no_text
 
 _ROLES = "item", "system", "source", "image", "candidate", "references"
@@ -25,12 +26,25 @@ def export_rows(dataset: Dataset, out: Path) -> None:
             f"{out} exists, and holds more than an export: your scores, perhaps. Move it, or "
             "choose another file with --out."
         )
+    if not as_json:
+        _refuse_formulas(dataset, out)
     with replacing(out) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         _write(dataset, file, as_json)
 
 
+def _refuse_formulas(dataset: Dataset, out: Path) -> None:
+    """An apostrophe would make such a text safe, but would then be scored with it."""
+    for role in filter(dataset.has, _ROLES):
+        for position, cell in enumerate(dataset.candidates[role].tolist()):
+            if isinstance(cell, str) and is_formula(cell):
+                raise InputError(
+                    f"{dataset.name}, row {dataset.row_numbers([position])[0]}: a spreadsheet "
+                    f"would run the {role} {quoted(cell)} as a formula. Write JSON Lines instead: "
+                    f"--out {out.with_suffix('.jsonl')}"
+                )
+
+
 def _write(dataset: Dataset, file: IO[str], as_json: bool) -> None:
-    """The file is for a program, so no text is altered to be safe in a spreadsheet."""
     names = _exported(dataset)
     rows = zip(output_ids(dataset), *(dataset.candidates[role] for role in names[1:]), strict=True)
     if as_json:

@@ -14,7 +14,7 @@ from metaeval.data.read.frames import with_frames
 from metaeval.data.sheets.joining import load_with_sheets
 from metaeval.data.sources import is_catalogue_name, load_dataset
 from metaeval.errors import InputError, suggest
-from metaeval.findings import Finding, notice
+from metaeval.findings import Finding, mark, notice
 from metaeval.metrics.specs.parsing import anchor_spec
 from metaeval.progress import SILENT, Progress
 from metaeval.prose import in_prose, some
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # Where a protocol does not set one of these, it follows the default. A focus may add a metric.
 _IN_EVERY_PROTOCOL = "levels", "coefficients", "pool", "missing", "add_metrics", "focus"
-_SAVING = "run", "probe", "estimate"
+_SAVING = "run", "check", "probe", "estimate"
 _SPECS = "metrics", "add_metrics", "judges", "focus"
 
 
@@ -103,18 +103,17 @@ class Request:
 
         keys = [key for key in unused(self.study, self.command) if key != "out"]
         if self.file and keys and self.command != "check":
-            text = (
-                f"{self.file.name} also sets {in_prose(keys)}, which `{self.command}` does not use."
-            )
+            file = mark(self.file.name, "text")
+            text = f"{file} also sets {in_prose(keys)}, which `{self.command}` does not use."
             notes.append(notice("keys_for_other_commands", text))
         dataset = replace(dataset, notes=(*dataset.notes, *notes))
         if study.model_labelled:
             dataset = replace(dataset, origin=replace(dataset.origin, model_labelled=True))
         return _with_protocol_followed(dataset, study, self.command), study
 
-    def results_path(self, name: str, ending: str = "") -> Path:
+    def results_name(self, name: str) -> str:
         """name: that of the data."""
-        return Path("results", (self.file.stem if self.file else name) + ending)
+        return self.file.stem if self.file else name
 
 
 def _with_protocol_followed(dataset: Dataset, study: Study, command: Command) -> Dataset:
@@ -129,9 +128,9 @@ def _with_protocol_followed(dataset: Dataset, study: Study, command: Command) ->
 
 def given_options(options: Mapping[str, Any], command: Command) -> Study:
     """Flags or keywords as a study. None stands for the default."""
-    study = Study.of({key: value for key, value in options.items() if value is not None})
-    refuse_unused(study, command)
-    return study
+    given = {key: value for key, value in options.items() if value is not None}
+    refuse_unused(given, command)
+    return Study.of(given)
 
 
 def _resolved(request: Request, within: tuple[Path, ...] = ()) -> Request:
@@ -200,7 +199,8 @@ def _from_results(request: Request, folder: Path, inputs: list[Any]) -> Request:
             for study, own in record.studies.items()
         ]
         shown = {key: record.options[key] for key in USED["report"]}
-        return _suite(replace(request, name=name, study=request.study.over(shown)), members, ())
+        whole = replace(request, name=name, study=request.study.over(shown), results=folder)
+        return _suite(whole, members, ())
     fields = Study.model_fields
     saved = Study.of(
         {k: v for k, v in record.options.items() if k in fields}, str(folder / MANIFEST)

@@ -4,7 +4,7 @@ A flag or a keyword that the command does not use is refused. A study file and a
 protocol serve every command, so each takes from them what it uses.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from metaeval.analyses.options import DiagnosisOptions, JudgeOptions, ProbeOptions
@@ -63,7 +63,7 @@ USED: dict[Command, tuple[str, ...]] = {
     "probe": _names(MetricOptions, ProbeOptions, ReadOptions, ReportOptions),
     "sample": _names(SampleOptions, ReadOptions),
     "export": _names(ReadOptions),
-    "check": _names(ReadOptions, "split", "max_studies"),
+    "check": _RUN,
     "report": _names(ReportOptions),
     "evaluate()": tuple(name for name in _RUN if name != "out"),
     "score()": _names(MetricOptions, *_COLUMNS, ReadOptions),
@@ -88,8 +88,11 @@ def unused(study: Study, command: Command) -> list[str]:
     ]
 
 
-def refuse_unused(study: Study, command: Command) -> None:
-    for name in unused(study, command):
+def refuse_unused(given: Iterable[str], command: Command) -> None:
+    """By name alone: no value is of use, and one may clash with another option's default."""
+    for name in given:
+        if name in USED[command] or name not in Study.model_fields:
+            continue
         users = in_prose([f"`metaeval {other}`" for other in commands_using(name)])
         raise InputError(
             f"`{command}` does not use the option {name}, which is for {users}. Leave it out."

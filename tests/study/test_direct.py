@@ -130,15 +130,15 @@ def test_system_scores_are_corpus_scores_or_means_and_can_be_saved(tmp_path, mon
     frame["candidate"] = frame["candidate"].str.extract("=(.*)\r")
     frame.to_csv("rated.csv", index=False)
     table = metaeval.score_systems(frame, "bleu", scores="judge")
-    assert list(table) == ["system", "metric", "score", "low", "high"]
+    assert list(table) == ["system", "metric", "score", "low", "high", "n", "own_score", "own_n"]
     for (system, own), (bleu, judge) in zip(
-        frame.groupby("system"), table.to_numpy().reshape(2, 2, 5), strict=True
+        frame.groupby("system"), table.to_numpy().reshape(2, 2, 8), strict=True
     ):
         corpus = sacrebleu.corpus_bleu(list(own["candidate"]), [list(own["reference"])])
         assert bleu[:3].tolist() == [system, "bleu", pytest.approx(corpus.score / 100)]
         assert bleu[3] < bleu[2] < bleu[4]
         textbook = stats.ttest_1samp(own["judge"], 0).confidence_interval()
-        assert judge[3:] == pytest.approx(textbook, abs=0.06)  # Monte Carlo error is about 0.02.
+        assert judge[3:5] == pytest.approx(textbook, abs=0.06)  # Monte Carlo error is about 0.02.
     command = ["score", "rated.csv", "-m", "bleu", "--score", "judge", "--system-scores"]
     main([*command, "systems.csv"])
     pd.testing.assert_frame_equal(pd.read_csv("systems.csv"), table, check_dtype=False)

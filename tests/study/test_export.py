@@ -8,7 +8,7 @@ import sacrebleu
 import metaeval
 from metaeval import InputError
 from metaeval.cli.main import main
-from tests.studies import rated_outputs
+from tests.studies import MARKUP, rated_outputs
 
 QUICK = {"draws": 30, "diagnose": False, "baseline": False}
 SET = "usr-personachat"
@@ -17,7 +17,8 @@ SET = "usr-personachat"
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    frame = rated_outputs()
+    frame = rated_outputs(["good", "_系统 $a^$", MARKUP, "fair", "poor"])
+    frame = frame.assign(item=frame["item"].str[1:], candidate=frame["candidate"].str[1:])
     frame.rename(columns={"item": "question_id"}).to_csv("ratings.csv", index=False)
     pairs = frame[frame["rater"] == "a"].groupby("item")
     a, b = pairs.nth(0).reset_index(), pairs.nth(3).reset_index()
@@ -122,3 +123,21 @@ def test_ids_that_the_first_releases_exported_still_join():
     dataset = metaeval.load([outputs, pd.DataFrame({"metaeval_id": ids, "mine": [2, 1, 9]})])
     assert dataset.extra["mine"].tolist() == ["1", "2"]
     assert "1 row with no candidate" in dataset.notes[-1]
+
+
+@pytest.mark.parametrize("column", ["item", "system", "source", "candidate"])
+@pytest.mark.parametrize("text", ["=1+1", "@SUM(A1)", "-2+3", "+cmd"])
+def test_a_csv_with_a_formula_is_refused_and_json_lines_keep_it(column, text, capsys):
+    rows = {"item": ["a", "b"], "system": "s", "source": ["x", "y"], "candidate": ["-5", "b"]}
+    frame = pd.DataFrame(rows)
+    frame.loc[1, column] = text
+    frame.to_json("risky.jsonl", orient="records", lines=True)
+    with pytest.raises(SystemExit, match="2"):
+        exported("risky.jsonl")
+    message = capsys.readouterr().err
+    assert f"row 2: a spreadsheet would run the {column}" in message
+    assert not Path("rows.csv").exists()
+    main(["export", "risky.jsonl", *message.split()[-2:]])
+    main(["export", "risky.jsonl"])
+    assert Path("risky-rows.jsonl").read_text() == Path("rows.jsonl").read_text()
+    assert json.loads(Path("rows.jsonl").read_text().splitlines()[1])[column] == text

@@ -15,7 +15,14 @@ import pandas as pd
 
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
-from metaeval.files import encodable, escape_cell, replacing, unescape_cell, unwritable
+from metaeval.files import (
+    check_writable,
+    encodable,
+    escape_cell,
+    replacing,
+    unescape_cell,
+    unwritable,
+)
 from metaeval.metrics.scores import Scores, as_columns
 from metaeval.metrics.specs.parsing import built_in_metrics, split_label
 from metaeval.scoring.options import ScoringOptions, label_of
@@ -23,7 +30,7 @@ from metaeval.scoring.options import ScoringOptions, label_of
 StoredType = Literal["bool", "int", "float", "text"]
 _STORED_TYPES: dict[str, StoredType] = {"b": "bool", "i": "int", "u": "int", "f": "float"}
 ID_COLUMNS = ["row", "item", "system"]
-_SYSTEM_COLUMNS = ["system", "metric", "score", "low", "high"]
+_SYSTEM_COLUMNS = ["system", "metric", "score", "low", "high", "n", "own_score", "own_n"]
 _PLUGIN = re.compile(r"\S+:\w+")
 
 
@@ -99,7 +106,9 @@ def scores_table(dataset: Dataset, scores: Sequence[Scores]) -> pd.DataFrame:
 
 def check_scores_file(path: Path, options: ScoringOptions) -> None:
     """Refuse, before any slow work, to replace a file that holds anything but scores."""
-    if not (header := _header(path, "--out")):
+    header = _header(path, "--out")
+    check_writable(path)
+    if not header:
         return
     named = map(label_of, [*options.metrics, *options.add_metrics, *options.scores])
     rewritten = {score_column(name) for text in named for name in (text, split_label(text)[0])}
@@ -118,8 +127,14 @@ def check_scores_file(path: Path, options: ScoringOptions) -> None:
 
 def check_system_scores_file(path: Path, rows_path: Path | None) -> None:
     is_taken = str(path) == "-" or (rows_path and rows_path.resolve() == path.resolve())
-    if is_taken or _header(path, "--system-scores") not in ([], _SYSTEM_COLUMNS):
+    # The last three columns were added later.
+    if is_taken or _header(path, "--system-scores") not in (
+        [],
+        _SYSTEM_COLUMNS[:5],
+        _SYSTEM_COLUMNS,
+    ):
         raise InputError(f"{path} is used for something else. Give --system-scores another file.")
+    check_writable(path, "--system-scores")
 
 
 def _header(path: Path, flag: str) -> list[str]:
@@ -132,7 +147,7 @@ def _header(path: Path, flag: str) -> list[str]:
         with path.open(encoding="utf-8", errors="replace") as file:
             return next(csv.reader([file.readline(100_000)])) or [""]
     except OSError as error:
-        raise unwritable(path, error) from error
+        raise unwritable(path, error, flag) from error
 
 
 def write_scores_file(table: pd.DataFrame, path: Path) -> None:

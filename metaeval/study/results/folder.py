@@ -19,21 +19,24 @@ from metaeval.files import file_sha256, unwritable
 
 MANIFEST = "results.json"
 _PARTIAL, _COMPLETE = ".metaeval-partial", ".metaeval-complete"
-_ALWAYS_WRITTEN = ("report.html", "report.md", "scores.csv", "correlations.csv", "comparisons.csv")
 
 
-def check_destination(folder: Path) -> None:
-    """Refuse, before any slow work, a folder that results could not be saved to."""
+def check_destination(folder: Path, names: Iterable[str] = (), is_hidden: bool = False) -> None:
+    """Refuse, before any slow work, a folder that files of these names could not be saved to."""
     with _staging(folder):
-        _refuse_others_files(folder, _ALWAYS_WRITTEN)
+        _refuse_others_files(folder, names)
+        if is_hidden:
+            _refuse_text_left_behind(folder)
 
 
 @contextmanager
-def replacing_results(folder: Path) -> Iterator[Path]:
+def replacing_results(folder: Path, is_hidden: bool = False) -> Iterator[Path]:
     """Yield an empty folder to fill. Its manifest must list its files, as `file_hashes` does."""
     with _staging(folder) as new:
         yield new
         _refuse_others_files(folder, _listed(new))
+        if is_hidden:
+            _refuse_text_left_behind(folder)
         new.rename(folder / _COMPLETE)
         _clear_up(folder)
 
@@ -41,7 +44,7 @@ def replacing_results(folder: Path) -> Iterator[Path]:
 def recover(folder: Path) -> None:
     """Before reading: wait for a run that is saving here, or finish for one that was killed."""
     if (folder / _COMPLETE).exists():
-        with _locked(folder):
+        with locked(folder):
             _clear_up(folder)
 
 
@@ -55,7 +58,7 @@ def _staging(folder: Path) -> Iterator[Path]:
     missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with _locked(folder):
+        with locked(folder):
             _clear_up(folder)
             try:
                 (folder / _PARTIAL).mkdir()
@@ -69,7 +72,7 @@ def _staging(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Make two runs with one destination take turns, where the system has such locks."""
     with ExitStack() as stack:
         if sys.platform != "win32":
@@ -138,6 +141,25 @@ def _refuse_others_files(folder: Path, names: Iterable[str]) -> None:
         path = folder / name
         if os.path.lexists(path) and not (name in ours and path.is_file()):
             raise _not_ours(path)
+        for parent in (folder / each for each in PurePosixPath(name).parents[:-1]):
+            if os.path.lexists(parent) and not parent.is_dir():
+                raise _not_ours(parent)
+
+
+def _refuse_text_left_behind(folder: Path) -> None:
+    """What stays of earlier results with text, such as an edited table, would pass for hidden."""
+    ours = _listed(folder)
+    if not ours or json.loads((folder / MANIFEST).read_bytes()).get("is_hidden"):
+        return
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if name == MANIFEST or name.startswith(_PARTIAL) or path.is_dir():
+            continue
+        if name not in ours or ours[name] != file_sha256(path):
+            raise InputError(
+                f"{path} was added or edited beside results that have the data's text, and would "
+                "stay among the hidden ones. Move it, or choose another folder with --out."
+            )
 
 
 def _not_ours(path: Path) -> InputError:

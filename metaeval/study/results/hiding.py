@@ -1,17 +1,14 @@
-"""`hide_text`: results with nothing in them that came from the input's cells but numbers.
+"""`hide_text`: results with none of the input's texts or names in them.
 
 Only what is known to be safe gets through: a column marked `SAFE`, the unmarked words of a
 `Finding`, and the options and fields that are listed here. A name gets a pseudonym, such as
 "system 2", that is the same in every table and sentence. Any other text is left out.
 """
 
-import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
-from itertools import chain
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import pandas as pd
 from pydantic import BaseModel
@@ -19,30 +16,37 @@ from pydantic import BaseModel
 from metaeval.analyses.record import Record, ResultSet, study_folders
 from metaeval.analyses.registry import TABLES
 from metaeval.analyses.tables import Column, Names
+from metaeval.data.catalogue.registry import entries
 from metaeval.data.column_names import find, spelt_out
-from metaeval.findings import Finding, Kind, mark, notice
-from metaeval.prose import counted
+from metaeval.findings import Severity, notice, warning
+from metaeval.metrics.specs.parsing import built_in_metrics, split_label
+from metaeval.prose import counted, listed
+from metaeval.study.results.pseudonyms import Pseudonyms
+from metaeval.study.results.sentences import Sentences
 
 _Results = TypeVar("_Results", bound=ResultSet)
 _Model = TypeVar("_Model", bound=BaseModel)
 
-# Options that hold names of columns, files or metrics, a choice among fixed words, or the title.
-# Numbers and switches are safe in any option.
+# Options that hold a choice among fixed words. Numbers and switches are safe in any option.
 _SAFE_OPTIONS = {
+    *("lists", "repeated_rows", "items_from", "each_file"),
+    *("encoding", "delimiter", "quoting", "decimal", "list_separator", "join_with", "on_error"),
+    *("levels", "coefficients", "pool", "missing", "resample", "interval"),
+    *("test", "correction", "task", "figure_formats"),
+}
+_COLUMN_OPTIONS = (
     *("item", "system", "candidate", "reference", "source", "image", "rater", "dimension", "run"),
     *("pair", "ranking", "best", "worst", "ranking_id", "join_on", "header", "by", "split"),
-    *("records", "worksheet", "lists", "repeated_rows", "items_from", "each_file"),
-    *("encoding", "delimiter", "quoting", "decimal", "list_separator", "join_with"),
-    *("metrics", "add_metrics", "scores", "judges", "swapped", "score_pattern", "on_error"),
-    *("levels", "coefficients", "pool", "missing", "higher_is_better", "resample", "interval"),
-    *("test", "correction", "focus", "sweep", "task", "title", "figure_formats"),
-}
-_SAFE_IN_RECORD = {
-    *("signatures", "citations", "corpus_scored", "lower_is_better", "input_hashes", "versions"),
+    *("records", "worksheet"),
+)
+# Columns whose cells are chosen among fixed words, which a label may happen to equal.
+_FIXED_WORDS = {
+    *("level", "coefficient", "pool", "resample", "test", "statistic", "role", "accept"),
+    *("factor", "kind", "topic", "code", "probe", "expectation", "description", "outputs"),
 }
 _SAFE_IN_DATA = {
-    *("candidates", "items", "systems", "ratings", "votes", "dimension_columns"),
-    *("task", "citation", "credit", "licence", "protocol", "model_labelled"),
+    *("candidates", "items", "systems", "ratings", "votes"),
+    *("task", "citation", "licence", "protocol", "model_labelled"),
 }
 _SAFE_IN_DIMENSION = {"kind", "candidates", "items", "systems"}
 # The cuts of the data, and the factor of a bias, whose parts metaeval names: "3 to 5 words".
@@ -54,15 +58,10 @@ _SAFE_GROUPINGS = {
     "system": {"length"},
 }
 
-# A string of these kinds may be the name of anything, such as the system that a filter names.
-_LOOSE_KINDS = ("text", "slice", "label")
-_KINDS_BY_PRECEDENCE: tuple[Kind, ...] = ("system", "dimension", *get_args(Kind))
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
-
 
 def hide_text(results: _Results, keep_names: bool = False) -> _Results:
     """`keep_names` spares the names of systems, dimensions and studies."""
-    pseudonyms = _Pseudonyms(results.record, keep_names)
+    pseudonyms = Pseudonyms(results, keep_names)
     studies = {}
     for name, study in results.studies.items():
         title = pseudonyms.of(name, "study")
@@ -72,84 +71,47 @@ def hide_text(results: _Results, keep_names: bool = False) -> _Results:
     return replace(hidden, record=record, studies=studies)
 
 
-class _Pseudonyms:
-    """Each kind of name is numbered in order of appearance."""
-
-    def __init__(self, record: Record, keep_names: bool) -> None:
-        self._keep_names = keep_names
-        self._safe: set[str] = set()
-        self.known: dict[Kind, dict[str, str]] = defaultdict(dict)
-        self.known["dimension"] = {name: name for name in record.data.dimension_columns}
-        for name in record.dimensions:
-            self.of(name, "dimension")
-
-    def for_study(self, record: Record) -> "_Pseudonyms":
-        """For a study of this suite, whose dimensions must have the same names in both."""
-        own, shared = _Pseudonyms(record, self._keep_names), self.known["dimension"]
-        shared |= {name: name for name in record.data.dimension_columns if name not in shared}
-        own.known["dimension"] = {
-            name: self.of(name, "dimension") for name in own.known["dimension"]
-        }
-        return own
-
-    def of(self, name: str, kind: Kind) -> str:
-        known = self.known[kind]
-        if name not in known:
-            is_kept = (
-                not name
-                or (self._keep_names and kind in ("system", "dimension", "study"))
-                or (kind == "label" and _NUMBER.fullmatch(name))
-            )
-            known[name] = name if is_kept else f"{kind} {len(known) + 1}"
-        return known[name]
-
-    def kept(self, name: str) -> str:
-        """A name that metaeval gave, which a finding may then quote too."""
-        self._safe.add(name)
-        return name
-
-    def of_quoted(self, name: str, kind: Kind) -> str:
-        """For a string in a finding or an option, once the tables' names are known."""
-        if kind in _LOOSE_KINDS and name not in self.known[kind]:
-            # A number may be the id of an item, a system and a rater at once.
-            for other in () if _NUMBER.fullmatch(name) else _KINDS_BY_PRECEDENCE:
-                if name in self.known[other]:
-                    return self.known[other][name]
-            if name in self._safe:
-                return name
-        return self.of(name, kind)
-
-
-def _hidden(results: _Results, pseudonyms: _Pseudonyms, title: str) -> _Results:
+def _hidden(results: _Results, pseudonyms: Pseudonyms, title: str) -> _Results:
     """Names come first, so that a finding or an option finds those that it quotes."""
-    sliced_by = results.record.options.get("by", ())
+    options = results.record.options
+    headers = [name for key in _COLUMN_OPTIONS for name in _as_list(options.get(key))]
+    sentences = Sentences(pseudonyms, results.record.input_hashes, headers)
+    sliced_by = options.get("by", ())
     tables = {
-        name: _with_pseudonyms(table, TABLES[name].columns, pseudonyms, sliced_by)
+        name: _with_pseudonyms(table, TABLES[name].columns, pseudonyms, sentences, sliced_by)
         for name, table in results.tables.items()
         if name in TABLES
     }
     for name, table in tables.items():
         columns = (each.name for each in TABLES[name].columns.values() if each.type == "finding")
         for column in filter(table.__contains__, columns):
-            table[column] = _hidden_findings(table[column], pseudonyms)
+            table[column] = _hidden_findings(table[column], sentences)
     if "scores" in tables:
         tables["scores"] = tables["scores"].rename(columns=lambda c: _score_column(c, pseudonyms))
 
-    notes = [note.renamed(pseudonyms.of_quoted) for note in results.notes if _has_safe_words(note)]
-    if withheld := len(results.notes) - len(notes):
+    hidden = list(map(sentences.hidden, results.notes))
+    notes = list(filter(None, hidden))
+    if withheld := [note for note, own in zip(results.notes, hidden, strict=True) if not own]:
+        warnings = sum(getattr(note, "severity", 0) >= Severity.WARNING for note in withheld)
+        among = f", with {counted(warnings, 'warning')} among them" if warnings else ""
         text = (
-            f"Left out: {counted(withheld, 'note')} that may quote the data, as those of the "
-            "first release may. Run the study again to keep them with the text hidden."
+            f"Left out: {counted(len(withheld), 'note')} that may quote the data or its files"
+            f"{among}. See the results with text."
         )
-        notes.append(notice("notes_withheld", text))
-    record = _hidden_record(results, pseudonyms, title)
+        notes.append((warning if warnings else notice)("notes_withheld", text))
+    record = _hidden_record(results, pseudonyms, sentences, title)
     return replace(results, tables=tables, notes=tuple(notes), record=record)
+
+
+def _as_list(value: Any) -> list[str]:
+    return [value] if isinstance(value, str) else list(value or ())
 
 
 def _with_pseudonyms(
     table: pd.DataFrame,
     declared: dict[str, Column],
-    pseudonyms: _Pseudonyms,
+    pseudonyms: Pseudonyms,
+    sentences: Sentences,
     sliced_by: Collection[str],
 ) -> pd.DataFrame:
     """Findings are left as they are. Of the columns that are not declared, numbers are kept."""
@@ -158,14 +120,17 @@ def _with_pseudonyms(
         column = declared.get(str(name))
         if column is None:
             if cells.dtype.kind in "biuf":
-                kept[name] = cells
-        elif column.is_safe or column.type == "finding":
-            kept[name] = cells
+                kept[sentences.labels_in(str(name))] = cells
+        elif column.type != "text" or (column.is_safe and name in _FIXED_WORDS):
+            kept[column.name] = cells
+        elif column.is_safe:
+            labels = {text: sentences.labels_in(text) for text in cells.unique()}
+            kept[column.name] = cells.map(labels).astype(cells.dtype)
         elif column.names is None:
-            kept[name] = pd.Series("", table.index, dtype=str)
+            kept[column.name] = pd.Series("", table.index, dtype=str)
         else:
             names = _hidden_names(table, column.name, column.names, pseudonyms, sliced_by)
-            kept[name] = pd.Series(names, table.index, dtype=str)
+            kept[column.name] = pd.Series(names, table.index, dtype=str)
     return pd.DataFrame(kept)
 
 
@@ -173,7 +138,7 @@ def _hidden_names(
     table: pd.DataFrame,
     column: str,
     names: Names,
-    pseudonyms: _Pseudonyms,
+    pseudonyms: Pseudonyms,
     sliced_by: Collection[str],
 ) -> list[str]:
     if not names.kind_in:
@@ -189,74 +154,111 @@ def _hidden_names(
     ]
 
 
-def _has_safe_words(text: str) -> bool:
-    return isinstance(text, Finding) and text.marked != mark(str(text), "text")
-
-
-def _hidden_findings(cells: "pd.Series[Any]", pseudonyms: _Pseudonyms) -> "pd.Series[Any]":
+def _hidden_findings(cells: "pd.Series[Any]", sentences: Sentences) -> "pd.Series[Any]":
     withheld = notice("withheld", "This may quote the data, and is left out.")
-    renamed = cache(lambda finding, marked: finding.renamed(pseudonyms.of_quoted))
-    hidden = [
-        cell and (renamed(cell, cell.marked) if _has_safe_words(cell) else withheld)
-        for cell in cells.tolist()
-    ]
+    renamed = cache(lambda cell, marked: sentences.hidden(cell) or withheld)
+    hidden = [cell and renamed(cell, getattr(cell, "marked", None)) for cell in cells.tolist()]
     return pd.Series(hidden, cells.index, dtype=object)
 
 
-def _score_column(name: str, pseudonyms: _Pseudonyms) -> str:
+def _score_column(name: str, pseudonyms: Pseudonyms) -> str:
     """A judge's column for one dimension is named after it."""
     for dimension, pseudonym in pseudonyms.known["dimension"].items():
-        if name.endswith(f"_{dimension}"):
+        if name.endswith(f"_{dimension}") and name not in pseudonyms.subjects:
             return name.removesuffix(dimension) + pseudonym
     return name
 
 
-def _title(results: ResultSet, pseudonyms: _Pseudonyms) -> str:
-    """It is a file's name. But a suite's lists its studies, and a split names a part by cells."""
-    title = results.record.data.name
-    if results.studies:
-        names = "|".join(map(re.escape, sorted(results.studies, key=len, reverse=True)))
-        return re.sub(rf"(?<!\S)({names})(?![^\s,])", lambda m: pseudonyms.of(m[0], "study"), title)
-    cells = chain(*results.record.options.get("where", {}).values())
-    is_part = any(f"/{cell}/" in f"/{title}/" for cell in cells)
-    return pseudonyms.of(title, "study") if is_part else title
+def _title(results: ResultSet, pseudonyms: Pseudonyms) -> str:
+    """It is a file's name, unless it is a catalogue set's, or lists the studies of a suite."""
+    data = results.record.data
+    if not results.studies:
+        is_public = data.citation and data.name in entries()
+        return data.name if is_public else pseudonyms.of(data.name, "study")
+    if data.name == listed(list(results.studies)):
+        return listed([pseudonyms.of(name, "study") for name in results.studies])
+    return data.name if pseudonyms.keep_names and not pseudonyms.gives_away(data.name) else "suite"
 
 
-def _hidden_record(results: ResultSet, pseudonyms: _Pseudonyms, title: str) -> Record:
+def _hidden_record(
+    results: ResultSet, pseudonyms: Pseudonyms, sentences: Sentences, title: str
+) -> Record:
     record, columns = results.record, _columns_named(results, pseudonyms)
+    dimensions, label = pseudonyms.known["dimension"], pseudonyms.subject
 
     def hidden_dimensions(names: list[str]) -> list[str]:
         """These may also be patterns, near spellings, or columns."""
-        known = [*pseudonyms.known["dimension"], *columns]
+        known = [*dimensions, *columns]
         meant = (find(name, known) or name for name in spelt_out(names, known))
-        return [name if name in columns else pseudonyms.of(name, "dimension") for name in meant]
+        return [
+            pseudonyms.column(name) if name in columns else pseudonyms.of(name, "dimension")
+            for name in meant
+        ]
+
+    def hidden_choice(text: str) -> str:
+        """A spec, a column or a pattern, perhaps behind a label."""
+        own, choice = split_label(text)
+        return f"{label(own)}={label(choice)}" if own else label(text)
 
     def hidden_option(key: str, value: Any) -> Any:
+        if value is None or key in _SAFE_OPTIONS:
+            return value
         match key:
-            case "rating" | "nominal" | "lower_is_better":
+            case "rating" | "nominal" | "lower_is_better" | "higher_is_better":
                 return hidden_dimensions(value)
             case "where" | "exclude":
-                return {column: _hidden_value(own, pseudonyms) for column, own in value.items()}
+                cells = (_hidden_value(own, pseudonyms) for own in value.values())
+                return dict(zip(map(pseudonyms.column, value), cells, strict=True))
             case "system_columns":
                 return [pseudonyms.of(name, "system") for name in value]
             case "rater_columns":
                 return [pseudonyms.of(name, "rater") for name in value]
-        return value if key in _SAFE_OPTIONS else _hidden_value(value, pseudonyms)
+            case "metrics" | "add_metrics" | "scores" | "judges":
+                return list(map(hidden_choice, value))
+            case "focus":
+                return hidden_choice(value)
+            case "swapped":
+                return {label(judge): pseudonyms.column(own) for judge, own in value.items()}
+            case "sweep":
+                return {sentences.labels_in(option): own for option, own in value.items()}
+            case "title" | "score_pattern":
+                return None if pseudonyms.gives_away(value) else value
+            case _ if key in _COLUMN_OPTIONS:
+                is_one = isinstance(value, str)
+                return pseudonyms.column(value) if is_one else list(map(pseudonyms.column, value))
+        return _hidden_value(value, pseudonyms)
 
-    lower_is_better = hidden_dimensions(record.data.lower_is_better)
+    def hidden_signature(name: str, signature: str) -> str:
+        is_kept = name in built_in_metrics() or not pseudonyms.gives_away(signature)
+        return signature if is_kept else label(name)
+
+    data = record.data
     return _only(
         record,
-        _SAFE_IN_RECORD,
-        data=_only(record.data, _SAFE_IN_DATA, name=title, lower_is_better=lower_is_better),
+        ["versions"],
+        data=_only(
+            data,
+            _SAFE_IN_DATA,
+            name=title,
+            lower_is_better=hidden_dimensions(data.lower_is_better),
+            dimension_columns=[name for name in data.dimension_columns if dimensions[name] == name],
+            credit=sentences.files_in(data.credit),
+        ),
         dimensions={
             pseudonyms.of(name, "dimension"): _only(own, _SAFE_IN_DIMENSION)
             for name, own in record.dimensions.items()
         },
         options={key: hidden_option(key, value) for key, value in record.options.items()},
+        signatures={label(k): hidden_signature(k, v) for k, v in record.signatures.items()},
+        citations={label(k): v if label(k) == k else "" for k, v in record.citations.items()},
+        corpus_scored=list(map(label, record.corpus_scored)),
+        lower_is_better=list(map(label, record.lower_is_better)),
+        input_hashes={pseudonyms.file(name): own for name, own in record.input_hashes.items()},
+        is_hidden=True,
     )
 
 
-def _columns_named(results: ResultSet, pseudonyms: _Pseudonyms) -> list[str]:
+def _columns_named(results: ResultSet, pseudonyms: Pseudonyms) -> list[str]:
     """The names that are surely those of columns, and of no dimension."""
     options, dimensions = results.record.options, pseudonyms.known["dimension"]
     names = [name for score in options.get("scores", ()) for name in (score, *score.split("=", 1))]
@@ -269,7 +271,7 @@ def _columns_named(results: ResultSet, pseudonyms: _Pseudonyms) -> list[str]:
     return [name for name in names if name not in dimensions]
 
 
-def _hidden_value(value: Any, pseudonyms: _Pseudonyms) -> Any:
+def _hidden_value(value: Any, pseudonyms: Pseudonyms) -> Any:
     if isinstance(value, str):
         return pseudonyms.of_quoted(value, "text")
     if isinstance(value, dict):

@@ -1,8 +1,10 @@
 """results.json: how the run was made, its findings, and what each table and file holds."""
 
 import json
+import os
 import platform
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from importlib import metadata
 from itertools import takewhile
@@ -20,6 +22,7 @@ from metaeval.errors import InputError
 from metaeval.files import encodable
 from metaeval.findings import Finding, Severity, mark, notice
 from metaeval.metrics.base import Metric
+from metaeval.scoring.options import label_of
 from metaeval.study.model import Study
 from metaeval.study.results.csv_files import StoredType, stored_types
 from metaeval.study.results.migrations import MIGRATIONS
@@ -151,10 +154,17 @@ def record_of(
     options = study.model_copy(update={"metrics": tuple(metrics)}).model_dump(
         mode="json", include=set(USED[command]) - {"out", "jobs", "scheduler", "cache"}
     )
+    pseudonyms = dataset.reading.pseudonyms
+    names = _saved_names(dataset.origin.hashes)
+    labels = [
+        *(text for label, metric in metrics.items() for text in (label, metric.signature)),
+        *map(label_of, (*study.scores, *study.judges, *study.by, study.title or "")),
+        *(map(str, dataset.extra.columns) if study.scores or study.judges else ()),
+    ]
     return Record(
-        data=DataSummary.of(dataset),
+        data=DataSummary.of(dataset, labels),
         dimensions={each.dimension: DimensionSummary.of(each) for each in aligned},
-        options=with_pseudonyms(options, dataset.reading.pseudonyms),
+        options=with_pseudonyms(options, pseudonyms),
         signatures={label: metric.signature for label, metric in metrics.items()},
         citations={label: metric.about.citation for label, metric in metrics.items()},
         corpus_scored=[label for label, metric in metrics.items() if metric.has_corpus_score],
@@ -162,14 +172,38 @@ def record_of(
             label for label, metric in metrics.items() if not metric.about.higher_is_better
         ],
         input_hashes=with_pseudonyms(
-            _without_shared_folder(dataset.origin.hashes), dataset.reading.pseudonyms
+            {names[path]: digest for path, digest in dataset.origin.hashes.items()}, pseudonyms
         ),
         versions=versions,
+        paths=with_pseudonyms(
+            {path: own for path, own in names.items() if path != own}, pseudonyms
+        ),
     )
 
 
-def _without_shared_folder(hashes: Mapping[str, str]) -> dict[str, str]:
+def _saved_names(inputs: Collection[str]) -> dict[str, str]:
     """Results get passed on, and where their input lay on one machine is nobody's business."""
-    folders = zip(*(Path(name).parent.parts for name in hashes), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
-    return {Path(*Path(name).parts[shared:]).as_posix(): sha for name, sha in hashes.items()}
+    absolute = {name: Path(os.path.normpath(Path(name).absolute())) for name in inputs}
+    files = {name: path for name, path in absolute.items() if path.exists()}
+    # A DataFrame, standard input and the files of a catalogue set have no path here.
+    others = {name: Path(name) for name in inputs if name not in files}
+    names = {}
+    for paths in (files, others):
+        folders = zip(*(path.parent.parts for path in paths.values()), strict=False)
+        shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, folders)))
+        names |= {name: Path(*path.parts[shared:]).as_posix() for name, path in paths.items()}
+    return names
+
+
+def without_folders(notes: Sequence[Finding], record: Record) -> tuple[Finding, ...]:
+    """The notes, with each input called as `input_hashes` calls it."""
+    if not record.paths:
+        return tuple(notes)
+    paths = "|".join(map(re.escape, sorted(record.paths, key=len, reverse=True)))
+    typed = re.compile(rf"(?<![^\s(])(?:{paths})")
+    return tuple(
+        note.reworded(typed.sub(lambda found: record.paths[found[0]], note.marked))
+        if isinstance(note, Finding)
+        else note
+        for note in notes
+    )

@@ -4,6 +4,7 @@ Nothing else knows of earlier formats. Tables need no migration: they gain today
 they are opened.
 """
 
+import json
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from metaeval.findings import Kind, Severity, mark
 from metaeval.metrics.specs.parsing import as_metric, built_in_metrics
 from metaeval.prose import quoted
 from metaeval.study.results.csv_files import read_table
+from metaeval.study.results.folder import MANIFEST
 
 Json = dict[str, Any]
 
@@ -76,13 +78,29 @@ def _from_format_2(manifest: Json, folder: Path) -> Json:
         text: {"code": each["code"], "severity": each["gravity"], "marked": _marked(text, each)}
         for text, each in manifest.get("sentences", {}).items()
     }
-    manifest = manifest | {"findings": findings}
+    manifest = manifest | {"findings": findings, "is_hidden": _is_hidden(manifest, folder)}
     if manifest.get("lower_is_better") is None:
         return _with_directions(manifest, folder)
     return manifest
 
 
 MIGRATIONS = {1: _from_format_1, 2: _from_format_2}
+
+
+def _is_hidden(manifest: Json, folder: Path) -> bool:
+    """A folder that was hidden in place has the option, and yet its tables have all their text."""
+    if not manifest["options"].get("hide_text"):
+        return False
+    patterns = {"item": r"item \d+|", "candidate": ""}
+    for own in manifest.get("studies", {}).values():
+        if not _is_hidden(json.loads((folder / own / MANIFEST).read_bytes()), folder / own):
+            return False
+    return all(
+        _table(manifest, folder, name)[column].str.fullmatch(patterns[column]).all()
+        for name, saved in manifest["tables"].items()
+        for column in patterns.keys() & saved["columns"].keys()
+        if saved["rows"]
+    )
 
 
 def _marked(text: str, sentence: Json) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from metaeval.analyses.record import ResultSet
+from metaeval.analyses.registry import TABLES
 from metaeval.analyses.suites.paper import wide_frame
 from metaeval.errors import InputError, suggest
 from metaeval.files import file_sha256
@@ -16,9 +17,15 @@ from metaeval.report.options import ReportOptions
 from metaeval.report.outline import first_screen
 from metaeval.study.model import Study
 from metaeval.study.results.csv_files import read_table, write_table
-from metaeval.study.results.folder import MANIFEST, file_hashes, recover, replacing_results
+from metaeval.study.results.folder import (
+    MANIFEST,
+    check_destination,
+    file_hashes,
+    recover,
+    replacing_results,
+)
 from metaeval.study.results.hiding import hide_text
-from metaeval.study.results.manifest import read_manifest, write_manifest
+from metaeval.study.results.manifest import read_manifest, without_folders, write_manifest
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -52,34 +59,40 @@ class Results(ResultSet):
 
     def without_text(self, keep_names: bool = False) -> Self:
         """These results as `hide_text` saves them: numbers, and pseudonyms for names."""
-        return hide_text(self, keep_names)
+        return hide_text(self._without_folders(), keep_names)
 
     def save(self, folder: str | Path, **options: Any) -> Path:
         """Write the results folder. `options` are those of the report in docs/options.md."""
         folder = Path(folder)
-        with _fitting_together(self._opened_from), replacing_results(folder) as new:
+        with _fitting_together(self._opened_from):
             report = self._report_options(options)
-            saved = shown = self._shown(report)
-            if self._opened_from == folder.resolve():  # It may hold the only copy of the text.
-                saved = self._with_options(report)
-            saved._write(shown, new)
+            if report.hide_text and self._opened_from == folder.resolve():
+                self._refuse_losing_text(report, folder)
+            shown = self._shown(report)
+            with replacing_results(folder, shown.record.is_hidden) as new:
+                shown._write(new)
         return folder
 
-    def _write(self, shown: Self, folder: Path) -> None:
-        """These tables, with the report of `shown`, in the folders to which that report links."""
+    def _refuse_losing_text(self, report: ReportOptions, folder: Path) -> None:
+        has_names = self.record.options.get("keep_names") and not report.keep_names
+        if has_names or not self.record.is_hidden:
+            raise InputError(
+                f"{folder} may hold the only copy of what --hide-text would remove. Write the "
+                f"hidden copy to another folder, as with --out {folder.resolve().name}-hidden."
+            )
+
+    def _write(self, folder: Path) -> None:
         from metaeval.report.files import write_report
 
-        folders = dict(zip(self.studies, shown.record.studies.values(), strict=True))
-        for (name, study), own in zip(self.studies.items(), shown.studies.values(), strict=True):
-            (folder / folders[name]).mkdir(parents=True)
-            study._write(own, folder / folders[name])
+        for name, study in self.studies.items():
+            (folder / self.record.studies[name]).mkdir(parents=True)
+            study._write(folder / self.record.studies[name])
         for name, table in self.tables.items():
             write_table(table, folder / f"{name}.csv")
         if self.studies:
-            write_table(wide_frame(shown), folder / "table.csv")
-        write_report(shown, folder)
-        saved = replace(self, record=self.record.model_copy(update={"studies": folders}))
-        write_manifest(saved, file_hashes(folder), folder / MANIFEST)
+            write_table(wide_frame(self), folder / "table.csv")
+        write_report(self, folder)
+        write_manifest(self, file_hashes(folder), folder / MANIFEST)
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:
@@ -125,7 +138,20 @@ class Results(ResultSet):
 
     def _shown(self, report: ReportOptions) -> Self:
         results = self._with_options(report)
-        return hide_text(results, report.keep_names) if report.hide_text else results
+        if report.hide_text:
+            return results.without_text(report.keep_names)
+        return results._without_folders()
+
+    def _without_folders(self) -> Self:
+        studies = {name: each._without_folders() for name, each in self.studies.items()}
+        return replace(self, notes=without_folders(self.notes, self.record), studies=studies)
+
+
+def check_folder(folder: Path, hide_text: bool) -> None:
+    """Refuse, before any slow work, a folder to which results could not be saved."""
+    tables = [f"{name}.csv" for name in (*TABLES, "table")]
+    reports = "report.html", "report.md", "tables.tex", "table.md", "figures/ranking.svg"
+    check_destination(folder, [*reports, *tables], hide_text)
 
 
 @contextmanager

@@ -83,12 +83,6 @@ def test_saved_scores_are_read_back_as_input_unchanged(saved):
     assert set(data.candidates["system"]) == set(SYSTEMS)
 
 
-def test_hiding_text_in_place_keeps_the_only_copy_of_it(saved, copy):
-    Results.open(copy).save(copy, hide_text=True)
-    assert "Output: " not in (copy / "report.md").read_text()
-    assert (copy / "disagreements.csv").read_bytes() == (saved / "disagreements.csv").read_bytes()
-
-
 def test_a_cut_table_is_refused(copy):
     lines = (copy / "correlations.csv").read_text().splitlines()
     (copy / "correlations.csv").write_text("\n".join(lines[:-1]))
