@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 from harness import Timing, check_agreement, peak_bytes, print_header, print_ratio, timed
 
-from metaeval.analyses.agreement.measure import measure_agreement
-from metaeval.analyses.alignment import align
-from metaeval.analyses.options import AgreementOptions
+from metaeval.analyses.options import AgreementOptions, AnalysisOptions
+from metaeval.analyses.run import gather_evidence
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
+from metaeval.progress import SILENT
 from metaeval.stats.bootstrap import Measure, estimate
 from metaeval.stats.names import DEFAULT_COEFFICIENTS, Level
 from metaeval.stats.sample import Sample
@@ -48,9 +48,8 @@ def as_study(sample: Sample) -> tuple[Dataset, list[Scores]]:
 
 
 def agreement(dataset: Dataset, scores: list[Scores]) -> None:
-    options = AgreementOptions()
-    for aligned in align(dataset, scores, options):
-        measure_agreement(dataset, scores, aligned, options)
+    options = AnalysisOptions()
+    gather_evidence(dataset, scores, options, SILENT)
 
 
 def scaled(timing: Timing, factor: float) -> Timing:

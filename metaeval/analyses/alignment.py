@@ -11,9 +11,9 @@ from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.ratings import PooledRatings, pool_ratings, win_shares
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.dataset import Dataset
-from metaeval.findings import Finding, mark, method, notice, warning
+from metaeval.findings import Finding, mark, method, notice
 from metaeval.metrics.scores import Scores, on_dimension
-from metaeval.prose import counted, some
+from metaeval.prose import counted
 from metaeval.stats.sample import Sample, Votes, compact_codes, snap_ties
 
 
@@ -62,6 +62,14 @@ def score_sign(scores: Scores) -> float:
     return 1.0 if scores.higher_is_better else -1.0
 
 
+def signed_scores(scores: Scores, candidates: Ints) -> Floats:
+    """Higher is better. What metaeval computed ties to 12 digits, and nothing else does."""
+    values = scores.values[candidates] * score_sign(scores)
+    is_mean_of_runs = scores.replies is not None and scores.replies.runs[0].size > 1
+    is_computed = is_mean_of_runs or (scores.metric is not None and scores.metric.is_built_in)
+    return snap_ties(values) if is_computed else values
+
+
 def label_codes(dataset: Dataset, role: str, candidates: Ints) -> tuple[Ints, tuple[str, ...]]:
     """Number the items or systems of these candidates, in the order of the input."""
     codes, names = pd.factorize(dataset.candidates[role])
@@ -93,16 +101,18 @@ def align_dimension(
     rows = kept.candidates
     matrix = np.empty((len(usable), len(rows)))
     for at, each in enumerate(usable):
-        matrix[at] = snap_ties(each.values[rows]) * score_sign(each)
+        matrix[at] = signed_scores(each, rows)
     systems, names = label_codes(dataset, "system", rows) if dataset.has("system") else (None, ())
     votes = kept.votes
     if votes is not None:
         votes = Votes(np.searchsorted(rows, votes.a), np.searchsorted(rows, votes.b), votes.values)
-    notes = [*_flipped(dataset, scores, dimension), *rated.notes]
-    lost_votes = len(rated.votes.a) - len(votes.a) if rated.votes and votes else 0
-    notes += _dropped(
-        dimension, scores, usable, has_rating, scored, lost_votes, options.missing == "own"
-    )
+    notes = list(rated.notes)
+    if unrated := int((~has_rating).sum()):
+        text = (
+            f"In {mark(dimension, 'dimension')}, no rating was given to {unrated:,} of "
+            f"{counted(len(dataset), 'output')}. Only rated outputs are used."
+        )
+        notes.append(notice("unrated_candidates", text))
     if votes is not None and (ties := int((votes.values == 0).sum())):
         notes.append(_tied_votes(dimension, ties, len(votes.values)))
     return Aligned(
@@ -121,7 +131,7 @@ def align_dimension(
     )
 
 
-def _flipped(dataset: Dataset, scores: Sequence[Scores], dimension: str) -> Iterator[Finding]:
+def notes_on_signs(dataset: Dataset, scores: Sequence[Scores], dimension: str) -> Iterator[Finding]:
     effect = "so the sign was flipped: a positive correlation means agreement with the raters."
     if flipped := [each.label for each in scores if not each.higher_is_better]:
         yield method("scores_flipped", f"Lower is better for {', '.join(flipped)}, {effect}")
@@ -137,46 +147,3 @@ def _tied_votes(dimension: str, ties: int, votes: int) -> Finding:
         f"{counted(votes, 'vote')}. pairwise_accuracy leaves those out, and calibrated_accuracy "
         "asks the metric to call them too.",
     )
-
-
-def _dropped(
-    dimension: str,
-    scores: Sequence[Scores],
-    usable: Sequence[Scores],
-    has_rating: Bools,
-    scored: Bools,
-    lost_votes: int,
-    own_rows: bool,
-) -> Iterator[Finding]:
-    name = mark(dimension, "dimension")
-    if unrated := int((~has_rating).sum()):
-        yield notice(
-            "unrated_candidates",
-            f"In {name}, no rating was given to {unrated:,} of "
-            f"{counted(len(has_rating), 'output')}. Only rated outputs are used.",
-        )
-    if unusable := [each.label for each in scores if each not in usable]:
-        yield notice(
-            "nothing_scored",
-            f"In {name}, no rated output has a score of its own from {some(unusable)}. Other "
-            "metrics are not affected.",
-        )
-    if lost := int((has_rating & ~scored).sum()):
-        counts = {s.label: int((has_rating & ~np.isfinite(s.values)).sum()) for s in usable}
-        causes = some(f"{label}: {count:,}" for label, count in counts.items() if count)
-        subject = f"They, and {counted(lost_votes, 'vote')} on them," if lost_votes else "They"
-        effect = (
-            f"{subject} are left out for every metric, so that all are measured on the same rows."
-        )
-        if own_rows:
-            effect = (
-                "Each metric is measured on its own rows, and each pair is compared on those that "
-                "it shares. The diagnosis and the metrics' rows of `ceilings` use the rows that "
-                "all have."
-            )
-        yield warning(
-            "scores_missing",
-            f"In {name}, a score is missing for {lost:,} of "
-            f"{counted(int(has_rating.sum()), 'rated output')} ({causes}). {effect} People's own "
-            "figures use all rated outputs.",
-        )

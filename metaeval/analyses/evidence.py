@@ -5,28 +5,38 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isnan
 
+import numpy as np
+
 from metaeval.analyses.agreement.correlations import correlation_rows
 from metaeval.analyses.agreement.estimation import estimations_of, plan_of
 from metaeval.analyses.agreement.leaderboard import Leaderboard, Leaderboards, baselines_among
 from metaeval.analyses.agreement.measure import Agreement
-from metaeval.analyses.agreement.systems import SystemSample, system_sample
 from metaeval.analyses.alignment import Aligned, align_dimension
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, draw_sample
+from metaeval.analyses.missing import Part
 from metaeval.analyses.options import AnalysisOptions
 from metaeval.data.dataset import Dataset
 from metaeval.findings import Use
 from metaeval.metrics.scores import Scores
 from metaeval.progress import Progress
+from metaeval.stats.names import Coefficient, Level
 from metaeval.stats.sample import code_count
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """One dimension: its scores, the rows that all of them have, and each one's agreement."""
+    """One dimension.
+
+    aligned: every rated row, whichever metrics scored it.
+    parts: the metrics, with the rows that they are measured on. Without gaps there is one.
+    cells: the levels and coefficients that are measured.
+    """
 
     dataset: Dataset
     scores: Sequence[Scores]
     aligned: Aligned
+    parts: Sequence[Part]
+    cells: Sequence[tuple[Level, Coefficient]]
     agreement: Agreement
     options: AnalysisOptions
 
@@ -55,19 +65,32 @@ class Evidence:
 
     @cached_property
     def sample(self) -> DiagnosisSample:
+        """Of every rated row. Slices are cut on it, so that they are the same for all metrics."""
         baselines = baselines_among(self.scores)
         return draw_sample(self.dataset, self.aligned, baselines, self.options.seed)
 
     @cached_property
-    def systems(self) -> SystemSample:
-        return system_sample(self.dataset, self.scores, self.aligned, self.options.pool)
+    def samples(self) -> list[DiagnosisSample]:
+        """For each part that has any, its rows of `sample`."""
+        if self.parts[0].aligned is self.aligned:
+            return [self.sample] if self.aligned.metrics else []
+        baselines, seed = baselines_among(self.scores), self.options.seed
+        return [
+            draw_sample(self.dataset, part.aligned, baselines, seed, among=self.sample.candidates)
+            for part in self.parts
+            if part.aligned.metrics
+            and np.isin(part.aligned.candidates, self.sample.candidates).any()
+        ]
+
+    def rows_of(self, metric: str) -> Aligned:
+        own = (part.aligned for part in self.parts if metric in part.aligned.metrics)
+        return next(own, self.aligned)
 
     @cached_property
     def items(self) -> int:
         """How many rated items the leader's figure rests on."""
         leader = self.boards.headline.leader if self.boards.headline else ""
-        own = (part for part in self.agreement.parts if leader in part.metrics)
-        return code_count(next(own, self.aligned).items)
+        return code_count(self.rows_of(leader).items)
 
     @cached_property
     def system_sizes(self) -> dict[str, int]:
@@ -133,4 +156,4 @@ class Run:
     @property
     def diagnosed(self) -> list[Evidence]:
         """The dimensions on which some output has a rating and a score."""
-        return [d for d in self.dimensions if len(d.aligned.ratings) and d.aligned.metrics]
+        return [d for d in self.dimensions if d.samples]

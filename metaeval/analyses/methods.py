@@ -10,7 +10,7 @@ from metaeval.analyses.view import judgment_in
 from metaeval.findings import Severity
 from metaeval.prose import counted, in_prose
 from metaeval.render.document import Block, Bullets, Cell, Paragraph, Table
-from metaeval.stats.names import ACCURACIES, CLOSED_FORM, CORRELATIONS, SWAPPABLE
+from metaeval.stats.names import CLOSED_FORM, CORRELATIONS, ON_VOTES, SWAPPABLE
 
 _POOLS = {
     "mean": "An output's ratings were averaged.",
@@ -35,7 +35,7 @@ def notes(findings: ResultSet) -> list[Block]:
 def methods(findings: ResultSet) -> list[Block]:
     record = findings.record
     blocks: list[Block] = []
-    if "correlations" in findings.tables:
+    if len(findings.tables.get("correlations", ())):
         blocks.append(Paragraph(_paragraph(findings)))
     if on_method := [note for note in findings.notes if note.severity == Severity.METHOD]:
         blocks.append(Bullets(on_method))
@@ -89,7 +89,15 @@ def _what_was_compared(findings: ResultSet) -> Iterator[str]:
     ]
     if fewer:
         noun = judgment_in(findings)
-        yield f"Those with a {noun} and a score from every metric were used: {in_prose(fewer)}."
+        scored = " and a score from every metric" if record.options["missing"] == "common" else ""
+        yield f"Those with a {noun}{scored} were used: {in_prose(fewer)}."
+    sizes = findings.tables["correlations"].dropna(subset="estimate")
+    is_uneven = sizes.groupby(["dimension", "level", "coefficient"])["n"].nunique().gt(1).any()
+    if is_uneven and record.options["missing"] == "own":
+        yield (
+            "Each metric was measured where it is defined, and each pair was compared where both "
+            "are."
+        )
     if data.ratings:
         yield _POOLS[record.options["pool"]]
 
@@ -102,7 +110,7 @@ def _signed(label: str, signature: str) -> str:
 def _agreement(findings: ResultSet) -> Iterator[str]:
     record = findings.record
     coefficients, levels = record.options["coefficients"], record.options["levels"]
-    over_votes = not record.data.ratings and set(coefficients) <= set(ACCURACIES)
+    over_votes = not record.data.ratings
     places = LEVELS | {"pooled": "over all votes"} if over_votes else LEVELS
     yield (
         f"Agreement is {in_prose([COEFFICIENTS[name] for name in coefficients])}, taken "
@@ -116,7 +124,7 @@ def _agreement(findings: ResultSet) -> Iterator[str]:
         )
     by_strength = "system" in levels and findings.tables["systems"]["rating_strength"].notna().any()
     by_mean = "system" in levels and (record.data.ratings or not by_strength)
-    if record.data.votes and (by_mean or set(coefficients) - set(ACCURACIES)):
+    if record.data.votes and (by_mean or set(coefficients) - set(ON_VOTES)):
         yield "Where votes serve as ratings, an output's is the share of its votes that it won."
     if by_strength:
         yield (

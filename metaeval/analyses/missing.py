@@ -1,39 +1,29 @@
 """Scores that are missing: which rows a metric has, and what `--missing worst` puts in the gaps."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from metaeval.analyses.alignment import Aligned, align_dimension, score_sign
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.ratings import pool_ratings
 from metaeval.arrays import Bools, Ints
 from metaeval.data.dataset import Dataset
-from metaeval.errors import InputError, suggest
-from metaeval.findings import notice
+from metaeval.findings import Finding, mark, notice
 from metaeval.metrics.scores import Scores
 from metaeval.prose import counted, some
 from metaeval.stats.sample import finite_rows
 
 
 def impute_scores(scores: Sequence[Scores], options: AgreementOptions) -> list[Scores]:
-    """The scores as the analyses take them: codes emptied and, if asked, gaps filled."""
-    labels = [each.label for each in scores]
-    for name in options.higher_is_better:
-        if name not in labels:
-            raise InputError(f"--higher-is-better {name} names no score. {suggest(name, labels)}")
-        if not scores[labels.index(name)].higher_is_better:
-            raise InputError(f"Low is good on {name}, so leave it out of --higher-is-better.")
-
     def imputed(each: Scores) -> Scores:
         if each.by_dimension:
             parts = {name: imputed(own) for name, own in each.by_dimension.items()}
             each = replace(each, by_dimension=parts)
-        each = _without_codes(each, options.missing_codes)
-        return _with_worst(each) if options.missing == "worst" else each
+        return _with_worst(each)
 
-    return list(map(imputed, scores))
+    return list(map(imputed, scores) if options.missing == "worst" else scores)
 
 
 def unscored(scores: Scores, candidates: Ints) -> Bools:
@@ -44,40 +34,69 @@ def unscored(scores: Scores, candidates: Ints) -> Bools:
     return missing & ~missing.all()
 
 
-def lacks_rated_rows(dataset: Dataset, scores: Sequence[Scores], dimension: str) -> bool:
-    """Whether some metric has scores for only a part of the rated candidates."""
-    if all(np.isfinite(each.values).all() for each in scores):
-        return False
-    rated = pool_ratings(dataset, dimension, "mean").candidates
-    return any(unscored(each, rated).any() for each in scores)
-
-
-def all_rated(dataset: Dataset, dimension: str, options: AgreementOptions) -> Aligned:
-    return align_dimension(dataset, [complete_scores(dataset)], dimension, options)
-
-
-def complete_scores(dataset: Dataset) -> Scores:
-    """For people's own figures, which any scores will do for as long as none is missing."""
-    return Scores("", np.arange(len(dataset), dtype=float))
-
-
 def by_missing_rows(scores: Sequence[Scores], candidates: Ints) -> list[list[Scores]]:
-    """Gather the metrics that lack the same candidates."""
-    groups: dict[bytes, list[Scores]] = {}
+    """Gather the metrics that lack the same candidates, in their scores and in their counts."""
+    groups: dict[tuple[bytes, bytes], list[Scores]] = {}
     for each in scores:
-        groups.setdefault(unscored(each, candidates).tobytes(), []).append(each)
+        missing = uncounted = unscored(each, candidates)
+        if each.counts is not None and missing.any():
+            uncounted = ~finite_rows(each.counts[candidates])
+        groups.setdefault((missing.tobytes(), uncounted.tobytes()), []).append(each)
     return list(groups.values())
 
 
-def _without_codes(scores: Scores, codes: Sequence[float]) -> Scores:
-    grades = scores.grades
-    if scores.metric or grades.are_votes or not (coded := np.isin(grades.runs, codes)).any():
-        return scores
-    values = some(f"{code:g}" for code in np.unique(grades.runs[coded]))
-    text = f"{counted(int(coded.sum()), 'score')} of {values} counted as missing."
-    note = notice("codes_emptied", text)
-    grades = replace(grades, runs=np.where(coded, np.nan, grades.runs))
-    return replace(scores, values=grades.values, replies=grades, notes=(*scores.notes, note))
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Metrics that are measured on the same rows, and those rows."""
+
+    scores: Sequence[Scores]
+    aligned: Aligned
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, scores: Sequence[Scores], dimension: str, options: AgreementOptions
+    ) -> Self:
+        return cls(scores, align_dimension(dataset, scores, dimension, options))
+
+
+def divide(
+    dataset: Dataset, scores: Sequence[Scores], dimension: str, options: AgreementOptions
+) -> tuple[Aligned, list[Part]]:
+    """Every rated row, and the parts of them on which the metrics are measured."""
+    if all(np.isfinite(each.values).all() for each in scores):
+        whole = Part.of(dataset, scores, dimension, options)
+        return whole.aligned, [whole]
+    rated = align_dimension(dataset, [], dimension, options)
+    groups = by_missing_rows(scores, rated.candidates) if options.missing == "own" else [scores]
+    return rated, [Part.of(dataset, group, dimension, options) for group in groups]
+
+
+def notes_on_missing(
+    scores: Sequence[Scores], rated: Aligned, parts: Sequence[Part], options: AgreementOptions
+) -> Iterator[Finding]:
+    name, candidates = mark(rated.dimension, "dimension"), np.unique(rated.candidates)
+    lacking = {each.label: ~np.isfinite(each.values[candidates]) for each in scores}
+    if unusable := [label for label, missing in lacking.items() if missing.all()]:
+        yield notice(
+            "nothing_scored",
+            f"In {name}, no rated output has a score of its own from {some(unusable)}.",
+        )
+    lacking = {label: own for label, own in lacking.items() if own.any() and not own.all()}
+    if not lacking:
+        return
+    lost = int(np.any([*lacking.values()], axis=0).sum())
+    causes = some(f"{label}: {missing.sum():,}" for label, missing in lacking.items())
+    effect = "Each metric is measured on its own rows, and each pair on the rows that it shares."
+    if options.missing == "common":
+        subject = "They"
+        if rated.votes and (kept := parts[0].aligned.votes):
+            subject = f"They, and {counted(len(rated.votes.a) - len(kept.a), 'vote')} on them,"
+        effect = f"{subject} are left out for every metric."
+    yield notice(
+        "scores_missing",
+        f"In {name}, a score is missing for {lost:,} of {counted(len(candidates), 'rated output')} "
+        f"({causes}). {effect} People's own figures use all rated outputs.",
+    )
 
 
 def _with_worst(scores: Scores) -> Scores:

@@ -34,10 +34,10 @@ class AgreementOptions(IntervalOptions, WorkerOptions, ScaleOptions):
         "How a candidate's ratings are combined: z standardises per rater, adjusted removes each "
         "rater's offset, each keeps all.",
     )
-    missing: Literal["common", "own", "worst"] = option(
-        "common",
-        "Rows that a metric could not score. common leaves them out for all metrics, own measures "
-        "each metric on the rows that it has, and worst gives them its worst score.",
+    missing: Literal["own", "common", "worst"] = option(
+        "own",
+        "Rows that a metric could not score. own leaves them out for that metric, common leaves "
+        "them out for all metrics, and worst gives them its worst score.",
     )
     resample: Resample | None = option(
         None, "What the bootstrap draws. Default: items, and systems at system level."

@@ -13,7 +13,7 @@ from metaeval.errors import InputError
 from metaeval.findings import Finding, mark, notice
 from metaeval.prose import counted
 from metaeval.stats.raters import rater_offsets
-from metaeval.stats.sample import Votes, clear_residue, code_count, rank_ties, snap_ties
+from metaeval.stats.sample import Votes, clear_residue, code_count, snap_ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def pool_ratings(dataset: Dataset, dimension: str, pool: Pool) -> PooledRatings:
     given = raw_ratings(dataset, dimension)
     if not len(given.values):
         return win_shares(raw_votes(dataset, dimension))
-    distinct, grades = rank_ties(given.values)
+    distinct, grades = np.unique(given.values, return_inverse=True)
     given, notes = on_one_scale(given, dimension, pool)
     if pool == "each":
         order = np.argsort(given.candidates, kind="stable")
@@ -81,9 +81,9 @@ def pool_ratings(dataset: Dataset, dimension: str, pool: Pool) -> PooledRatings:
         accepting = group_means(grades.astype(float), rows)
         ratings = combine(given.values, rows, pool)
     if len(distinct) != 2:
-        return PooledRatings("scale", candidates, snap_ties(ratings), notes=notes)
+        return PooledRatings("scale", candidates, ratings, notes=notes)
     accepted = np.where(accepting == 0.5, np.nan, np.round(accepting))
-    return PooledRatings("binary", candidates, snap_ties(ratings), accepted, notes=notes)
+    return PooledRatings("binary", candidates, ratings, accepted, notes=notes)
 
 
 def win_shares(votes: Votes) -> PooledRatings:
@@ -96,8 +96,10 @@ def win_shares(votes: Votes) -> PooledRatings:
 def combine(values: Floats, rows: Ints, pool: Pool) -> Floats:
     """Each row's median under `pool=median`, and otherwise its mean."""
     if pool == "median":
-        return np.asarray(pd.Series(values).groupby(rows).median(), dtype=float)
-    return group_means(values, rows)
+        combined = np.asarray(pd.Series(values).groupby(rows).median(), dtype=float)
+    else:
+        combined = group_means(values, rows)
+    return snap_ties(combined) if len(combined) < len(values) else combined
 
 
 def group_means(values: Floats, groups: Ints) -> Floats:
@@ -124,7 +126,7 @@ def on_one_scale(given: RawRatings, dimension: str, pool: Pool) -> tuple[RawRati
         )
         return given, [notice("nothing_to_adjust", text)]
     offsets = rater_offsets(given.values, given.candidates, given.raters)
-    return replace(given, values=given.values - offsets[given.raters]), []
+    return replace(given, values=snap_ties(given.values - offsets[given.raters])), []
 
 
 def _standardise(
@@ -140,7 +142,8 @@ def _standardise(
         "never varied their rating. Once standardised, those ratings count as average."
     )
     notes = [notice("raters_never_varied", text)] if flat else []
-    return replace(given, values=centred / np.where(spreads > 0, spreads, 1)[raters]), notes
+    values = snap_ties(centred / np.where(spreads > 0, spreads, 1)[raters])
+    return replace(given, values=values), notes
 
 
 def rating_kind(dataset: Dataset, dimension: str) -> str:

@@ -23,6 +23,7 @@ from metaeval.analyses.diagnosis.slices import SLICES
 from metaeval.analyses.diagnosis.surface import SURFACE_FEATURES
 from metaeval.analyses.diagnosis.winners import WINNERS
 from metaeval.analyses.estimates import ESTIMATES
+from metaeval.analyses.human_scores import HUMAN_SCORES
 from metaeval.analyses.judges import JUDGES
 from metaeval.analyses.outcome import OutputScores, VerdictLine
 from metaeval.analyses.probes import PROBES_PAGE
@@ -36,6 +37,7 @@ ANALYSES = (
     LEVELS,
     SURFACE_FEATURES,
     DESIGN,
+    HUMAN_SCORES,
     JUDGES,
     SYSTEMS,
     REVERSALS,
@@ -53,6 +55,8 @@ ANALYSES = (
     PLANS,
     COMBINATIONS,
 )
+# Those that have something to show of a dimension on which nothing is correlated.
+WITHOUT_CORRELATIONS = (HUMAN_SCORES, JUDGES)
 PAGES = (SUITE, ESTIMATES, PROBES_PAGE)
 
 _ROWS: list[type[Row]] = [

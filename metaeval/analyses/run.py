@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from math import isnan
 from typing import TypeGuard
 
 import numpy as np
 
+from metaeval.analyses.agreement.estimation import chosen_cells
 from metaeval.analyses.agreement.measure import measure_agreement
-from metaeval.analyses.alignment import align_dimension
 from metaeval.analyses.analysis import Analysis, is_diagnosed
 from metaeval.analyses.diagnosis.sample import MOST_DRAWS
 from metaeval.analyses.evidence import Evidence, Run
-from metaeval.analyses.missing import impute_scores
+from metaeval.analyses.missing import divide, impute_scores
 from metaeval.analyses.options import AnalysisOptions
 from metaeval.analyses.ordering import in_standard_order
 from metaeval.analyses.outcome import Found, Outcome, VerdictLine
@@ -22,8 +24,14 @@ from metaeval.data.dataset import Dataset
 from metaeval.findings import Finding, method
 from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.progress import Progress
-from metaeval.prose import counted
 from metaeval.stats.significance import adjust_p
+
+_HOW_FAULTS_ARE_FLAGGED = method(
+    "how_faults_are_flagged",
+    "A slice or a bias is flagged if it is large enough to matter and survives Holm's correction "
+    "over all of that metric's slices and biases. Slices pool their rows, and their intervals take "
+    f"at most {MOST_DRAWS} draws.",
+)
 
 
 def analyse(
@@ -41,13 +49,13 @@ def analyse(
         for each in analyses:
             measured.append(list(each.measure(run)))
             advance(1)
-    measured, tests = _corrected(measured, 1 - options.confidence)
+    measured = _corrected(measured, 1 - options.confidence)
     tables = [table for each in analyses for table in each.tables]
     found = [each for own in measured for each in own if not _is_for_the_verdict(each)]
     if is_diagnosed(run):
         found += [note for each in run.diagnosed for note in each.sample.notes]
-    if tests:
-        found.append(_how_faults_are_flagged(tests))
+    if any(isinstance(each, TestedRow) and not isnan(each.p) for each in found):
+        found.append(_HOW_FAULTS_ARE_FLAGGED)
     if options.diagnose:
         return run, Outcome.of([*tables, VerdictLine], [*found, *_verdict(run, analyses, measured)])
     # With no verdict to go into, its findings are notes.
@@ -67,31 +75,24 @@ def gather_evidence(
     dimensions = []
     for dimension in dataset.dimensions:
         own = on_dimension(scores, dimension)
-        aligned = align_dimension(dataset, own, dimension, options)
-        agreement = measure_agreement(dataset, own, aligned, options, progress, focus)
-        dimensions.append(Evidence(dataset, own, aligned, agreement, options))
+        rated, parts = divide(dataset, own, dimension, options)
+        cells = chosen_cells(rated, options)
+        agreement = measure_agreement(dataset, own, parts, cells, options, progress, focus)
+        dimensions.append(Evidence(dataset, own, rated, parts, cells, agreement, options))
     return Run(dataset, scores, options, progress, dimensions, focus)
 
 
-def _corrected(measured: list[list[Found]], alpha: float) -> tuple[list[list[Found]], int]:
-    """Holm's correction over the tests of all analyses and dimensions, and their number."""
-    p = [each.p for own in measured for each in own if isinstance(each, TestedRow)]
-    adjusted = adjust_p(np.array(p, dtype=float), "holm")
-    in_turn = iter(adjusted.tolist())
-    corrected = [
-        [f.adjusted(next(in_turn), alpha) if isinstance(f, TestedRow) else f for f in own]
+def _corrected(measured: list[list[Found]], alpha: float) -> list[list[Found]]:
+    """Holm's correction over each metric's tests, so that no metric's faults depend on another."""
+    families: defaultdict[str, list[float]] = defaultdict(list)
+    for each in chain.from_iterable(measured):
+        if isinstance(each, TestedRow):
+            families[each.metric].append(each.p)
+    in_turn = {m: iter(adjust_p(np.array(p), "holm").tolist()) for m, p in families.items()}
+    return [
+        [f.adjusted(next(in_turn[f.metric]), alpha) if isinstance(f, TestedRow) else f for f in own]
         for own in measured
     ]
-    return corrected, int(np.isfinite(adjusted).sum())
-
-
-def _how_faults_are_flagged(tests: int) -> Finding:
-    return method(
-        "how_faults_are_flagged",
-        "A slice or a bias is flagged if it is large enough to matter and survives Holm's "
-        f"correction over {counted(tests, 'test')}. Slices pool their rows, and their intervals "
-        f"take at most {MOST_DRAWS} draws.",
-    )
 
 
 def _is_for_the_verdict(found: Found) -> TypeGuard[Finding]:

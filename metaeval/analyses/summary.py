@@ -15,6 +15,8 @@ def title(findings: ResultSet) -> str:
         name = f"{files[0]} and {len(files) - 1} more files"
     judgments = judgment_in(findings) + "s"
     subject = f"Metrics against {'model-labelled' if data.model_labelled else 'human'} {judgments}"
+    if "human_scores" in findings.tables and findings.tables["correlations"].empty:
+        subject = f"{'Model-labelled' if data.model_labelled else 'Human'} {judgments}"
     if "estimates" in findings.tables:
         subject = f"Estimated {'model-labelled' if data.model_labelled else 'human'} scores"
     if "probes" in findings.tables:
@@ -32,8 +34,14 @@ def about_the_data(findings: ResultSet) -> list[Block]:
         fewest = f"{min(sizes):,} to " if min(sizes) < max(sizes) else ""
         return fewest + counted(max(sizes), noun)
 
+    metrics = findings.tables["correlations"]["metric"].nunique()
+    subject = (
+        f"{counted(metrics, 'metric')} compared on"
+        if metrics
+        else f"{judgment_in(findings).capitalize()}s of"
+    )
     text = (
-        f"{counted(findings.tables['correlations']['metric'].nunique(), 'metric')} compared on "
+        f"{subject} "
         f"{size('output', [each.candidates for each in used])} for "
         f"{size('item', [each.items for each in used])}"
     )

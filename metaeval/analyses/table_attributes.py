@@ -19,6 +19,7 @@ class TableAttributes:
     failures: pd.DataFrame
     gaps: pd.DataFrame
     gaps_in_suite: pd.DataFrame
+    human_scores: pd.DataFrame
     judges: pd.DataFrame
     other_comparisons: pd.DataFrame
     output_ratings: pd.DataFrame

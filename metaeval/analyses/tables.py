@@ -131,12 +131,13 @@ class Row(metaclass=_Dataclasses):
 
 
 class TestedRow(Row):
-    """A row of the diagnosis whose p is corrected over all such rows of the study.
+    """A row of the diagnosis whose p is corrected over all such rows of its metric.
 
     It is made with `flagged` true where its effect is large enough to matter.
     """
 
     if TYPE_CHECKING:  # Each table declares these among its own columns.
+        metric: str
         p: float
         p_adjusted: float
         flagged: bool

@@ -19,9 +19,11 @@ from metaeval.analyses.agreement.leaderboard import (
 from metaeval.analyses.names import COEFFICIENTS, LEVELS
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.tables import Row, by_dimension
-from metaeval.stats.names import ACCURACIES
+from metaeval.prose import some
+from metaeval.render.cells import Source, count_text, number
 
 _R = TypeVar("_R", bound=Row)
+_OF_DIMENSIONS = "correlations", "judges", "estimates", "human_scores"
 _LOW_IS_GOOD = " (lower is better)"
 
 
@@ -79,7 +81,7 @@ class View:
         return own is not None and own.kind == "preference"
 
     def statistic_at(self, level: str, coefficient: str) -> str:
-        if self.has_votes and level == "pooled" and coefficient in ACCURACIES:
+        if self.has_votes and level == "pooled":
             return f"{COEFFICIENTS[coefficient]} over all votes"
         return f"{COEFFICIENTS[coefficient]} {LEVELS[level]}"
 
@@ -97,6 +99,27 @@ class View:
         places = {metric: place for place, metric in enumerate(board.order)}
         rows = rows.assign(rank=rows["metric"].map(board.groups))
         return rows.sort_values("metric", key=lambda metrics: metrics.map(places), kind="stable")
+
+    def sizes_if_unequal(self, rows: pd.DataFrame) -> dict[str, Source]:
+        """A table's column of `n`, where its headline figures rest on different numbers."""
+        if rows.loc[rows["estimate"].notna(), "n"].nunique() < 2:
+            return {}
+        return {self.unit.capitalize(): number("n", count_text)}
+
+    @property
+    def unit(self) -> str:
+        """What the headline's `n` counts."""
+        rows = "ratings" if self.findings.record.options["pool"] == "each" else "outputs"
+        rows = "votes" if self.has_votes else rows
+        return {"pooled": rows, "within_item": "items"}.get(self.leaderboard.level, "systems")
+
+    @property
+    def unequal_sizes(self) -> str:
+        """The metrics that rest on fewer than the most, as in "gpt on 55 of 60 outputs"."""
+        board = self.leaderboard
+        most = max((board.entries[metric].n for metric in board.order), default=0)
+        fewer = [f"{m} on {n:,}" for m in board.order if (n := board.entries[m].n) < most]
+        return f"{some(fewer, 8)} of {most:,} {self.unit}" if fewer else ""
 
     def metrics_in(self, table: pd.DataFrame, column: str = "metric") -> list[str]:
         """The metrics that this table has, best first."""
@@ -168,9 +191,9 @@ def judgment_in(*studies: ResultSet) -> str:
     return "vote" if only_votes else "rating"
 
 
-def dimension_views(findings: ResultSet, having: str = "correlations") -> list[View]:
-    """A view of each dimension that has rows in that table."""
-    tables = [findings.tables.get(name) for name in ("correlations", "judges", "estimates")]
+def dimension_views(findings: ResultSet, having: str | None = "correlations") -> list[View]:
+    """A view of each dimension that has rows in that table, or in any."""
+    tables = [findings.tables.get(name) for name in _OF_DIMENSIONS]
     names = list(
         dict.fromkeys(
             name for rows in tables if rows is not None for name in rows["dimension"].unique()
@@ -178,4 +201,4 @@ def dimension_views(findings: ResultSet, having: str = "correlations") -> list[V
     )
     parts: dict[str, dict[Any, pd.DataFrame]] = {}
     views = [View(findings, name, at * (len(names) > 1), parts) for at, name in enumerate(names, 1)]
-    return [view for view in views if view.has_rows(having)]
+    return [view for view in views if having is None or view.has_rows(having)]

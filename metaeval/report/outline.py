@@ -6,9 +6,8 @@ from metaeval.analyses import methods, summary
 from metaeval.analyses.agreement.ranking import overview, ranking
 from metaeval.analyses.analysis import Analysis, Page
 from metaeval.analyses.diagnosis.explorer import explorer
-from metaeval.analyses.judges import JUDGES
 from metaeval.analyses.record import ResultSet
-from metaeval.analyses.registry import ANALYSES, PAGES
+from metaeval.analyses.registry import ANALYSES, PAGES, WITHOUT_CORRELATIONS
 from metaeval.analyses.sweeps.section import sweeps
 from metaeval.analyses.verdict import section as verdict
 from metaeval.analyses.view import View, dimension_views
@@ -48,32 +47,40 @@ def _page(results: ResultSet) -> Page:
 
 
 def _views(results: ResultSet) -> tuple[list[View], list[View]]:
-    """The dimensions that have correlations, and those whose labels have no order."""
+    """The dimensions that have correlations, and those that have only ratings or labels."""
     views = dimension_views(results)
     correlated = [view.dimension for view in views]
-    return views, [v for v in dimension_views(results, "judges") if v.dimension not in correlated]
+    return views, [v for v in dimension_views(results, None) if v.dimension not in correlated]
 
 
 def _first_screen(results: ResultSet) -> list[Block]:
-    views, nominal = _views(results)
+    views, others = _views(results)
     return [
         *summary.about_the_data(results),
-        *verdict.answers([*views, *nominal]),
+        *verdict.answers([*views, *others]),
         *summary.warnings(results),
         *(overview(views) if views[1:] else [b for view in views for b in _result(view)]),
-        *(block for view in nominal for block in JUDGES.at_a_glance(view)),
+        *(
+            block
+            for view in others
+            for each in WITHOUT_CORRELATIONS
+            for block in each.at_a_glance(view)
+        ),
     ]
 
 
 def _sections(results: ResultSet) -> list[Block]:
-    views, nominal = _views(results)
+    views, others = _views(results)
     blocks: list[Block] = []
     for view in views:
         own = dimension_sections(view)
         blocks += [Section(view.dimension, own, folded=True)] if view.position else own
     if views:
         blocks.append(Section("Explore every output", explorer(views)))
-    return [*blocks, *(section for view in nominal for section in _detail(view, [JUDGES]))]
+    return [
+        *blocks,
+        *(section for view in others for section in _detail(view, WITHOUT_CORRELATIONS)),
+    ]
 
 
 def _result(view: View) -> list[Block]:

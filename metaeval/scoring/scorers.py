@@ -1,5 +1,6 @@
 """What a study scores: its metrics, columns and judges, resolved once into a list of scorers."""
 
+import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ import numpy as np
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset, holds_votes
 from metaeval.data.layout.votes import separate_pairs
-from metaeval.errors import InputError
+from metaeval.errors import InputError, suggest
 from metaeval.findings import method
 from metaeval.metrics.answers.vqa import CONSENSUS_REFERENCES
 from metaeval.metrics.base import Metric
@@ -430,3 +431,33 @@ def _with_own_pairs(dataset: Dataset, columns: Sequence[Scorer]) -> Dataset:
         f"{len(dataset):,} outputs became {len(apart):,}.",
     )
     return replace(apart, notes=(*apart.notes, note))
+
+
+def check_directions(selection: Selection, options: ScoringOptions) -> None:
+    """Refuse a score whose name says that low is good, until an option says which way it points."""
+    dimensions = all_dimensions(selection.dataset)
+    labels = [each.label for each in selection.scorers]
+    for name in options.higher_is_better:
+        if name not in (*labels, *selection.skipped) and not column_names.find(name, dimensions):
+            hint = suggest(name, [*labels, *dimensions])
+            raise InputError(f"--higher-is-better {name} names no score or dimension. {hint}")
+    for each in selection.scorers:
+        if each.label in options.higher_is_better:
+            if not each.higher_is_better:
+                raise InputError(
+                    f"Low is good on {each.label}, so leave it out of --higher-is-better."
+                )
+            continue
+        # A judge takes the direction of its dimension, and a built-in metric knows its own.
+        is_known = each.is_judge or (isinstance(each.source, Metric) and each.source.is_built_in)
+        names = {each.label, each.source.label} if each.is_column else {each.label}
+        if is_known or not each.higher_is_better:
+            continue
+        if any(map(column_names.suggests_low_is_good, names)):
+            low = f"add --lower-is-better {shlex.quote(each.source.label)}"
+            if not each.is_column:
+                low = "declare it with higher_is_better=False"
+            raise InputError(
+                f"{each.label} is named like an error rate or a loss. If low scores are the good "
+                f"ones, {low}. If high ones are, add --higher-is-better {shlex.quote(each.label)}."
+            )

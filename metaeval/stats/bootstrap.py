@@ -20,7 +20,7 @@ from metaeval.stats.levels import (
     make_level,
 )
 from metaeval.stats.names import ACCURACIES, SWAPPABLE, Coefficient, Level
-from metaeval.stats.sample import TOLERANCE, Sample, Votes, snap_ties
+from metaeval.stats.sample import TOLERANCE, Sample, Votes
 from metaeval.stats.significance import swap_errors
 from metaeval.stats.soft_accuracy import SoftAccuracy
 from metaeval.stats.tie_calibration import REACH, best_tie, fit_epsilon
@@ -257,8 +257,8 @@ def _units(design: Design, groups: GroupValues, defined: Ints) -> Ints:
 
 def vote_sample(sample: Sample, votes: Votes) -> Sample:
     """A row for each vote: the scores are a's lead over b, and the item is a's."""
-    scores = np.array([snap_ties(values) for values in sample.scores]).reshape(sample.scores.shape)
-    return Sample(scores[:, votes.a] - scores[:, votes.b], votes.values, sample.items[votes.a])
+    leads = sample.scores[:, votes.a] - sample.scores[:, votes.b]
+    return Sample(leads, votes.values, sample.items[votes.a])
 
 
 def estimate_votes(
@@ -268,13 +268,15 @@ def estimate_votes(
     plan: Plan,
     advance: Advance = lambda draws: None,
 ) -> Estimates:
-    """Measure one of the accuracies on a `vote_sample`, pooled or within items.
+    """Measure one of `ON_VOTES` on a `vote_sample`, pooled or within items.
 
     `pairwise_accuracy` is taken over decided votes, and a tie in score counts one half. The
     calibrated accuracies are taken over all votes, and the metric has to call the ties too.
     """
     design = Design(votes, plan.resample_at(level))
     grouping = LevelGroups(votes, level, design.codes)
+    if coefficient not in ACCURACIES:
+        return _vote_tau(votes, level, coefficient, plan, design, grouping, advance)
     vote_weights = 1 / np.bincount(grouping.groups)[grouping.groups] / grouping.count
     settings = {}
     if coefficient == "pairwise_accuracy":
@@ -306,6 +308,35 @@ def estimate_votes(
     if level == "pooled":
         found = _with_n(found, int(counted.sum()))
     return replace(found, chance=chance, settings=settings)
+
+
+def _vote_tau(
+    votes: Sample,
+    level: Level,
+    coefficient: Coefficient,
+    plan: Plan,
+    design: Design,
+    grouping: LevelGroups,
+    advance: Advance,
+) -> Estimates:
+    """Kendall's tau-b, or WMT's tau-like, with the votes as the only pairs."""
+    decided, calls = np.abs(votes.ratings), np.sign(votes.scores)
+    agreement = calls * votes.ratings
+    if coefficient == "tau_like":  # A tie in score counts against.
+        agreement = np.where(agreement > 0, 1.0, -decided)
+    terms, metrics = np.column_stack([decided, *agreement, *np.abs(calls)]), len(calls)
+
+    def measure(weights: Weights) -> Measured:
+        sums = weighted_sums(terms, grouping.groups, grouping.units, grouping.inside(weights))
+        pairs, net, called = sums[:, :1], sums[:, 1 : 1 + metrics], sums[:, 1 + metrics :]
+        if coefficient == "tau_like":  # WMT pools its pairs over groups.
+            values, mass = ratio(net, pairs), pairs[:, 0]
+        else:
+            values, mass = ratio(net, np.sqrt(pairs * called)), None
+        return {coefficient: grouping.collect(values.transpose(1, 0, 2), mass, weights)}
+
+    found = _resample(measure, design, level, plan, len(votes), advance)[coefficient]
+    return _with_n(found, int(decided.sum())) if level == "pooled" else found
 
 
 def _fit_vote_epsilons(leads: Floats, values: Floats, vote_weights: Floats) -> Floats:

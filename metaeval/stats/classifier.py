@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metaeval.arrays import Bools, Floats, Ints
-from metaeval.stats.sample import TOLERANCE, rank_ties
+from metaeval.stats.sample import TOLERANCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Curve:
 
     @classmethod
     def of(cls, scores: Floats, accepted: Bools) -> "Curve":
-        distinct, codes = rank_ties(scores)
+        distinct, codes = np.unique(scores, return_inverse=True)
         right, wrong = (np.bincount(codes, side)[::-1].cumsum() for side in (accepted, ~accepted))
         return cls(distinct[::-1], right, wrong)
 

@@ -16,7 +16,7 @@ from metaeval.arrays import Counts, Floats, Int32s, Ints, aligned_zeros, ratio
 from metaeval.stats import kernels
 from metaeval.stats.kernels import weighted_sums
 from metaeval.stats.names import Coefficient, lowest_value
-from metaeval.stats.sample import TOLERANCE, code_count, rank_ties
+from metaeval.stats.sample import TOLERANCE, code_count
 
 # A coefficient as two counts, each (groups, draws). It is undefined where the divisor is 0.
 Quotient = tuple[Floats, Floats]
@@ -99,7 +99,7 @@ def sort_rows(
 ) -> list[SortedRows]:
     """Sort each metric's rows. All arrays have shape (n,), and group codes are consecutive."""
     bounds = np.arange(code_count(groups) + 1)
-    distinct, codes = rank_ties(ratings)
+    distinct, codes = np.unique(ratings, return_inverse=True)
     keys, places = np.unique(groups * len(distinct) + codes, return_inverse=True)
     grade_starts = np.searchsorted(keys, bounds * len(distinct))
     grade_values = distinct[keys % len(distinct)]
@@ -108,7 +108,7 @@ def sort_rows(
     grades = (places[by_rating] - grade_starts[groups]).astype(np.int32)
 
     def sort(values: Floats) -> SortedRows:
-        distinct, codes = rank_ties(values[by_rating])
+        distinct, codes = np.unique(values[by_rating], return_inverse=True)
         keys = groups * len(distinct) + codes
         order = np.argsort(keys, kind="stable")
         changes = np.diff(keys[order]) | np.diff(grades[order]) | np.diff(slots[order])

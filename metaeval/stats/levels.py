@@ -200,7 +200,7 @@ class SystemLevel:
     def _meet(self, scores: Floats, votes: Votes) -> Meetings:
         """People's votes, and then those that each metric's scores cast on the same pairs."""
         systems, units = self.grouping.groups, self.grouping.units[votes.a]
-        cast = [np.sign(each[votes.a] - each[votes.b]) for each in map(snap_ties, scores)]
+        cast = [np.sign(each[votes.a] - each[votes.b]) for each in scores]
         outcomes = np.vstack([votes.values, *cast])
         return Meetings(systems[votes.a], systems[votes.b], outcomes, units, self.grouping.count)
 
@@ -216,6 +216,7 @@ class SystemLevel:
         """Scores (metrics, systems, draws) and ratings (systems, draws); NaN with no row drawn."""
         if self._meetings:
             strengths = self._meetings.strengths(table)
+            strengths = np.array(list(map(snap_ties, strengths)))
             return strengths[1:], strengths[0]
         groups, units = self.grouping.groups, self.grouping.units
         sums = weighted_sums(self._averaged, groups, units, table)
@@ -226,7 +227,9 @@ class SystemLevel:
         for at, corpus in self._corpora.items():
             counts = weighted_sums(corpus.counts, groups, units, table).transpose(0, 2, 1)
             scores[at][present] = corpus.score(counts[present])
-        return scores, means[:, 0]
+        if self.grouping.count == len(groups):  # A system's only value is as it was given.
+            return scores, means[:, 0]
+        return np.array(list(map(snap_ties, scores))).reshape(scores.shape), snap_ties(means[:, 0])
 
     def measure(self, coefficients: Sequence[Coefficient], weights: Weights) -> Measured:
         drawn = self.grouping.outside(weights) * self.used[:, None]

@@ -62,3 +62,7 @@ SWAPPABLE = tuple(name for name, each in COEFFICIENTS.items() if each.is_swappab
 def lowest_value(coefficient: Coefficient) -> float:
     """Correlations run from -1 to 1, and shares from 0 to 1."""
     return COEFFICIENTS[coefficient].lowest
+
+
+# Those that count pairs, and so can be taken over just the pairs that were voted on.
+ON_VOTES: tuple[Coefficient, ...] = (*ACCURACIES, "kendall", "tau_like")

@@ -9,7 +9,7 @@ from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats.formulas import WeightedRows, sort_rows
 from metaeval.stats.levels import SystemLevel
 from metaeval.stats.names import Coefficient
-from metaeval.stats.sample import Sample, code_count, compact_codes, rank_ties
+from metaeval.stats.sample import Sample, code_count, compact_codes
 from metaeval.stats.weights import Block, Design, ones
 
 Scale = Literal["nominal", "ordinal", "interval"]
@@ -23,7 +23,7 @@ def krippendorff_alpha(values: Floats, units: Ints, scale: Scale) -> float:
     It is taken from sums over units, so no table of values by values is built.
     """
     pairable = np.bincount(units)[units] > 1
-    distinct, codes = rank_ties(values[pairable])
+    distinct, codes = np.unique(values[pairable], return_inverse=True)
     if len(distinct) < 2:
         return np.nan
     units = compact_codes(units[pairable])

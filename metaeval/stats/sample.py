@@ -97,19 +97,16 @@ def code_count(codes: Ints) -> int:
     return int(codes.max(initial=-1)) + 1
 
 
-def rank_ties(values: Floats) -> tuple[Floats, Ints]:
-    """Return the distinct values in order, and each value's position among them, shape (n,)."""
-    distinct, codes = np.unique(values, return_inverse=True)
-    opens = opens_tie(distinct)
-    return distinct[opens], (np.cumsum(opens) - 1)[codes]
-
-
 def snap_ties(values: Floats) -> Floats:
-    """Make tied values exactly equal, in an array of any shape. NaN stays."""
+    """Make computed values that agree to `DIGITS` digits exactly equal. NaN stays.
+
+    The coefficients compare exactly, so that a user's own values never tie unless they are equal.
+    """
     snapped = np.array(values, dtype=float)
     finite = np.isfinite(snapped)
-    distinct, codes = rank_ties(snapped[finite])
-    snapped[finite] = distinct[codes]
+    distinct, codes = np.unique(snapped[finite], return_inverse=True)
+    opens = opens_tie(distinct)
+    snapped[finite] = distinct[opens][np.cumsum(opens) - 1][codes]
     return snapped
 
 

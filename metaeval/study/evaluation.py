@@ -20,7 +20,7 @@ from metaeval.metrics.scores import Scores, as_columns
 from metaeval.progress import Progress
 from metaeval.prose import some
 from metaeval.scoring.score import run_scorers, score_notes
-from metaeval.scoring.scorers import resolve
+from metaeval.scoring.scorers import check_directions, resolve
 from metaeval.study.model import Study
 from metaeval.study.results.csv_files import scores_table
 from metaeval.study.results.manifest import record_of
@@ -59,8 +59,11 @@ def evaluate_dataset(
         dataset, study, use_defaults=can_correlate, baseline=baseline, may_skip=may_skip
     )
     dataset = selection.dataset
+    check_directions(selection, study)
     sweeps, skipped_sweeps = plan_sweeps(selection, study, may_skip)
-    scores, failed = run_scorers(dataset, selection.scorers, study, progress, may_skip=may_skip)
+    scores, failed = list[Scores](), dict[str, str]()
+    if selection.scorers or may_skip:  # Ratings alone are a study, but give a suite no column.
+        scores, failed = run_scorers(dataset, selection.scorers, study, progress, may_skip=may_skip)
     skipped = {**selection.skipped, **failed}
     names = selection.names.without(skipped)
 
@@ -86,7 +89,8 @@ def evaluate_dataset(
         "levels": tuple(correlations["level"].unique()),
         "coefficients": tuple(correlations["coefficient"].unique()),
     }
-    aligned = [each.aligned for each in run.dimensions]
+    is_common = options.missing == "common"
+    aligned = [each.parts[0].aligned if is_common else each.aligned for each in run.dimensions]
     notes = (*run.dataset.notes, *not_used, *score_notes(run.scores), *found.notes)
     results = Results(
         tables={"scores": scores_table(dataset, scores), **found.tables},
@@ -108,6 +112,7 @@ def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
         dataset, study, use_defaults=not (study.scores or study.judges), baseline=False
     )
     dataset = selection.dataset
+    check_directions(selection, study)
     scores, _ = run_scorers(dataset, selection.scorers, study, progress)
     # The verdict speaks of the first, and whoever names a column or a judge means that one.
     scores.sort(key=lambda each: bool(each.metric) and not each.is_judge)

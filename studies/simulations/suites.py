@@ -11,7 +11,7 @@ from metaeval.analyses.agreement.correlations import correlation_rows
 from metaeval.analyses.agreement.estimation import Estimation
 from metaeval.analyses.agreement.leaderboard import Leaderboard
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.suites.columns import Headline
+from metaeval.analyses.suites.columns import Drawn, Headline
 from metaeval.analyses.suites.overall import Overall
 from metaeval.stats.names import Coefficient, Level
 from metaeval.stats.sample import Sample, compact_codes
@@ -89,14 +89,18 @@ def _headline(column: Column, options: AgreementOptions) -> Headline:
     found = estimation.run(None)[coefficient]
     entries = correlation_rows(estimation, coefficient, found, METRICS, options.confidence)
     board = Leaderboard.of(entries, compare(estimation, found, options, options.test), (), 0.05)
-    return Headline(name, board, estimation, units)
+    return Headline(name, "", board, [Drawn(estimation, units)])
+
+
+def _unrelated(headline: Headline) -> Headline:
+    return replace(headline, parts=[part._replace(units={}) for part in headline.parts])
 
 
 def _run(columns: Iterator[Column], seed: int) -> dict[str, float]:
     options = AgreementOptions(draws=DRAWS, seed=seed)
     headlines = [_headline(column, options) for column in columns]
     overall = Overall(headlines, options)
-    apart = Overall([replace(each, units={}) for each in headlines], options)
+    apart = Overall([_unrelated(each) for each in headlines], options)
     entry = overall.board.entries["first"]
     return {
         "false_alarms": overall.pairs["first", "equal"].p <= 0.05,

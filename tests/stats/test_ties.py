@@ -6,7 +6,7 @@ import pytest
 
 from metaeval.stats.bootstrap import estimate
 from metaeval.stats.formulas import sort_rows
-from metaeval.stats.sample import Sample, compact_codes, rank_ties
+from metaeval.stats.sample import Sample, compact_codes, snap_ties
 from metaeval.stats.tie_calibration import fit_epsilon
 from metaeval.stats.weights import Plan, item_folds
 from tests.stats.samples import plain, random_sample
@@ -26,8 +26,8 @@ from tests.stats.samples import plain, random_sample
         (-3e20 * (1 + 1e-15), -3e20, True),
     ],
 )
-def test_values_tie_when_equal_to_twelve_significant_digits(a, b, tied):
-    assert (len(rank_ties(np.array([a, b]))[0]) == 1) == tied
+def test_computed_values_tie_when_equal_to_twelve_significant_digits(a, b, tied):
+    assert (len(set(snap_ties(np.array([a, b])))) == 1) == tied
 
 
 def test_system_means_that_differ_by_float_noise_tie():

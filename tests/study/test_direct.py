@@ -74,8 +74,7 @@ def test_correlate_gives_a_studys_interval_and_leaves_out_gaps():
     assert [found.low, found.high] == pytest.approx(
         study.correlations.loc[0, ["low", "high"]].tolist()
     )
-    with pytest.warns(MetaevalWarning):
-        gappy = metaeval.correlate([1, 2, None, 4, 5], [np.nan, 3, 1, 2, 5], coefficient="pearson")
+    gappy = metaeval.correlate([1, 2, None, 4, 5], [np.nan, 3, 1, 2, 5], coefficient="pearson")
     assert (gappy.estimate, gappy.n) == (pytest.approx(stats.pearsonr([2, 4, 5], [3, 2, 5])[0]), 3)
 
 

@@ -94,6 +94,8 @@ class Caveats:
             return too_few_points(int(found.n[at]), "scored system")
         if not np.isnan(found.estimates[at]):
             return None
+        if self._estimation.on_votes and sample.ratings.any():
+            return notice("all_pairs_tied", "The metric ties every pair that was voted on.")
         if self._estimation.on_votes:
             return notice("all_votes_tied", "Every vote is a tie.")
         if np.ptp(sample.ratings) == 0:

@@ -159,7 +159,7 @@ def _asked_test(
     name = found.coefficient
     if test in _SWAPS:
         return _permute(estimation, name, _SWAPS[test], threshold)
-    if test == "t" or name not in CORRELATIONS:
+    if test == "t" or name not in CORRELATIONS or estimation.on_votes:
         return {}
     first, second = np.triu_indices(len(estimation.metrics), 1)
     r, n = found.estimates, classical_n(estimation, found)[first]

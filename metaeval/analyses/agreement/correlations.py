@@ -32,7 +32,7 @@ from metaeval.render.cells import (
 from metaeval.render.document import Block, Cell, Table
 from metaeval.stats.estimates import Estimates, first_place
 from metaeval.stats.intervals import fisher_interval
-from metaeval.stats.names import ACCURACIES, CORRELATIONS, Coefficient
+from metaeval.stats.names import CORRELATIONS, Coefficient
 
 _COUNTED = {"within_item": "Items", "within_system": "Systems", "system": "Systems"}
 _NOT_SCORED = notice("not_scored", "The metric gives no rated candidate a score of its own.")
@@ -69,7 +69,9 @@ def correlation_rows(
     if found is None:
         return list(rows.values())
     caveats, se = Caveats(estimation), found.se
-    by_fisher = interval_method == "fisher" and coefficient in CORRELATIONS
+    by_fisher = (
+        interval_method == "fisher" and coefficient in CORRELATIONS and not estimation.on_votes
+    )
     if by_fisher:
         n = classical_n(estimation, found)
         low, high = fisher_interval(coefficient, found.estimates, n, confidence)
@@ -184,11 +186,10 @@ def _level_table(view: View, level: str, rows: pd.DataFrame) -> list[Table]:
         chance = board.chance(board.order[0]) if board.order else 0
         header = COEFFICIENTS[name] + (f" (chance {fixed(chance, 2)})" if chance else "")
         columns[header] = partial(cell, name)
-    over_votes = view.has_votes and level == "pooled" and set(names) <= set(ACCURACIES)
+    over_votes = view.has_votes and level == "pooled"
     is_each = view.findings.record.options["pool"] == "each"
     rows_are = "Votes" if over_votes else "Ratings" if is_each else "Outputs"
-    mixed = view.has_votes and level == "pooled" and not over_votes
-    columns["Votes or outputs" if mixed else _COUNTED.get(level, rows_are)] = size
+    columns[_COUNTED.get(level, rows_are)] = size
     return table_of(
         (VOTE_MEANING if over_votes else LEVEL_MEANINGS[level])
         + f" Agreement with {view.judgments}"

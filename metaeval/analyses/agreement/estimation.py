@@ -18,13 +18,13 @@ from metaeval.prose import counted, some
 from metaeval.stats.bootstrap import Advance, estimate_rounds, estimate_votes, vote_sample
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import (
-    ACCURACIES,
     CLASSIFIER_COEFFICIENTS,
     DEFAULT_COEFFICIENTS,
+    ON_VOTES,
     Coefficient,
     Level,
 )
-from metaeval.stats.sample import Sample, code_count, distinct_count
+from metaeval.stats.sample import Sample, Votes, code_count, distinct_count
 from metaeval.stats.weights import Plan
 
 # Two points are always in perfect agreement or disagreement.
@@ -193,13 +193,33 @@ def _misfit(aligned: Aligned, level: Level, name: Coefficient) -> Finding | None
     if name in CLASSIFIER_COEFFICIENTS and level == "system":
         text = f"{name} judges single candidates, so it has no system level."
         return notice("no_system_level", text)
-    if name in ACCURACIES and aligned.kind == "preference" and level == "within_system":
-        text = "Votes compare candidates across systems, so they have no within-system accuracy."
-        return notice("votes_cross_systems", text)
+    if aligned.votes is not None and (reason := _not_voted_on(aligned, aligned.votes, level, name)):
+        return reason
     if name == "held_out_accuracy" and code_count(aligned.items) < 2:
         text = f"{name} needs at least two items, to calibrate on some and test on others."
         return notice("needs_two_items", text)
     return None
+
+
+def _not_voted_on(
+    aligned: Aligned, votes: Votes, level: Level, name: Coefficient
+) -> Finding | None:
+    """Shares of votes won would set outputs against each other that nobody compared."""
+    if level == "within_system":
+        text = "Votes compare candidates across systems, so they have no within-system figure."
+        return notice("votes_cross_systems", text)
+    is_soft = name == "soft_pairwise_accuracy"
+    if name in ON_VOTES or (level == "system" and not is_soft):
+        return None
+    sizes, (a, b) = np.bincount(aligned.items), votes.by_pair()[0]
+    met = int((aligned.items[a] == aligned.items[b]).sum())
+    if (level == "within_item" or is_soft) and met == (sizes * (sizes - 1) // 2).sum():
+        return None
+    return notice(
+        "not_voted_on",
+        f"Here {name} would compare outputs that no vote compared. On votes, use "
+        "pairwise_accuracy, kendall or tau_like.",
+    )
 
 
 def _rows_needed(aligned: Aligned, level: Level, name: Coefficient) -> _Rows:
@@ -207,7 +227,7 @@ def _rows_needed(aligned: Aligned, level: Level, name: Coefficient) -> _Rows:
         return "items of systems" if name == "soft_pairwise_accuracy" else "systems"
     if name in CLASSIFIER_COEFFICIENTS:
         return "acceptances"
-    return "votes" if aligned.kind == "preference" and name in ACCURACIES else "ratings"
+    return "votes" if aligned.kind == "preference" and name in ON_VOTES else "ratings"
 
 
 def _with_rows(

@@ -8,7 +8,7 @@ from math import isnan, nan
 from metaeval.analyses.agreement.caveats import Outlier, outlying_system
 from metaeval.analyses.agreement.comparisons import compare, corrected, in_focus
 from metaeval.analyses.agreement.correlations import correlation_rows, with_places
-from metaeval.analyses.agreement.estimation import Estimation, chosen_cells, plan_estimations
+from metaeval.analyses.agreement.estimation import Estimation, plan_estimations
 from metaeval.analyses.agreement.leaderboard import (
     Correlation,
     Leaderboard,
@@ -18,8 +18,7 @@ from metaeval.analyses.agreement.leaderboard import (
     by_cell,
 )
 from metaeval.analyses.agreement.systems import SystemScore, system_sample, system_table
-from metaeval.analyses.alignment import Aligned, align_dimension
-from metaeval.analyses.missing import all_rated, by_missing_rows, lacks_rated_rows
+from metaeval.analyses.missing import Part
 from metaeval.analyses.options import AgreementOptions
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
@@ -35,49 +34,85 @@ _Cells = Sequence[tuple[Level, Coefficient]]
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    """parts: the rows that the metrics were measured on. Under `--missing own` there are several.
-
-    outliers: by metric, the system on which its Pearson's r over systems rests.
-    """
+    """outliers: by metric, the system on which its Pearson's r over systems rests."""
 
     correlations: list[Correlation]
     comparisons: list[PairTest]
     systems: list[SystemScore]
-    parts: list[Aligned]
     outliers: dict[str, Outlier]
 
 
 def measure_agreement(
     dataset: Dataset,
     scores: Sequence[Scores],
-    aligned: Aligned,
+    parts: Sequence[Part],
+    cells: _Cells,
     options: AgreementOptions,
     progress: Progress = SILENT,
     focus: str = "",
 ) -> Agreement:
-    if options.missing == "own" and lacks_rated_rows(dataset, scores, aligned.dimension):
-        found = _on_own_rows(dataset, scores, aligned.dimension, options, progress)
-    else:
-        found = _measure(
-            dataset, scores, aligned, chosen_cells(aligned, options), options, progress
+    """Each metric on the rows of its part, and each pair on the rows that it shares."""
+    alone = [_measure(dataset, part, cells, options, progress) for part in parts]
+    if len(parts) == 1 and not focus:
+        return alone[0]
+    pairs = [row for own in alone for row in own.comparisons]
+    pairs += _across(dataset, scores, parts, cells, options, progress)
+    place = {each.label: at for at, each in enumerate(scores)}
+    by_pair = by_cell(sorted(pairs, key=lambda row: (place[row.metric_a], place[row.metric_b])))
+    pairs = []
+    for cell in cells:
+        family = corrected(by_pair[cell], options.correction)
+        pairs += in_focus(family, focus, options.correction) if focus else family
+    rows = sorted(
+        (row for own in alone for row in own.correlations),
+        key=lambda row: (cells.index((row.level, row.coefficient)), place[row.metric]),
+    )
+    # Groups follow the tests. Metrics on different rows share no draws, and so no first places.
+    boards = Leaderboards(rows, pairs, baselines_among(scores), 1 - options.confidence)
+    rows = [
+        replace(
+            row,
+            rank=boards.at(row.level, row.coefficient).groups.get(row.metric, nan),
+            first_place=nan if parts[1:] else row.first_place,
         )
-    if not focus:
-        return found
-    cells = by_cell(found.comparisons).values()
-    pairs = [row for own in cells for row in in_focus(own, focus, options.correction)]
-    return _ranked_again(replace(found, comparisons=pairs), scores, options)
+        for row in rows
+    ]
+    systems = sorted((row for own in alone for row in own.systems), key=lambda r: place[r.metric])
+    outliers = {metric: outlier for own in alone for metric, outlier in own.outliers.items()}
+    return Agreement(rows, pairs, systems, outliers)
+
+
+def _across(
+    dataset: Dataset,
+    scores: Sequence[Scores],
+    parts: Sequence[Part],
+    cells: _Cells,
+    options: AgreementOptions,
+    progress: Progress,
+) -> Iterator[PairTest]:
+    """The pairs whose metrics are of different parts."""
+    if not (meetings := list(combinations(parts, 2))):
+        return
+    dimension = parts[0].aligned.dimension
+    with progress.stage(f"Comparing on shared rows of {dimension}", len(meetings)) as advance:
+        for first, second in meetings:
+            own = {each.label for each in first.scores}
+            both = [each for each in scores if each in first.scores or each in second.scores]
+            shared = Part.of(dataset, both, dimension, options)
+            for row in _measure(dataset, shared, cells, options, SILENT).comparisons:
+                if (row.metric_a in own) != (row.metric_b in own):
+                    yield row
+            advance(1)
 
 
 def _measure(
     dataset: Dataset,
-    scores: Sequence[Scores],
-    aligned: Aligned,
+    part: Part,
     cells: _Cells,
     options: AgreementOptions,
     progress: Progress,
 ) -> Agreement:
-    """On the rows that all these scores have."""
-    by_system = None
+    scores, aligned, by_system = part.scores, part.aligned, None
     if aligned.systems is not None:
         by_system = system_sample(dataset, scores, aligned, options.pool)
     estimations = plan_estimations(aligned, by_system, cells, options)
@@ -98,7 +133,7 @@ def _measure(
     correlations.sort(key=lambda row: places[row.level, row.coefficient])
     comparisons.sort(key=lambda row: places[row.level, row.coefficient])
     systems = system_table(dataset, aligned, by_system) if by_system else []
-    return Agreement(correlations, comparisons, systems, [aligned], outliers)
+    return Agreement(correlations, comparisons, systems, outliers)
 
 
 def _rows(
@@ -162,59 +197,3 @@ class _SameSystems:
         ]
         both = zip(pairs, tests, strict=True)
         return rows, [replace(pair, same_systems_raw_p=own.p) for pair, own in both]
-
-
-def _on_own_rows(
-    dataset: Dataset,
-    scores: Sequence[Scores],
-    dimension: str,
-    options: AgreementOptions,
-    progress: Progress,
-) -> Agreement:
-    """Each metric on the rows that it has, and each pair on those that it shares."""
-    everything = all_rated(dataset, dimension, options)
-    cells, groups = (
-        chosen_cells(everything, options),
-        by_missing_rows(scores, everything.candidates),
-    )
-
-    def measure(own: Sequence[Scores]) -> Agreement:
-        aligned = align_dimension(dataset, own, dimension, options)
-        return _measure(dataset, own, aligned, cells, options, progress)
-
-    alone = [measure(group) for group in groups]
-    pairs = [row for own in alone for row in own.comparisons]
-    for first, second in combinations(groups, 2):
-        labels = {each.label for each in first}
-        both = measure([each for each in scores if each in first + second]).comparisons
-        pairs += [row for row in both if (row.metric_a in labels) != (row.metric_b in labels)]
-    place = {each.label: at for at, each in enumerate(scores)}
-    by_pair = by_cell(sorted(pairs, key=lambda row: (place[row.metric_a], place[row.metric_b])))
-    # Metrics on different rows share no draws, so there is no share of first places.
-    rows = [replace(row, first_place=nan) for own in alone for row in own.correlations]
-    by_metric = by_cell(sorted(rows, key=lambda row: place[row.metric]))
-    found = Agreement(
-        [row for cell in cells for row in by_metric[cell]],
-        [
-            replace(row, p_adjusted=again.p_adjusted)
-            for own in (by_pair[cell] for cell in cells)
-            for row, again in zip(own, corrected(own, options.correction), strict=True)
-        ],
-        sorted((row for own in alone for row in own.systems), key=lambda row: place[row.metric]),
-        [part for own in alone for part in own.parts],
-        {metric: outlier for own in alone for metric, outlier in own.outliers.items()},
-    )
-    return _ranked_again(found, scores, options)
-
-
-def _ranked_again(
-    found: Agreement, scores: Sequence[Scores], options: AgreementOptions
-) -> Agreement:
-    """Groups follow the tests, so they change when those are corrected anew."""
-    alpha = 1 - options.confidence
-    boards = Leaderboards(found.correlations, found.comparisons, baselines_among(scores), alpha)
-    rows = [
-        replace(row, rank=boards.at(row.level, row.coefficient).groups.get(row.metric, nan))
-        for row in found.correlations
-    ]
-    return replace(found, correlations=rows)

@@ -9,8 +9,10 @@ from metaeval.analyses.agreement.comparisons import differences_section, what_te
 from metaeval.analyses.agreement.correlations import levels_section, what_intervals_promise
 from metaeval.analyses.agreement.leaderboard import Correlation, OtherPairTest, PairTest
 from metaeval.analyses.agreement.systems import SystemScore, systems_section
+from metaeval.analyses.alignment import notes_on_signs
 from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.evidence import Run
+from metaeval.analyses.missing import notes_on_missing
 from metaeval.analyses.names import COEFFICIENTS, LEVEL_MEANINGS, VOTE_MEANING
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.view import View
@@ -92,7 +94,13 @@ def _overview_table(views: list[View], estimates: pd.DataFrame, caption: str, mi
         ]
         for view in views
     ]
-    table = partial(Table, caption, name="overview", bold="Each dimension's leader is bold.")
+    notes = [
+        f"In {view.dimension}, not every metric has all the data: {view.unequal_sizes}."
+        for view in views
+        if view.unequal_sizes
+    ]
+    bold = "Each dimension's leader is bold."
+    table = partial(Table, caption, name="overview", notes=notes[:_MOST_COLUMNS], bold=bold)
     if len(views) > _MOST_COLUMNS:
         rows = [[Cell(name), *own] for name, own in zip(names, cells, strict=True)]
         return table(["Dimension", *metrics], rows)
@@ -153,6 +161,7 @@ def _table(view: View, rows: pd.DataFrame) -> list[Table]:
             "estimate", strong=lambda row: row["metric"] == board.leader
         ),
         f"{view.confidence} interval": interval(),
+        **view.sizes_if_unequal(rows),
         "Standing": "position",
     }
     other = boards.outputs if board is boards.systems else boards.systems
@@ -181,7 +190,10 @@ def _table(view: View, rows: pd.DataFrame) -> list[Table]:
 def _correlations(run: Run) -> Iterator[Found]:
     rows = [row for each in run.dimensions for row in each.agreement.correlations]
     yield from rows
-    yield from (note for each in run.dimensions for note in each.aligned.notes)
+    for each in run.dimensions:
+        yield from notes_on_signs(run.dataset, each.scores, each.dimension)
+        yield from each.aligned.notes
+        yield from notes_on_missing(each.scores, each.aligned, each.parts, run.options)
     yield from what_intervals_promise(rows, run.options)
 
 

@@ -9,18 +9,12 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.agreement.correlations import correlation_rows
-from metaeval.analyses.agreement.estimation import (
-    Estimation,
-    chosen_cells,
-    estimations_of,
-    too_little,
-)
+from metaeval.analyses.agreement.estimation import Estimation, estimations_of, too_little
 from metaeval.analyses.agreement.leaderboard import Correlation, Leaderboard
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.evidence import Evidence, Run
-from metaeval.analyses.missing import all_rated, complete_scores, lacks_rated_rows
-from metaeval.analyses.options import AgreementOptions
+from metaeval.analyses.missing import Part
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.ratings import RawRatings, combine, on_one_scale, raw_ratings, raw_votes
 from metaeval.analyses.strength import titled
@@ -43,7 +37,7 @@ from metaeval.findings import Finding, joined, method, notice
 from metaeval.metrics.scores import Scores
 from metaeval.prose import counted, decimal
 from metaeval.render.cells import count_text, interval, number, table_of
-from metaeval.render.document import Block, Cell
+from metaeval.render.document import Block, Cell, Table
 from metaeval.stats.bootstrap import vote_sample
 from metaeval.stats.names import CLASSIFIER_COEFFICIENTS
 from metaeval.stats.raters import Scale, krippendorff_alpha
@@ -94,29 +88,24 @@ def _measure(run: Run) -> Iterator[Found]:
 
 
 def _ceilings(evidence: Evidence) -> list[Ceiling]:
-    """The metrics on the rows that all have, and people on every rated row."""
+    """Each metric on its own rows, and people on every rated row."""
+    rows = [row for part in evidence.parts for row in _against_the_others(evidence, part)]
+    if evidence.parts[0].aligned is not evidence.aligned:
+        complete = Scores("", np.arange(len(evidence.dataset), dtype=float))  # Any will do.
+        everything = Part.of(evidence.dataset, [complete], evidence.dimension, evidence.options)
+        people = [row for row in _against_the_others(evidence, everything) if row.metric == RATERS]
+        rows = [*people, *(row for row in rows if row.metric != RATERS)]
+    rows.sort(key=lambda row: evidence.cells.index((row.level, row.coefficient)))
+    return [Ceiling(**{name: getattr(row, name) for name in Ceiling.columns}) for row in rows]
+
+
+def _against_the_others(evidence: Evidence, part: Part) -> Iterator[Correlation]:
     dataset, options = evidence.dataset, evidence.options
-    rows = _against_the_others(dataset, evidence.scores, evidence.aligned, options)
-    if not lacks_rated_rows(dataset, evidence.scores, evidence.dimension):
-        return rows
-    everything = all_rated(dataset, evidence.dimension, options)
-    people = {
-        (row.level, row.coefficient): row
-        for row in _against_the_others(dataset, [complete_scores(dataset)], everything, options)
-        if row.metric == RATERS
-    }
-    return [people.get((r.level, r.coefficient), r) if r.metric == RATERS else r for r in rows]
-
-
-def _against_the_others(
-    dataset: Dataset, scores: Sequence[Scores], aligned: Aligned, options: AgreementOptions
-) -> list[Ceiling]:
-    cells, rows = chosen_cells(aligned, options), list[Correlation]()
-    for estimation in estimations_of(dataset, scores, aligned, cells, options):
-        if ceiling := ceiling_estimation(dataset, aligned, estimation):
+    for estimation in estimations_of(dataset, part.scores, part.aligned, evidence.cells, options):
+        if ceiling := ceiling_estimation(dataset, part.aligned, estimation):
             found = ceiling.run(options.tau_threshold)
             for name in ceiling.coefficients:
-                rows += correlation_rows(
+                yield from correlation_rows(
                     ceiling,
                     name,
                     found.get(name),
@@ -124,8 +113,6 @@ def _against_the_others(
                     options.confidence,
                     options.interval,
                 )
-    rows.sort(key=lambda row: cells.index((row.level, row.coefficient)))
-    return [Ceiling(**{name: getattr(row, name) for name in Ceiling.columns}) for row in rows]
 
 
 def label_in_ceilings(metric: str) -> str:
@@ -308,11 +295,11 @@ def _conclude(evidence: Evidence, rows: Sequence[Row]) -> Iterator[Finding]:
     yield notice("ceiling", f"{text}.").in_verdict("ceiling", evidence.dimension, board.leader)
 
 
-def _section(view: View) -> list[Block]:
+def alpha_table(view: View) -> list[Table]:
     alphas = view.table(RaterAgreement)
     if alphas.empty or alphas["alpha_nominal"].isna().all():
         return []
-    agreement = table_of(
+    return table_of(
         "Do the raters agree with each other? Krippendorff's alpha is 1 if they always do, and 0 "
         "if only by chance. It is given for three ways of reading the scale.",
         alphas,
@@ -327,8 +314,12 @@ def _section(view: View) -> list[Block]:
             "Raters": number("raters", count_text),
         },
     )
-    rows = view.at_headline(Ceiling)
-    if rows.empty:
+
+
+def _section(view: View) -> list[Block]:
+    if not (agreement := alpha_table(view)):
+        return []
+    if view.table(Ceiling).empty or (rows := view.at_headline(Ceiling)).empty:
         return [*agreement]
     ceiling = table_of(
         "Is a metric as good as a rater? One rater, and each metric, against the other raters, as "
@@ -340,6 +331,7 @@ def _section(view: View) -> list[Block]:
             ),
             "Agreement": number("estimate", strong=lambda row: row["metric"] == RATERS),
             f"{view.confidence} interval": interval(),
+            **view.sizes_if_unequal(rows),
         },
         view.name("ceiling"),
     )

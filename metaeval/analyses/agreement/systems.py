@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.agreement.leaderboard import Correlation
-from metaeval.analyses.alignment import Aligned, keep_rated, label_codes, score_sign
+from metaeval.analyses.alignment import Aligned, keep_rated, label_codes, score_sign, signed_scores
 from metaeval.analyses.names import COEFFICIENTS
 from metaeval.analyses.options import Pool
 from metaeval.analyses.ratings import PooledRatings, pool_ratings, rating_sign
@@ -20,6 +20,7 @@ from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
+from metaeval.prose import some
 from metaeval.render.cells import (
     UNDEFINED,
     Record,
@@ -37,7 +38,7 @@ from metaeval.render.document import Block, Cell, Figure
 from metaeval.render.figures import plots
 from metaeval.stats.bradley_terry import connected_groups
 from metaeval.stats.levels import SystemLevel
-from metaeval.stats.sample import CorpusCounts, Sample, Votes, finite_rows, snap_ties
+from metaeval.stats.sample import CorpusCounts, Sample, Votes, finite_rows
 
 _MOST_SYSTEMS = 100
 _MOST_METRICS = 12
@@ -102,7 +103,7 @@ def system_sample(
     rated = keep_rated(rated, usable)
     rows = rated.candidates
     systems, names = label_codes(dataset, "system", rows)
-    matrix = np.array([each.values[rows] * score_sign(each) for each in evaluated])
+    matrix = np.array([signed_scores(each, rows) for each in evaluated])
     corpora = {at: corpus for at, each in enumerate(evaluated) if (corpus := _corpus(each, rows))}
     items = label_codes(dataset, "item", rows)[0]
     votes, unlinked = _linked_votes(rated, systems)
@@ -134,16 +135,11 @@ def _corpus(scores: Scores, rows: Ints) -> CorpusCounts | None:
     )
 
 
-def system_table(dataset: Dataset, aligned: Aligned, rows: SystemSample) -> list[SystemScore]:
-    """Raw scores and mean ratings, ranked as the system level takes them.
-
-    People's figures come from all their ratings, whichever outputs a metric could not score.
-    """
-    if not len(rows.sample) or not rows.scores:
-        return []
+def rated_systems(dataset: Dataset, aligned: Aligned, pool: Pool) -> list[SystemScore]:
+    """People's own figures, in the order of the input and under no metric."""
     sign = 1 if aligned.kind == "preference" else rating_sign(dataset, aligned.dimension)
-    everything = system_sample(dataset, [], aligned, rows.pool)
-    raw = everything if rows.pool == "mean" else system_sample(dataset, [], aligned, "mean")
+    everything = system_sample(dataset, [], aligned, pool)
+    raw = everything if everything.pool == "mean" else system_sample(dataset, [], aligned, "mean")
     pooled, strengths = (figures[0] for figures in _means_and_strengths(everything.sample))
     means, ranks = (
         _means_and_strengths(raw.sample)[0][0],
@@ -165,6 +161,17 @@ def system_table(dataset: Dataset, aligned: Aligned, rows: SystemSample) -> list
     ]
     first_rows = dataset.candidates.groupby("system")["row"].min().to_dict()
     people.sort(key=lambda row: first_rows[row.system])
+    return people
+
+
+def system_table(dataset: Dataset, aligned: Aligned, rows: SystemSample) -> list[SystemScore]:
+    """Raw scores and mean ratings, ranked as the system level takes them.
+
+    People's figures come from all their ratings, whichever outputs a metric could not score.
+    """
+    if not len(rows.sample) or not rows.scores:
+        return []
+    people = rated_systems(dataset, aligned, rows.pool)
     means, strengths = (figures[1:] for figures in _means_and_strengths(rows.sample))
     assert rows.sample.systems is not None
     sizes, places = np.bincount(rows.sample.systems), {n: at for at, n in enumerate(rows.names)}
@@ -197,7 +204,7 @@ def _means_and_strengths(sample: Sample) -> tuple[Floats, Floats]:
 
 
 def _ranks(values: Floats) -> Floats:
-    return np.asarray(pd.Series(snap_ties(values)).rank(method="min", ascending=False), float)
+    return np.asarray(pd.Series(values).rank(method="min", ascending=False), float)
 
 
 def systems_section(view: View) -> list[Block]:
@@ -269,7 +276,8 @@ def _figure(view: View, rows: pd.DataFrame, metrics: list[str]) -> list[Block]:
 
 
 def _table(view: View, rows: pd.DataFrame, metrics: list[str]) -> list[Block]:
-    listed = rows.drop_duplicates("system").sort_values("rating_rank", kind="stable")
+    listed = rows.assign(n=rows.groupby("system")["n"].transform("max")).drop_duplicates("system")
+    listed = listed.sort_values("rating_rank", kind="stable")
     rows = rows[rows["metric"].isin(metrics[:_MOST_METRICS])]
     by_key = {(row["system"], row["metric"]): row for row in records(rows)}
     writers = {metric: decimals_for(own) for metric, own in rows.groupby("metric")["score"]}
@@ -294,6 +302,9 @@ def _table(view: View, rows: pd.DataFrame, metrics: list[str]) -> list[Block]:
         ("Outputs", number("n", count_text)),
     ]
     caption = "The systems in the raters' order, with each metric's score. Ranks are in brackets."
+    totals = rows.groupby("metric", sort=False)["n"].sum()
+    if fewer := [f"{metric} on {n:,}" for metric, n in totals.items() if n < totals.max()]:
+        caption += f" Some scores rest on fewer outputs: {some(fewer, 8)} of {totals.max():,}."
     if _by_strength(view):
         caption += " Scores are strengths too."
         columns.insert(2, ("Votes won", number("won", percent_text)))

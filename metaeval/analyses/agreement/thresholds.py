@@ -85,10 +85,9 @@ class CurvePoint(Row, table="curves"):
 
 def _measure(run: Run) -> Iterator[Found]:
     for evidence in run.dimensions:
-        parts = {metric: part for part in evidence.agreement.parts for metric in part.metrics}
         for scores in evidence.scores if evidence.aligned.kind == "binary" else ():
-            if scores.label in parts:
-                yield from _as_classifier(parts[scores.label], scores, run.options)
+            if scores.label in (own := evidence.rows_of(scores.label)).metrics:
+                yield from _as_classifier(own, scores, run.options)
 
 
 def _as_classifier(

@@ -31,7 +31,7 @@ from metaeval.findings import Finding, method, notice
 from metaeval.prose import decimal
 from metaeval.render.cells import interval, number, table_of, yes_or_no
 from metaeval.render.document import Block
-from metaeval.stats.sample import code_count
+from metaeval.stats.sample import code_count, snap_ties
 from metaeval.stats.weights import item_folds
 
 _FOLDS = 5
@@ -63,10 +63,12 @@ def _weighted(coefficient: str) -> str:
 
 
 def try_combination(evidence: Evidence) -> Iterator[Combination]:
-    sample, board, options = evidence.sample, evidence.boards.outputs, evidence.options
-    if not board or len(board.contenders) < 2 or code_count(sample.items) < 2 * FEWEST_ITEMS:
+    """Only metrics that have the same rows as the leader can join it."""
+    board, options = evidence.boards.outputs, evidence.options
+    sample = next((s for s in evidence.samples if board and board.leader in s.metrics), None)
+    if not board or not sample or code_count(sample.items) < 2 * FEWEST_ITEMS:
         return
-    labels = board.contenders
+    labels = [label for label in board.contenders if label in sample.metrics]
     positions = [sample.metrics.index(label) for label in labels]
     # Ranks would cost a linear coefficient its meaning, and raw scores a rank one its footing.
     linear = board.coefficient == "pearson"
@@ -86,7 +88,7 @@ def try_combination(evidence: Evidence) -> Iterator[Combination]:
     if np.count_nonzero(weights := choose_weights(total)) < 2:
         return
     by_fold = np.array([choose_weights(total - held_out) for held_out in products])
-    combined = (by_fold[folds].T * features).sum(axis=0)
+    combined = snap_ties((by_fold[folds].T * features).sum(axis=0))
 
     both = np.array([combined, sample.scores[positions[0]]])[:, sample.outputs]
     rivals = replace(sample.aligned, metrics=("combination", labels[0]), scores=both)

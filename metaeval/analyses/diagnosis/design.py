@@ -6,6 +6,7 @@ from math import isnan
 import numpy as np
 
 from metaeval.analyses.agreement.leaderboard import Leaderboard
+from metaeval.analyses.agreement.systems import system_sample
 from metaeval.analyses.alignment import label_codes
 from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.evidence import Evidence, Run
@@ -95,7 +96,8 @@ def raters_confounded(dataset: Dataset, dimension: str, pool: Pool) -> Finding |
 def _votes_not_connected(evidence: Evidence) -> Finding | None:
     if not evidence.on_votes:
         return None
-    apart, total = evidence.systems.unlinked, len(evidence.systems.names)
+    systems = system_sample(evidence.dataset, [], evidence.aligned, evidence.options.pool)
+    apart, total = systems.unlinked, len(systems.names)
     if not 0 < len(apart) < total - 1:
         return None
     return blocking(

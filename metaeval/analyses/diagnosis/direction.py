@@ -15,8 +15,7 @@ from metaeval.analyses.strength import (
     strength,
     titled,
 )
-from metaeval.data.column_names import suggests_low_is_good
-from metaeval.findings import Finding, blocking, mark, notice, warning
+from metaeval.findings import Finding, blocking, mark, notice
 from metaeval.metrics.scores import Scores
 from metaeval.prose import sentences
 
@@ -50,23 +49,15 @@ def _doubtful_directions(evidence: Evidence) -> Iterator[Finding]:
             return
     for each in columns:
         metric, is_open, advice = each.label, each in open_to_doubt, _how_to_turn_scores(each)
-        named = is_open and each.higher_is_better and suggests_low_is_good(metric)
         runs = f"{described(board, metric)} runs against {raters}"
-        if is_open and (metric in against or named) and _would_lead_or_tie(board, metric):
+        if is_open and metric in against and _would_lead_or_tie(board, metric):
             flipped = titled(board, board.flipped(board.estimate(metric)))
             text = sentences(
                 f"{runs}, and the other way round it would lead or tie, at {flipped}.",
                 advice,
-                turn if none_agrees and not named else "",
+                turn if none_agrees else "",
             )
             yield blocking("direction_unsettled", text).in_verdict("caveat", dimension, metric)
-        elif named:
-            agrees = ", which the ratings bear out" if beats_chance(board, metric, True) else ""
-            yield warning(
-                "named_like_an_error",
-                f"{metric} is named like an error rate or a loss, and high scores were taken as "
-                f"the good ones{agrees}. {advice}",
-            ).in_verdict("caveat", dimension, metric)
         elif metric in against and strength(board, metric) <= -WEAK["outputs"]:
             text = sentences(f"{runs}.", advice if is_open else "")
             yield notice("runs_against", text).in_verdict("fault", dimension, metric)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, sample_pairs, shown_sign
-from metaeval.analyses.evidence import Evidence, Run
+from metaeval.analyses.evidence import Run
 from metaeval.analyses.tables import (
     SAFE,
     Dimension,
@@ -101,17 +101,21 @@ class _Texts(NamedTuple):
 
 def find_disagreements(run: Run) -> Iterator[Disagreement]:
     """A row per example. A pair is two rows of one rank, the better rated first."""
-    chosen = [(each, *found) for each in run.diagnosed for found in _examples(each)]
+    chosen = [
+        (evidence, sample, *found)
+        for evidence in run.diagnosed
+        for sample in evidence.samples
+        for found in _examples(run.dataset, sample, run.options.seed)
+    ]
     outputs: dict[str, dict[int, None]] = {each.label: {} for each in run.scores}
-    for evidence, metric, example in chosen:
-        outputs[evidence.sample.metrics[metric]][evidence.sample.candidates[example.output]] = None
+    for _, sample, metric, example in chosen:
+        outputs[sample.metrics[metric]][sample.candidates[example.output]] = None
     texts = {  # An output is explained once, on however many dimensions it is shown.
         (each.label, output): own
         for each in run.scores
         for output, own in _describe(run.dataset, each, list(outputs[each.label]))
     }
-    for evidence, metric, (kind, rank, at) in chosen:
-        sample = evidence.sample
+    for evidence, sample, metric, (kind, rank, at) in chosen:
         label, output = sample.metrics[metric], int(sample.candidates[at])
         yield Disagreement(
             dimension=sample.dimension,
@@ -127,9 +131,10 @@ def find_disagreements(run: Run) -> Iterator[Disagreement]:
         )
 
 
-def _examples(evidence: Evidence) -> Iterator[tuple[int, _Example]]:
+def _examples(
+    dataset: Dataset, sample: DiagnosisSample, seed: int
+) -> Iterator[tuple[int, _Example]]:
     """Each with its metric's position."""
-    dataset, sample, seed = evidence.dataset, evidence.sample, evidence.options.seed
     if np.ptp(sample.ratings) == 0:
         return
     rating_percentiles = sample.rating_percentiles

@@ -11,7 +11,7 @@ import pandas as pd
 
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.diagnosis.groupings import bands, name_bands
-from metaeval.analyses.diagnosis.sample import shown_sign
+from metaeval.analyses.diagnosis.sample import DiagnosisSample, shown_sign
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.tables import (
@@ -59,7 +59,21 @@ class Similarity(Row, table="similarities"):
 
 
 def _measure(evidence: Evidence) -> Iterator[Found]:
-    sample = evidence.sample
+    for sample in evidence.samples:
+        yield from _distributions(evidence, sample)
+    scores = pd.concat(
+        [pd.DataFrame(s.scores.T, s.candidates, list(s.metrics)) for s in evidence.samples], axis=1
+    )
+    # Each pair is taken on the rows that it shares.
+    matrix, known = scores.corr("spearman").to_numpy(), scores.notna().to_numpy(dtype=float)
+    figures = zip(matrix.ravel(), (known.T @ known).ravel(), strict=True)
+    for (a, b), (spearman, n) in zip(product(scores.columns, repeat=2), figures, strict=True):
+        yield Similarity(
+            dimension=evidence.dimension, metric_a=a, metric_b=b, spearman=spearman, n=int(n)
+        )
+
+
+def _distributions(evidence: Evidence, sample: DiagnosisSample) -> Iterator[Distribution]:
     ratings = shown_sign(evidence.dataset, sample) * sample.aligned.ratings + 0.0
     codes, ranges = bands(ratings, _MOST_BANDS)
     raw = np.array([evidence.by_label[m].values[sample.aligned.candidates] for m in sample.metrics])
@@ -75,11 +89,6 @@ def _measure(evidence: Evidence) -> Iterator[Found]:
                 n=int(inside.sum()),
                 **{f"q{at:02}": value for at, value in zip(_QUANTILES, values, strict=True)},
             )
-    matrix = pd.DataFrame(sample.score_percentiles.T).corr().to_numpy()
-    for (a, b), spearman in zip(product(sample.metrics, repeat=2), matrix.ravel(), strict=True):
-        yield Similarity(
-            dimension=sample.dimension, metric_a=a, metric_b=b, spearman=spearman, n=len(sample)
-        )
 
 
 def _section(view: View) -> list[Block]:

@@ -20,7 +20,7 @@ from metaeval.analyses.diagnosis.disagreements import (
 from metaeval.analyses.diagnosis.groupings import groupings
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, shown_sign
 from metaeval.analyses.diagnosis.slices import slice_key, slice_title
-from metaeval.analyses.evidence import Run
+from metaeval.analyses.evidence import Evidence, Run
 from metaeval.analyses.outcome import Found, Frame
 from metaeval.analyses.tables import (
     SAFE,
@@ -99,7 +99,7 @@ def _measure(run: Run) -> Iterator[Found]:
     rivals = [_rivals(sample) for sample in samples]
     worst_first = sorted(disagreements, key=lambda row: row.rank)
     extremes = np.array(list(dict.fromkeys(row.output for row in worst_first)), dtype=np.int64)
-    kept, drawn = _choose(samples, extremes, options.seed)
+    kept, drawn = _choose(run.diagnosed, extremes, options.seed)
     chosen = np.union1d(kept, drawn)
     held = np.unique(
         np.concatenate([chosen, *(own["rival"].reindex(chosen).dropna() for own in rivals)])
@@ -108,7 +108,7 @@ def _measure(run: Run) -> Iterator[Found]:
     weight = 1 + (rated - len(held)) / max(len(drawn), 1)
     ratings = [
         _ratings(dataset, each, held, scores).join(own, on="output")
-        for each, own in zip(samples, rivals, strict=True)
+        for each, own in zip(run.diagnosed, rivals, strict=True)
     ]
     outputs = _texts(dataset, held).assign(stands_for=np.where(np.isin(held, drawn), weight, 1))
     scored = pd.DataFrame({SCORE_OF + each.label: each.values[held] for each in scores})
@@ -119,11 +119,11 @@ def _measure(run: Run) -> Iterator[Found]:
         yield from _slices(dataset, sample, held, options.by)
 
 
-def _choose(samples: Sequence[DiagnosisSample], extremes: Ints, seed: int) -> tuple[Ints, Ints]:
+def _choose(dimensions: Sequence[Evidence], extremes: Ints, seed: int) -> tuple[Ints, Ints]:
     """The first of the extremes, and a sample of the other outputs, which may be all of them."""
-    numbers = sum(len(sample.metrics) for sample in samples) or 1
+    numbers = sum(len(sample.metrics) for each in dimensions for sample in each.samples) or 1
     most = min(max(_MOST_NUMBERS // numbers, FEWEST_OUTPUTS), MOST_OUTPUTS)
-    everything = np.concatenate([extremes, *(sample.candidates for sample in samples)])
+    everything = np.concatenate([extremes, *(each.sample.candidates for each in dimensions)])
     kept = extremes[: most * 3 // 4]
     others = np.random.default_rng(seed).permutation(np.setdiff1d(everything, kept))
     return kept, others[: most - len(kept)]
@@ -146,11 +146,18 @@ def _rivals(sample: DiagnosisSample) -> pd.DataFrame:
 
 
 def _ratings(
-    dataset: Dataset, sample: DiagnosisSample, held: Ints, scores: Sequence[Scores]
+    dataset: Dataset, evidence: Evidence, held: Ints, scores: Sequence[Scores]
 ) -> pd.DataFrame:
+    sample = evidence.sample
     varying = on_dimension([each for each in scores if each.differs_by_dimension], sample.dimension)
     at = np.isin(sample.candidates, held)
-    places = sample.score_percentiles[:, at].round(1)
+    places = {
+        PERCENTILE_OF + metric: pd.Series(own, part.candidates)
+        .reindex(sample.candidates[at])
+        .to_numpy()
+        for part in evidence.samples
+        for metric, own in zip(part.metrics, part.score_percentiles.round(1), strict=True)
+    }
     return pd.DataFrame(
         {
             "dimension": sample.dimension,
@@ -158,10 +165,7 @@ def _ratings(
             "rating": shown_sign(dataset, sample) * sample.ratings[at] + 0.0,
             "rating_percentile": sample.rating_percentiles[at].round(1),
             **{SCORE_OF + own.label: own.values[sample.candidates[at]] for own in varying},
-            **{
-                PERCENTILE_OF + metric: own
-                for metric, own in zip(sample.metrics, places, strict=True)
-            },
+            **places,
         }
     )
 
@@ -228,7 +232,7 @@ def explorer(views: list[View]) -> list[Block]:
         "reasons": _reasons(views, metrics, places, code),
     }
     noun = judgment_in(views[0].findings)
-    size = f"All {counted(len(outputs), 'output')} with a {noun} and every score are here."
+    size = f"All {counted(len(outputs), 'output')} with a {noun} are here."
     if (left_out := int(outputs["stands_for"].sum().round()) - len(outputs)) > 0:
         size = (
             f"To keep the page small, it holds {len(outputs):,} of the {len(outputs) + left_out:,} "

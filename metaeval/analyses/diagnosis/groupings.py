@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,10 @@ class Grouping:
     by: str
     codes: Ints
     names: tuple[str, ...]
+
+    def restricted(self, whole: DiagnosisSample, part: DiagnosisSample) -> "Grouping":
+        """The same slices, for those candidates of `whole` that `part` has."""
+        return replace(self, codes=self.codes[np.searchsorted(whole.candidates, part.candidates)])
 
 
 def groupings(dataset: Dataset, sample: DiagnosisSample, by: Sequence[str]) -> list[Grouping]:

@@ -85,8 +85,8 @@ def items_needed(items: int, gap: float, se: float, alpha: float) -> float:
 def _plan(evidence: Evidence) -> Iterator[ItemPlan]:
     if not (board := evidence.boards.outputs) or len(board.contenders) < 2:
         return
-    items = code_count(evidence.aligned.items)
     first, second = board.contenders[:2]
+    items = min(code_count(evidence.rows_of(metric).items) for metric in (first, second))
     pair, separated = board.compare(first, second), board.beats(first, second)
     needed = if_true = fewest = np.nan
     if evidence.options.resample in ("systems", "both"):

@@ -1,6 +1,7 @@
 """Pairs of systems that a metric ranks the wrong way round."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from math import isnan, nan
 from typing import Annotated
 
@@ -8,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.agreement.leaderboard import baselines_among
-from metaeval.analyses.agreement.systems import SystemSample, ranked_by
+from metaeval.analyses.agreement.systems import SystemSample, ranked_by, system_sample
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.diagnosis.design import HARSHEST, system_confounding
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.missing import Part
 from metaeval.analyses.ratings import group_means
 from metaeval.analyses.tables import AdjustedP, Dimension, MetricLabel, Names, Row
 from metaeval.analyses.view import View
@@ -50,14 +52,22 @@ class Reversal(Row, table="reversals"):
 
 
 def find_reversals(evidence: Evidence) -> Iterator[Reversal]:
+    for part in evidence.parts:
+        yield from _reversals(evidence, part)
+
+
+def _reversals(evidence: Evidence, part: Part) -> Iterator[Reversal]:
     """A reversal is flagged where the ratings and the metric are both sure of their order.
 
     That is after a Bonferroni correction for the number of pairs. Gaps are sizes, on each side's
     own scale, or in strength for votes. A gap that harsh raters could explain is not flagged.
     """
-    aligned, alpha = evidence.aligned, 1 - evidence.options.confidence
-    if aligned.systems is None or not evidence.agreement.systems:
+    aligned, alpha = part.aligned, 1 - evidence.options.confidence
+    if aligned.systems is None or not len(aligned.systems):
         return
+    by_system = cache(
+        lambda: system_sample(evidence.dataset, part.scores, aligned, evidence.options.pool)
+    )
     confounding = system_confounding(evidence.dataset, evidence.dimension)
     counts = np.bincount(aligned.systems)
     codes = np.sort(np.argsort(-counts, kind="stable")[:_MOST_SYSTEMS])
@@ -79,7 +89,7 @@ def find_reversals(evidence: Evidence) -> Iterator[Reversal]:
         if metric in baselines_among(evidence.scores) or not len(better):
             continue
         if not aligned.votes and evidence.by_label[metric].counts is not None:
-            score_p = _corpus_order_p(evidence.systems, metric, names.tolist())
+            score_p = _corpus_order_p(by_system(), metric, names.tolist())
         else:
             score_p = _order_p(scores, aligned.items, aligned.systems, codes)
         p = np.minimum(pairs * np.maximum(rating_p[better, worse], score_p[worse, better]), 1)
@@ -150,8 +160,8 @@ def _gap_p(scores: Floats, covariance: Floats, rated: Ints) -> Floats:
 def _conclude(evidence: Evidence, rows: Sequence[Reversal]) -> Iterator[Finding]:
     """Where the best rated system lands in a metric's lower half, or the worst in its upper."""
     systems = evidence.agreement.systems
-    if any(isnan(row.score) for row in systems):
-        return
+    unranked = {row.metric for row in systems if isnan(row.score)}
+    systems = [row for row in systems if row.metric not in unranked]
     count = len({row.system for row in systems})
     for is_best in (True, False):
         sure = {(r.metric, r.better if is_best else r.worse) for r in rows if r.flagged}

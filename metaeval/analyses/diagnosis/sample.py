@@ -10,14 +10,14 @@ import pandas as pd
 from metaeval.analyses.agreement.estimation import plan_estimations, plan_of
 from metaeval.analyses.alignment import Aligned, label_codes
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.ratings import RawRatings, group_means, rating_sign, raw_ratings
+from metaeval.analyses.ratings import RawRatings, combine, group_means, rating_sign, raw_ratings
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.findings import Finding, mark, method
 from metaeval.prose import counted
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import Coefficient, Level
-from metaeval.stats.sample import Votes, code_count, compact_codes, snap_ties
+from metaeval.stats.sample import Votes, code_count, compact_codes
 from metaeval.text.tokenizers import Tokenizer
 from metaeval.text.tokens import encode
 
@@ -109,12 +109,21 @@ class DiagnosisSample:
 
 
 def draw_sample(
-    dataset: Dataset, aligned: Aligned, baselines: Collection[str], seed: int
+    dataset: Dataset,
+    aligned: Aligned,
+    baselines: Collection[str],
+    seed: int,
+    among: Ints | None = None,
 ) -> DiagnosisSample:
+    """among: the candidates of a sample that was drawn already."""
     generator = np.random.default_rng(seed)
     given = raw_ratings(dataset, aligned.dimension)
     unscored = _unscored_shares(dataset, aligned, given.candidates)
-    all_items, aligned = code_count(aligned.items), _sample_items(aligned, generator)
+    all_items = code_count(aligned.items)
+    if among is None:
+        aligned = _sample_items(aligned, generator)
+    else:
+        aligned = take_rows(aligned, np.isin(aligned.candidates, among))
     candidates, first, outputs = np.unique(
         aligned.candidates, return_index=True, return_inverse=True
     )
@@ -124,7 +133,7 @@ def draw_sample(
         outputs=outputs,
         candidates=candidates,
         scores=aligned.scores[:, first],
-        ratings=snap_ties(group_means(aligned.ratings, outputs)),
+        ratings=combine(aligned.ratings, outputs, "mean"),
         items=aligned.items[first],
         systems=None if aligned.systems is None else aligned.systems[first],
         halves=halves,

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.analysis import diagnosis
-from metaeval.analyses.diagnosis.sample import sample_pairs
+from metaeval.analyses.diagnosis.sample import DiagnosisSample, sample_pairs
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.names import LEVELS
 from metaeval.analyses.tables import Dimension, LevelName, MetricLabel, Note, Row
@@ -49,7 +49,11 @@ class ScoreGap(Row, table="gaps"):
 
 
 def find_gaps(evidence: Evidence) -> Iterator[ScoreGap]:
-    sample = evidence.sample
+    for sample in evidence.samples:
+        yield from _gaps(evidence, sample)
+
+
+def _gaps(evidence: Evidence, sample: DiagnosisSample) -> Iterator[ScoreGap]:
     within = sample.shares_items or evidence.on_votes
     better, worse = sample_pairs(sample, evidence.options.seed, across_items=not within)
     bins = min(_MOST_BINS, len(sample) // _CANDIDATES_PER_BIN)

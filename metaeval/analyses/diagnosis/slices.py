@@ -111,10 +111,11 @@ class Slice(TestedRow, table="slices"):
 
 
 def find_slices(evidence: Evidence) -> Iterator[Slice]:
-    sample, options = evidence.sample, evidence.options
-    coefficient = _coefficient(sample, evidence.boards.outputs)
-    for grouping in groupings(evidence.dataset, sample, options.by):
-        yield from _slice(sample, grouping, coefficient, options)
+    whole, options = evidence.sample, evidence.options
+    coefficient = _coefficient(whole, evidence.boards.outputs)
+    for grouping in groupings(evidence.dataset, whole, options.by):
+        for sample in evidence.samples:
+            yield from _slice(sample, grouping.restricted(whole, sample), coefficient, options)
 
 
 def _coefficient(sample: DiagnosisSample, board: Leaderboard | None) -> Coefficient:

@@ -55,10 +55,14 @@ def find_winners(evidence: Evidence) -> Iterator[Winner]:
         yield from _leader(sample.dimension, board, next(iter(boards.rows_of(board).values())).pool)
     if (outputs := boards.outputs) is None:
         return
-    for pool, aligned in _other_pools(evidence.dataset, sample, options.pool):
-        cell = outputs.level, outputs.coefficient
-        if found := estimate_cell(aligned, *cell, options, intervals=False):
-            yield from _leader(sample.dimension, _again(outputs, found, aligned.metrics), pool)
+    found: dict[Pool, list[tuple[Aligned, Estimates]]] = {}
+    for own in evidence.samples:
+        for pool, aligned in _other_pools(evidence.dataset, own, options.pool):
+            cell = outputs.level, outputs.coefficient
+            if estimates := estimate_cell(aligned, *cell, options, intervals=False):
+                found.setdefault(pool, []).append((aligned, estimates))
+    for pool, parts in found.items():
+        yield from _leader(sample.dimension, _again(outputs, parts), pool)
 
 
 def _leader(dimension: str, board: Leaderboard, pool: str) -> Iterator[Winner]:
@@ -76,18 +80,21 @@ def _leader(dimension: str, board: Leaderboard, pool: str) -> Iterator[Winner]:
         )
 
 
-def _again(board: Leaderboard, found: Estimates, metrics: tuple[str, ...]) -> Leaderboard:
+def _again(board: Leaderboard, parts: Sequence[tuple[Aligned, Estimates]]) -> Leaderboard:
     """With other estimates. With no test of its own, a win holds while its gap keeps its sign."""
-    gaps = zip(combinations(metrics, 2), found.differences.estimates, strict=True)
-    return replace(
-        board,
-        entries=dict(zip(metrics, map(Entry, found.estimates, found.n), strict=True)),
-        comparisons={
-            pair: tested
-            for pair, gap in gaps
-            if (tested := board.compare(*pair)).difference * gap > 0
-        },
-    )
+    entries: dict[str, Entry] = {}
+    gaps: dict[tuple[str, str], float] = {}
+    for aligned, found in parts:
+        entries |= zip(aligned.metrics, map(Entry, found.estimates, found.n), strict=True)
+        gaps |= zip(combinations(aligned.metrics, 2), found.differences.estimates, strict=True)
+    comparisons = {
+        (a, b): tested
+        for a, b in combinations(entries, 2)
+        if (tested := board.compare(a, b)).difference
+        * gaps.get((a, b), entries[a].estimate - entries[b].estimate)
+        > 0
+    }
+    return replace(board, entries=entries, comparisons=comparisons)
 
 
 def _other_pools(

@@ -40,7 +40,7 @@ def _nothing_measured(column: Headline) -> Finding:
     return warning(
         "nothing_measured",
         f"In {mark(column.study, 'study')}, no metric has an estimate for "
-        f"{mark(column.estimation.dimension, 'dimension')}, so the means leave it out.",
+        f"{mark(column.dimension, 'dimension')}, so the means leave it out.",
     )
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import isnan, nan
-from typing import Annotated, Self, TypedDict
+from typing import Annotated, NamedTuple, Self, TypedDict
 
 import numpy as np
 
@@ -84,28 +85,16 @@ def standing(board: Leaderboard, metric: str, focus: str | None) -> Standing:
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Headline:
-    """A column, with the rows behind it, so that it can be resampled together with others.
+class Drawn(NamedTuple):
+    """units: the names of the items, systems or rows that its bootstrap draws, in order of code."""
 
-    units: the names of the items, systems or rows that its bootstrap draws, in order of code.
-    threshold: that of `tau_like`.
-    """
-
-    study: str
-    board: Leaderboard
     estimation: Estimation
     units: Mapping[Factor, Sequence[object]]
-    threshold: float | None = None
 
     @classmethod
-    def of(cls, evidence: Evidence) -> Self:
-        dataset, options, board = evidence.dataset, evidence.options, evidence.boards.headline
-        assert board is not None
-        cell = board.level, board.coefficient
-        (estimation,) = estimations_of(dataset, evidence.scores, evidence.aligned, [cell], options)
+    def of(cls, dataset: Dataset, estimation: Estimation) -> Self:
         sample, units = estimation.sample, dict[Factor, Sequence[object]]()
-        for factor in Design(sample, estimation.plan.resample_at(board.level)).sizes:
+        for factor in Design(sample, estimation.plan.resample_at(estimation.level)).sizes:
             if factor == "rows":
                 units[factor] = range(len(sample))
                 continue
@@ -115,7 +104,42 @@ class Headline:
             if factor == "items" and dataset.reading.layout.items_from == "inputs":
                 names = _by_inputs(dataset, names)
             units[factor] = [names[code] for code in np.unique(getattr(sample, factor))]
-        return cls(dataset.name, board, estimation, units, options.tau_threshold)
+        return cls(estimation, units)
+
+
+@dataclass(frozen=True, eq=False)
+class Headline:
+    """A column, with the rows behind it, so that it can be resampled together with others.
+
+    threshold: that of `tau_like`.
+    """
+
+    study: str
+    dimension: str
+    board: Leaderboard
+    parts: Sequence[Drawn]
+    threshold: float | None = None
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> Self:
+        dataset, options, board = evidence.dataset, evidence.options, evidence.boards.headline
+        assert board is not None
+        cells = [(board.level, board.coefficient)]
+        parts = [
+            Drawn.of(dataset, estimation)
+            for part in evidence.parts
+            for estimation in estimations_of(dataset, part.scores, part.aligned, cells, options)
+            if not estimation.refusal
+        ]
+        return cls(dataset.name, evidence.dimension, board, parts, options.tau_threshold)
+
+    @cached_property
+    def units(self) -> dict[Factor, dict[object, None]]:
+        units: dict[Factor, dict[object, None]] = {}
+        for part in self.parts:
+            for factor, names in part.units.items():
+                units.setdefault(factor, {}).update(dict.fromkeys(names))
+        return units
 
     def shares_units(self, other: "Headline") -> bool:
         return any(
@@ -127,7 +151,7 @@ class Headline:
         for metric, entry in self.board.entries.items():
             yield SuiteCell(
                 study=self.study,
-                dimension=self.estimation.dimension,
+                dimension=self.dimension,
                 level=self.board.level,
                 coefficient=self.board.coefficient,
                 metric=metric,

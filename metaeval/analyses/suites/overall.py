@@ -123,17 +123,17 @@ class Overall:
         count = _JOINT_DRAWS if self.options.draws else 0
         for each, related in zip(self.columns, self._related, strict=True):
             draws = dict.fromkeys(each.board.entries, np.zeros(count))
-            if related.sum() < 2 or not count or each.estimation.refusal:
-                yield draws
-                continue
-            among = {
-                factor: Population(len(places[factor]), np.array([places[factor][n] for n in own]))
-                for factor, own in each.units.items()
-            }
-            plan = replace(each.estimation.plan, draws=count, seed=self.options.seed, among=among)
-            found = replace(each.estimation, plan=plan).run(each.threshold)
-            drawn = found[each.board.coefficient].draws
-            yield draws | dict(zip(each.estimation.metrics, drawn, strict=True))
+            for estimation, units in each.parts if related.sum() > 1 and count else ():
+                among = {
+                    factor: Population(
+                        len(places[factor]), np.array([places[factor][n] for n in own])
+                    )
+                    for factor, own in units.items()
+                }
+                plan = replace(estimation.plan, draws=count, seed=self.options.seed, among=among)
+                found = replace(estimation, plan=plan).run(each.threshold)
+                draws |= zip(estimation.metrics, found[each.board.coefficient].draws, strict=True)
+            yield draws
 
     def _mean(
         self, figures: Mapping[int, tuple[Entry | Comparison, Floats]]

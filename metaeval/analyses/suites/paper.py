@@ -42,11 +42,16 @@ def paper_table(suite: ResultSet) -> Table:
         ["Metric", *headers, *totals],
         rows,
         name="suite",
-        notes=[method] if method else [],
+        notes=list(filter(None, [method, _unequal_sizes(columns)])),
         spans=["", *spans, *("" for _ in totals)] if any(spans) else (),
         bold="The best metric of each column is in bold.",
         totals=len(totals),
     )
+
+
+def _unequal_sizes(columns: Sequence[ColumnView]) -> str:
+    fewer = [f"{c.heading}: {c.view.unequal_sizes}" for c in columns if c.view.unequal_sizes]
+    return f"Some metrics rest on less data. {'; '.join(fewer)}." if fewer else ""
 
 
 def wide_frame(suite: ResultSet) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from math import isnan, nan
 from typing import Annotated
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from metaeval.analyses.agreement.correlations import correlation_rows
 from metaeval.analyses.agreement.estimation import Estimation, estimations_of
-from metaeval.analyses.alignment import align
+from metaeval.analyses.alignment import align_dimension
 from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.tables import (
     SAFE,
@@ -45,6 +46,7 @@ _AS_IN_CORRELATIONS = (
     "n",
     "note",
 )
+_Round = tuple[Estimation, Estimates]
 _Cell = tuple[str, Level, Coefficient]
 
 
@@ -86,20 +88,32 @@ def sweep_rows(
 
     cells: for each dimension, the levels and coefficients to take.
     """
-    measured: dict[_Cell, dict[str, list[tuple[Estimation, Estimates]]]] = {}
+    # By cell, then by the metrics that are measured on the same rows, then by value.
+    measured: dict[_Cell, dict[tuple[str, ...], dict[str, list[_Round]]]] = {}
+    values: dict[str, None] = {}
     for value, scores in rounds:
-        for aligned in align(dataset, scores, options):
-            own = cells[aligned.dimension]
-            for estimation in estimations_of(dataset, scores, aligned, own, options):
+        values[value] = None
+        # Which rows a metric has may change with the value, so each is followed by itself.
+        groups = [scores] if options.missing == "common" else [[each] for each in scores]
+        for group, (dimension, own) in product(groups, cells.items()):
+            aligned, labels = (
+                align_dimension(dataset, group, dimension, options),
+                tuple(s.label for s in group),
+            )
+            for estimation in estimations_of(dataset, group, aligned, own, options):
                 for name, found in estimation.run(options.tau_threshold).items():
-                    by_value = measured.setdefault((aligned.dimension, estimation.level, name), {})
-                    by_value.setdefault(value, []).append((estimation, found))
+                    by_group = measured.setdefault((dimension, estimation.level, name), {})
+                    by_group.setdefault(labels, {}).setdefault(value, []).append(
+                        (estimation, found)
+                    )
     for dimension, own in cells.items():
         for level, name in own:
-            by_value = measured.get((dimension, level, name), {})
-            points = {value: _averaged(each) for value, each in by_value.items()}
-            for value, point in points.items():
-                yield from _rows(option, value, point, list(points.values())[-1], options)
+            rows: list[SweepPoint] = []
+            for by_value in measured.get((dimension, level, name), {}).values():
+                points = {value: _averaged(each) for value, each in by_value.items()}
+                for value, point in points.items():
+                    rows += _rows(option, value, point, list(points.values())[-1], options)
+            yield from sorted(rows, key=lambda row: list(values).index(row.value))
 
 
 def references_needed(rows: pd.DataFrame) -> pd.DataFrame:
@@ -122,7 +136,7 @@ def references_needed(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(found, orient="index")
 
 
-def _averaged(rounds: Sequence[tuple[Estimation, Estimates]]) -> _Point:
+def _averaged(rounds: Sequence[_Round]) -> _Point:
     estimation, first = rounds[0]
     alike = [found for other, found in rounds if other.metrics == estimation.metrics]
     means = {

@@ -8,7 +8,7 @@ from functools import cache
 import pandas as pd
 
 from metaeval.analyses.missing import impute_scores
-from metaeval.analyses.options import AgreementOptions, AnalysisOptions
+from metaeval.analyses.options import AnalysisOptions
 from metaeval.analyses.outcome import Outcome
 from metaeval.analyses.sweeps.measure import REFERENCES, SweepPoint, sweep_rows
 from metaeval.data.dataset import Dataset
@@ -77,8 +77,6 @@ def run_sweeps(
         str(dimension): list(dict.fromkeys(zip(own["level"], own["coefficient"], strict=True)))
         for dimension, own in correlations.groupby("dimension", sort=False)
     }
-    # `higher_is_better` may name scores that are not swept.
-    imputing = AgreementOptions.taken_from(options, without=["higher_is_better"])
 
     def scored(sweep: Sweep) -> Iterator[tuple[str, list[Scores]]]:
         with progress.stage(f"Sweeping {sweep.option}", len(sweep.rounds)) as advance:
@@ -92,7 +90,7 @@ def run_sweeps(
                     if scorer.label not in skipped
                 }
                 if metrics:
-                    yield each.value, impute_scores(score_metrics(data, metrics, options), imputing)
+                    yield each.value, impute_scores(score_metrics(data, metrics, options), options)
                 advance(1)
 
     rows = [row for s in sweeps for row in sweep_rows(dataset, s.option, scored(s), cells, options)]

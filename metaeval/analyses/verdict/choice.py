@@ -75,6 +75,16 @@ def choose(use: Use, evidence: Evidence, is_blocked: bool, raters_disagree: bool
     return Choice(finding, notice("read_the_examples", step), board.leader)
 
 
+def add_metrics(evidence: Evidence) -> Finding:
+    """The next step, where there is no metric to test."""
+    dataset = evidence.dataset
+    texts = "references" if dataset.has("candidate") else "the texts (--candidate and --reference)"
+    text = f"To test a metric, add {texts}, or name a column of scores with --score."
+    if len(dataset.extra.columns):
+        text += " `metaeval check` lists the columns that were not used."
+    return notice("add_metrics", text).in_verdict("next", evidence.dimension)
+
+
 def _too_little(use: Use, board: Leaderboard, evidence: Evidence) -> Choice | None:
     def too_few(count: int, unit: str, fewest: int) -> Choice:
         text = sentences(
@@ -92,8 +102,7 @@ def _too_little(use: Use, board: Leaderboard, evidence: Evidence) -> Choice | No
     if not board.leader and board.baseline and len(board.entries) == 1:
         baseline = described(board, board.baseline)
         text = f"Only the baseline was measured, {baseline}, so there is no metric to recommend."
-        step = "Add references, or name metrics with --metric or columns of scores with --score."
-        return Choice(notice("only_the_baseline", text), notice("add_metrics", step))
+        return Choice(notice("only_the_baseline", text), add_metrics(evidence))
     if not board.leader:
         rows = evidence.boards.rows_of(board).values()
         reasons = [r.note.marked for r in rows if r.note and r.metric not in board.baselines]

@@ -10,7 +10,7 @@ from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.strength import WEAK, strength
 from metaeval.analyses.tables import Row
-from metaeval.analyses.verdict.choice import against_length, choose
+from metaeval.analyses.verdict.choice import add_metrics, against_length, choose
 from metaeval.findings import Finding, Severity, Use
 
 # Topics that qualify the leader on single outputs, in reading order. The last two are advice.
@@ -20,11 +20,11 @@ _ON_THE_LEADER = ("ceiling", "baseline", "winners", "planning")
 def decide(evidence: Evidence, findings: Sequence[Finding], rows: Sequence[Row]) -> list[Finding]:
     """What blocks, what to use, the gravest caveats, the rest, and what to do next."""
     dimension = evidence.dimension
-    warnings = [f for f in findings if f.topic == "warning" or _blocks(f, evidence)]
+    warnings = [f for f in findings if _is_warning(f, evidence)]
     blocked = {use for finding in warnings for use in _blocks(finding, evidence)}
     verdict = [each.in_verdict("warning", dimension, each.metric) for each in warnings]
     if not (headline := evidence.main_board):
-        return verdict
+        return [*verdict, *(f for f in findings if f not in warnings), add_metrics(evidence)]
     both = rater_and_leader(rows, headline)
     noisy = bool(both and strength(headline, headline.leader, both[0].high) < WEAK["outputs"])
     choices = {use: choose(use, evidence, use in blocked, noisy) for use in evidence.uses}
@@ -40,6 +40,13 @@ def decide(evidence: Evidence, findings: Sequence[Finding], rows: Sequence[Row])
     ]
     verdict += sorted(rest, key=lambda finding: _place(finding, evidence))
     return [*verdict, next(iter(choices.values())).next_step.in_verdict("next", dimension)]
+
+
+def _is_warning(finding: Finding, evidence: Evidence) -> bool:
+    """With no metric to choose, what would block one bears on people's own figures."""
+    if not evidence.uses:
+        return finding.severity == Severity.BLOCKING
+    return finding.topic == "warning" or bool(_blocks(finding, evidence))
 
 
 def _blocks(finding: Finding, evidence: Evidence) -> list[Use]:
@@ -64,9 +71,10 @@ def _place(finding: Finding, evidence: Evidence) -> tuple[int, int]:
     """The first screen has room for one caveat, and one about a metric that trails is no help."""
     if finding.severity == Severity.WARNING and finding.topic == "fault":
         return 1, finding.metric != evidence.leader
-    if finding.severity == Severity.WARNING and evidence.uses.keys() & set(finding.uses):
+    if finding.severity >= Severity.WARNING:
         leaders = {"", *(board.leader for board in evidence.uses.values())}
-        return 0 if finding.metric in leaders else 2, 0
+        bears = finding.metric in leaders and evidence.uses.keys() & set(finding.uses)
+        return 0 if bears else 2, 0
     if finding.topic in _ON_THE_LEADER:
         return 4, _ON_THE_LEADER.index(finding.topic)
     return 5 if finding.severity == Severity.METHOD else 3, 0

@@ -1,7 +1,7 @@
-// The plot and the table of outputs. report/explorer.py packs their data.
+// The plot and the table of outputs. analyses/diagnosis/explorer.py packs their data.
 
 const PAGE = 15;
-// The rule for an error is that of the examples in analysis/diagnosis/disagreements.py.
+// The rule for an error is that of the examples in analyses/diagnosis/disagreements.py.
 const WIDE_GAP = 10;
 const RULES = {
   ratings:

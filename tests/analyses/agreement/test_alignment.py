@@ -85,10 +85,10 @@ def test_lower_is_better_is_turned_once_and_systems_keep_raw_values():
     assert {"scores_flipped", "ratings_flipped"} <= set(said(turned.notes))
 
 
-def test_a_row_that_one_metric_cannot_score_is_left_out_for_all():
+def test_on_common_rows_what_one_metric_cannot_score_is_left_out_for_all():
     dataset, scores = simulated()
     scores[1].values[:2] = NAN, np.inf
-    tables = agreement(dataset, scores, levels="pooled", coefficients="pearson")
+    tables = agreement(dataset, scores, levels="pooled", coefficients="pearson", missing="common")
     row = only(tables.tables["correlations"], metric="good")
     expected = stats.pearsonr(scores[0].values[2:], dataset.ratings["value"][2:])[0]
     assert (row.estimate, row.n) == (pytest.approx(expected), 178)

@@ -1,6 +1,7 @@
 """Several raters, accept-or-reject ratings, and votes."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import krippendorff
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sk
 
+import metaeval
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 from metaeval.stats.weights import item_folds
@@ -145,7 +147,7 @@ def voted(items, votes, systems=None):
 
 def test_a_tie_in_score_counts_one_half_and_tied_votes_are_left_out():
     votes = [(0, 1, 1), (2, 3, -1), (4, 5, 1), (6, 7, 0), (1, 0, -1)]
-    scores = scored(m=[2, 1, 0.3, 0.1 + 0.2, 1, 3, 1, 1.5])
+    scores = scored(m=[2, 1, 0.3, 0.3, 1, 3, 1, 1.5])
     tables = agreement(voted(np.arange(8) // 2, votes), scores)
     (row,) = tables.tables["correlations"].itertuples()
     assert (row.coefficient, row.estimate, row.n, row.chance) == (
@@ -188,6 +190,23 @@ def test_voters_are_set_against_each_other_whichever_side_was_shown_first():
 
 def test_votes_on_unscored_candidates_are_counted():
     dataset = voted(np.arange(6) // 2, [(0, 1, 1), (2, 3, 1), (4, 5, 1)])
-    tables = agreement(dataset, scored(m=[np.nan, 1, 2, 1, 1, 2]))
+    tables = agreement(dataset, scored(m=[np.nan, 1, 2, 1, 1, 2]), missing="common")
     assert tables.tables["correlations"][["estimate", "n"]].to_numpy().tolist() == [[0.5, 2]]
     assert "and 1 vote on them" in said(tables.notes)["scores_missing"]
+
+
+def test_on_votes_no_coefficient_compares_outputs_that_nobody_compared():
+    path = Path(__file__).parents[2] / "cases/inputs/files/challenge_set.csv"
+    names = ["tau_like", "kendall", "pearson"]
+    table = metaeval.evaluate(path, ["chrf"], coefficients=names, draws=20).correlations
+    table = table.query("metric == 'chrf'").set_index("coefficient")
+    assert table["estimate"][["tau_like", "kendall"]].tolist() == [1, 1]
+    assert np.isnan(table["estimate"]["pearson"])
+    assert table["note"]["pearson"].code == "not_voted_on"
+
+
+def test_tau_on_votes_counts_the_votes_that_a_metric_gets_right_and_wrong():
+    votes = [(0, 1, 1), (2, 3, 1), (4, 5, -1), (6, 7, 1), (8, 9, 1)]
+    scores = scored(m=[2, 1, 9, 8, 3, 4, 0, 5, 6, 6])
+    tables = agreement(voted(np.arange(10) // 2, votes), scores, coefficients="tau_like").tables
+    assert tables["correlations"]["estimate"].item() == pytest.approx((3 - 2) / 5)

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from metaeval import InputError
@@ -8,24 +9,11 @@ from tests.analyses.diagnosis.helpers import evaluate, recommended, said, scored
 TER = Path(__file__).parent / "inputs" / "score_ter_60.csv"
 
 
-def test_nothing_is_recommended_until_the_direction_of_ter_is_settled():
-    results = evaluate(TER, scores=["ter", "judge"])
-    first = results.verdict["text"].iloc[0]
-    assert (first.code, first.metric) == ("direction_unsettled", "ter")
-    assert "would lead or tie, at Pearson 0.86." in first
-    assert recommended(results) == ""
-    assert results.correlations.query("metric == 'ter'")["estimate"].item() < 0
-    assert recommended(evaluate(TER, scores=["ter", "judge"], lower_is_better="ter")) == "ter"
-    assert recommended(evaluate(TER, scores=["ter", "judge"], higher_is_better="ter")) == "judge"
-
-
 @pytest.mark.parametrize(
     ("name", "sign", "noise", "code", "choice"),
     [
         ("other", -1, 0.5, "direction_unsettled", ""),
         ("other", -1, 2, "runs_against", "fair"),
-        ("val_loss", -1, 2, "named_like_an_error", "fair"),
-        ("WordErrorRate", 1, 2, "named_like_an_error", "fair"),
     ],
 )
 def test_a_reversed_score_withholds_only_if_it_would_lead_or_tie(name, sign, noise, code, choice):
@@ -36,9 +24,7 @@ def test_a_reversed_score_withholds_only_if_it_would_lead_or_tie(name, sign, noi
 
 def test_words_that_only_contain_such_a_name_raise_no_doubt():
     names = ["meteor", "rater_model", "bertscore", "glossary", "distinct_2", "reranker"]
-    assert "named_like_an_error" not in said(
-        evaluate(scored(**dict.fromkeys(names, 1)), scores=names)
-    )
+    assert len(evaluate(scored(**dict.fromkeys(names, 1)), scores=names).correlations) == len(names)
 
 
 def test_where_every_metric_runs_against_them_the_ratings_may_be_reversed():
@@ -63,6 +49,18 @@ def test_a_direction_for_no_score_or_both_ways_is_refused(options):
         evaluate(scored(a=1), scores="a", **options)
 
 
+@pytest.mark.parametrize("name", ["ter", "val_loss", "WordErrorRate"])
+def test_a_score_named_like_an_error_is_refused_until_its_direction_is_given(name):
+    frame = pd.read_csv(TER).rename(columns={"ter": name})
+    with pytest.raises(InputError, match=f"--lower-is-better {name}. .* --higher-is-better {name}"):
+        evaluate(frame, scores=[name, "judge"])
+    low = evaluate(frame, scores=[name, "judge"], lower_is_better=name)
+    assert recommended(low) == name
+    assert low.correlations.set_index("metric")["estimate"][name] == pytest.approx(0.86, abs=0.005)
+    assert recommended(evaluate(frame, scores=[name, "judge"], higher_is_better=name)) == "judge"
+
+
 def test_the_flag_that_is_offered_names_the_column_and_not_its_label():
-    advice = said(evaluate(TER, scores={"Edits": "ter"}))["direction_unsettled"]
-    assert "--lower-is-better ter." in advice
+    with pytest.raises(InputError, match=r"--lower-is-better ter\."):
+        evaluate(TER, scores={"Edits": "ter"})
+    assert recommended(evaluate(TER, scores={"Edits": "ter"}, lower_is_better="ter")) == "Edits"

@@ -15,15 +15,13 @@ from tests.analyses.diagnosis.helpers import (
 MINUS_ONE = Path(__file__).parent / "inputs" / "judge_minus_one.csv"
 
 
-def test_selective_failures_lead_the_verdict_with_each_metrics_own_figure():
+def test_selective_failures_lead_the_verdict():
     frame = judge_skips_the_worst()
     results = evaluate(frame, scores=["m", "judge"], levels=["pooled", "system"])
     first = results.verdict["text"].iloc[0]
     assert first.code == "missing_scores_mislead"
-    own = frame[["m", "judge"]].corrwith(frame["rating"])
-    assert f"(Pearson): judge {own['judge']:.2f}, m {own['m']:.2f}." in first
     assert "they are rated worse than the rest, and 72 of them are from s1." in first
-    assert recommended(results) == recommended(results, "systems") == ""
+    assert recommended(results) == ""
 
 
 def test_five_failures_in_two_thousand_lead_it_if_they_are_the_worst():
@@ -41,20 +39,20 @@ def test_three_failures_lead_it_if_all_are_of_one_system_among_eight():
 
 
 @pytest.mark.parametrize(("noise", "choice"), [(0, "m"), (1, "")])
-def test_on_own_rows_the_failures_withhold_only_the_metric_that_has_them(noise, choice):
+def test_the_failures_withhold_only_the_metric_that_has_them(noise, choice):
     frame = judge_skips_the_worst()
     frame["m"] = frame["m"] * noise + frame["rating"] * (1 - noise)
-    results = evaluate(frame, scores=["m", "judge"], missing="own")
-    assert results.verdict["code"].iloc[0] == "missing_scores_mislead"
+    results = evaluate(frame, scores=["m", "judge"])
+    assert "missing_scores_mislead" in said(results)
     assert recommended(results) == choice
 
 
-def test_on_own_rows_nothing_is_chosen_if_selective_gaps_cost_the_better_metric_its_lead():
+def test_a_leader_that_loses_on_the_shared_rows_is_said_to():
     frame = scored(items=200, judge=0.6, m=0.8)
     frame["judge"] = frame["judge"].mask((frame["rating"] - 0.4).abs() > 1)
-    results = evaluate(frame, scores=["m", "judge"], missing="own")
-    assert "on its own rows (Pearson): m " in said(results)["missing_scores_mislead"]
-    assert recommended(results) == ""
+    results = evaluate(frame, scores=["m", "judge"])
+    assert "the best and the worst" in said(results)["missing_scores_mislead"]
+    assert "It loses to judge where both have a figure" in said(results)["recommended"]
 
 
 def test_counting_failures_as_the_worst_score_settles_it():
@@ -104,12 +102,11 @@ def test_the_flag_for_a_code_is_not_offered_where_it_would_empty_real_scores():
     assert "would also take it out of match" in verdict["code_counts_as_score"]
 
 
-def test_rows_missing_by_chance_withhold_nothing_and_are_named_if_many():
-    frame = scored(full=0.5, gappy=1)
-    for share, named in ((0.02, False), (0.3, True)):
-        gappy = frame["gappy"].where(np.random.default_rng(1).random(400) > share)
-        results = evaluate(frame.assign(gappy=gappy), scores=["full", "gappy"])
-        assert (recommended(results), "many_left_out" in said(results)) == ("full", named)
+@pytest.mark.parametrize("share", [0.02, 0.2])
+def test_rows_missing_by_chance_withhold_nothing(share):
+    frame = scored(full=1, gappy=0.5)
+    gappy = frame["gappy"].where(np.random.default_rng(1).random(400) > share)
+    assert recommended(evaluate(frame.assign(gappy=gappy), scores=["full", "gappy"])) == "gappy"
 
 
 def test_failures_stored_as_minus_one_are_named_and_can_be_declared():

@@ -154,7 +154,8 @@ class _Design:
 
 
 def find_biases(evidence: Evidence) -> list[Bias]:
-    rows = measure_biases(evidence.sample, evidence.options.confidence)
+    confidence = evidence.options.confidence
+    rows = [row for sample in evidence.samples for row in measure_biases(sample, confidence)]
     confounding = system_confounding(evidence.dataset, evidence.dimension)
     reaches = {system: HARSHEST * share for system, share in confounding.items()}
     return [_unless_design(row, reaches, _COULD_BE_RATERS) for row in rows]
