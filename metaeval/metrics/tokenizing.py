@@ -12,7 +12,7 @@ from metaeval.findings import Finding, notice, warning
 from metaeval.metrics.base import OPTIONAL, Explanation, Metric, fill_unset, require_extra
 from metaeval.metrics.batch import Batch, Pairs, all_pairs
 from metaeval.text.spans import spans_of
-from metaeval.text.tokenizers import Tokenizer, Unspaced, tokenizer_for_unspaced
+from metaeval.text.tokenizers import MECABS, Tokenizer, Unspaced, tokenizer_for_unspaced
 
 Ngram = tuple[str, ...]
 
@@ -34,8 +34,8 @@ class Tokenizing(Metric):
     def _tokenizer(self) -> Tokenizer: ...
 
     def pinned(self) -> Metric:
-        if self._tokenizer.name == "ja-mecab":
-            require_extra("ja", "MeCab", "ipadic")
+        if mecab := MECABS.get(self._tokenizer.name):
+            require_extra(mecab.extra, mecab.program, mecab.dictionary)
         return self
 
     def _unsplit_notes(self, batch: Batch) -> list[Finding]:

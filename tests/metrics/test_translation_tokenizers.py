@@ -1,4 +1,4 @@
-"""`zh`, `ja-mecab` and `intl`, and what signatures and notes say of text without spaces."""
+"""sacrebleu's tokenizers by language, and what signatures and notes say of text without spaces."""
 
 import random
 
@@ -10,18 +10,25 @@ from metaeval.errors import InputError
 from metaeval.metrics import base
 from metaeval.metrics.specs.parsing import parse_spec
 from metaeval.text.spans import token_spans
-from metaeval.text.tokenizers import Tokenizer, tokenize
-from tests.metrics.batches import batch_of, counts_of, notes_of, scores_of
+from metaeval.text.tokenizers import MECABS, Tokenizer, tokenize
+from tests.metrics.batches import (
+    batch_of,
+    corpus_score_of,
+    counts_of,
+    notes_of,
+    random_batch,
+    scores_of,
+)
 
 CHINESE = batch_of(["小狗在窗台上睡觉。", "OK"], [["小猫在窗台上睡觉。"], ["OK"]])
 JAPANESE = batch_of(["犬はベッドにいます。"], [["猫がベッドにいました。"]])
 THAI = batch_of(["แมวนอนหลับอยู่"], [["หมานอนหลับอยู่"]])
 
 
-@pytest.fixture(params=["zh", "ja-mecab", "intl"])
+@pytest.fixture(params=["zh", "ja-mecab", "ko-mecab", "intl"])
 def name(request):
-    if request.param == "ja-mecab":
-        pytest.importorskip("MeCab")
+    if request.param in MECABS:
+        pytest.importorskip(MECABS[request.param].program)
     return request.param
 
 
@@ -29,6 +36,7 @@ def name(request):
 def test_tokens_are_sacrebleus(name, lowercase):
     peer = sacrebleu.BLEU(tokenize=name, lowercase=lowercase)._preprocess_segment
     pieces = [*"aÉ15..,,-'$  \n\u3000。，“—€猫がカ１𠀀😀²\u0301", "&amp;", "<skipped>"]
+    pieces += ["고양이", "가", "잔다", "\u1100\u1161"]
     generator = random.Random(0)
     for _ in range(1500):
         text = "".join(generator.choices(pieces, k=generator.randint(0, 9)))
@@ -40,7 +48,33 @@ def test_every_character_is_chinese_where_sacrebleu_says_so():
     assert tokenize(text, Tokenizer("zh")) == sacrebleu.BLEU(tokenize="zh").tokenizer(text).split()
 
 
+@pytest.mark.parametrize("variant", ["none", "sacrebleu"])
+def test_korean_bleu_is_sacrebleus(variant):
+    pytest.importorskip("mecab_ko")
+    words = [
+        "고양이가",
+        "고양이는",
+        "창가에서",
+        "창가에",
+        "잤습니다.",
+        "3.5km를",
+        "걸었다,",
+        "AI를",
+    ]
+    drawn = random_batch(0, words, shortest=1)
+    batch = batch_of(drawn.candidates, [texts[:1] for texts in drawn.references])
+    peer = sacrebleu.BLEU(tokenize="ko-mecab", effective_order=True)
+    pairs = list(zip(batch.candidates, batch.references, strict=True))
+    rows = [peer.sentence_score(*pair).score for pair in pairs]
+    corpus = peer.corpus_score(batch.candidates, [[texts[0] for texts in batch.references]]).score
+    spec = f"bleu(tokenizer=ko-mecab,variant={variant})"
+    assert_allclose(100 * scores_of(spec, batch), rows, rtol=0, atol=1e-9)
+    assert_allclose(100 * corpus_score_of(spec, batch), corpus, rtol=0, atol=1e-9)
+    assert tokenize("고양이가 잔다", Tokenizer("ko-mecab")) == ["고양이", "가", "잔다"]
+
+
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["zh", "ja-mecab", "intl"], indirect=True)
 def test_bleu_is_sacrebleus_on_wmt22(data_folder, name):
     language = "ja" if name == "ja-mecab" else "zh"
     candidates, references = (
@@ -109,7 +143,7 @@ def test_a_bare_name_says_that_it_split_by_character(spec, peer):
     note = notes_of(spec, CHINESE)["split_by_character"]
     assert note.startswith("In 1 row (0),")
     assert note.endswith(f"use {peer}.")
-    assert parse_spec(spec).signature.endswith("unspaced=char)")
+    assert "unspaced=char" in parse_spec(spec).signature
     assert "unspaced" not in parse_spec(peer).signature + parse_spec(spec).label
     assert "unspaced=char" in parse_spec(peer.replace("(", "(unspaced=char,")).label
 
@@ -124,7 +158,8 @@ def test_unspaced_is_all_that_parts_chrf_plus_plus_from_sacrebleus():
     assert not notes_of("chrf", CHINESE)
 
 
-def test_japanese_without_the_extra_says_how_to_install_it(monkeypatch):
+@pytest.mark.parametrize("extra", ["ja", "ko"])
+def test_mecab_without_its_extra_says_how_to_install_it(monkeypatch, extra):
     monkeypatch.setattr(base, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install \"\.\[ja\]\""):
-        parse_spec("bleu(tokenizer=ja-mecab)").pinned()
+    with pytest.raises(InputError, match=rf"pip install \"\.\[{extra}\]\""):
+        parse_spec(f"bleu(tokenizer={extra}-mecab)").pinned()
