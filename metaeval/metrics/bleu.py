@@ -1,10 +1,11 @@
 """BLEU (Papineni et al. 2002): brevity penalty x geometric mean of clipped n-gram precisions.
 
-A row follows sacrebleu's `sentence_bleu` and a system its `corpus_bleu`, on 0-1. `variant=coco`
-follows pycocoevalcap, whose tiny guard terms order the many rows that match no 4-gram.
+A row follows sacrebleu's `sentence_bleu` and a system its `corpus_bleu`, on 0-1. The bare name
+uses sacrebleu's `effective_order` for both, since without it perfect short answers score 0.
+`variant=coco` follows pycocoevalcap, whose tiny guard terms order the rows that match no 4-gram.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -13,11 +14,13 @@ from metaeval.arrays import Floats, Ints
 from metaeval.findings import Finding, method, warning
 from metaeval.metrics.base import (
     NO_REFERENCE,
+    OPTIONAL,
     About,
     Explanation,
     check_between,
     fill_lowercase,
     fill_unset,
+    fix,
 )
 from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, ngram_index, no_reference_notes
 from metaeval.metrics.tokenizing import (
@@ -47,11 +50,15 @@ class Bleu(Tokenizing):
     lowercase: bool | None = None
     aggregate: Literal["corpus", "mean"] = "corpus"
     variant: Literal["sacrebleu", "coco"] | None = None
+    effective_order: Literal["always", "rows"] | None = field(default=None, metadata=OPTIONAL)
 
     def __post_init__(self) -> None:
         check_between(self, "order", 1, 10)
         if self.variant == "coco":
             fill_unset(self, smooth="none", tokenizer="ptb")
+            fix(self, "variant=coco", effective_order=None)
+        elif self.variant is None:
+            fill_unset(self, effective_order="always")
         fill_unset(self, smooth="exp", tokenizer="13a")
         fill_lowercase(self, False)
         super().__post_init__()
@@ -62,14 +69,16 @@ class Bleu(Tokenizing):
             summary="Word n-gram precision, with a penalty for being short.",
             formula="min(1, exp(1 - r / c)) x the geometric mean of the 1- to n-gram precisions, "
             "where c is the candidate's length and r the closest reference length. An n-gram "
-            "counts at most as often as one reference has it. A row is smoothed, and leaves out "
-            "orders that it is too short for; a system is scored on summed counts. "
+            "counts at most as often as one reference has it. A system is scored on summed "
+            "counts. Precisions are smoothed, and an order is left out if the row, or every answer "
+            "of the system, is too short for it. With effective_order=rows, as in "
+            "variant=sacrebleu, such a system scores 0. "
             "variant=coco keeps every order, and has tiny guard terms in place of smoothing.",
             range="0 to 1",
             rewards="Runs of the references' exact words, at about a reference's length.",
             blind_spots="Synonyms, inflections and paraphrases earn nothing, every word weighs "
             "the same, and case counts. It was made for corpora: on one sentence it is noisy, and "
-            "a system whose answers are all shorter than n words scores 0.",
+            "among short answers a system's few longest ones decide its score.",
             citation="Papineni, Roukos, Ward and Zhu (2002). BLEU: a method for automatic "
             "evaluation of machine translation. ACL.",
         )
@@ -98,7 +107,7 @@ class Bleu(Tokenizing):
         return self.aggregate == "corpus"
 
     def corpus_score(self, counts: Floats) -> Floats:
-        return self._bleu(counts, effective_order=False)
+        return self._bleu(counts, effective_order=self.effective_order == "always")
 
     def _split(self, counts: Floats) -> tuple[Floats, Floats]:
         """Matches and n-grams, each of shape (lines, orders)."""
@@ -152,15 +161,22 @@ class Bleu(Tokenizing):
             rows, usual = unspaced_rows(batch)
             peer = f"bleu(variant=sacrebleu,tokenizer={usual})"
             notes += split_by_character_notes(batch, rows, peer)
-        short, total = int((counts[defined, -1] == 0).sum()), int(defined.sum())
-        if self.has_corpus_score and self.order > 1 and short > total / 2:
-            text = (
-                f"Most candidates ({short:,} of {total:,}) are too short to hold a "
-                f"{self.order}-gram, so a system's corpus BLEU rests on few of those, and is 0 if "
-                "it has none. Lower the order, or set aggregate=mean."
-            )
-            notes.append(warning("too_short", text))
-        return notes
+        return notes + self._short_notes(counts[defined])
+
+    def _short_notes(self, counts: Floats) -> list[Finding]:
+        """Warn where the highest order that a system's score uses rests on a few candidates."""
+        holders = np.count_nonzero(self._split(counts)[1], axis=0)
+        is_effective = self.effective_order == "always"
+        order = np.count_nonzero(holders) if is_effective else self.order
+        if not self.has_corpus_score or order < 2 or holders[order - 1] >= len(counts) / 2:
+            return []
+        text = (
+            f"Most candidates ({len(counts) - holders[order - 1]:,} of {len(counts):,}) are too "
+            f"short to hold a {order}-gram, so a system's corpus BLEU rests on few of those"
+            f"{'' if is_effective else ', and is 0 if it has none'}. Lower the order, or set "
+            "aggregate=mean."
+        )
+        return [warning("too_short", text)]
 
     def explain(self, batch: Batch, fitted: Any) -> list[Explanation]:
         pairs, index = ngram_index(batch, self._tokenizer)

@@ -3,11 +3,17 @@
 import re
 import string
 from decimal import Decimal
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 import regex
 
+from metaeval.text.punctuation import parted_at_marks, with_dashes_in_dates, without_prose_marks
 from metaeval.text.tokenizers import Tokenizer, tokenize
+
+# Which marks go: those of prose, the punctuation of every script, or that of ASCII. The last two
+# include ASCII's symbols, such as + and <.
+Punctuation = Literal["prose", "all", "ascii"]
 
 _WORDS = Tokenizer("whitespace", lowercase=True)
 _ARTICLES = ("a", "an", "the")
@@ -59,18 +65,30 @@ _OFFICIAL_SPELLINGS = _NUMBERS | _RESTORED | {"somebody'd": "somebodyd"}
 _SPELLINGS = _NUMBERS | _RESTORED | _misspellings(["i'm", "i've", "i'd've", "somebody'd"])
 
 
-def answer_words(text: str, tokenizer: Tokenizer = _WORDS, ascii_only: bool = False) -> list[str]:
-    """Lower-case words without articles, and without the punctuation of any script or of ASCII."""
-    return _split(_ARTICLE.sub(" ", _without_punctuation(text, tokenizer, ascii_only)), tokenizer)
+def answer_words(text: str, punctuation: Punctuation, tokenizer: Tokenizer = _WORDS) -> list[str]:
+    """Lower-case words without articles and without that punctuation."""
+    text = _without_punctuation(text, punctuation, tokenizer)
+    if punctuation == "prose":
+        return _without_articles(_split(text, tokenizer))
+    return _split(_ARTICLE.sub(" ", text), tokenizer)
 
 
-def plain_answer(text: str, tokenizer: Tokenizer = _WORDS, ascii_only: bool = False) -> str:
-    """`answer_words` as one text. An answer such as "A" or "+" is not reduced to nothing."""
+def plain_answer(text: str, punctuation: Punctuation, tokenizer: Tokenizer = _WORDS) -> str:
+    """`answer_words` as one text. An answer such as "the" or "?" is not reduced to nothing."""
     return " ".join(
-        answer_words(text, tokenizer, ascii_only)
-        or _split(_without_punctuation(text, tokenizer, ascii_only), tokenizer)
+        answer_words(text, punctuation, tokenizer)
+        or _split(_without_punctuation(text, punctuation, tokenizer), tokenizer)
         or _split(text, tokenizer)
     )
+
+
+def parted_words(text: str) -> list[str]:
+    """Lower-case words that end at any mark of prose, so that "Paris's" holds "paris"."""
+    return _split(parted_at_marks(text)) or _split(text)
+
+
+def without_opening_article(words: list[str]) -> list[str]:
+    return words[1:] if words[1:] and _is_article(*words[:2]) else words
 
 
 def squad_answer(text: str) -> str:
@@ -110,13 +128,30 @@ def _respell(words: list[str], spellings: dict[str, str]) -> list[str]:
     return [spellings.get(word, word) for word in words if word not in _ARTICLES]
 
 
-def _without_punctuation(text: str, tokenizer: Tokenizer, ascii_only: bool) -> str:
+def _is_article(word: str, following: str) -> bool:
+    """In "vitamin A" and "A, C" the A is a letter: it is last, or before another letter or sign."""
+    if word == "a":
+        return len(following) > 1 or following.isdigit()
+    return word in _ARTICLES
+
+
+def _without_articles(words: list[str]) -> list[str]:
+    return [
+        word
+        for word, following in pairwise([*words, ""])
+        if word not in _ARTICLES or not _is_article(word, following)
+    ]
+
+
+def _without_punctuation(text: str, punctuation: Punctuation, tokenizer: Tokenizer) -> str:
+    if punctuation == "prose":
+        return without_prose_marks(text)
     text = _ASCII_PUNCTUATION.sub("", text.lower())
     if text.isascii():
         return text
     # Composed first, or the "a" of a decomposed "à" would be taken for an article.
     text = " ".join(_split(text, tokenizer))
-    return text if ascii_only else _NON_ASCII_PUNCTUATION.sub("", text)
+    return text if punctuation == "ascii" else _NON_ASCII_PUNCTUATION.sub("", text)
 
 
 def _split(text: str, tokenizer: Tokenizer = _WORDS) -> list[str]:
@@ -156,14 +191,11 @@ _NUMBER = regex.compile(
     )""",
     regex.VERBOSE,
 )
-# In a date or a season, such as 2004/05, a slash says what a dash says.
-_DATE = regex.compile(r"\b(?:(?:19|20)\d\d(?:/\d\d?){1,2}|\d\d?/\d\d?/\d{4})\b")
 # A thousands comma, and the zeros that end a fraction.
 _NEEDLESS = regex.compile(r",(?=\d{3}(?!\d))|(?<=\d)\.0+$|(?<=\.\d+)0+$")
 _SAME_MARKS = str.maketrans(",．٫＋／：~～−‐‑‒–—－〜", "...+/:----------", " ")
 # Letters without case, which outlast the loss of punctuation: Canadian syllabics for the marks.
 _EDGE, _AS_LETTERS = "ǂ", {ord(mark): 0x1400 + ord(mark) for mark in string.punctuation}
-_LONE_MARK = regex.compile(rf"(?<={_EDGE} )[{string.punctuation.translate(_AS_LETTERS)}] ")
 
 
 class Number(NamedTuple):
@@ -192,14 +224,7 @@ def with_numbers_sealed(text: str) -> str:
 
     Two such texts share a number only if it is the same, even once their punctuation is gone.
     """
-    if "/" in text:
-        text = _DATE.sub(lambda date: date[0].replace("/", "-"), text)
-    return _NUMBER.sub(_sealed, text)
-
-
-def without_lone_marks(answer: str) -> str:
-    """A normalised answer, less each sealed mark that stands as a word, as in "1990 - 1995"."""
-    return answer if answer.isascii() else _LONE_MARK.sub("", answer)
+    return _NUMBER.sub(_sealed, with_dashes_in_dates(text))
 
 
 def _sealed(found: regex.Match[str]) -> str:

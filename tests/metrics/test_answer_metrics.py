@@ -1,4 +1,4 @@
-"""ANLS, relaxed accuracy and containment, and what normalising does to numbers and punctuation."""
+"""ANLS, relaxed accuracy and containment."""
 
 import json
 from pathlib import Path
@@ -9,9 +9,8 @@ from numpy.testing import assert_allclose
 
 import metaeval
 from metaeval.metrics.specs.parsing import parse_spec
-from metaeval.prose import some_rows
 from metaeval.scoring.batches import to_batch
-from tests.metrics.batches import batch_of, counts_of, distorted, notes_of, score_one, scores_of
+from tests.metrics.batches import batch_of, score_one, scores_of
 
 
 def case(name):
@@ -40,22 +39,16 @@ def test_anls(candidate, reference, bare, docvqa):
 
 
 @pytest.mark.parametrize(
-    ("options", "expected", "near_years"),
+    ("options", "expected"),
     [
-        ("tolerance=0", [1, 0, 1, 1, 1, 0, 0, 1, 0], None),
-        ("", [1, 1, 1, 1, 1, 0, 0, 1, 1], [[1]]),
-        ("exact_years=true", [1, 0, 1, 1, 1, 0, 0, 1, 1], None),
-        ("variant=chartqa", [0, 1, 1, 1, 0, 0, 0, 0, 1], [[1]]),
+        ("tolerance=0", [1, 0, 1, 1, 1, 0, 0, 1, 0]),
+        ("", [1, 0, 1, 1, 1, 0, 0, 1, 1]),
+        ("exact_years=false", [1, 1, 1, 1, 1, 0, 0, 1, 1]),
+        ("variant=chartqa", [0, 1, 1, 1, 0, 0, 0, 0, 1]),
     ],
 )
-def test_relaxed_accuracy_on_the_cases(options, expected, near_years):
-    spec, batch = f"relaxed_accuracy({options})", case("numbers.csv")
-    assert scores_of(spec, batch).tolist() == expected
-    notes = notes_of(spec, batch)
-    if near_years:
-        assert distorted(notes, "a year matches") == some_rows(batch.rows[near_years[0]].tolist())
-    else:
-        assert "distorted_rows" not in notes
+def test_relaxed_accuracy_on_the_cases(options, expected):
+    assert scores_of(f"relaxed_accuracy({options})", case("numbers.csv")).tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -80,6 +73,8 @@ def test_relaxed_accuracy_on_the_cases(options, expected, near_years):
         ("2.5 kg", "25 kg", 0, 0),
         ("2.50 kg.", "2.5 KG", 1, 0),
         ("Yes.", "yes", 1, 0),
+        ("1950", "2021", 0, 1),
+        ("1,510", "1,500", 1, 0),
         ("nan", "NaN", 1, 0),
         ("", "5", 0, 0),
     ],
@@ -96,102 +91,45 @@ def test_every_scripts_punctuation_goes(name):
     assert score_one(f"{name}(variant=squad)", "«Lyon»", "Lyon") == 0
 
 
-@pytest.mark.parametrize("name", ["exact_match", "token_f1", "contains(whole_words=true)"])
-def test_numbers_that_only_normalising_makes_equal_are_warned_of(name):
-    batch = case("numbers.csv")
-    assert distorted(notes_of(name, batch), "different numbers") == some_rows(
-        batch.rows[[5, 6]].tolist()
-    )
-    harmless = batch_of(["1990–1995", "25", "B-52"], [["1990-1995"], ["2.5", "25"], ["b52"]])
-    assert not notes_of(name, harmless)
-
-
 @pytest.mark.parametrize(
     ("candidate", "reference", "expected"),
     [
-        ("It was built by the Romans, I think.", "The Romans", [1, 1, 1, 1]),
-        ("I know", "no", [1, 0, 1, 1]),
-        ("Romans", "the ancient Romans", [0, 0, 0, 0]),
-        ("the 2004–05 season", "2004-05", [0, 0, 1, 0]),
-        ("首都是台北。", "台北", [1, 1, 1, 1]),
-        ("Mostly A+.", "A+", [1, 1, 1, 1]),
-        ("Mostly a B+.", "A+", [0, 0, 0, 1]),
-        ("", "*", [0, 0, 0, 1]),
+        ("It was built by the Romans, I think.", "The Romans", [1, 1, 1, 1, 1]),
+        ("I know", "no", [1, 0, 1, 1, 1]),
+        ("Romans", "the ancient Romans", [0, 0, 0, 0, 0]),
+        ("the 2004–05 season", "2004-05", [1, 1, 1, 0, 0]),
+        ("首都是台北。", "台北", [1, 1, 1, 1, 1]),
+        ("Mostly A+.", "A+", [1, 1, 1, 1, 1]),
+        ("Mostly a B+.", "A+", [0, 0, 0, 0, 1]),
+        ("", "*", [0, 0, 0, 0, 1]),
+        ("an asterisk (*).", "*", [1, 1, 1, 1, 1]),
+        ("in 1990", "19", [0, 0, 1, 1, 1]),
+        ("Paris's mayor", "Paris", [1, 1, 1, 1, 1]),
     ],
 )
 def test_contains(candidate, reference, expected):
-    options = ["", "whole_words=true", "punctuation=all", "variant=squad"]
+    options = ["", "whole_words=true", "punctuation=all", "punctuation=ascii", "variant=squad"]
     assert [score_one(f"contains({each})", candidate, reference) for each in options] == expected
 
 
-def test_a_bound_is_part_of_its_number():
-    pairs = [(">5", "<5"), ("<=5%", "<5%"), ("5 years", "<5 years"), ("< 5 Years", "<5 years")]
-    assert [metaeval.score_text(*pair, "relaxed_accuracy") for pair in pairs] == [0, 0, 0, 1]
-    with pytest.warns(metaeval.MetaevalWarning, match="different numbers"):
-        assert metaeval.score_text(">5", "<5", "exact_match") == 1
-
-
-DIFFERENT_NUMBERS = [
-    ("-$5 million", "$5 million"),
-    ("-€3 bn", "€3 bn"),
-    ("+$2 million", "-$2 million"),
-    ("−US$4 m", "US$4 m"),
-    ("-USD 4", "USD 4"),
-    ("<$5 each", ">$5 each"),
-    ("<-$5 each", "<$5 each"),
-    ("p<0.05", "p>0.05"),
-    ("−5 kg", "5 kg"),
-    ("-.5 kg", ".5 kg"),
-    ("-½", "½"),
-    ("气温是-5度", "气温是5度"),
-    ("(3,-5)", "(3,+5)"),
-    ("1e-5 m", "1e5 m"),
-    ("5+ years", "5 years"),
-    ("1-2", "1/2"),
-    ("3:1", "3/1"),
-    ("1／2", "1–2"),
-    ("2^3", "2*3"),
-    ("10^-3", "10^3"),
-    ("$5-$10", "$5/$10"),
-    ("5%/10%", "5%:10%"),
-    ("1 - 2", "1 / 2"),
-]
-SAME_NUMBERS = [
-    ("−5", "-5"),
-    ("−5 kg", "-5 kg"),
-    ("-$5 million", "$-5 million"),
-    ("-€3 bn", "€−3 bn"),
-    ("+$2 million", "$2 million"),
-    ("1–2", "1-2"),
-    ("2020/01/02", "2020-01-02"),
-    ("2004/05", "2004–05"),
-    ("COVID-19", "covid19"),
-    ("in 2010: 5 ships", "in 2010, 5 ships"),
-]
-
-
-def test_a_sign_or_the_mark_between_two_numbers_is_never_lost_in_silence():
-    pairs = DIFFERENT_NUMBERS + SAME_NUMBERS
-    batch = batch_of([pair[0] for pair in pairs], [[pair[1]] for pair in pairs])
-    strict = scores_of("relaxed_accuracy(tolerance=0)", batch)
-    assert [pair for pair, score in zip(pairs, strict, strict=True) if score] == SAME_NUMBERS
-    # exact_match drops punctuation, and keeps symbols such as the minus sign.
-    merged = [at for at, pair in enumerate(DIFFERENT_NUMBERS) if "−" not in pair[0]]
-    matched = scores_of("exact_match", batch)[: len(DIFFERENT_NUMBERS)]
-    assert matched.nonzero()[0].tolist() == merged
-    assert counts_of("exact_match", batch)[:, 1].nonzero()[0].tolist() == merged
-    assert distorted(notes_of("exact_match", batch), "different numbers") == some_rows(merged)
-
-
-def test_token_f1_does_not_count_the_dash_of_a_range_as_a_word():
-    batch = batch_of(["1990 - 1995", "-$5 million", "1/2"], [["1990"], ["$5 million"], ["1-2"]])
-    assert distorted(notes_of("token_f1", batch), "different numbers") == "2 rows (1, 2)"
-
-
-def test_contains_warns_of_a_number_inside_another():
-    batch = batch_of(["in 1990", "in the 1990s", "$950.00"], [["19"], ["1990"], ["950"]])
-    assert scores_of("contains", batch).tolist() == [1, 1, 1]
-    assert distorted(notes_of("contains", batch), "the reference's number") == "1 row (0)"
+@pytest.mark.parametrize(
+    ("reference", "holding", "lacking"),
+    [
+        (
+            "5",
+            ["5km", "$5.", "$5.00", "3-5", "5%", "x=5", "是5个"],
+            ["-5", "2.5", "5.2", "15", "1/5"],
+        ),
+        ("-5", ["It is −5°C."], ["5", "-50", "1-5"]),
+        ("5%", ["about 5 %", "5 percent"], ["15%", "5 people"]),
+        ("1990", ["the 1990s", "in 1990.[1]", "in 1990²"], ["19901"]),
+        ("1,200", ["1200 men"], ["1,200,000"]),
+        ("C", ["It is (C).", "C's"], ["C++", "cat"]),
+        ("vitamin A", ["Vitamin A helps.", "vitamin A"], ["vitamin C", "vitamin and"]),
+    ],
+)
+def test_contains_finds_a_number_or_a_letter_only_whole(reference, holding, lacking):
+    assert [text for text in holding + lacking if score_one("contains", text, reference)] == holding
 
 
 @pytest.mark.slow
@@ -215,7 +153,7 @@ def test_contains_on_evouna(data_folder):
         scores = scores_of("contains(variant=squad)", batch)
         agreement = np.mean(scores == [row[label] for row in rows])
         assert (round(100 * scores.mean(), 1), round(100 * agreement, 1)) == figures
-        differing = np.flatnonzero(scores != scores_of("contains", batch))
+        differing = np.flatnonzero(scores != scores_of("contains(punctuation=ascii)", batch))
         assert all({"*", "A+"} & set(batch.references[row]) for row in differing)
 
 
@@ -224,6 +162,7 @@ def test_contains_on_evouna(data_folder):
     [
         ("contains", "Built by the (ancient) Romans, long ago", ["(ancient)", "Romans,"]),
         ("contains", "Greeks", []),
+        ("contains", "It costs $10, not 100", ["$10,"]),
         ("anls", "ancient Roman", ["ancient Roman"]),
         ("relaxed_accuracy", "10.2", ["10.2"]),
         ("relaxed_accuracy", "12", []),

@@ -119,7 +119,7 @@ def test_exact_match_and_token_f1_equal_squads_script_on_nq301(data_folder, expe
     rows = pd.read_csv(folder / "NQ301_human.tsv", sep="\t", dtype=str, keep_default_na=False)
     batch = batch_of(rows["Model answer"], gold[rows["Question"]])
     expected = pd.read_csv(expected_folder / "nq301.csv.gz")
-    for options in ("", "(variant=squad)"):
+    for options in ("(punctuation=all)", "(variant=squad)"):
         np.testing.assert_array_equal(scores_of(f"exact_match{options}", batch), expected["EM"])
         f1 = scores_of(f"token_f1{options}", batch)
         np.testing.assert_allclose(f1, expected["F1"], rtol=0, atol=1e-9)

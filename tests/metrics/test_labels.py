@@ -106,15 +106,33 @@ def test_degenerate_systems():
 
 def test_how_labels_are_read():
     batch = batch_of(
-        [" 1.0", "Yes", '{"yes": 0.7, "no": 0.3}', "no", "yes"],
+        [" 1.0", "Yeah", '{"yes": 0.7, "no": 0.3}', "no", "yes"],
         [["1"], ["yes"], ["yes"], ["yes", "no", "no"], [""]],
     )
     np.testing.assert_array_equal(scores_of("accuracy", batch), [1, 0, 1, 1, np.nan])
     np.testing.assert_array_equal(scores_of("fbeta", batch), [1, 0, 1, 1, np.nan])
     notes = notes_of("accuracy", batch)
-    assert "1 row (1) is never the true one: 'Yes'." in notes["never_true"]
+    assert "1 row (1) is never the true one: 'Yeah'." in notes["never_true"]
     assert "1 row (3). The commonest is true" in notes["references_differ"]
     assert "1 row (4) with no usable reference" in notes["undefined_rows"]
+
+
+def test_a_prediction_in_another_case_is_the_true_label():
+    true = ["yes", "no", "no"]
+    written, plain = labelled(["Yes", "NO", "Yes"], true), labelled(["yes", "no", "yes"], true)
+    for spec in ("accuracy", "error_rate", "precision", "fbeta(positive=yes)", "mcc"):
+        assert corpus_score_of(spec, written) == corpus_score_of(spec, plain)
+    assert not notes_of("accuracy", written)
+    assert list(label_summary(written, None)[0].classes.index) == ["no", "yes"]
+    assert scores_of("accuracy(ignore_case=false)", written).tolist() == [0, 0, 0]
+    shares = labelled(['{"Yes": 0.5, "yes": 0.25, "No": 0.25}'], ["yes"])
+    assert scores_of("cross_entropy", shares) == pytest.approx(-np.log(0.75))
+    assert scores_of("kl(ignore_case=false)", shares) == pytest.approx(-np.log(0.25))
+
+
+def test_case_counts_where_true_labels_differ_by_it():
+    batch = labelled(["Mb", "MB", "mb"], ["MB", "MB", "Mb"])
+    assert scores_of("accuracy", batch).tolist() == [0, 1, 0]
 
 
 def test_a_whole_number_is_one_label_however_it_was_saved():

@@ -1,10 +1,13 @@
 """BLEU, chrF and ROUGE: their options, their corpus forms, and what all overlap metrics promise."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics import BLEU, CHRF
 
+import metaeval
 from metaeval.errors import InputError
 from metaeval.metrics.specs.parsing import parse_spec
 from tests.metrics.batches import (
@@ -49,6 +52,34 @@ def test_bleu_equals_sacrebleu(smooth, order, tokenizer, lowercase, longest):
         BLEU(**peer, effective_order=True),
         BLEU(**peer),
     )
+
+
+@pytest.mark.parametrize("smooth", ["exp", "floor", "add-k", "none"])
+@pytest.mark.parametrize("longest", [1, 2, 3, 12])
+def test_bare_bleu_leaves_out_the_orders_that_a_system_is_too_short_for(smooth, longest):
+    batch = random_batch(0, ["red", "dog", "runs"], longest=longest, shortest=1)
+    peer = BLEU(smooth_method=smooth, effective_order=True)
+    assert_equals_sacrebleu(f"bleu(smooth={smooth})", batch, peer, peer)
+    earlier = f"bleu(smooth={smooth},effective_order=rows)"
+    assert_equals_sacrebleu(earlier, batch, peer, BLEU(smooth_method=smooth))
+    perfect = batch_of([texts[-1] for texts in batch.references], batch.references)
+    assert set(scores_of(f"bleu(smooth={smooth})", perfect)) == {1}
+    assert corpus_score_of(f"bleu(smooth={smooth})", perfect) == 1
+
+
+@pytest.mark.filterwarnings("ignore::metaeval.MetaevalWarning")
+def test_a_perfect_system_of_short_answers_has_a_bleu_of_one():
+    path = Path(__file__).parents[1] / "cases/inputs/defaults/short_answers.csv"
+    specs = ["bleu", "bleu(effective_order=rows)", "bleu(variant=sacrebleu)"]
+    systems = metaeval.score_systems(path, specs, draws=0).set_index("metric")
+    assert systems.loc[specs, "score"].tolist() == [1, 0, 0]
+    assert "effective_order=always" in parse_spec("bleu").signature
+
+
+def test_bleu_says_when_a_few_long_answers_decide_a_systems_score():
+    assert not notes_of("bleu", batch_of(["red", "two"], [["red"], ["six"]]))
+    batch = batch_of(["red", "two", "big dog"], [["red"], ["two"], ["cat"]])
+    assert "(2 of 3) are too short to hold a 2-gram" in notes_of("bleu", batch)["too_short"]
 
 
 @pytest.mark.parametrize("word_order", [0, 1, 2])
@@ -175,6 +206,7 @@ def test_a_signature_reads_back_as_the_same_metric(spec):
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
+        ("bleu(variant=coco,effective_order=always)", "Leave out effective_order"),
         ("bleu(order=0)", "order must be from 1"),
         ("bleu(tokenizer=ptb,lowercase=false)", "tokenizer=ptb implies lowercase=true"),
         ("chrf(word_order=-1)", "word_order must be from 0"),
@@ -192,7 +224,7 @@ def test_a_contradictory_option_is_refused(spec, message):
 @pytest.mark.parametrize(
     ("spec", "candidate", "references", "note"),
     [
-        ("bleu", "yes", ["yes"], "too short"),
+        ("bleu(variant=sacrebleu)", "yes", ["yes"], "too short"),
         ("bleu(variant=sacrebleu)", "a b c d", ["a b c d", ""], "no word in a reference"),
         ("chrf(variant=sacrebleu)", "a", ["a", " "], "no word in a reference"),
         ("rouge1(variant=rouge_score)", "кот", ["кот"], "no word in a reference"),

@@ -45,7 +45,7 @@ class Anls(BestReference):
             "Scene text visual question answering. ICCV.",
         )
 
-    def _compare(self, batch: Batch, pairs: Pairs) -> tuple[Floats, Floats]:
+    def _compare(self, batch: Batch, pairs: Pairs) -> Floats:
         from rapidfuzz.distance import Levenshtein
         from rapidfuzz.process import cpdist
 
@@ -59,8 +59,7 @@ class Anls(BestReference):
         longer = np.maximum(np.maximum(*sides(pairs, lengths)), 1)
         similarity = (longer - edits) / longer
         passes = similarity >= self.threshold if self.variant else similarity > self.threshold
-        scores = np.where(passes | (edits == 0), similarity, 0.0)
-        return scores, scores
+        return np.where(passes | (edits == 0), similarity, 0.0)
 
     def _explain_pair(self, pairs: Pairs, pair: int, score: float) -> Explanation:
         text = (

@@ -13,7 +13,6 @@ from metaeval.metrics.batch import (
     Batch,
     Pairs,
     all_pairs,
-    distortion_notes,
     kept_blank_notes,
     no_reference_notes,
     nonblank_pairs,
@@ -23,41 +22,28 @@ from metaeval.metrics.batch import (
 
 @dataclass(frozen=True)
 class BestReference(Metric):
-    """The counts are the score, and whether a stricter reading would have lowered it."""
-
     @abstractmethod
-    def _compare(self, batch: Batch, pairs: Pairs) -> tuple[Floats, Floats]:
-        """Each pair's score, and its score on a stricter reading, both of shape (pairs,)."""
+    def _compare(self, batch: Batch, pairs: Pairs) -> Floats:
+        """Each pair's score, shape (pairs,)."""
 
     @abstractmethod
     def _explain_pair(self, pairs: Pairs, pair: int, score: float) -> Explanation: ...
-
-    @property
-    def _leniency(self) -> str:
-        """The cause that the warning gives, for rows that the stricter reading would lower."""
-        return (
-            "different numbers match, since 2.5 is read as 25, -4 as 4 and 1/2 as 12 once the "
-            "punctuation is gone. relaxed_accuracy(tolerance=0) compares numbers by value"
-        )
 
     def _pairs(self, batch: Batch) -> Pairs:
         return all_pairs(batch) if getattr(self, "variant", None) else nonblank_pairs(batch)
 
     def count(self, batch: Batch, fitted: Any) -> Floats:
         pairs = self._pairs(batch)
-        score, strict = (values[pairs.best(values)] for values in self._compare(batch, pairs))
-        return pairs.spread(np.column_stack([score, strict < score]))
+        scores = self._compare(batch, pairs)
+        return pairs.spread(scores[pairs.best(scores), None])
 
     def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
-        return (
-            no_reference_notes(batch, np.isnan(counts[:, 0]))
-            + kept_blank_notes(batch, getattr(self, "variant", None))
-            + distortion_notes(batch, counts[:, 1] > 0, self._leniency)
-        )
+        notes = no_reference_notes(batch, np.isnan(counts[:, 0]))
+        return notes + kept_blank_notes(batch, getattr(self, "variant", None))
 
     def explain(self, batch: Batch, fitted: Any) -> list[Explanation]:
         pairs = self._pairs(batch)
-        scores = self._compare(batch, pairs)[0]
+        scores = self._compare(batch, pairs)
         explanations = [NO_REFERENCE] * len(batch)
         for pair in pairs.best(scores):
             explanations[pairs.rows[pair]] = self._explain_pair(pairs, pair, scores[pair])

@@ -5,7 +5,7 @@ match exactly. `variant=chartqa` follows Pix2Struct's function, from which most 
 figures come: a number is what Python's `float` reads, "7%" is 0.07, and 0 is compared as text.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
@@ -13,9 +13,15 @@ import numpy as np
 
 from metaeval.arrays import Floats
 from metaeval.metrics.answers.best_reference import BestReference, explain_whole_match, sides
-from metaeval.metrics.base import About, Explanation, check_between
+from metaeval.metrics.base import OPTIONAL, About, Explanation, check_between, fill_unset, fix
 from metaeval.metrics.batch import Batch, Pairs, texts_of
-from metaeval.text.answers import Number, plain_answer, read_number, with_numbers_sealed
+from metaeval.text.answers import (
+    Number,
+    Punctuation,
+    plain_answer,
+    read_number,
+    with_numbers_sealed,
+)
 
 
 class _Answer(NamedTuple):
@@ -28,16 +34,20 @@ class _Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class RelaxedAccuracy(BestReference):
-    """The stricter reading keeps years exact."""
-
     name = "relaxed_accuracy"
 
     tolerance: float = 0.05
-    exact_years: bool = False
     variant: Literal["chartqa"] | None = None
+    exact_years: bool | None = field(default=None, metadata=OPTIONAL)
+    punctuation: Punctuation | None = field(default=None, metadata=OPTIONAL)
 
     def __post_init__(self) -> None:
         check_between(self, "tolerance", 0, 1)
+        if self.variant:
+            fix(self, "variant=chartqa", punctuation=None)
+        else:
+            fill_unset(self, punctuation="prose")
+        fill_unset(self, exact_years=not self.variant)
 
     @property
     def about(self) -> About:
@@ -45,38 +55,37 @@ class RelaxedAccuracy(BestReference):
             summary="Whether a number is close to a reference's, for answers read from a chart.",
             formula="1 if the candidate differs from a reference by at most tolerance x the "
             "reference, and otherwise 0. Signs, thousands separators, decimal commas and currency "
-            'symbols are read, and "7%" matches both 7 and 0.07. Other answers are compared as by '
-            "exact_match, but each number keeps its sign and point, and two numbers the mark "
-            'between them: "1/2" is not "1-2". With exact_years=true a reference '
-            'of four digits from 1000 to 2199 has no tolerance. variant=chartqa reads "7%" only '
-            'as 0.07, takes "1,200" and "$5" for text, and compares other '
-            "answers, and a reference of 0, as lower-cased text.",
+            'symbols are read, and "7%" matches both 7 and 0.07. A reference of four bare digits '
+            "from 1000 to 2199 is taken for a year, and has no tolerance unless exact_years=false. "
+            "Other answers are compared as by exact_match, but a number in them keeps its sign "
+            "and point under any punctuation. variant=chartqa is Pix2Struct's function: it gives "
+            'years the tolerance, so that 1950 matches 2021, reads "7%" only as 0.07, takes '
+            '"1,200" and "$5" for text, and compares other answers, and a reference of 0, as '
+            "lower-cased text.",
             range="0 or 1",
             rewards="A bare number near the reference's, or a reference's very words.",
-            blind_spots="2019 is within 5% of 2021, unless exact_years is set: a warning names "
-            "such rows. A number with a unit, in words or in a sentence is compared as text. "
-            '"1.200" is 1.2, and "(5)" is not negative.',
+            blind_spots='The amount "1500" looks like a year, where "1,500" does not. A number '
+            'with a unit, in words or in a sentence is compared as text. "1.200" is 1.2, and "(5)" '
+            "is not negative.",
             citation="Methani, Ganguly, Khapra and Kumar (2020). PlotQA: reasoning over scientific "
             "plots. WACV. Masry, Long, Tan, Joty and Hoque (2022). ChartQA. Findings of ACL.",
-        )
-
-    @property
-    def _leniency(self) -> str:
-        return (
-            "a year matches a different year, which lies within the tolerance. If these are years, "
-            "use relaxed_accuracy(exact_years=true)"
         )
 
     def _read(self, text: str) -> _Answer:
         if self.variant:
             return _Answer(text.lower(), read_number(text), _as_float(text))
-        return _Answer(plain_answer(with_numbers_sealed(text)), read_number(text))
+        if self.punctuation in ("all", "ascii"):  # These would take a number's marks too.
+            plain = plain_answer(with_numbers_sealed(text), self.punctuation)
+        else:  # Sealing also makes "2.50 kg" equal "2.5 kg".
+            plain = with_numbers_sealed(plain_answer(text, "prose"))
+        return _Answer(plain, read_number(text))
 
-    def _compare(self, batch: Batch, pairs: Pairs) -> tuple[Floats, Floats]:
+    def _compare(self, batch: Batch, pairs: Pairs) -> Floats:
         answers = sides(pairs, list(map(self._read, pairs.texts)))
         scores = np.fromiter(map(self._matches, *answers), np.float64)
-        strict = scores * ~np.fromiter(map(_misses_year, *answers), np.bool_)
-        return strict if self.exact_years else scores, strict
+        if self.exact_years:
+            scores[np.fromiter(map(_misses_year, *answers), np.bool_)] = 0
+        return scores
 
     def _matches(self, candidate: _Answer, reference: _Answer) -> bool:
         if self.variant:

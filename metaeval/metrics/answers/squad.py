@@ -1,11 +1,10 @@
-"""SQuAD's exact match and token F1 (Rajpurkar et al. 2016), and containment (Mallen et al. 2023).
+"""SQuAD's exact match and token F1 (Rajpurkar et al. 2016).
 
-The bare names depart from SQuAD's script in that an answer such as "A" is not normalised to
-nothing, text is put in NFC, and scripts without spaces are split by character. In exact match and
-token F1 every script loses its punctuation. `variant=squad` is the script.
+The bare names depart from SQuAD's script in that only the punctuation of prose goes, in every
+script, the letter A is no article, text is put in NFC, and scripts without spaces are split by
+character. `variant=squad` is the script.
 """
 
-import re
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import Literal
@@ -14,18 +13,12 @@ import numpy as np
 
 from metaeval.arrays import Floats
 from metaeval.findings import Finding
-from metaeval.metrics.answers.best_reference import BestReference, explain_whole_match, sides
-from metaeval.metrics.base import OPTIONAL, About, Explanation, fix
+from metaeval.metrics.answers.best_reference import BestReference, explain_whole_match
+from metaeval.metrics.base import OPTIONAL, About, Explanation, fill_unset, fix
 from metaeval.metrics.batch import Batch, Pairs, texts_of
 from metaeval.metrics.tokenizing import Tokenizing, explain_pair, matched_positions
-from metaeval.prose import counted, quoted
-from metaeval.text.answers import (
-    answer_words,
-    plain_answer,
-    squad_answer,
-    with_numbers_sealed,
-    without_lone_marks,
-)
+from metaeval.prose import counted
+from metaeval.text.answers import Punctuation, plain_answer, squad_answer
 from metaeval.text.ngrams import NgramIndex
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
 from metaeval.text.tokens import encode, number
@@ -34,16 +27,20 @@ _CITATION = (
     "Rajpurkar, Zhang, Lopyrev and Liang (2016). SQuAD: 100,000+ questions for machine "
     "comprehension of text. EMNLP."
 )
-_AS_WRITTEN = Tokenizer("whitespace")
+AS_WRITTEN = Tokenizer("whitespace")
 
 
 @dataclass(frozen=True)
 class NormalisedAnswers(BestReference):
-    """Compares answers without case, punctuation and articles. The stricter reading keeps each
-    number whole.
-    """
+    """Compares answers without case, articles and the marks that `punctuation` names."""
 
+    punctuation: Punctuation | None = field(default=None, kw_only=True, metadata=OPTIONAL)
     variant: Literal["squad"] | None = field(default=None, kw_only=True, metadata=OPTIONAL)
+
+    def __post_init__(self) -> None:
+        if self.variant:
+            fix(self, "variant=squad", punctuation="ascii")
+        fill_unset(self, punctuation="prose")
 
     @abstractmethod
     def _score_pairs(self, pairs: Pairs, answers: list[str]) -> Floats:
@@ -54,27 +51,18 @@ class NormalisedAnswers(BestReference):
         return Tokenizer("whitespace", lowercase=True)
 
     @property
-    def _ascii_only(self) -> bool:
-        return False
+    def _dropped(self) -> Punctuation:
+        return self.punctuation or "prose"
 
     def _normalise(self, texts: list[str]) -> list[str]:
         if self.variant:
             return list(map(squad_answer, texts))
-        settings = self._words, self._ascii_only
+        settings = self._dropped, self._words
         return [plain_answer(text, *settings) for text in texts]
 
-    def _compare(self, batch: Batch, pairs: Pairs) -> tuple[Floats, Floats]:
-        def prepare() -> tuple[list[str], list[str]]:
-            plain, sealed = self._normalise(pairs.texts), map(with_numbers_sealed, pairs.texts)
-            return plain, [
-                answer if strict == text else self._normalise([strict])[0]
-                for text, answer, strict in zip(pairs.texts, plain, sealed, strict=True)
-            ]
-
-        key = "answers", self.variant, self._words, self._ascii_only
-        plain, strict = batch.shared(key, prepare)
-        scores = self._score_pairs(pairs, plain)
-        return scores, scores if strict == plain else self._score_pairs(pairs, strict)
+    def _compare(self, batch: Batch, pairs: Pairs) -> Floats:
+        key = "answers", self.variant, self.punctuation, self._words
+        return self._score_pairs(pairs, batch.shared(key, lambda: self._normalise(pairs.texts)))
 
 
 @dataclass(frozen=True)
@@ -85,14 +73,18 @@ class ExactMatch(NormalisedAnswers):
     def about(self) -> About:
         return About(
             summary="Whether the answer is one of the references.",
-            formula="1 if the candidate equals a reference once case, punctuation, articles and "
-            "extra spaces are gone, and otherwise 0. variant=squad is SQuAD's script, which "
-            'drops only the punctuation of ASCII, and reduces "A" to nothing.',
+            formula="1 if the candidate equals a reference once case, articles, extra spaces and "
+            'the punctuation of prose are gone, and otherwise 0. So "The cat." is "cat", and '
+            '"1,200" is "1200". Symbols stay, and so do the marks of a number or a term: "-5", '
+            '"2.5", "1/2", "5%", "<5", "A-" and "C++". The A of "vitamin A" is no article. '
+            "punctuation=all also drops those marks and ASCII's symbols, and punctuation=ascii "
+            "drops ASCII's marks and no others. variant=squad is SQuAD's script: it has "
+            'punctuation=ascii, so that "-2.5" equals "25", and reduces "A" to nothing.',
             range="0 or 1",
             rewards="A reference's very words, and no others.",
-            blind_spots='A right answer with one more word, or with "3" for "three", scores 0. '
-            'Punctuation is dropped inside numbers too, so "2.5" equals "25", "-4" equals "4" and '
-            '"1/2" equals "1-2": a warning names such rows.',
+            blind_spots='A right answer with one more word, or with "3" for "three" or "0.50" for '
+            '"0.5", scores 0: relaxed_accuracy(tolerance=0) compares numbers by value. It reads no '
+            'algebra: "5!" equals "5", "[0,1]" equals "(0,1)" and "x-y" equals "xy".',
             citation=_CITATION,
         )
 
@@ -108,84 +100,14 @@ class ExactMatch(NormalisedAnswers):
 
 
 @dataclass(frozen=True)
-class Contains(NormalisedAnswers):
-    name = "contains"
-
-    whole_words: bool = False
-    punctuation: Literal["ascii", "all"] = "ascii"
-
-    def __post_init__(self) -> None:
-        if self.variant:
-            fix(self, "variant=squad", punctuation="ascii")
-
-    @property
-    def about(self) -> About:
-        return About(
-            summary="Whether a reference occurs in the answer, which may be long.",
-            formula="1 if a reference is a substring of the candidate once case, articles and "
-            "ASCII's punctuation are gone, as in published figures, and otherwise 0. "
-            "punctuation=all drops that of every script, long dashes and curly quotes included. "
-            "With whole_words=true a reference must begin and end with words of the candidate. "
-            'A reference such as "A+" or "*" is sought as it is written; variant=squad reduces '
-            "it to nothing, which every answer holds.",
-            range="0 or 1",
-            rewards="Naming the reference anywhere, as a chat model does in a full sentence.",
-            blind_spots="An answer that lists many guesses, or that denies the reference, scores "
-            '1, so longer answers gain. "no" is in "know" unless whole_words is set, and '
-            '"vitamin A" loses its "A" as an article. Another name, spelling or form of a date '
-            "scores 0.",
-            citation="Mallen, Asai, Zhong, Das, Khashabi and Hajishirzi (2023). When not to trust "
-            "language models. ACL.",
-        )
-
-    @property
-    def _ascii_only(self) -> bool:
-        return self.punctuation == "ascii"
-
-    @property
-    def _leniency(self) -> str:
-        if self.whole_words:
-            return super()._leniency
-        return (
-            "the reference's number matches a different number: 19 is found in 1990, and 2.5 is "
-            "read as 25 once the punctuation is gone. Set whole_words=true to stop matches inside "
-            "a longer number"
-        )
-
-    def _score_pairs(self, pairs: Pairs, answers: list[str]) -> Floats:
-        padded = [f" {answer} " for answer in answers] if self.whole_words else answers
-        scores = np.fromiter(map(str.__contains__, *sides(pairs, padded)), np.float64)
-        if not self.variant:
-            # A reference such as "A+" or "*" has no word left, so it is sought as it was written.
-            used = np.unique(pairs.references).tolist()
-            wordless = [text for text in used if not answer_words(pairs.texts[text])]
-            for pair in np.flatnonzero(np.isin(pairs.references, wordless)).tolist():
-                candidate, reference = (text.strip().lower() for text in texts_of(pairs, pair))
-                scores[pair] = bool(re.search(rf"(?<!\w){re.escape(reference)}(?!\w)", candidate))
-        return scores
-
-    def _explain_pair(self, pairs: Pairs, pair: int, score: float) -> Explanation:
-        candidate, reference = texts_of(pairs, pair)
-        which = f"the reference {quoted(reference)}" if score else "no reference"
-        text = f"Without case, punctuation and articles, it contains {which}."
-        if not score:
-            return explain_whole_match(text, pairs, pair, matches=False)
-        written = tokenize(candidate, _AS_WRITTEN)
-        words = [(at, part) for at, word in enumerate(written) for part in answer_words(word)]
-        edge = " " if self.whole_words else ""
-        answer, wanted = f" {' '.join(part for _, part in words)} ", plain_answer(reference)
-        start = answer.find(edge + wanted + edge)
-        first = answer.count(" ", 0, start + 1) - 1
-        found = words[first : first + wanted.count(" ") + 1] if start >= 0 else []
-        whole = range(len(tokenize(reference, _AS_WRITTEN)))
-        return explain_pair(text, pairs, pair, _AS_WRITTEN, [at for at, _ in found], whole)
-
-
-@dataclass(frozen=True)
 class TokenF1(NormalisedAnswers, Tokenizing):
     name = "token_f1"
 
     tokenizer: TokenizerName = "whitespace"
+
+    def __post_init__(self) -> None:
+        NormalisedAnswers.__post_init__(self)
+        Tokenizing.__post_init__(self)
 
     @property
     def about(self) -> About:
@@ -213,8 +135,6 @@ class TokenF1(NormalisedAnswers, Tokenizing):
         return super().notes(batch, counts) + self._unsplit_notes(batch)
 
     def _score_pairs(self, pairs: Pairs, answers: list[str]) -> Floats:
-        # The dash of a range is no word, even on the stricter reading.
-        answers = list(map(without_lone_marks, answers))
         words = NgramIndex(encode(answers, self._tokenizer)).order(1)
         lengths = words.totals[pairs.candidates][pairs.rows] + words.totals[pairs.references]
         scores: Floats = 2 * words.shared_with_each(*pairs.layout) / np.maximum(lengths, 1)
@@ -228,7 +148,7 @@ class TokenF1(NormalisedAnswers, Tokenizing):
             f"in the candidate and {len(theirs)} in the reference, articles aside.",
             pairs,
             pair,
-            _AS_WRITTEN,
+            AS_WRITTEN,
             self._shared_positions(candidate, theirs),
             self._shared_positions(reference, ours),
         )
@@ -238,11 +158,6 @@ class TokenF1(NormalisedAnswers, Tokenizing):
 
     def _shared_positions(self, text: str, others: list[str]) -> set[int]:
         """Which words of `text`, as it was written, are among the other text's tokens."""
-        has_content = bool(answer_words(text))
-        pieces = [
-            (position, piece)
-            for position, word in enumerate(tokenize(text, _AS_WRITTEN))
-            if answer_words(word) or not has_content
-            for piece in self._tokens(word)
-        ]
+        written = tokenize(text, AS_WRITTEN)
+        pieces = [(at, piece) for at, word in enumerate(written) for piece in self._tokens(word)]
         return {pieces[at][0] for at in matched_positions([p for _, p in pieces], others, 1)}

@@ -55,6 +55,7 @@ class Vqa(Metric):
             range="0 to 1",
             rewards="The short answer that most people gave.",
             blind_spots="A synonym, a plural or a right answer in a full sentence scores 0. "
+            'As in the benchmark, marks such as + and < are dropped, so "A+" equals "A-". '
             "With fewer than four references no answer can score 1.",
             citation="Antol, Agrawal, Lu, Mitchell, Batra, Zitnick and Parikh (2015). VQA: visual "
             "question answering. ICCV.",

@@ -5,7 +5,7 @@ reference is the true one. A system's score comes from its summed counts for eac
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -41,26 +41,25 @@ _AVERAGES = (
 
 @dataclass(frozen=True)
 class LabelMetric(Metric):
+    ignore_case: bool = field(default=True, kw_only=True)
+
     def fit(self, batch: Batch) -> LabelSet:
-        return learn_labels(batch)
+        return learn_labels(batch, self.ignore_case)
 
     def notes(self, batch: Batch, counts: Floats) -> list[Finding]:
-        named = learn_labels(batch).named
-        true, predicted, classes = read_labels(batch, named)
+        named = learn_labels(batch, self.ignore_case).named
+        true, predicted, classes = read_labels(batch, named, self.ignore_case)
         stray = (true >= 0) & ~np.isin(predicted, true)
         notes = reference_notes(batch, true < 0, "The commonest is true, and the first on a tie")
         notes += list_order_notes(batch, named)
         if rows := batch.name_rows(stray):
             labels = some(mark_quoted(classes[at], "label") for at in np.unique(predicted[stray]))
-            text = (
-                f"The label predicted in {rows} is never the true one: {labels}. Labels are "
-                "compared as text, and case counts."
-            )
+            text = f"The label predicted in {rows} is never the true one: {labels}."
             notes.append(warning("never_true", text))
         return notes
 
     def explain(self, batch: Batch, fitted: LabelSet) -> list[Explanation]:
-        true, predicted, classes = read_labels(batch, fitted.named)
+        true, predicted, classes = read_labels(batch, fitted.named, self.ignore_case)
         return [
             NO_REFERENCE
             if truth < 0
@@ -85,7 +84,7 @@ class Accuracy(LabelMetric):
         )
 
     def count(self, batch: Batch, fitted: LabelSet) -> Floats:
-        true, predicted, _ = read_labels(batch, fitted.named)
+        true, predicted, _ = read_labels(batch, fitted.named, self.ignore_case)
         return np.where(true < 0, np.nan, true == predicted)[:, None]
 
 
@@ -125,7 +124,7 @@ class PerClassMetric(LabelMetric):
             )
 
     def count(self, batch: Batch, fitted: LabelSet) -> Floats:
-        true, predicted, classes = read_labels(batch, fitted.named)
+        true, predicted, classes = read_labels(batch, fitted.named, self.ignore_case)
         rows = np.flatnonzero(true >= 0)
         true, predicted = true[rows], predicted[rows]
         columns, width = self._columns(classes, fitted)
@@ -159,7 +158,7 @@ class AveragedMetric(PerClassMetric):
         """Each class's score from its counts, NaN for 0 / 0."""
 
     def fit(self, batch: Batch) -> LabelSet:
-        labels = learn_labels(batch)
+        labels = learn_labels(batch, self.ignore_case)
         if self.positive is not None and clean_label(self.positive) not in labels.classes:
             hint = suggest(self.positive, labels.classes)
             raise InputError(f"{self.name}: no row has the label {self.positive!r}. {hint}")
@@ -281,7 +280,7 @@ class Mcc(PerClassMetric):
         )
 
     def fit(self, batch: Batch) -> LabelSet:
-        labels = learn_labels(batch)
+        labels = learn_labels(batch, self.ignore_case)
         self._check_size(batch, labels, "accuracy")
         return labels
 

@@ -7,6 +7,7 @@ The reference is a label or a distribution, and several are averaged. As in scik
 import math
 import sys
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,7 @@ from metaeval.metrics.labels.reading import (
     read_each,
     reference_notes,
     to_number,
+    true_spelling,
     usable,
 )
 
@@ -43,6 +45,8 @@ _FORMS = (
 @dataclass(frozen=True)
 class CrossEntropy(Metric):
     name = "cross_entropy"
+
+    ignore_case: bool = True
 
     @property
     def about(self) -> About:
@@ -64,12 +68,13 @@ class CrossEntropy(Metric):
         true_codes, truths = read_each(
             batch, batch.references, "reference", lambda texts: _read_truth(texts, fitted)
         )
+        spell = true_spelling(fitted, self.ignore_case)
         # Each prediction is compared as it is read: a million of them would fill the memory.
         codes, lines = read_each(
             batch,
             list(zip(batch.candidates, true_codes.tolist(), strict=True)),
             "candidate",
-            lambda pair: _compare(_read_prediction(pair[0], fitted), truths[pair[1]]),
+            lambda pair: _compare(_read_prediction(pair[0], fitted, spell), truths[pair[1]]),
         )
         return np.array(lines, dtype=np.float64).reshape(-1, 3)[codes]
 
@@ -139,14 +144,19 @@ def _read_truth(references: tuple[str, ...], named: tuple[str, ...]) -> Distribu
     return truth
 
 
-def _read_prediction(text: str, named: tuple[str, ...]) -> Distribution:
+def _read_prediction(
+    text: str, named: tuple[str, ...], spell: Callable[[str], str]
+) -> Distribution:
     distribution = _read(text, named, len(named) == 2)
     if distribution is None:
         raise InputError(
             f'{text[:40]!r} is no distribution. Write JSON such as {{"yes": 0.8, "no": 0.2}}, '
             "or score labels with accuracy."
         )
-    return distribution
+    spelled: Distribution = defaultdict(float)
+    for label, share in distribution.items():
+        spelled[spell(label)] += share
+    return spelled
 
 
 def _compare(predicted: Distribution, truth: Distribution) -> tuple[float, float, bool]:

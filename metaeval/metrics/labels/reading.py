@@ -160,7 +160,16 @@ def read_distribution(text: str, named: tuple[str, ...]) -> Distribution | None:
     return distribution
 
 
-def read_labels(batch: Batch, named: tuple[str, ...]) -> tuple[Ints, Ints, tuple[str, ...]]:
+def true_spelling(named: tuple[str, ...], ignore_case: bool) -> Callable[[str], str]:
+    """Maps a predicted "Yes" to the true label "yes", unless the true labels differ by case too."""
+    uses = Counter(map(str.casefold, named if ignore_case else ()))
+    spellings = {label.casefold(): label for label in named if uses[label.casefold()] == 1}
+    return lambda label: spellings.get(label.casefold(), label)
+
+
+def read_labels(
+    batch: Batch, named: tuple[str, ...], ignore_case: bool
+) -> tuple[Ints, Ints, tuple[str, ...]]:
     """Each row's true and predicted class, and the classes. A missing truth is -1."""
 
     def label(text: str) -> str:
@@ -175,7 +184,8 @@ def read_labels(batch: Batch, named: tuple[str, ...]) -> tuple[Ints, Ints, tuple
 
     def prepare() -> tuple[Ints, Ints, tuple[str, ...]]:
         true_codes, truths = read_each(batch, batch.references, "reference", commonest)
-        codes, predictions = read_each(batch, batch.candidates, "candidate", label)
+        codes, written = read_each(batch, batch.candidates, "candidate", label)
+        predictions = list(map(true_spelling(named, ignore_case), written))
         classes = sort_labels(each for each in [*truths, *predictions] if each is not None)
         return (
             positions_in(classes, truths)[true_codes],
@@ -183,12 +193,12 @@ def read_labels(batch: Batch, named: tuple[str, ...]) -> tuple[Ints, Ints, tuple
             classes,
         )
 
-    return batch.shared(("labels", named), prepare)
+    return batch.shared(("labels", named, ignore_case), prepare)
 
 
-def learn_labels(batch: Batch) -> LabelSet:
+def learn_labels(batch: Batch, ignore_case: bool) -> LabelSet:
     named = named_labels(batch)
-    return LabelSet(named, read_labels(batch, named)[2])
+    return LabelSet(named, read_labels(batch, named, ignore_case)[2])
 
 
 def positions_in(classes: Sequence[str], labels: Iterable[str | None]) -> Ints:

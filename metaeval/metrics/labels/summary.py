@@ -10,7 +10,7 @@ from metaeval.arrays import Ints
 from metaeval.findings import Finding, mark_quoted, notice, warning
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.labels.classification import Fbeta, Precision, Recall
-from metaeval.metrics.labels.reading import learn_labels, read_labels
+from metaeval.metrics.labels.reading import named_labels, read_labels
 from metaeval.prose import counted
 from metaeval.text.tokens import number
 
@@ -34,9 +34,11 @@ class LabelSummary:
     notes: tuple[Finding, ...]
 
 
-def label_summary(batch: Batch, systems: Sequence[str] | None) -> list[LabelSummary]:
+def label_summary(
+    batch: Batch, systems: Sequence[str] | None, ignore_case: bool = True
+) -> list[LabelSummary]:
     """A summary for each system that has a true label, in the order of the input."""
-    true, predicted, labels = read_labels(batch, learn_labels(batch).named)
+    true, predicted, labels = read_labels(batch, named_labels(batch), ignore_case)
     codes, names = number([""] * len(batch) if systems is None else systems)
     chosen = ((name, (codes == code) & (true >= 0)) for code, name in enumerate(names))
     return [

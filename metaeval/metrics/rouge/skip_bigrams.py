@@ -1,8 +1,8 @@
 """ROUGE-S and ROUGE-SU (Lin 2004): ordered pairs of words with any gap, and single words too.
 
 `skip=4` allows at most four words between the two, which gives the usual ROUGE-SU4. Every word
-counts as a unigram, as in the paper. Skip-bigrams are counted without being listed: a text of
-20,000 tokens has 200 million.
+counts as a unigram, even the last, which ROUGE-1.5.5 leaves out. Skip-bigrams are counted without
+being listed: a text of 20,000 tokens has 200 million.
 """
 
 import sys
@@ -85,7 +85,8 @@ class RougeSU(RougeS):
             "ROUGE-S that also counts single words. With skip=4 it is ROUGE-SU4.",
             "P and R are the shared units over the candidate's and over the reference's. A unit "
             "is a word or a skip-bigram: two words in order, with at most `skip` words between "
-            "them if that is set.",
+            "them if that is set. Every word is a unit, where the Perl script ROUGE-1.5.5 leaves "
+            "out a text's last word, so the scores are near the script's and not equal to them.",
             "Using the reference's words, more so in their relative order.",
             "Without `skip`, pairs of function words dominate in long texts.",
         )
