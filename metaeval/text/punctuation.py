@@ -24,10 +24,10 @@ _LEFT, _RIGHT = r"(?:[\p{N})]|(?<!\p{L})\p{L})", r"(?:[\p{N}(]|\p{L}(?!\p{L}))"
 # In both patterns the opening look-ahead is only for speed.
 _NEEDLESS = regex.compile(
     rf"""(?=[,+\ ]) (?:
-      (?<=\d) , (?=(?:\d\d,)*\d{{3}}(?!\d))
+      (?<=\d) , (?=(?:\d\d,){{0,4}}\d{{3}}(?!\d))
     | (?<![^\s\p{{Ps}}\p{{Pi}}"'`*_]) \+ (?=[\w\p{{Sc}}])
     | (?<=\d) \ (?=%) | (?<=[<>]=?|(?<!\d\ ?)\p{{Sc}}) \ (?=-?\.?\d)
-    | (?<=\d) \ (?P<mark>[-:]) \ (?=\d)
+    | (?<=\d) \ (?P<mark>[-:])-? \ (?=\d)
     | (?<={_LEFT}) \ (?P<mark>[*/]) \ (?={_RIGHT})
     )""",
     regex.VERBOSE,
