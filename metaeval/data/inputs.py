@@ -87,6 +87,8 @@ def _read_all(inputs: Inputs, options: ReadOptions) -> Files:
     for one in _unread(inputs):
         fitting = (each for each in FORMATS if isinstance(one, each.takes) and each.detect(one))
         if format_ := next(fitting, None):
+            if isinstance(one, Table):  # A tool's reader may use any column.
+                one.refuse_faults(one.columns)
             read = format_.read(one, inputs)
             at = inputs.found.index(one)
             inputs.found[at : at + 1] = [each for each in read if not isinstance(each, Finding)]

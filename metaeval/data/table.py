@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -19,7 +20,10 @@ from metaeval.prose import quoted
 
 # An empty or absent cell is "". A list stays a tuple, and a null in it is ().
 Cell: TypeAlias = "str | tuple[Cell, ...]"
+_T = TypeVar("_T")
 
+# The name under which a table's `positions` are a key of the join.
+POSITION = "position in the file"
 JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 
@@ -99,6 +103,9 @@ class Table:
     shared_by_pairs: where rows come in pairs, A then B, the columns that belong to the whole pair.
     stated: reading options that its format gives for this table alone. The user's override them.
     moved: the places of each column whose cells stood elsewhere than the rest of their row.
+    copied: for each column whose cells were copied to several rows, a code that the copies share.
+    faults: for each column that cannot be read, the refusal. It stops only a run that uses it.
+    positions: under `by_position`, the row of its file that each row comes from, from 1.
     """
 
     name: str
@@ -111,11 +118,18 @@ class Table:
     shared_by_pairs: frozenset[str] | None = None
     stated: Mapping[str, object] = field(default_factory=dict)
     moved: Mapping[str, Locations] = field(default_factory=dict)
+    copied: Mapping[str, Ints] = field(default_factory=dict)
+    faults: Mapping[str, str] = field(default_factory=dict)
+    positions: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.places.numbers)
 
     def __getitem__(self, name: str) -> Column:
+        if name == POSITION and self.positions is not None:
+            sides = cycle(("A", "B") if self.is_paired else ("",))
+            labels = map("{}{}".format, self.positions.tolist(), sides)
+            return Column(name, cells_of(labels), self.places)
         return Column(name, self.columns[name], self.moved.get(name, self.places))
 
     @property
@@ -127,10 +141,31 @@ class Table:
             if name not in self.columns:
                 raise InputError(f"{self.name}: {name!r} must be a text or a number in each row.")
 
+    def refuse_faults(self, used: Iterable[str | None]) -> None:
+        for name in used:
+            if name in self.faults:
+                raise InputError(self.faults[name])
+
     def take(self, rows: Ints) -> "Table":
         columns = {name: cells[rows] for name, cells in self.columns.items()}
         moved = {name: places.take(rows) for name, places in self.moved.items()}
-        return replace(self, columns=columns, places=self.places.take(rows), moved=moved)
+        return replace(
+            self,
+            columns=columns,
+            places=self.places.take(rows),
+            moved=moved,
+            copied={name: codes[rows] for name, codes in self.copied.items()},
+            positions=None if self.positions is None else self.positions[rows],
+        )
+
+    def spread(self, rows: Ints, own: Mapping[str, Cells]) -> "Table":
+        """Take rows that repeat. `own` has a cell for each, and the other columns are copies."""
+        shared = {name: cells for name, cells in self.columns.items() if name not in own}
+        table = replace(self, columns=shared).take(rows)
+        # A column that is replaced keeps its place.
+        columns = dict(self.columns) | dict(table.columns) | dict(own)
+        copied = dict.fromkeys(shared, rows) | dict(table.copied)
+        return replace(table, columns=columns, copied=copied, is_derived=True)
 
     def noting(self, *notes: Finding) -> "Table":
         return replace(self, notes=self.notes + notes)
@@ -148,23 +183,38 @@ class Table:
         return replace(self, columns={**self.columns, **columns}, is_derived=True)
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
-        columns = {names.get(name, name): cells for name, cells in self.columns.items()}
-        moved = {names.get(name, name): places for name, places in self.moved.items()}
-        return replace(self, columns=columns, moved=moved)
+        def anew(by_column: Mapping[str, _T]) -> dict[str, _T]:
+            return {names.get(name, name): value for name, value in by_column.items()}
+
+        return replace(
+            self,
+            columns=anew(self.columns),
+            moved=anew(self.moved),
+            copied=anew(self.copied),
+            faults=anew(self.faults),
+        )
+
+    def without(self, names: Collection[str]) -> "Table":
+        return replace(self, columns={n: c for n, c in self.columns.items() if n not in names})
 
     def melt(self, parts: Mapping[str, Sequence[str]], times: int) -> "Table":
         """Each row `times` over. A new column takes its parts in turn, and is empty for a ""."""
         used = {column for columns in parts.values() for column in columns}
-        shared = {name: cells for name, cells in self.columns.items() if name not in used}
-        rows = np.repeat(np.arange(len(self)), times)
-        table, empty = replace(self, columns=shared).take(rows), constant("", len(self))
-        columns, moved = {}, dict(table.moved)
+        rows, empty = np.repeat(np.arange(len(self)), times), constant("", len(self))
+        table = self.without(used).spread(rows, {})
+        columns, moved, copied, faults = {}, dict(table.moved), dict(table.copied), {}
         for name, own in parts.items():
             cells = [self.columns[column] if column else empty for column in own]
             columns[name] = np.stack(cells, axis=1).ravel()
             places = table.moved.get(own[0], table.places)
             moved[name] = replace(places, columns=np.tile(cells_of(own), len(self)))
-        return replace(table.with_columns(**columns), moved=moved)
+            if fault := next(filter(None, map(self.faults.get, own)), None):
+                faults[name] = fault
+            copied.pop(name, None)
+            if own[0] in copied:
+                copied[name] = copied[own[0]] * times + np.arange(len(rows)) % times
+        faults |= self.faults
+        return replace(table.with_columns(**columns), moved=moved, copied=copied, faults=faults)
 
 
 def stack(tables: Sequence[Table]) -> Table:
@@ -181,11 +231,21 @@ def stack(tables: Sequence[Table]) -> Table:
         name: _stacked([table.moved.get(name, table.places) for table in tables])
         for name in {name for table in tables for name in table.moved}
     }
+    copied = {
+        name: np.concatenate(
+            [t.copied.get(name, np.arange(len(t))) * len(tables) + n for n, t in enumerate(tables)]
+        )
+        for name in {name for table in tables for name in table.copied}
+    }
+    positions = [table.positions for table in tables if table.positions is not None]
     return Table(
         name=f"{tables[0].name} and {len(tables) - 1} more",
         columns=columns,
         places=_stacked([table.places for table in tables]),
         moved=moved,
+        copied=copied,
+        faults={name: fault for table in tables for name, fault in table.faults.items()},
+        positions=np.concatenate(positions) if positions else None,
         how="; ".join(dict.fromkeys(table.how for table in tables)),
         shared_by_pairs=tables[0].shared_by_pairs,
         stated=tables[0].stated,

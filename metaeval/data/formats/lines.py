@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from metaeval.data import column_names
+from metaeval.data.cells import is_missing, is_number
 from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.groups import Cells, cells_of, constant
 from metaeval.data.layout.stacking import file_labels
@@ -20,6 +21,7 @@ from metaeval.findings import notice
 from metaeval.prose import counted, some
 
 _HOW = "aligned lines"
+_MAY_BE_OUTPUTS = "lines of text"
 _BY_NAME = {
     "source": re.compile(r"(?<![a-z])(src|sources?)(?![a-z])", re.I),
     "rating": re.compile(r"(?<![a-z])(ratings?|human[-_.]?scores?|judge?ments?)(?![a-z])", re.I),
@@ -112,16 +114,17 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
         return [read_delimited(first)]
     contents = inputs.gather(first, _detect)
     contents += [inputs.open(path) for path in named if path not in inputs.paths]
+    if inputs.options.by_position:
+        return _read_as_columns(contents, named, inputs)
     by_role: dict[str, list[Content]] = {role: [] for role in ("system", "reference", *_BY_NAME)}
     for content in contents:
-        role = named.get(content.name) or _role_by_name(content.path.name)
-        is_overruled = content.name not in named and role in named.values()
-        by_role["system" if is_overruled else role].append(content)
+        by_role[_role(content, named)].append(content)
     systems = by_role["system"]
     if not systems:
         raise InputError(
             f"None of {some(content.name for content in contents)} holds a system's outputs. "
-            "Add that file, or say which files are the references with --reference."
+            "Add that file, or say which files are the references with --reference. If a table "
+            "holds the outputs, join the lines to its rows with --by-position."
         )
     if len(by_role["source"]) > 1:
         raise InputError("Several files look like the source. Name it with --source.")
@@ -151,6 +154,33 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
     return tables
 
 
+def _read_as_columns(
+    contents: Sequence[Content], named: Mapping[str, str], inputs: Inputs
+) -> list[Table]:
+    """A table for each file. Unless it is a reference or the source, its column has its name."""
+    tables = []
+    for content in contents:
+        role, lines = _role(content, named), read_lines(content)
+        column = role if role in ("reference", "source") else content.stem
+        how = _MAY_BE_OUTPUTS if role == "system" and not all(map(_is_score, lines)) else _HOW
+        places = _places(content, len(lines))
+        tables.append(Table(content.name, {column: lines}, places, how, content.notes))
+    rated = [content.stem for content in contents if named.get(content.name) == "rating"]
+    columns = [name for name in inputs.options.rating if Path(name).stem not in rated]
+    inputs.set(**{role: ReadOptions.model_fields[role].default for role in named.values()})
+    inputs.set(rating=(*columns, *rated))
+    return tables
+
+
+def _is_score(line: str) -> bool:
+    return is_number(line) or is_missing(line)
+
+
+def _role(content: Content, named: Mapping[str, str]) -> str:
+    role = _role_by_name(content.path.name)
+    return named.get(content.name) or ("system" if role in named.values() else role)
+
+
 def _role_by_name(name: str) -> str:
     for role in ("rating", "score"):
         if _BY_NAME[role].search(name):
@@ -170,6 +200,20 @@ def check_counted_from_one(tables: Sequence[Table], _: Inputs) -> Sequence[Table
     return tables
 
 
-FORMAT = Format(
-    Content, _detect, _read, options=("delimiter", "quoting"), finish=check_counted_from_one
-)
+def _finish(tables: Sequence[Table], inputs: Inputs) -> Sequence[Table]:
+    """By position, lines of text are the outputs unless a table or an option has those."""
+    options = inputs.options
+    if not options.by_position:
+        return check_counted_from_one(tables, inputs)
+    others = [table for table in tables if table.how != _MAY_BE_OUTPUTS]
+    names = [name for table in others for name in table.columns]
+    sides = [name[:-1] for name in names if name[-1:] in ("a", "A", "1")]
+    has_outputs = column_names.matching(names + sides, column_names.CANDIDATE + column_names.TEXT)
+    if has_outputs or options.candidate or options.pair or options.system_columns:
+        return tables
+    free = {name for table in tables for name in table.columns}
+    free -= set(column_names.named_columns(options))
+    return [t if t in others else t.renamed(dict.fromkeys(free, "candidate")) for t in tables]
+
+
+FORMAT = Format(Content, _detect, _read, options=("delimiter", "quoting"), finish=_finish)

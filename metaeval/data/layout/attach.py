@@ -8,7 +8,7 @@ import fnmatch
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -22,8 +22,10 @@ from metaeval.data.dataset import Dataset, change_protocol
 from metaeval.data.decisions import Roles, TableLayout
 from metaeval.data.groups import Cells, cells_of, group, has_repeats, occurrence
 from metaeval.data.layout.assemble import assemble_for
+from metaeval.data.layout.copies import without_copied_ratings
 from metaeval.data.layout.join import join, key_codes, match_rows
 from metaeval.data.layout.joined_table import JoinedTable
+from metaeval.data.layout.positions import compare_rows, number_rows
 from metaeval.data.layout.reshape import reshape
 from metaeval.data.layout.roles import find_roles, with_rating_columns
 from metaeval.data.options import ReadOptions
@@ -37,7 +39,7 @@ OUTPUT_ID = "metaeval_id"
 # written, and those that reading its file has used up.
 _ID_OPTIONS = "item", "system", "candidate", "join_on"
 _RATING_OPTIONS = "rating", "rater", "rater_columns", "dimension", "nominal", "run"
-_CELL_OPTIONS = "scale", "decimal", "list_separator", "repeated_rows"
+_CELL_OPTIONS = "scale", "decimal", "list_separator", "repeated_rows", "by_position"
 _FILE_OPTIONS = (
     *("header", "encoding", "delimiter", "quoting", "worksheet", "records", "join_with"),
     *("max_nesting", "max_unpacked_mb"),
@@ -48,13 +50,34 @@ def output_ids(dataset: Dataset) -> list[str]:
     """From each output's first row, system and text. Users' files hold them: keep the recipe."""
     seen: Counter[str] = Counter()
     ids = []
-    roles = list(filter(dataset.has, ("row", "system", "candidate")))
-    for row in zip(*(dataset.candidates[role].tolist() for role in roles), strict=True):
-        # The letter keeps a spreadsheet from reading it as a number.
-        name = "o" + hashlib.sha256(json.dumps(row).encode()).hexdigest()[:15]
+    for name in _hashes(dataset.candidates):
         seen[name] += 1
         ids.append(name if seen[name] == 1 else f"{name}-{seen[name]}")
     return ids
+
+
+def _hashes(candidates: pd.DataFrame) -> Iterator[str]:
+    roles = [role for role in ("row", "system", "candidate") if role in candidates]
+    for row in zip(*(candidates[role].tolist() for role in roles), strict=True):
+        # The letter keeps a spreadsheet from reading it as a number.
+        yield "o" + hashlib.sha256(json.dumps(row).encode()).hexdigest()[:15]
+
+
+def with_current_ids(table: Table, dataset: Dataset, first_rows: Ints) -> Table:
+    """Exports that users hold have the id of an output's first row that their filter kept.
+
+    first_rows: for each row of the candidates' table, the first one of its candidate.
+    """
+    later = np.flatnonzero(first_rows != np.arange(len(first_rows)))
+    ids = table[OUTPUT_ID].labels()
+    if not len(later) or set(ids) <= set(output_ids(dataset)):
+        return table
+    outputs = dataset.candidates.merge(pd.DataFrame({"row": first_rows[later], "later": later}))
+    current = dict(
+        zip(_hashes(outputs.assign(row=outputs["later"])), _hashes(outputs), strict=True)
+    )
+    renewed = cells_of(current.get(name, name) for name in ids)
+    return replace(table, columns={**table.columns, OUTPUT_ID: renewed})
 
 
 class Division(NamedTuple):
@@ -146,13 +169,15 @@ def _without(options: ReadOptions, parts: Mapping[str, Any]) -> ReadOptions:
 def attach(dataset: Dataset, table: Table, options: ReadOptions) -> Dataset:
     """Add a table's scores and ratings. Of two with one name, the table's keeps it."""
     (roles,) = find_roles([table], options)
+    table.refuse_faults(sorted(roles.taken))
+    if options.by_position and OUTPUT_ID not in table.columns:
+        table = _with_ids_by_position(dataset, table, roles)
+    options = options.model_copy(update={"by_position": False})
     outputs = _outputs_by_key(dataset, table, roles, options)
     keys = tuple(outputs.table.columns)
     # The outputs have their texts already, so the table's copies only serve as keys.
     copies = {*roles.item, *roles.inputs, roles.system, roles.candidate, "row"} - set(keys)
-    table = replace(
-        table, columns={c: cells for c, cells in table.columns.items() if c not in copies}
-    )
+    table = table.without(set(filter(None, copies)))
     fixed = {"item": keys, "system": "", "candidate": "", "reference": ("",), "join_on": ()}
     if all(rating.guessed for rating in roles.ratings):
         # What only may be a rating, such as `score`, is more likely the table's score.
@@ -172,8 +197,14 @@ def attach(dataset: Dataset, table: Table, options: ReadOptions) -> Dataset:
                 "be separate candidates. Keep one row for each, or leave out --repeated-rows."
             )
         joined = replace(joined, options=joined.options.model_copy(update={"repeated_rows": None}))
-    added = assemble_for(dataset.candidates, joined)
-    added = pseudonymise(replace(added, notes=(*table.notes, *notes, *added.notes)), options)
+    added = assemble_for(dataset.candidates, without_copied_ratings(joined))
+    added = withholding_faults(added, [table])
+    added = replace(
+        added,
+        notes=(*table.notes, *notes, *added.notes),
+        reading=replace(added.reading, pseudonyms=dataset.reading.pseudonyms),
+    )
+    added = pseudonymise(added, options)
 
     if added.dimensions or added.nominal_dimensions:
         dataset = change_protocol(dataset, ["ratings of your own"])
@@ -181,6 +212,37 @@ def attach(dataset: Dataset, table: Table, options: ReadOptions) -> Dataset:
             credit += f" Further ratings come from {PurePath(table.name).name}."
             dataset = replace(dataset, origin=replace(dataset.origin, credit=credit))
     return _merge(dataset, added)
+
+
+def withholding_faults(dataset: Dataset, tables: Iterable[Table]) -> Dataset:
+    """Without its cells by row, each use of a faulty column meets its entry in `conflicts`."""
+    faults, reading = {text for t in tables for text in t.faults.values()}, dataset.reading
+    by_row = {
+        n: rows for n, rows in reading.by_row.items() if reading.conflicts.get(n) not in faults
+    }
+    return replace(dataset, reading=replace(reading, by_row=by_row))
+
+
+def _with_ids_by_position(dataset: Dataset, table: Table, roles: Roles) -> Table:
+    """The outputs stand in the order in which `export` writes them."""
+    rows = np.arange(len(dataset))
+    columns = {
+        role: dataset.candidates[role].to_numpy(dtype=object)
+        for role in filter(dataset.has, ("item", "system", "candidate"))
+    }
+    outputs = Table(dataset.name, columns, Locations.of(File(dataset.name, "output"), rows + 1))
+    _, table = number_rows([outputs, table])
+    assert table.positions is not None
+    at = table.positions - 1
+    named = {role: role for role in columns.keys() - {"item"}}
+    compare_rows(
+        outputs.take(at),
+        Roles(item=("item",), system=named.get("system"), candidate=named.get("candidate")),
+        table,
+        roles,
+    )
+    ids = cells_of(output_ids(dataset))[at]
+    return replace(table, positions=None).with_columns(**{OUTPUT_ID: ids})
 
 
 def _outputs_by_key(
@@ -212,7 +274,8 @@ def _outputs_by_key(
         found = f"{in_prose(list(keys))} cannot" if keys else "none of its columns can"
         raise InputError(
             f"{table.name}: {found} tell the outputs of {dataset.name} apart. Start from "
-            f"`metaeval export {dataset.name}`, and keep its column {OUTPUT_ID}."
+            f"`metaeval export {dataset.name}`, and keep its column {OUTPUT_ID} or, "
+            "with --by-position, its order."
         )
     ids = Roles(item=roles.item, id=roles.id, system=roles.system)
     layout = TableLayout(dataset.name, "", len(dataset), ids)

@@ -4,6 +4,7 @@ One table holds the candidates. References, ratings and scores in other tables a
 """
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,10 +13,21 @@ import pandas as pd
 
 from metaeval.arrays import Bools, Ints
 from metaeval.data import column_names
+from metaeval.data.cells import word
 from metaeval.data.decisions import Key, Roles, TableLayout
-from metaeval.data.groups import Cells, cells_of, constant, determines, firsts, group, occurrence
+from metaeval.data.groups import (
+    Cells,
+    cells_of,
+    constant,
+    determines,
+    firsts,
+    group,
+    map_distinct,
+    occurrence,
+)
+from metaeval.data.layout import positions
 from metaeval.data.layout.candidates import find_candidates
-from metaeval.data.layout.joined_table import JoinedTable, some_of
+from metaeval.data.layout.joined_table import JoinedTable, some_of, where_they_differ
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table
 from metaeval.errors import InputError
@@ -26,7 +38,7 @@ _FIELD = re.compile(r"\{([^{}]+)\}")
 _MOST_KEYS_SHOWN = 10
 _NAME_THE_IDS = (
     "Name the shared ids with --join-on or, if one is made of several columns, say how: "
-    "--join-on 'id={item}_{system}'."
+    "--join-on 'id={item}_{system}'. If the rows are in one order, give --by-position."
 )
 
 
@@ -39,13 +51,19 @@ def join_tables(
     notes = [] if layout.roles.taken else [_no_known_column(table)]
     if "row" not in table.columns and any(column_names.is_own_scores(t.columns) for t, _ in others):
         table = table.with_columns(row=cells_of(map(str, range(len(table)))))
-    base, found = find_candidates(table, layout, table.options(options))
+    find = positions.candidates_in_place if options.by_position else find_candidates
+    base, found = find(table, layout, table.options(options))
+    if options.by_position:
+        base = positions.with_items(base, [layout.roles for _, layout in others])
     notes += found
     all_joined = [base]
     for table, layout in others:
         own = table.options(options)
         table, roles = _with_item_parts(base, table, layout.roles)
-        layout = replace(layout, roles=roles, join_keys=_find_keys(base, table, roles, own))
+        if options.by_position:
+            table, layout = positions.align(base, table, replace(layout, roles=roles))
+        else:
+            layout = replace(layout, roles=roles, join_keys=_find_keys(base, table, roles, own))
         joined, found = join(base, table, layout, own)
         all_joined.append(joined)
         notes += found
@@ -79,6 +97,8 @@ def join(
 
     remedy: what to do if no row matches.
     """
+    base.table.refuse_faults(name for name, _ in layout.join_keys)
+    table.refuse_faults(name for _, name in layout.join_keys)
     ours = [base[name].labels() for name, _ in layout.join_keys]
     theirs = [table[name].labels() for _, name in layout.join_keys]
     their_codes, our_codes = key_codes(theirs, ours)
@@ -94,7 +114,10 @@ def join(
         )
     candidates = base.candidates[distinct[matches]]
     joined = JoinedTable(table, layout, options, keyed[rows], candidates, base.size)
-    _check_unambiguous(base, joined, by)
+    if table.positions is not None:
+        beside = base.table.take(base.rows[distinct[matches]])
+        positions.compare_rows(beside, base.roles, table.take(joined.rows), joined.roles)
+    shared_ratings = _check_unambiguous(base, joined, by)
 
     def listed(columns: Sequence[Cells], codes: Ints, chosen: Bools, count: int) -> str:
         """The first few of the chosen rows' distinct keys."""
@@ -129,7 +152,7 @@ def join(
             f"of its own: {listed(ours, our_codes, shared, count)}."
         )
         notes.append(notice("duplicate_keys", text))
-    return joined, notes + _compare_texts(base, joined)
+    return joined, notes + shared_ratings + _compare_texts(base, joined)
 
 
 def key_codes(theirs: Sequence[Cells], ours: Sequence[Cells]) -> tuple[Ints, Ints]:
@@ -151,19 +174,32 @@ def _key(parts: Sequence[str]) -> str:
     return parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
 
 
-def _check_unambiguous(base: JoinedTable, joined: JoinedTable, by: str) -> None:
-    """A rating may be shared by equal texts, but is never spread over different candidates."""
-    table, roles = joined.table, joined.roles
-    spread = joined.rows[1:][joined.rows[1:] == joined.rows[:-1]]
-    by_text = (base.roles.candidate, roles.candidate) in joined.layout.join_keys
-    if len(spread) and (roles.votes or (roles.ratings and not by_text)):
-        raise InputError(
-            f"{table.places.name(spread[0])} fits several candidates of {base.table.name} by {by}. "
-            "Add a column that tells them apart, such as `system`, and name the keys with "
-            "--join-on."
+def _check_unambiguous(base: JoinedTable, joined: JoinedTable, by: str) -> list[Finding]:
+    """A rating is of one candidate, unless `join_on` says that it is of a text."""
+    table, roles, keys = joined.table, joined.roles, joined.layout.join_keys
+    spread = np.unique(joined.rows[1:][joined.rows[1:] == joined.rows[:-1]])
+    by_text = (base.roles.candidate, roles.candidate) in keys and not roles.votes
+    notes = []
+    if len(spread) and roles.is_rated:
+        if not (by_text and joined.options.join_on):
+            remedy = "Add a column that tells them apart, such as `system`"
+            if by_text:
+                flags = " ".join(f"--join-on {shlex.quote(name)}" for name, _ in keys)
+                remedy += f". If a rating holds for each candidate with that text, give {flags}"
+            elif table.positions is None:
+                remedy += ", and name the keys with --join-on"
+            raise InputError(
+                f"{table.places.name(spread[0])} fits several candidates of {base.table.name} by "
+                f"{by}. {remedy}."
+            )
+        text = (
+            f"{table.name} has {counted(len(spread), 'row')} about a text that several candidates "
+            "have. As --join-on names the text, the ratings there count for each of them."
         )
+        notes.append(notice("ratings_of_a_text", text))
     if roles.system and (conflict := joined.per_candidate(roles.system)[1]):
         raise InputError(conflict)
+    return notes
 
 
 def _compare_texts(base: JoinedTable, joined: JoinedTable) -> list[Finding]:
@@ -171,8 +207,10 @@ def _compare_texts(base: JoinedTable, joined: JoinedTable) -> list[Finding]:
         return []
     ours = base[base.roles.candidate].labels()[firsts(base.candidates)][joined.candidates]
     theirs = joined[joined.roles.candidate]
-    differing = np.flatnonzero(ours != theirs.labels())
-    if not len(differing):
+    differing = np.flatnonzero((ours != theirs.labels()) & theirs.filled())
+    # A spreadsheet or a tokenizer changes spaces and case, and the output is still the same.
+    spelt = [map_distinct(_unspaced, cells[differing]) for cells in (ours, theirs.labels())]
+    if not len(differing := differing[spelt[0] != spelt[1]]):
         return []
     first = differing[0]
     texts = set(base[base.roles.candidate].labels())
@@ -183,6 +221,15 @@ def _compare_texts(base: JoinedTable, joined: JoinedTable) -> list[Finding]:
             f"{base.table.name}, so the files number their rows differently. Correct the ids, or "
             "join by the text with --join-on."
         )
+    if not joined.options.join_on:
+        found, expected = where_they_differ(theirs.cells[first], ours[first])
+        flags = " ".join(f"--join-on {shlex.quote(name)}" for name, _ in joined.layout.join_keys)
+        raise InputError(
+            f"{theirs.place(first)} has {found}, and {base.table.name} has {expected} for that "
+            f"candidate ({counted(len(differing), 'such row')}). If they are the same outputs, "
+            f"give {flags}. To leave such rows out, add "
+            f"--join-on {shlex.quote(base.roles.candidate)}."
+        )
     note = warning(
         "texts_differ",
         f"In {counted(len(differing), 'row')} the candidate's text differs from that in "
@@ -190,6 +237,10 @@ def _compare_texts(base: JoinedTable, joined: JoinedTable) -> list[Finding]:
         f"{mark_quoted(theirs.labels()[first])} for {mark_quoted(ours[first])}.",
     )
     return [note]
+
+
+def _unspaced(text: str) -> str:
+    return word(text).replace(" ", "")
 
 
 def _find_keys(
@@ -208,7 +259,17 @@ def _find_keys(
     def by_role(first: str | None, second: str | None) -> list[Key]:
         return [(first, second)] if first and second else []
 
-    if keys := by_name(options.join_on):
+    def as_named(name: str) -> list[Key]:
+        """A column of the candidates' table may have another name for its role in this one."""
+        found = column_names.find(name, base.table.columns)
+        ids = next(iter(ours.item), ours.id), next(iter(roles.item), roles.id)
+        alike = (*text, *system, *by_role(*ids))
+        return by_name([name]) or [key for key in alike if key[0] == found]
+
+    system = by_role(ours.system, roles.system)
+    text = by_role(ours.candidate, roles.candidate)
+    keys = [key for name in options.join_on for key in as_named(name)]
+    if keys and (by_name(options.join_on) or len(keys) == len(options.join_on)):
         return tuple(keys)
     ids = by_name(column_names.matching(table.columns, column_names.ID))
     item = by_name(ours.item) or by_name(roles.item)
@@ -223,15 +284,14 @@ def _find_keys(
         item = by_role(ours.id, "item") if has_same_ids else []
     if not item and not ids and not (ours.item and roles.item):
         item = by_role(next(iter(ours.item), ours.id), next(iter(roles.item), roles.id))
-    system = by_role(ours.system, roles.system)
-    text = by_role(ours.candidate, roles.candidate)
     inputs = [by_role(ours.source, roles.source), by_role(ours.image, roles.image)]
     keys = next(filter(None, [item, ids[:1], *inputs, text]), [])
     scores_systems = system and not (roles.is_rated or roles.item)
     if not keys and not scores_systems:
         raise InputError(
             f"{table.name} ({some(table.columns)}) shares no id column with {base.table.name} "
-            f"({some(base.table.columns)}). Give both one, and name it with --join-on."
+            f"({some(base.table.columns)}). Give both one, and name it with --join-on or, if "
+            "their rows are in one order, give --by-position."
         )
     keys = keys + system
     if roles.references and not roles.is_rated:
@@ -263,9 +323,10 @@ def _with_item_parts(base: JoinedTable, table: Table, roles: Roles) -> tuple[Tab
     if known.keys().isdisjoint(labels):
         return table, roles
     rows = [known.get(label, (label, *[""] * len(parts[1:]))) for label in labels]
-    others = {name: cells for name, cells in table.columns.items() if name != whole[0]}
     columns = dict(zip(parts, map(cells_of, zip(*rows, strict=True)), strict=True))
-    return replace(table, columns=others | columns), replace(roles, item=parts)
+    return replace(table, columns={**table.without(whole).columns, **columns}), replace(
+        roles, item=parts
+    )
 
 
 def add_composite_ids(

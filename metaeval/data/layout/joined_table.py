@@ -83,12 +83,12 @@ class JoinedTable:
         """A column with one cell per candidate and, if a candidate's rows differ in it, where."""
         column = self[name]
         chosen = np.arange(len(self.rows))
-        conflict = None
-        if self.repeats:
+        conflict = self.table.faults.get(name)
+        if self.repeats and not conflict:
             filled = np.flatnonzero(column.filled())
             chosen = filled[firsts(self.candidates[filled])]
             if (found := self.disagreement([name], self.candidates)).groups:
-                later, earlier = _where_they_differ(*column.cells[[found.row, found.earlier]])
+                later, earlier = where_they_differ(*column.cells[[found.row, found.earlier]])
                 conflict = (
                     f"{column.place(found.row)}: {later} differs from {earlier}, which "
                     f"{self.place(found.earlier)} gives for the same candidate. Make them agree, "
@@ -102,7 +102,7 @@ class JoinedTable:
         return Column(name, cells, self.table[name].places.take(rows)), conflict
 
 
-def _where_they_differ(*cells: Cell) -> list[str]:
+def where_they_differ(*cells: Cell) -> list[str]:
     """Long texts may be alike for all the length that a message quotes."""
     texts = list(map(as_text, cells))
     alike = sum(takewhile(bool, map(str.__eq__, *texts)))

@@ -1,6 +1,7 @@
 """Tables of any shape to a row for each candidate or rating."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from metaeval.data import column_names
 from metaeval.data.cells import is_number, split_cell, word
 from metaeval.data.column_names import DIMENSION, ID, IMAGE, ITEM, SOURCE
 from metaeval.data.groups import Cells, cells_of, map_distinct
+from metaeval.data.layout.positions import number_rows
+from metaeval.data.layout.rater_cells import list_raters
 from metaeval.data.layout.wide import melt_pairs, melt_systems
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, shown, stack
@@ -33,8 +36,12 @@ def reshape(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
     tables = [_merge_choices(table, table.options(options)) for table in tables]
     tables = _melt_surveys(tables, options)
     tables = [_explode_item_lists(table, table.options(options)) for table in tables]
-    tables = melt_systems(tables, options)
-    return [melt_pairs(table, table.options(options)) for table in tables]
+    tables = melt_systems(number_rows(tables) if options.by_position else tables, options)
+    tables = [melt_pairs(table, table.options(options)) for table in tables]
+    if options.by_position and any(table.is_paired for table in tables):
+        # A row that stands beside a pair is about that pair.
+        tables = [t if t.is_paired else melt_pairs(t, options, is_pair=True) for t in tables]
+    return [list_raters(table, table.options(options)) for table in tables]
 
 
 def _explode_nested(table: Table, options: ReadOptions) -> Table:
@@ -44,27 +51,27 @@ def _explode_nested(table: Table, options: ReadOptions) -> Table:
         return table
     prefix = candidate.rpartition(".")[0] + "."
     sizes = np.fromiter(map(len, table.columns[candidate]), np.int64, len(table))
-    split = table.take(np.repeat(np.arange(len(table)), sizes))
     named = {column_names.fold(name) for name in column_names.named_columns(options)}
-    columns = {}
-    for name, cells in split.columns.items():
-        if not name.startswith(prefix):
-            columns[name] = cells
-            continue
+    columns, names, faults = {}, {}, dict(table.faults)
+    for name in (name for name in table.columns if name.startswith(prefix)):
         lists = [
             cell or ((),) * size for cell, size in zip(table.columns[name], sizes, strict=True)
         ]
         if any(isinstance(c, str) or len(c) != size for c, size in zip(lists, sizes, strict=True)):
-            raise InputError(f"{table.name}: {prefix[:-1]!r} must be a list in every record.")
+            faults[name] = f"{table.name}: {prefix[:-1]!r} must be a list in every record."
+            lists = [("",) * size for size in sizes]
         inner = name.removeprefix(prefix)
         keeps_name = column_names.fold(name) in named or column_names.find(inner, table.columns)
-        columns[name if keeps_name else inner] = cells_of(v or "" for c in lists for v in c)
+        names[name] = name if keeps_name else inner
+        columns[name] = cells_of(v or "" for c in lists for v in c)
+    table = replace(table, faults=faults)
+    table.refuse_faults([candidate])
     empty = int((sizes == 0).sum())
     rest = f", and {counted(empty, 'record has', 'records have')} none" if empty else ""
     note = notice(
         "entries_are_rows", f"{table.name}: each entry of {prefix[:-1]!r} is a row{rest}."
     )
-    return replace(split, columns=columns, is_derived=True).noting(note)
+    return table.spread(np.arange(len(table)).repeat(sizes), columns).renamed(names).noting(note)
 
 
 def _nested_candidate(table: Table, options: ReadOptions) -> str | None:
@@ -106,8 +113,9 @@ def _merge_choices(table: Table, options: ReadOptions) -> Table:
         answers = np.where(
             ticked.any(axis=0), cells_of(choices.values())[ticked.argmax(axis=0)], ""
         )
-        others = {name: column for name, column in table.columns.items() if name not in choices}
-        table = replace(table, columns=others).with_columns(**{question: answers})
+        if fault := next(filter(None, map(table.faults.get, choices)), None):
+            table = replace(table, faults={**table.faults, question: fault})
+        table = table.without(choices).with_columns(**{question: answers})
         note = notice(
             "choices_merged",
             f"{table.name}: the columns {some(map(repr, choices))} were read as the choices of one "
@@ -172,6 +180,7 @@ def _survey_ratings(
     survey: Table, outputs: Table, key: str, options: ReadOptions, has_company: bool
 ) -> Table:
     names = outputs[key].labels()
+    survey.refuse_faults(names)
     asked = np.flatnonzero([name in survey.columns for name in names])
     answers = np.stack([survey.columns[name] for name in names[asked]], axis=1)
     # An output that nobody rated keeps one row.
@@ -204,10 +213,12 @@ def _survey_ratings(
     for name in filter((survey.columns.keys() - {rater, *names}).__contains__, survey.columns):
         is_taken = name in columns or name in added or column_names.is_known(name)
         columns[f"respondent {name}" if is_taken else name] = survey.columns[name][respondent]
-    rows = replace(survey, columns={}, stated=stated).take(respondent)
+    faults = {**survey.faults, **outputs.faults}
+    rows = replace(survey, columns={}, stated=stated, faults=faults).take(respondent)
+    copied = {name: question if name in outputs.columns else respondent for name in columns}
     moved = {name: outputs.places.take(asked[question]) for name in outputs.columns}
     moved[value] = replace(rows.places, columns=names[asked][question])
-    return replace(rows, moved=moved).with_columns(**columns, **added)
+    return replace(rows, moved=moved, copied=copied).with_columns(**columns, **added)
 
 
 def _shows_the_item(name: str) -> bool:
@@ -224,22 +235,25 @@ def _explode_item_lists(table: Table, options: ReadOptions) -> Table:
         for name, cells in table.columns.items()
     }
     lists = {name: cells for name, cells in split.items() if max(map(len, cells)) > 1}
-    if not is_stated:
-        # One number beside the lists scores the system, and they are then its ratings.
-        others = table.columns.keys() - lists.keys()
-        if len(lists) < 2 or any(all(map(is_number, table.columns[name])) for name in others):
-            return table
-    if not lists:
+    if len(lists) < (1 if is_stated else 2):
         return table
-    size = _list_length(table, lists)
-    columns = dict(table.take(rows := np.arange(len(table)).repeat(size)).columns)
-    for name, cells in lists.items():
-        columns[name] = cells_of(value or "" for cell in cells for value in cell or [""] * size)
+    for name in () if is_stated else table.columns:
+        if all(map(is_number, table.columns[name])):
+            raise InputError(
+                f"{table.name} has a row for each system, with lists in {some(map(repr, lists))} "
+                f"and one number in {name!r}. Say what a list holds: --lists items for a value "
+                "for each item, or --lists ratings for the system's ratings."
+            )
+    lengths = Counter(len(cell) for cells in lists.values() for cell in cells if cell)
+    size = max(lengths, key=lambda length: (length > 1, lengths[length], length))
+    table = replace(table, faults={**table.faults, **_uneven(table, lists, size)})
+    columns = {
+        name: cells_of(v or "" for c in cells for v in (c if len(c) == size else [""] * size))
+        for name, cells in lists.items()
+    }
     if not options.item and not column_names.matching(lists, column_names.ITEM + column_names.ID):
         columns["item"] = np.tile(cells_of(map(str, range(1, size + 1))), len(table))
-    table = replace(
-        table, columns=columns, places=table.places.take(rows), moved={}, is_derived=True
-    )
+    table = table.spread(np.arange(len(table)).repeat(size), columns)
     note = notice(
         "lists_over_items",
         f"{table.name}: each list was read as one value for each of {counted(size, 'item')}, in "
@@ -258,15 +272,15 @@ def _has_a_row_a_system(table: Table, options: ReadOptions) -> bool:
     return not names_items and len(set(table.columns[systems[0]])) == len(table)
 
 
-def _list_length(table: Table, lists: dict[str, Cells]) -> int:
+def _uneven(table: Table, lists: dict[str, Cells], size: int) -> dict[str, str]:
     """Lists are matched by position, so one that lacks a value would shift all the later ones."""
-    size = max(len(cell) for cells in lists.values() for cell in cells)
+    faults: dict[str, str] = {}
     for name, cells in lists.items():
         for row, cell in enumerate(cells):
-            if len(cell) not in (0, size):
-                raise InputError(
+            if len(cell) not in (0, size) and name not in faults:
+                faults[name] = (
                     f"{table[name].place(row)}: this list has {counted(len(cell), 'value')}, and "
                     f"another has {size:,}. Write null for a missing item or, if a list holds "
                     "several ratings of one candidate, give --lists ratings."
                 )
-    return size
+    return faults

@@ -32,6 +32,8 @@ def stack_files(tables: Sequence[Table], options: ReadOptions) -> list[tuple[Tab
     for position, ((table, each_file), roles) in enumerate(zip(stacks, all_roles, strict=True)):
         if each_file == "set" and (ids := roles.item or tuple(filter(None, [roles.id]))):
             roles = replace(roles, item=("file", *ids), id=roles.id if roles.item else None)
+        filtered = (column_names.find(c, table.columns) for c in options.where | options.exclude)
+        table.refuse_faults([*sorted(roles.taken), roles.id, *filtered])
         layout = TableLayout(
             table.name,
             table.how,
@@ -169,6 +171,8 @@ def _continues(table: Table, first: Table, roles: Roles) -> bool:
     same_columns = table.columns.keys() == first.columns.keys()
     if roles.is_rated or (roles.references and not roles.candidate):
         return True
+    if table.positions is not None:
+        return same_columns and bool(roles.candidate or roles.system)
     shared = _overlap(_keys([first, table], *_inputs(roles), roles.system, roles.candidate))
     return (same_columns or shared < 1) if roles.candidate else (same_columns and shared == 0)
 
@@ -227,6 +231,11 @@ def _meaning(tables: Sequence[Table], roles: Roles) -> EachFile:
     if name_qualities and len(roles.ratings + roles.votes) == 1 and not roles.dimension:
         return "dimension"
     may_be_systems = bool(roles.candidate) and not roles.system
+    if tables[0].positions is not None:
+        if not roles.is_rated:
+            return "system" if may_be_systems else "part"
+        are_alike = _shared(_keys(tables, roles.system, roles.dimension))
+        return "rater" if are_alike and not roles.rater else "part"
     if roles.item:
         shown = roles.inputs or [roles.candidate if roles.system else None]
         differing, shared = _unmatched(tables, [*roles.item, roles.system], *shown)
@@ -238,17 +247,16 @@ def _meaning(tables: Sequence[Table], roles: Roles) -> EachFile:
     outputs = _keys(tables, *_inputs(roles), roles.system, roles.candidate)
     if outputs[0][0] == ():
         return "part"
-    if may_be_systems and not (roles.is_rated and _overlap(outputs) > 0.9):
-        if _overlap(inputs) <= 0.5:
-            return "part"
+    if may_be_systems and _shared(inputs):
         differing, shared = _unmatched(tables, _inputs(roles), roles.candidate)
-        if roles.is_rated and differing == 1 and shared > 2:
-            other: EachFile = "part" if roles.rater else "rater"
-            refuse("the files hold the same outputs for every item but one", other, "system")
-        if differing or not roles.is_rated or inputs[0][0] == ():
-            if _answer_alike(inputs, outputs, roles):
+        if differing or not roles.is_rated or (inputs[0][0] == () and _overlap(outputs) < 1):
+            share_few = _overlap(inputs) <= 0.5
+            if roles.is_rated and (_overlap(outputs) > 0.9 or (differing == 1 and shared > 2)):
+                other: EachFile = "part" if roles.rater else "rater"
+                refuse("the files hold the same outputs for nearly every item", other, "system")
+            if not share_few and _answer_alike(inputs, outputs, roles):
                 return "system"
-            if _is_cut(inputs):
+            if _is_cut(inputs) or (share_few and not differing):
                 return "part"
             refuse("the files do not answer the same items equally often", "system", "part")
     if not roles.is_rated or roles.rater or not _shared(outputs):

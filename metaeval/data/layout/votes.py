@@ -1,13 +1,14 @@
 """Preferences, rankings and best-worst choices to a row for each vote between two candidates."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from metaeval.arrays import Floats, Ints
+from metaeval.data import column_names
 from metaeval.data.cells import (
     YES_OR_NO,
     is_missing,
@@ -24,6 +25,7 @@ from metaeval.data.grades import RowCells
 from metaeval.data.groups import (
     Cells,
     constant,
+    determines,
     disagreement,
     firsts,
     group,
@@ -36,8 +38,8 @@ from metaeval.data.layout.joined_table import JoinedTable
 from metaeval.data.layout.ratings import drop_advice, explode, raters_of
 from metaeval.data.table import Cell, Column, as_text, shown
 from metaeval.errors import InputError
-from metaeval.findings import Finding, notice
-from metaeval.prose import counted
+from metaeval.findings import Finding, method, notice
+from metaeval.prose import counted, some
 
 _REMEDY = "List the values for A, a tie and B, in that order, with --scale."
 _TICKS = YES_OR_NO | {"1": 1.0, "x": 1.0, "0": 0.0, "": 0.0}
@@ -309,3 +311,45 @@ def _meetings(rows: RowCells, size: int) -> Ints:
     for own, other in ((a, b), (b, a)):
         codes[own] = rows.candidates[own] * size + rows.candidates[other]
     return codes
+
+
+def slice_by_pairs(dataset: Dataset, columns: Sequence[str]) -> Dataset:
+    """Make slices of the columns that describe a pair, such as a challenge set's kind of error.
+
+    A slice is one of candidates. So a candidate whose pairs differ in them gets a copy for each.
+    """
+    by_row = dataset.reading.by_row
+    names = [
+        name
+        for name in filter(None, (column_names.find(column, by_row) for column in columns))
+        if by_row[name].pairs is not None
+        and not determines(by_row[name].candidates, by_row[name].column.labels())
+    ]
+    if not names or dataset.preferences.empty:
+        return dataset
+    apart = separate_pairs(dataset)
+    voted = apart.preferences[["a", "b"]].to_numpy(np.int64)
+    extra = apart.extra.copy()
+    for name in names:
+        rows = apart.reading.by_row[name]
+        cells = constant("", len(apart))
+        cells[rows.candidates] = rows.column.cells
+        extra[name] = pd.Series(cells, dtype=object)
+        rows = rows.take(np.flatnonzero(np.isin(rows.candidates, voted)))
+        found = disagreement(rows.candidates, rows.column.labels())
+        if found.groups or dataset.ratings.size or dataset.nominal.size:
+            problem = f"{dataset.name} also rates outputs whose pairs differ in {name!r}"
+            if found.groups:
+                earlier = rows.column.places.name(found.earlier)
+                problem = f"{rows.column.place(found.row)} differs from {earlier} for the same pair"
+            raise InputError(
+                f"{problem}. Give each row outputs of its own with --repeated-rows candidates."
+            )
+    conflicts = {name: text for name, text in apart.reading.conflicts.items() if name not in names}
+    note = method(
+        "pairs_sliced",
+        f"The pairs of one output differ in {some(map(repr, names))}, so it counts once in each: "
+        f"{len(dataset):,} outputs became {len(apart):,}.",
+    )
+    reading = replace(apart.reading, conflicts=conflicts)
+    return replace(apart, extra=extra, reading=reading).noting(note)

@@ -1,13 +1,13 @@
 """Rows that hold several candidates, in columns for each system or side, to a row for each."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from metaeval.data import column_names
-from metaeval.data.cells import is_missing, is_number, parse_number
+from metaeval.data.cells import is_missing, is_number, parse_number, word
 from metaeval.data.groups import cells_of, constant
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table
@@ -19,6 +19,8 @@ from metaeval.prose import some
 _BARE = ""
 # How the names of a row's first, second and third candidate end.
 _SIDES = (("a", "b", "c"), ("left", "right", "middle"), ("1", "2", "3"))
+# Columns whose names say which side wins: those of reward models' training sets, and of ACES.
+_BETTER_AND_WORSE = (("chosen", "rejected"), ("goodtranslation", "incorrecttranslation"))
 
 
 def melt_systems(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
@@ -33,9 +35,18 @@ def melt_systems(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
                 f"with the same for another system. The columns are: {some(everywhere, 30)}."
             )
     return [
-        _melt(table, stems, systems, options, is_alone=len(tables) == 1) if stems else table
+        _melt(table, stems, systems, options, is_alone=len(tables) == 1)
+        if stems and not (tables[1:] and _names_its_system(table, systems, options))
+        else table
         for table, stems, systems in zip(tables, found, named, strict=True)
     ]
+
+
+def _names_its_system(table: Table, systems: Sequence[str], options: ReadOptions) -> bool:
+    """Whether each row is about one system already, so that the option is for another table."""
+    known = [column_names.fold(options.system)] if options.system else column_names.SYSTEM
+    columns = column_names.matching(table.columns, known)
+    return any(set(map(word, table.columns[c])) & set(map(word, systems)) for c in columns)
 
 
 def _columns_by_stem(table: Table, systems: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -49,12 +60,22 @@ def _columns_by_stem(table: Table, systems: Sequence[str]) -> dict[str, dict[str
                     stems.setdefault(stem, {})[system] = column
                 break
     least = min(2, len(systems))
-    return {stem: columns for stem, columns in stems.items() if len(columns) >= least or not stem}
+    # The keys of an object, such as its raters, may differ from one system to the next.
+    having: dict[str, set[str]] = {}
+    for stem, columns in stems.items():
+        having.setdefault(stem.partition(".")[0], set()).update(columns)
+    return {
+        stem: columns
+        for stem, columns in stems.items()
+        if len(having[stem.partition(".")[0]]) >= least or not stem
+    }
 
 
 def _stem(column: str, system: str) -> str | None:
     name = re.escape(system)
     found = re.fullmatch(rf"{name}|{name}[\W_]+?(\w.*?)\)?|(.+?)[\W_]+{name}\)?", column, re.I)
+    if not found and (nested := re.fullmatch(rf"(.+?)[\W_]+{name}(\..+)", column, re.I)):
+        return nested[1] + nested[2]
     return found and (found[1] or found[2] or _BARE)
 
 
@@ -77,6 +98,7 @@ def _melt(
                 "--system-column out, and give one of the --records that `metaeval check` lists."
             )
     parts: dict[str, list[str]] = {}
+    faults = dict(table.faults)
     listed = some(mark_each(systems, "system"), 30)
     notes = [
         method("rows_split", f"{table.name}: each row was split into one for each of {listed}.")
@@ -84,25 +106,28 @@ def _melt(
     for stem, columns in stems.items():
         name = stem or ("candidate" if is_alone else _role_of(table, list(columns.values())))
         if name in shared or name in parts:
-            raise InputError(
+            faults[name] = (
                 f"{table.name}: {some(map(repr, columns.values()))} would become the column "
                 f"{name!r}, which is there already. Rename that one."
             )
         parts[name] = [columns.get(system, "") for system in systems]
-        if lacking := [mark(system, "system") for system in systems if system not in columns]:
+        lacking = [mark(system, "system") for system in systems if system not in columns]
+        if lacking and "." not in name:
             text = f"{table.name} has no {name!r} column for {some(lacking)}."
             notes.append(notice("systems_lack_column", text))
     added = {}
     if not column_names.matching(parts, column_names.SYSTEM):
+        table = table.renamed({"system": "system of the row"} if "system" in shared else {})
         added["system"] = np.tile(cells_of(systems), len(table))
     elif options.ranking or options.best or options.worst:
         added["slot"] = np.tile(cells_of(systems), len(table))
-    if not column_names.matching(
+    if table.positions is None and not column_names.matching(
         shared, (*column_names.ITEM, *column_names.ID, *column_names.SOURCE, *column_names.IMAGE)
     ):
         # Equal references would not show which rows were one, and their place does.
         added["item"] = cells_of(map(str, range(1, len(table) + 1))).repeat(len(systems))
-    return table.melt(parts, len(systems)).with_columns(**added).noting(*notes)
+    melted = replace(table, faults=faults).melt(parts, len(systems))
+    return melted.with_columns(**added).noting(*notes)
 
 
 def _role_of(table: Table, columns: Sequence[str]) -> str:
@@ -113,12 +138,16 @@ def _role_of(table: Table, columns: Sequence[str]) -> str:
     return "rating" if are_ratings and not has_references else "candidate"
 
 
-def melt_pairs(table: Table, options: ReadOptions) -> Table:
-    """Make two rows, A then B, of each row that has columns such as `candidate_a` and `_b`."""
+def melt_pairs(table: Table, options: ReadOptions, is_pair: bool = False) -> Table:
+    """Make two rows, A then B, of each row that has columns such as `candidate_a` and `_b`.
+
+    is_pair: each row is known to be about a pair, whatever its columns.
+    """
     table, options = _with_implied_vote(table, options)
-    sided = _sided_columns(table, options)
-    if not sided:
+    sided = _sided_columns(table, options, is_pair)
+    if not (sided or is_pair):
         return table
+    sided = _beside_the_pair(table, options, sided) | sided
     used = {column for pair in sided.values() for column in pair}
     # A column may share its name with a pair, as arena's `judge`, the voter, does with `judge_a`.
     taken = sided.keys() & table.columns.keys() - used
@@ -127,23 +156,77 @@ def melt_pairs(table: Table, options: ReadOptions) -> Table:
 
 
 def _with_implied_vote(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
-    """Sets for training reward models have `chosen` and `rejected`, and no column of votes."""
-    pair = tuple(column_names.matching(table.columns, ("chosen", "rejected")))
+    found = (tuple(column_names.matching(table.columns, names)) for names in _BETTER_AND_WORSE)
+    pair = max(found, key=len)
     others = column_names.matching(
         table.columns,
         column_names.CANDIDATE + column_names.TEXT + column_names.PREFERENCE + column_names.RATING,
     )
     if len(pair) != 2 or others or options.candidate or not set(options.pair) <= set(pair):
         return table, options
-    table = table.with_columns(preference=constant("a", len(table)))
+    return _voting_for(table, pair, 0), options.model_copy(update={"pair": pair})
+
+
+def with_stated_winner(
+    tables: Sequence[Table], options: ReadOptions
+) -> tuple[Sequence[Table], ReadOptions]:
+    """`best` may name one of the `pair`, which then wins in every row, as in a challenge set."""
+    if len(options.pair) != 2 or not (best := column_names.find(options.best or "", options.pair)):
+        return tables, options
+    voted = [
+        _voting_for(table, options.pair, options.pair.index(best))
+        if column_names.find(best, table.columns)
+        else table
+        for table in tables
+    ]
+    return voted, options.model_copy(update={"best": None})
+
+
+def _voting_for(table: Table, pair: Sequence[str], side: int) -> Table:
     note = notice(
         "implied_votes",
-        f"{table.name}: each row was read as a vote for {pair[0]!r} over {pair[1]!r}.",
+        f"{table.name}: each row was read as a vote for {pair[side]!r} over {pair[1 - side]!r}.",
     )
-    return table.noting(note), options.model_copy(update={"pair": pair})
+    table = table.renamed({"preference": "preference in the file"})
+    return table.with_columns(preference=constant("ab"[side], len(table))).noting(note)
 
 
-def _sided_columns(table: Table, options: ReadOptions) -> dict[str, tuple[str, str]]:
+def _beside_the_pair(
+    table: Table, options: ReadOptions, sided: Mapping[str, tuple[str, str]]
+) -> dict[str, tuple[str, str]]:
+    """Where the pair is `old.text` and `new.text`, `old.bleu` and `new.bleu` are `bleu`."""
+    if not options.pair:
+        return {}
+    sides = _side_names(*options.pair)
+    if any(sides[0].lower() == left and options.pair[0].endswith(sides[0]) for left, *_ in _SIDES):
+        return {}  # These endings also number raters and references, which `_twins` knows.
+    used = {column for pair in sided.values() for column in pair}
+    used |= set(column_names.named_columns(options))
+    stems: dict[str, list[str]] = {}
+    for column in (c for c in table.columns if c not in used and not column_names.is_reference(c)):
+        for at, side in enumerate(sides):
+            word_of_side = rf"^{re.escape(side)}[\W_]+|[\W_]+{re.escape(side)}(?![^\W_])"
+            stem, found = re.subn(word_of_side, "", column, count=1)
+            if side and found:
+                stems.setdefault(stem, ["", ""])[at] = column
+    outer = [{stem.partition(".")[0] for stem in stems if stems[stem][at]} for at in (0, 1)]
+    return {
+        f"{stem} of the side" if column_names.find(stem, table.columns) else stem: (a, b)
+        for stem, (a, b) in stems.items()
+        if stem.partition(".")[0] in outer[0] & outer[1]
+    }
+
+
+def _side_names(a: str, b: str) -> tuple[str, str]:
+    """What is left of two names without the words with which both start and end."""
+    first, second = re.split(r"([\W_]+)", a), re.split(r"([\W_]+)", b)
+    for end in (0, -1):
+        while first and second and first[end] == second[end]:
+            del first[end], second[end]
+    return "".join(first), "".join(second)
+
+
+def _sided_columns(table: Table, options: ReadOptions, is_pair: bool) -> dict[str, tuple[str, str]]:
     if options.pair and len(options.pair) != 2:
         raise InputError("--pair takes two columns: give it once for A and once for B.")
     given = {}
@@ -182,7 +265,8 @@ def _sided_columns(table: Table, options: ReadOptions) -> dict[str, tuple[str, s
                 f"two candidates a row. Name each with --system-column ({left}, {right}, "
                 f"{third}...), or two with --pair."
             )
-        if found and not (left == "1" and longer) and (given or compares):
+        if found and not (left == "1" and longer) and (given or compares or is_pair):
+            _refuse_votes_or_ratings(table, found, options)
             return found | given
     return given
 
@@ -200,14 +284,23 @@ def _twins(table: Table, left: str, right: str) -> dict[str, tuple[str, str]]:
 
 
 def _are_raters(table: Table, pair: tuple[str, str], options: ReadOptions) -> bool:
-    """`rating_1` and `rating_2` rate a side each only if they hold more than two people's votes."""
-    if not column_names.NUMBERED_RATER.fullmatch(column_names.fold(pair[0])):
-        return False
-    if (
-        column_names.fold(pair[0]) != "rating1"
-        or options.scale
-        or column_names.find("rating3", table.columns)
-    ):
-        return True
-    cells = {cell for column in pair for cell in table.columns[column]}
-    return {parse_number(cell, "point") for cell in cells} <= {None, 0, 1, 2}
+    """Of the names that number raters, only `rating_1` and `rating_2` may rate a side each."""
+    name = column_names.fold(pair[0])
+    return bool(column_names.NUMBERED_RATER.fullmatch(name)) and bool(
+        name != "rating1" or options.scale or column_names.find("rating3", table.columns)
+    )
+
+
+def _refuse_votes_or_ratings(
+    table: Table, sided: Mapping[str, tuple[str, str]], options: ReadOptions
+) -> None:
+    for stem, (a, b) in sided.items():
+        if column_names.fold(a) != "rating1" or options.rating or options.rater_columns:
+            continue
+        cells = {*table.columns[a], *table.columns[b]}
+        if {parse_number(cell, "point") for cell in cells} <= {None, 0, 1, 2}:
+            raise InputError(
+                f"{table.name}: {a!r} and {b!r} may rate a side each, or be two people's votes. "
+                f"Give --rating {stem!r} for the first, or --rater-column {a!r} --rater-column "
+                f"{b!r} for the second."
+            )

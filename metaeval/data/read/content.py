@@ -67,6 +67,10 @@ class Content:
     def suffix(self) -> str:
         return Path(re.sub(f"({COMPRESSED})$", "", self.path.name.lower())).suffix
 
+    @property
+    def stem(self) -> str:
+        return Path(re.sub(f"(?i)({COMPRESSED})$", "", self.path.name)).stem
+
     def file(self, unit: str, likely_decimal: str | None = None) -> File:
         decimal = self.options.decimal
         return File(self.name, unit, self.path.parent, decimal or likely_decimal, bool(decimal))

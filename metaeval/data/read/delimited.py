@@ -44,7 +44,7 @@ def read_delimited(content: Content) -> Table:
     how = f"{content.encoding.upper()} text, cells separated by {separated}"
     file = content.file("row", "comma" if dialect.delimiter == ";" else None)
     with closing(_rows(content, dialect)) as rows:
-        return read_grid(rows, file, content.options, how).noting(*notes)
+        return read_grid(rows, file, content.options, how, content.stem).noting(*notes)
 
 
 def has_header(content: Content) -> bool:

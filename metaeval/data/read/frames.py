@@ -118,4 +118,4 @@ def _table(
     for position, column in enumerate(names):
         for start in range(0, size, _CHUNK):
             columns.add(column, piece(position, start), start)
-    return Table(name, columns.finish(size), places, how)
+    return Table(name, columns.finish(size), places, how, faults=columns.faults)

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, tee
 from typing import NamedTuple
 
 import numpy as np
 
-from metaeval.data.cells import is_number
+from metaeval.data.cells import is_missing, is_number
 from metaeval.data.column_names import count_known, fold, implied_header, is_known, is_own_scores
 from metaeval.data.groups import Cells, cells_of, map_distinct
 from metaeval.data.options import ReadOptions
@@ -57,20 +57,24 @@ def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str) -> Table:
+def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str, stem: str) -> Table:
+    """stem: the name of the file or worksheet, which a lone column of bare numbers takes."""
     top = list(islice(rows, HEADER_SEARCH))
     if not any(map(_filled, top)):
         raise empty_file(file.name)
     if options.header:
         names = _stated_header(next(filter(_filled, top)), file, options)
         header = Header(names, 0, is_implied=True)
+    elif max(map(len, top)) == 1 and are_bare_numbers([cell for row in top for cell in row]):
+        header = Header([stem], 0, is_implied=True)
     else:
         header = find_header(top, options)
     start = header.at if header.is_implied else header.at + 1
-    body = _Body(header.names, file)
+    body = _Body(header.names, file, keeps_blanks=options.by_position)
     columns = body.read(chain(top[start:], rows), start + 1)
-    named = _named(header.names, columns, file, is_survey=options.survey and not header.is_implied)
-    table = Table(file.name, named, Locations.of(file, body.numbers), how)
+    is_survey = options.survey and not header.is_implied
+    named, faults = _named(header.names, columns, file, is_survey)
+    table = Table(file.name, named, Locations.of(file, body.numbers), how, faults=faults)
     if _ends_in_totals(table):
         table = _noting_skipped(table.take(np.arange(len(table) - 1)), body.numbers[-1:], "totals")
     if body.short:
@@ -82,6 +86,11 @@ def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str) -
     table = _noting_skipped(table, body.skipped, "comments or repeats of the header")
     titles = [number for number, row in enumerate(top[: header.at], 1) if _filled(row)]
     return _noting_skipped(table, titles, "titles")
+
+
+def are_bare_numbers(cells: Iterable[str]) -> bool:
+    """Whether a column starts with a number, which is no header. A later word is a bad cell."""
+    return is_number(next((cell for cell in cells if not is_missing(cell)), ""))
 
 
 def empty_file(name: str) -> InputError:
@@ -113,8 +122,9 @@ def _stated_header(first: Row, file: File, options: ReadOptions) -> Row:
 class _Body:
     """The rows under a header. Those that were kept, padded and skipped are known by number."""
 
-    def __init__(self, header: Row, file: File) -> None:
+    def __init__(self, header: Row, file: File, keeps_blanks: bool) -> None:
         self.header = header
+        self.keeps_blanks = keeps_blanks
         self.file = file
         self.numbers: list[int] = []
         self.short: list[int] = []
@@ -137,7 +147,7 @@ class _Body:
 
     def _holds_data(self, row: Row, number: int) -> bool:
         if not any(map(str.strip, row)):
-            return False
+            return self.keeps_blanks
         is_comment = len(row) == 1 < len(self.header) and row[0].startswith("#")
         if is_comment or [row[0].lstrip("\ufeff"), *row[1:]] == self.header:
             self.skipped.append(number)
@@ -147,6 +157,8 @@ class _Body:
     def _fitted(self, row: Row, number: int) -> Row:
         """A row with the header's width."""
         width = len(self.header)
+        if not _filled(row):
+            return [""] * width
         if _filled(row[width:]):
             raise InputError(
                 f"{self.file.name}, row {number}: {len(row)} cells stand under a header of "
@@ -164,8 +176,10 @@ class _Body:
         return row[:width] + [""] * (width - len(row))
 
 
-def _named(header: Row, columns: list[Cells], file: File, is_survey: bool) -> dict[str, Cells]:
-    """The columns by name, without those that have neither a name nor a cell."""
+def _named(
+    header: Row, columns: list[Cells], file: File, is_survey: bool
+) -> tuple[dict[str, Cells], dict[str, str]]:
+    """The columns that have a name or a cell, and the fault of each name that is repeated."""
     names = list(map(column_name, header))
     if is_survey:
         # Forms call each column after its question, and ask the same of every output.
@@ -174,13 +188,17 @@ def _named(header: Row, columns: list[Cells], file: File, is_survey: bool) -> di
     if is_own_scores(names):
         names = [unescape_cell(name) for name in names]
         columns = [map_distinct(unescape_cell, cells) for cells in columns]
-    named = [
-        (name or f"column {position}", cells)
-        for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1)
-        if name or np.any(cells != "")
-    ]
-    _check_distinct([name for name, _ in named], file.name)
-    return dict(named)
+    by_name: dict[str, dict[str, Cells]] = {}
+    for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1):
+        if name or np.any(cells != ""):
+            by_name.setdefault(name or f"column {position}", {})[f"column {position}"] = cells
+    named, faults = {}, {}
+    for name, alike in by_name.items():
+        named[name], *others = alike.values()
+        if not all(np.array_equal(named[name], cells) for cells in others):
+            named |= alike
+            faults[name] = _repeated_name(name, list(alike), file)
+    return named, faults
 
 
 def _ends_in_totals(table: Table) -> bool:
@@ -198,13 +216,10 @@ def _ends_in_totals(table: Table) -> bool:
     )
 
 
-def _check_distinct(names: Sequence[str], place: str) -> None:
-    for name, times in Counter(names).items():
-        if times > 1:
-            first = f"column {names.index(name) + 1}"
-            survey = f" If they are a survey's questions, --survey calls them {first!r} and so on."
-            raise InputError(
-                f"{place} has {times} columns named {shown(name)}. Give each its own name, such "
-                "as reference_1 and reference_2, or if that row is data, give names with --header."
-                + ("" if is_known(name) or is_number(name) else survey)
-            )
+def _repeated_name(name: str, by_position: Sequence[str], file: File) -> str:
+    survey = " If they are a survey's questions, give --survey."
+    return (
+        f"{file.name} has {len(by_position)} columns named {shown(name)}. Give each its own name, "
+        f"or call them {some(map(repr, by_position))} in the options. If that row is data, give "
+        f"names with --header.{'' if is_known(name) or is_number(name) else survey}"
+    )

@@ -9,7 +9,11 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from metaeval.arrays import Ints
 from metaeval.data import column_names
+from metaeval.data.groups import group
 from metaeval.errors import InputError
 from metaeval.prose import counted, some
 
@@ -91,12 +95,14 @@ class Rows:
     """The rows at a path, each with the number of the top-level record that holds it.
 
     dead_ends: how many objects on the way hold no row. unmatched: the keys that fit no step.
+    copied: once the rows are read, for each field of an enclosing object, a code for each row's.
     """
 
     def __init__(self, numbered: Iterable[tuple[int, Any]], path: RecordPath) -> None:
         self.path = path
         self.dead_ends = 0
         self.unmatched: list[str] = []
+        self.copied: dict[str, Ints] = {}
         first, records = path.steps[0], list(numbered)
         self._steps = path.steps[not first.text :]
         self._found = [
@@ -156,6 +162,9 @@ class Rows:
                 row.update((level[name], value) for name, value in fields.items())
             if found.item and numbers_items:
                 row["item"] = items.setdefault(found.item, str(len(items) + 1))
+        enclosing = {found.way: found.fields[::-1] for _, found in self._found}.values()
+        for level, objects in zip(names[2:], zip(*enclosing, strict=True), strict=True):
+            self.copied |= dict.fromkeys(level.values(), group(np.array(list(map(id, objects)))))
         return iter(rows.values())
 
     def _parts(self, found: _Found) -> list[Record]:

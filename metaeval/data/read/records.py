@@ -5,6 +5,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, islice
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -12,7 +13,7 @@ from weakref import WeakKeyDictionary
 from metaeval.data.column_names import CANDIDATE, TEXT, count_known, fold, matching
 from metaeval.data.read.content import Content
 from metaeval.data.read.paths import Rows, has_ids_for_keys, parse_path, possible_tables
-from metaeval.data.read.values import Columns, too_deep
+from metaeval.data.read.values import Columns, column_name, too_deep
 from metaeval.data.table import Locations, Table, shown
 from metaeval.errors import InputError
 from metaeval.findings import mark_quoted, notice
@@ -94,7 +95,21 @@ def is_json_lines(content: Content) -> bool:
 def read_json(content: Content) -> Table:
     if is_json_lines(content):
         return numbered_table(numbered_lines(content), content, "line", "JSON Lines")
-    return records_table(find_records(document_of(content), content), content)
+    document = document_of(content)
+    if document and isinstance(document, list) and not {dict, list} & set(map(type, document)):
+        return _bare_values(document, content)
+    return records_table(find_records(document, content), content)
+
+
+def _bare_values(values: Sequence[Any], content: Content) -> Table:
+    """One column, named after the file. Among values that have a line each, a blank is one too."""
+    with content.text() as text:
+        lines = list(text)
+    if sum(bool(line.strip()) for line in lines) != len(values):
+        return records_table(({content.stem: value} for value in values), content)
+    rest = iter(values)
+    rows = ({content.stem: next(rest) if line.strip() else None} for line in lines)
+    return numbered_table(enumerate(rows, 1), content, "line", "JSON Lines")
 
 
 def top_records(content: Content) -> Iterator[tuple[int, Any]]:
@@ -113,6 +128,13 @@ def read_path(content: Content, path: str) -> Table:
     else:
         unit, how = ("line", "JSON Lines") if is_json_lines(content) else ("record", "JSON")
         table = numbered_table(iter(rows), content, unit, f"{how}, at {path}")
+    copied = {
+        name: codes
+        for field, codes in rows.copied.items()
+        for name in table.columns
+        if f"{name}.".startswith(f"{column_name(field)}.")
+    }
+    table = replace(table, copied=copied)
     if rows.dead_ends:
         objects = counted(rows.dead_ends, "object has", "objects have")
         ended = f"{content.name}: {objects} no row at {path!r}."
@@ -173,7 +195,8 @@ def numbered_table(
         columns.add_records([record for _, record in chunk], len(numbers))
         numbers.extend(number for number, _ in chunk)
     places = Locations.of(content.file(unit), numbers)
-    return Table(content.name, columns.finish(len(numbers)), places, how, content.notes)
+    cells = columns.finish(len(numbers))
+    return Table(content.name, cells, places, how, content.notes, faults=columns.faults)
 
 
 def find_records(document: Any, content: Content) -> Sequence[Any]:
@@ -203,6 +226,8 @@ def find_records(document: Any, content: Content) -> Sequence[Any]:
         if has_ids_for_keys(values) and not count_known(values[0], content.options):
             raise no_table(content, "has ids for keys at two levels")
         return [{"id": key, **record} for key, record in document.items()]
+    if any(isinstance(value, dict) for value in values):
+        raise no_table(content, "holds objects beside other values")
     # Texts by id, as pycocoevalcap and SQuAD's scorer take them. The file's name tells their role.
     return [{"id": key, "answer": value} for key, value in document.items()]
 

@@ -69,6 +69,7 @@ class Columns:
         self._max_nesting = max_nesting
         self._builders: dict[str, _ColumnBuilder] = defaultdict(_ColumnBuilder)
         self._texts: dict[str, str] = {}
+        self.faults: dict[str, str] = {}
 
     def add_records(self, records: Sequence[Mapping[str, Any]], start: int) -> None:
         for key in dict.fromkeys(chain.from_iterable(records)):
@@ -76,12 +77,11 @@ class Columns:
 
     def add(self, name: str, values: Sequence[Any], start: int) -> None:
         for inner, cells in self._flatten(name, values, 1):
-            builder = self._builders[column_name(inner)]
-            if builder.end > start:
-                raise InputError(
-                    f"{self._place} has two columns named {column_name(inner)!r}. Rename one."
-                )
-            builder.extend(cells, start)
+            column = column_name(inner)
+            if self._builders[column].end > start:
+                self.faults[column] = f"{self._place} has two columns named {column!r}. Rename one."
+            else:
+                self._builders[column].extend(cells, start)
 
     def finish(self, size: int) -> dict[str, Cells]:
         columns = {name: builder.finish(size) for name, builder in self._builders.items()}

@@ -49,14 +49,15 @@ def read_workbook(content: Content) -> list[Table]:
         name: max((count_known(row, options) for row in grid[:HEADER_SEARCH]), default=0)
         for name, grid in grids.items()
     }
-    chosen = [name for name in grids if known[name] >= 2 or options.worksheet]
+    takes_all = options.worksheet or options.by_position
+    chosen = [name for name in grids if known[name] >= 2 or takes_all]
     chosen = chosen or [max(grids, key=known.__getitem__)]
     tables = []
     for name in chosen:
         file = content.file("row")
         if len(chosen) > 1:
             file = replace(file, name=f"{content.name} [{name}]")
-        tables.append(read_grid(iter(grids[name]), file, options, f"worksheet {name!r}"))
+        tables.append(read_grid(iter(grids[name]), file, options, f"worksheet {name!r}", name))
     if valueless:
         empty = (
             f"{content.name} has {counted(len(valueless), 'cell')} with an error such as #DIV/0! "
@@ -67,7 +68,7 @@ def read_workbook(content: Content) -> list[Table]:
         choice = (
             f"{content.name} has the worksheets {some(map(mark_quoted, grids))}, of which "
             f"{some(map(mark_quoted, chosen))} {'was' if len(chosen) == 1 else 'were'} read. "
-            "Choose with --worksheet."
+            "Choose with --worksheet, or join all of them row by row with --by-position."
         )
         tables[0] = tables[0].noting(notice("worksheets_chosen", choice))
     return tables

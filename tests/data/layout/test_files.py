@@ -1,12 +1,15 @@
 """Several files as one study."""
 
+import hashlib
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from metaeval.data.layout.attach import output_ids
 from metaeval.errors import InputError
 from metaeval.files import escape_cell
-from tests.data.helpers import column, load, noted, ratings, values
+from tests.data.helpers import column, load, noted, ratings, remedies, values
 
 OUTPUTS = "id,system,output\n1,s,a\n1,t,b\n2,s,c\n2,t,c\n"
 
@@ -73,10 +76,50 @@ def test_ratings_of_several_systems_are_not_pooled_on_one_output(write):
         load(write("o.csv", "id,output\n1,a\n"), "r.csv")
 
 
-def test_a_rating_of_a_text_holds_for_each_system_that_wrote_it(write):
-    write("r.csv", "id,output,rating\n2,c,yes\n1,b,no\n")
-    dataset = load(write("o.csv", OUTPUTS), "r.csv")
+@pytest.mark.parametrize("text", ["output", "prediction"])
+def test_a_rating_of_a_text_holds_for_each_system_that_wrote_it_only_if_asked(write, text):
+    write("r.csv", f"id,{text},rating\n2,c,yes\n1,b,no\n")
+    with pytest.raises(InputError, match=r"row 2 fits several.*--join-on id --join-on output\."):
+        load(write("o.csv", OUTPUTS), "r.csv")
+    dataset = load("o.csv", "r.csv", join_on=["id", "output"])
     assert ratings(dataset) == [(1, "rating", "", 0), (2, "rating", "", 1), (3, "rating", "", 1)]
+
+
+def test_a_rating_of_another_text_than_the_one_scored_is_refused(write):
+    write("o.csv", "item,output\n1,A cat.\n2,A dog.\n3,A hen.\n")
+    write("r.csv", "question_id,prediction,rating\n1,a cat .,1\n2,A bird.,2\n3,,3\n")
+    with pytest.raises(InputError, match=r"row 3.*1 such row.*--join-on item\..*--join-on output"):
+        load("o.csv", "r.csv")
+    assert values(load("o.csv", "r.csv", join_on="item")) == [1, 2, 3]
+    assert values(
+        load(
+            "o.csv",
+            write("r.csv", "item,output,rating\n1,A cat.,1\n2,No.,2\n"),
+            join_on=["item", "output"],
+        )
+    ) == [1]
+
+
+def test_files_that_differ_in_a_few_texts_or_share_a_few_items_are_asked_about():
+    first = pd.DataFrame(
+        {"item": range(40), "candidate": [f"a{n}" for n in range(40)], "rating": 1}
+    )
+    nearly = first.assign(candidate=["b", "c", *first["candidate"][2:]])
+    overlapping = first.assign(item=range(30, 70), candidate="b")
+    for second in (nearly, overlapping):
+        assert {"each_file": "system"} in remedies(first, second)
+        assert len(load(first, second, each_file="system")) == 80
+
+
+def test_no_filter_changes_an_output_s_id_and_ids_of_earlier_exports_join(write):
+    write("r.csv", "item,output,rater,rating\n1,a,p,1\n1,a,q,2\n2,b,q,3\n2,b,p,4\n")
+    ids = output_ids(load("r.csv"))
+    assert output_ids(load("r.csv", exclude={"rater": "p"})) == ids
+    # The last release made an id from the first row that the filter kept.
+    earlier = "o" + hashlib.sha256(b'[1, "a"]').hexdigest()[:15]
+    write("s.csv", f"metaeval_id,m\n{earlier},0.5\n{ids[1]},0.25\n")
+    for options in ({}, {"exclude": {"rater": "p"}}):
+        assert load("r.csv", "s.csv", **options).numbers("m").tolist() == [0.5, 0.25]
 
 
 def test_row_numbers_do_not_join_where_items_can(write):

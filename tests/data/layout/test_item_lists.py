@@ -14,10 +14,12 @@ def test_lists_in_a_row_for_each_system_run_over_items():
     assert correlation(dataset, dataset.numbers("metric_x")) == pytest.approx(0.973, abs=5e-4)
 
 
-def test_lists_beside_one_score_for_the_system_are_its_ratings_unless_stated():
+def test_lists_beside_one_score_for_the_system_are_asked_about():
     lists = [[1, 2], [3, None]]
     frame = pd.DataFrame({"system": ["s", "t"], "fluency": lists, "adequacy": lists, "bleu": 30})
-    assert (len(load(frame)), len(load(frame, lists="items"))) == (2, 4)
+    with pytest.raises(InputError, match=r"--lists items.*--lists ratings"):
+        load(frame)
+    assert (len(load(frame, lists="ratings")), len(load(frame, lists="items"))) == (2, 4)
 
 
 def test_ids_texts_and_references_may_be_lists_too():

@@ -68,6 +68,6 @@ def test_a_bad_cell_is_named_where_it_stood_before_the_rows_were_reshaped(write)
 
 def test_questions_of_one_title_are_called_by_position(write):
     write("outputs.csv", "column,candidate\ncolumn 2,a\ncolumn 3,b\n")
-    with pytest.raises(InputError, match="--survey calls them 'column 2'"):
-        load(write("form.csv", "When,How good?,How good?\nmon,4,2\n"), "outputs.csv")
-    assert load("form.csv", "outputs.csv", survey=True).ratings["value"].tolist() == [4, 2]
+    write("form.csv", "When,How good?,How good?\nmon,4,2\n")
+    for survey in (False, True):
+        assert load("form.csv", "outputs.csv", survey=survey).ratings["value"].tolist() == [4, 2]
