@@ -1,6 +1,35 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
 import pytest
 
 from metaeval.text.replies import Grade, number_in, read_reply
+from tests.data.test_grades import judged
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+@pytest.mark.parametrize("kind", ["grade", "pass", "vote"])
+@pytest.mark.parametrize("name", ["replies.jsonl", "harder_replies.jsonl"])
+def test_no_reply_is_misread_and_the_common_forms_are_read(name, kind):
+    """The answers are model-labelled."""
+    cases = pd.DataFrame(map(json.loads, (CASES / name).read_text("utf-8").splitlines()))
+    cases = cases[cases["kind"] == kind]
+    # A column in which most replies fail is refused, so as many plain ones follow.
+    plain = {"grade": list("12345"), "pass": ["yes", "no"], "vote": ["A", "B"]}[kind]
+    replies = [*cases["reply"], *plain * len(cases)]
+    data = {"item": range(len(replies)), "judge": replies}
+    if kind == "vote":
+        data |= {"response_a": "a", "response_b": "b", "winner": np.resize(plain, len(replies))}
+    else:
+        data |= {"rating": np.resize(plain, len(replies))}
+    found = judged(data).scores["judge"].to_numpy()
+    found = found[:: 2 if kind == "vote" else 1][: len(cases)]
+    answers = cases["answer"].map(lambda x: {"A": 1, "tie": 0.5, "B": 0}.get(x, x)).astype(float)
+    may_fail = np.isnan(found) & ~cases["must_read"]
+    assert cases.loc[(found != answers) & ~may_fail, "reply"].tolist() == []
 
 
 @pytest.mark.parametrize(
@@ -57,9 +86,17 @@ def test_a_dimension_labels_its_own_grade():
         assert read_reply(reply, names=["fluency"]) == Grade(4)
 
 
+def test_a_dimensions_own_grade_comes_before_the_overall_one():
+    for reply in ("Fluency: 4\nOverall: 2", '{"fluency": {"score": 4}, "overall_score": 2}'):
+        assert read_reply(reply, names=["fluency"]) == Grade(4)
+    assert read_reply("Overall: 2", names=["fluency"], others=["overall"]) is None
+
+
 def test_another_dimensions_grade_is_passed_over():
     words = {"names": ["fluency"], "others": ["Coherence"]}
-    assert read_reply("Coherence score: 2", **words) is None
+    for reply in ("Coherence score: 2", "## Coherence\nScore: 2", "Coherence: [[2]]"):
+        assert read_reply(reply, **words) is None
+    assert read_reply("The coherence is 2. The fluency score is 4.", **words) == Grade(4)
     assert read_reply("Coherence score: 2\nFluency score: 4", **words) == Grade(4)
 
 
