@@ -1,5 +1,6 @@
 """The cells of a scored column, which may be a judge's raw replies, as grades or as votes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -35,8 +36,10 @@ from metaeval.text.replies import Grade, number_in, read_reply
 
 _PATTERN_REMEDY = "Give a regular expression whose group is the result with --score-pattern"
 _VOTE_REMEDY = (
-    f"List the values for A, a tie and B, in that order, with --scale. Or else: {_PATTERN_REMEDY}."
+    "List the values for A, a tie and B, in that order, with --scale. For a probability, list the "
+    f"values at which A and then B is certain. Or else: {_PATTERN_REMEDY}."
 )
+_USUAL_TOPS = (1, 5, 7, 10, 100)
 _NUMBERED_VOTES = {1.0: 1.0, 2.0: -1.0}
 
 
@@ -82,7 +85,8 @@ class Scale:
     """names: the steps, in order, where the input lists them. They have the values from `start`.
 
     A scale without names is one of numbers. That of kind `any` is a mere score's.
-    highest: on a scale without names, the highest rating that people gave.
+    lowest, highest: on a scale without names, its ends if `has_stated_ends`, and else the
+        ratings that people gave.
     """
 
     kind: Literal["any", "ordered", "nominal", "vote"] = "any"
@@ -91,6 +95,30 @@ class Scale:
     has_yes_or_no: bool = True
     has_negatives: bool = True
     highest: float | None = None
+    lowest: float | None = None
+    has_stated_ends: bool = False
+
+    @property
+    def certain(self) -> tuple[float, float]:
+        """What any scale covers on which these ratings were given. None starts above 1."""
+        low = -math.inf if self.lowest is None else self.lowest
+        high = math.inf if self.highest is None else self.highest
+        if self.has_stated_ends:
+            return low, high
+        if self.kind == "ordered" and self.has_yes_or_no:
+            return 0, 1
+        return min(float(np.floor(low)), 1), float(np.ceil(high))
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        """The usual scale that holds the ratings, whose ends people may have left unused."""
+        low, high = self.certain
+        if self.has_stated_ends:
+            return low, high
+        if self.has_negatives:
+            return -math.inf, math.inf
+        top = next((top for top in _USUAL_TOPS if top >= high), math.inf)
+        return 0 if top >= 10 else low, top
 
     @property
     def values(self) -> Floats:
@@ -119,13 +147,13 @@ class Scale:
             return True
         if self.names:
             return top == max(self.numbers or self.values.tolist())
-        # People may leave the top of a scale unused, but hardly its upper half.
-        return self.highest is None or self.highest <= top < 2 * self.highest
+        return self.highest is None or self.certain[1] <= top <= self.possible[1]
 
     def place(self, grades: Floats) -> Floats:
         """Grades as values of the scale, and NaN for those that cannot be on it."""
         if self.kind in ("any", "vote") or not self.names:
-            return grades if self.has_negatives else np.where(grades < 0, np.nan, grades)
+            low, high = self.possible
+            return np.where((grades < low) | (grades > high), np.nan, grades)
         written = np.array(self.numbers) if self.numbers else self.values
         order = np.argsort(written)
         placed = np.interp(grades, written[order], self.values[order], left=np.nan, right=np.nan)
@@ -141,12 +169,16 @@ class Scale:
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads replies on a scale. `names` may label the grade, and `others` another grade."""
+    """Reads replies on a scale. `names` may label the grade, and `others` another grade.
+
+    codes: the numbers that stand for no grade.
+    """
 
     scale: Scale
     pattern: str | None = None
     names: tuple[str, ...] = ()
     others: tuple[str, ...] = ()
+    codes: tuple[float, ...] = ()
 
     @cached_property
     def _words(self) -> dict[str, float]:
@@ -191,10 +223,18 @@ def read_grades(rows: RowCells, size: int, reader: Reader) -> Grades:
     """The grades of `size` candidates."""
     rows = _each_run(rows, rows.candidates)
     scale = reader.scale
+    without_words = replace(
+        reader,
+        scale=replace(scale, names=scale.names if scale.numbers else (), has_yes_or_no=False),
+    )
     values = reader.numbers(rows.column)
+    is_coded = np.isin(values, reader.codes)
+    if is_coded.any() and scale.words:  # A word is no code, whatever its place on the scale.
+        is_coded &= np.isin(without_words.numbers(rows.column), reader.codes)
+    values[is_coded] = np.nan
     if scale.kind == "any" and scale.words is YES_OR_NO:
         # Among grades from 1 to 5, a reply of "No." is a refusal.
-        bare = replace(reader, scale=replace(scale, has_yes_or_no=False)).numbers(rows.column)
+        bare = np.where(is_coded, np.nan, without_words.numbers(rows.column))
         is_yes_or_no = bool(np.isin(bare[~np.isnan(bare)], [0, 1]).all())
         values, by_majority = (values, np.isnan(bare).all()) if is_yes_or_no else (bare, False)
     else:
@@ -206,12 +246,20 @@ def read_grades(rows: RowCells, size: int, reader: Reader) -> Grades:
                 f"{rows.column.place(zeros[0])}: the grades count from 0, and the words of the "
                 "scale from 1. Give the words themselves, or add 1 to each grade."
             )
-    values = scale.place(values)
+    placed = scale.place(values)
     remedy = f"{_PATTERN_REMEDY}, or list the words or steps of the scale with --scale."
     if scale.kind == "ordered":
-        remedy += " For grades on another scale than the raters', use --score."
-    grades = _collect(rows, values, np.zeros(len(values), np.int64), (size, 1), remedy)
-    return replace(grades, by_majority=bool(by_majority), is_nominal=scale.kind == "nominal")
+        remedy += (
+            " If the scale goes beyond the ratings, state its ends with --rating-range. For grades "
+            "on another scale than the raters', use --score."
+        )
+    orders = np.zeros(len(values), np.int64)
+    return replace(
+        _collect(rows, placed, is_coded, orders, (size, 1), remedy),
+        by_majority=bool(by_majority),
+        is_nominal=scale.kind == "nominal",
+        off_scale=int((np.isnan(placed) & ~np.isnan(values)).sum()),
+    )
 
 
 def _each_run(rows: RowCells, subjects: Ints) -> RowCells:
@@ -248,11 +296,17 @@ def _runs_in(cell: Cell) -> tuple[Cell, ...]:
 
 
 def _collect(
-    rows: RowCells, values: Floats, orders: Ints, shape: tuple[int, int], remedy: str
+    rows: RowCells,
+    values: Floats,
+    is_coded: Bools,
+    orders: Ints,
+    shape: tuple[int, int],
+    remedy: str,
 ) -> Grades:
     """Arrange replies by candidate and order. A column in which most fail is refused."""
     failed = np.flatnonzero(np.isnan(values))
-    unread = failed[~map_distinct(is_missing, rows.column.cells[failed]).astype(bool)]
+    is_empty = map_distinct(is_missing, rows.column.cells[failed]).astype(bool)
+    unread = failed[~is_empty & ~is_coded[failed]]
     if len(unread) > len(values) - len(failed):
         raise UnreadableError(
             f"{rows.column.place(unread[0])}: {shown(rows.column.cells[unread[0]])} states no "
@@ -263,13 +317,20 @@ def _collect(
     asked = np.zeros(table.shape, dtype=bool)
     table[rows.candidates, orders, runs], asked[rows.candidates, orders, runs] = values, True
     asked[~asked.any(axis=(1, 2)), 0, 0] = True  # A candidate without a row has an empty reply.
+    grades = Grades(table, asked, coded=rows.candidates[is_coded])
+    if not all(is_missing(cell) or is_number(cell) for cell in dict.fromkeys(rows.column.cells)):
+        texts = np.full(table.shape, "", dtype=object)
+        # Votes come twice, for A and then for B.
+        own = slice(len(values) // shape[1])
+        cells = map_distinct(as_text, rows.column.cells[own])
+        texts[rows.candidates[own], orders[own], runs[own]] = cells
+        grades = replace(grades, texts=texts)
     if not len(unread):
-        return Grades(table, asked)
+        return grades
     column = rows.column.take(unread)
     example = as_text(column.cells[0])[:200]
-    return Grades(
-        table,
-        asked,
+    return replace(
+        grades,
         unread=Unread(rows.candidates[unread], column.places.numbers, column.place(0), example),
     )
 
@@ -283,6 +344,7 @@ def grade_votes(
     *,
     is_swapped: bool = False,
     names_slot: bool = False,
+    codes: Sequence[float] = (),
 ) -> Grades:
     """A judge's votes as scores of `size` candidates: 1 for the winner, 0 for the loser.
 
@@ -294,7 +356,13 @@ def grade_votes(
     rows = _each_run(with_rivals, group(rows.candidates[a], rows.candidates[b]))
     assert rows.pairs is not None
     sides, rivals = np.append(rows.candidates, rows.pairs), np.append(rows.pairs, rows.candidates)
-    votes = _votes_in(rows.column, scale, pattern) * (-1 if names_slot else 1)
+    is_coded = map_distinct(lambda c: parse_number(c, "point") in codes, rows.column.cells).astype(
+        bool
+    )
+    column = replace(rows.column, cells=np.where(is_coded, "", rows.column.cells))
+    probabilities = _probabilities_in(column, scale, pattern)
+    votes = _votes_in(column, scale, pattern) if probabilities is None else 2 * probabilities - 1
+    votes *= -1 if names_slot else 1
     if systems is not None:
         for_a, for_b = systems[sides].reshape(2, -1) == rows.column.labels()
         votes = np.where(np.isnan(votes) & (for_a != for_b), 2.0 * for_a - 1, votes)
@@ -306,7 +374,26 @@ def grade_votes(
         )
     both = replace(rows.take(np.tile(np.arange(len(votes)), 2)), candidates=sides)
     orders = np.repeat([int(is_swapped), int(not is_swapped)], len(votes))
-    return _collect(both, scores, orders, (size, 2), _VOTE_REMEDY)
+    grades = _collect(both, scores, np.tile(is_coded, 2), orders, (size, 2), _VOTE_REMEDY)
+    return replace(grades, by_majority=probabilities is None)
+
+
+def _probabilities_in(column: Column, scale: Sequence[str], pattern: str | None) -> Floats | None:
+    """That A wins, if the scale runs in numbers from A to B and some replies lie between them.
+
+    Without a scale the sides are 1 and 2, as in AlpacaEval, provided that no number is beyond them.
+    """
+    steps = np.array(Scale(names=tuple(scale)).numbers if scale else [*_NUMBERED_VOTES])
+    if len(steps) < 2 or len(set(np.sign(np.diff(steps)))) > 1:
+        return None
+    values = Reader(Scale(has_yes_or_no=False), pattern).numbers(column)
+    given = values[~np.isnan(values)]
+    is_inside = (given >= steps.min()) & (given <= steps.max())
+    if np.isin(given[is_inside], steps).all() or not (scale or is_inside.all()):
+        return None
+    order = np.argsort(steps)
+    certainty = np.linspace(1, 0, len(steps))
+    return np.interp(values, steps[order], certainty[order], left=np.nan, right=np.nan)
 
 
 def _votes_in(column: Column, scale: Sequence[str], pattern: str | None) -> Floats:

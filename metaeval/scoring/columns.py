@@ -3,29 +3,34 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from metaeval.arrays import Floats
 from metaeval.data import column_names
 from metaeval.data.dataset import (
     Dataset,
     differs_by_dimension,
     holds_votes,
     read_column,
-    read_votes,
     rows_of,
     scale_of,
     score_reader,
 )
-from metaeval.data.grades import Reader, Scale, UnreadableError
+from metaeval.data.grades import Reader, Scale, UnreadableError, grade_votes, read_grades
+from metaeval.data.options import ScaleOptions
+from metaeval.data.scales import refuse_strays, stray_values
 from metaeval.errors import InputError
 from metaeval.findings import Finding, mark, mark_each, mark_quoted, method, notice, warning
 from metaeval.metrics.plugins import Plugin
 from metaeval.metrics.scores import Scores
-from metaeval.prose import listed, sentences, some, some_rows
+from metaeval.prose import counted, listed, sentences, some, some_rows
 from metaeval.scoring.options import ScoringOptions
 from metaeval.scoring.scorers import Scorer, all_dimensions
 from metaeval.text.grades import Grades
+
+_NOTHING_STATED = ScaleOptions()
 
 
 def read_columns(dataset: Dataset, columns: Sequence[Scorer], options: ScoringOptions) -> Scores:
@@ -41,40 +46,63 @@ def read_columns(dataset: Dataset, columns: Sequence[Scorer], options: ScoringOp
     )
 
 
-def with_reader(dataset: Dataset, judge: Plugin, dimension: str, pattern: str | None) -> Plugin:
+def with_reader(
+    dataset: Dataset,
+    judge: Plugin,
+    dimension: str,
+    pattern: str | None,
+    stated: ScaleOptions = _NOTHING_STATED,
+) -> Plugin:
     """A plug-in that is a judge may return its reply, which is read as soon as it comes."""
     reader = score_reader(dataset, pattern)
     if dimensions := all_dimensions(dataset):
-        reader = _judge_reader(dataset, dimension or dimensions[0], pattern)
-    if not dimension:  # One grade serves every dimension, so it cannot be the first one's.
+        reader = _judge_reader(dataset, dimension or dimensions[0], pattern, stated)
+    if not dimension and dimensions[1:]:  # One grade serves them all, so it is not the first one's.
         reader = replace(reader, names=(), others=())
     is_default = not reader.pattern and (not reader.scale.names or reader.scale.numbers)
     key = "" if is_default else repr((reader.pattern, reader.scale.names, reader.scale.start))
     return replace(judge, read=reader.value, read_key=key + dimension)
 
 
+def raters_scale(dataset: Dataset, dimension: str, stated: ScaleOptions) -> Scale:
+    """The scale on which a judge has to answer, with its ends as far as they are known."""
+    scale = scale_of(dataset, dimension)
+    if scale.kind != "ordered" or scale.names:
+        return scale
+    if stated.rating_range is None:
+        return replace(scale, lowest=float(_ratings(dataset, dimension).min()))
+    lowest, highest = stated.rating_range
+    return replace(
+        scale,
+        lowest=lowest,
+        highest=highest,
+        has_stated_ends=True,
+        has_yes_or_no=(lowest, highest) == (0, 1),
+    )
+
+
 def place_on_scale(
-    dataset: Dataset, judges: Sequence[Scorer], computed: Callable[[Scorer], Scores]
+    dataset: Dataset,
+    judges: Sequence[Scorer],
+    computed: Callable[[Scorer], Scores],
+    stated: ScaleOptions = _NOTHING_STATED,
 ) -> Scores:
     """The scores of the computed judges that share a label, as steps of the raters' scale."""
 
     def placed(judge: Scorer, dimension: str) -> Scores:
-        scores = computed(judge)
-        values, notes = scale_of(dataset, dimension).place(scores.values), scores.notes
-        off = np.flatnonzero(np.isnan(values) & ~np.isnan(scores.values))
-        if len(off) > np.isfinite(values).sum():
+        scores, scale = computed(judge), raters_scale(dataset, dimension, stated)
+        is_coded = np.isin(scores.values, stated.missing_codes) & bool(not scale.words)
+        values = scale.place(np.where(is_coded, np.nan, scores.values))
+        off = int((np.isnan(values) & ~np.isnan(scores.values) & ~is_coded).sum())
+        if off > np.isfinite(values).sum():
             raise UnreadableError(
-                f"Most grades of {judge.label} are not on the scale of {dimension!r}. "
-                "Name it with -m."
+                f"Most grades of {judge.label} are not on the scale of {dimension!r}. Name it with "
+                "-m, or state the ends of the scale with --rating-range."
             )
-        if len(off):
-            rows = some_rows(dataset.row_numbers(off))
-            text = f"A grade is not on the raters' scale, and counts as a failure, in {rows}."
-            notes += (warning("off_the_scale", text),)
-        scores = replace(
-            scores, label=judge.label, values=values, notes=notes, replies=Grades.of(values)
-        )
-        return _as_judge(dataset, scores, dimension)
+        grades = replace(Grades.of(values), coded=np.flatnonzero(is_coded), off_scale=off)
+        notes = (*scores.notes, *_left_out(grades, scale))
+        scores = replace(scores, label=judge.label, values=values, notes=notes, replies=grades)
+        return _as_judge(dataset, scores, dimension, scale)
 
     return _on_each_dimension(dataset, judges, placed)
 
@@ -115,56 +143,110 @@ def _read(
 ) -> Scores:
     column, reader = scorer.source.label, score_reader(dataset, options.score_pattern)
     if scorer.is_judge and dimension:
-        reader = _judge_reader(dataset, dimension, options.score_pattern)
-    if (swapped := options.swapped.get(scorer.label)) is None:
-        grades = read_column(dataset, column, reader, dimension)
-    elif holds_votes(dataset, column) and holds_votes(
-        dataset, column_names.require(swapped, dataset.extra.columns, dataset.name)
-    ):
-        in_order, exchanged = (rows_of(dataset, name, dimension) for name in (column, swapped))
-        grades = read_votes(dataset, in_order, reader.pattern, exchanged, options.mapped_back)
+        reader = _judge_reader(dataset, dimension, options.score_pattern, options)
+    reader = replace(reader, codes=tuple(options.missing_codes))
+    if scorer.label in options.swapped or holds_votes(dataset, column):
+        grades = _votes(dataset, scorer, dimension, options)
     else:
-        raise InputError(
-            f"--swapped is for votes between two outputs, and {column!r} and {swapped!r} do not "
-            "both hold one for each pair. Leave it out."
+        # Only the cells can be told apart from codes. Without any, numbers are taken as they are.
+        grades = (
+            read_grades(rows_of(dataset, column, dimension), len(dataset), reader)
+            if reader.codes
+            else read_column(dataset, column, reader, dimension)
         )
+        if reader.scale.kind == "any":
+            _refuse_stray_scores(dataset, column, dimension, grades, options)
     scores = Scores(
         scorer.label,
         grades.values,
         scorer.higher_is_better,
-        notes=tuple(_notes(dataset, grades)),
+        notes=(*_notes(dataset, grades), *_left_out(grades, reader.scale)),
         replies=grades,
         column=column,
     )
-    return _as_judge(dataset, scores, dimension) if scorer.is_judge and dimension else scores
+    if scorer.is_judge and dimension:
+        return _as_judge(dataset, scores, dimension, raters_scale(dataset, dimension, options))
+    return scores
 
 
-def _judge_reader(dataset: Dataset, dimension: str, pattern: str | None) -> Reader:
-    scale = scale_of(dataset, dimension)
+def _votes(
+    dataset: Dataset, scorer: Scorer, dimension: str | None, options: ScoringOptions
+) -> Grades:
+    column = scorer.source.label
+    read = partial(
+        grade_votes,
+        size=len(dataset),
+        systems=dataset.candidates["system"].to_numpy() if dataset.has("system") else None,
+        scale=dataset.reading.scale,
+        pattern=options.score_pattern,
+        codes=options.missing_codes,
+    )
+    if (swapped := options.swapped.get(scorer.label)) is None:
+        return read(rows_of(dataset, column, dimension))
+    swapped = column_names.require(swapped, dataset.extra.columns, dataset.name)
+    if not (holds_votes(dataset, column) and holds_votes(dataset, swapped)):
+        raise InputError(
+            f"--swapped is for votes between two outputs, and {column!r} and {swapped!r} do not "
+            "both hold one for each pair. Leave it out."
+        )
+    in_order, exchanged = (rows_of(dataset, name, dimension) for name in (column, swapped))
+    return read(in_order).beside(
+        read(exchanged, is_swapped=True, names_slot=not options.mapped_back)
+    )
+
+
+def _refuse_stray_scores(
+    dataset: Dataset, column: str, dimension: str | None, grades: Grades, stated: ScaleOptions
+) -> None:
+    """A score has a scale of its own, so only a value that stands apart is in question."""
+    values, ends = grades.runs[grades.asked], stated.rating_range or ()
+    if not (strays := stray_values(values)):
+        return
+    real = [value for value in strays if ends and ends[0] <= value <= ends[1]]
+    covered = np.concatenate([values, dataset.ratings["value"].to_numpy(float), ends])
+    refuse_strays(
+        np.where(np.isin(values, real), np.nan, values),
+        lambda at: _place(dataset, column, dimension, np.nonzero(grades.asked)[0][at]),
+        f"To keep them as scores, give {_range_option(np.nanmin(covered), np.nanmax(covered))}.",
+    )
+
+
+def _place(dataset: Dataset, column: str, dimension: str | None, candidate: int) -> str:
+    if not column:
+        return f"{dataset.name}, row {dataset.row_numbers([candidate])[0]}"
+    rows = rows_of(dataset, column, dimension)
+    return rows.column.place(int(np.argmax(rows.candidates == candidate)))
+
+
+def _range_option(low: float, high: float) -> str:
+    return f"--rating-range={np.floor(low):.0f},{np.ceil(high):.0f}"
+
+
+def _ratings(dataset: Dataset, dimension: str) -> Floats:
+    return dataset.ratings.loc[dataset.ratings["dimension"] == dimension, "value"].to_numpy(float)
+
+
+def _judge_reader(
+    dataset: Dataset, dimension: str, pattern: str | None, stated: ScaleOptions
+) -> Reader:
+    scale = raters_scale(dataset, dimension, stated)
     # A judge that scores each side of a pair has a scale of its own.
     scale = Scale() if scale.kind == "vote" else scale
     others = tuple(name for name in all_dimensions(dataset) if not dimension.endswith(name))
     return Reader(scale, pattern, (dimension,), others)
 
 
-def _as_judge(dataset: Dataset, scores: Scores, dimension: str) -> Scores:
+def _as_judge(dataset: Dataset, scores: Scores, dimension: str, scale: Scale) -> Scores:
     """Mark a judge's scores as such, unless they are not on the raters' scale."""
-    is_vote, scale = scores.grades.are_votes, scale_of(dataset, dimension)
-    ratings = dataset.ratings.loc[dataset.ratings["dimension"] == dimension, "value"]
-    values = scores.values[~np.isnan(scores.values)]
-    remedy = "Name it with --score, or list the steps of the scale with --scale."
+    is_vote = scores.grades.are_votes
     if is_vote and scale.kind != "vote":
-        raise UnreadableError(f"{scores.label} votes, and {dimension!r} was rated. {remedy}")
+        raise UnreadableError(
+            f"{scores.label} votes, and {dimension!r} was rated. Name it with --score."
+        )
     if scale.kind == "vote" and not is_vote:
         return replace(scores, is_judge=True)
-    if scale.kind == "ordered" and not scale.names:
-        lowest, highest = ratings.min(), ratings.max()
-        if ((values < lowest) | (values > highest)).sum() > len(values) / 2:
-            raise UnreadableError(
-                f"A judge answers on the raters' scale, and most grades of {scores.label} lie "
-                f"outside {lowest:g} to {highest:g}, where the ratings of {dimension!r} do. "
-                + remedy
-            )
+    if scale.kind == "ordered" and not scale.names and not scale.has_stated_ends:
+        _refuse_unknown_ends(dataset, scores, dimension, scale)
     is_higher_better = dimension not in dataset.lower_is_better
     if is_higher_better and not scores.higher_is_better:
         raise UnreadableError(
@@ -174,8 +256,48 @@ def _as_judge(dataset: Dataset, scores: Scores, dimension: str) -> Scores:
     return replace(scores, is_judge=True, higher_is_better=is_higher_better)
 
 
+def _refuse_unknown_ends(dataset: Dataset, scores: Scores, dimension: str, scale: Scale) -> None:
+    """Where people rated up to 4, a judge's 5 may be the top grade, or off the scale."""
+    runs, ratings = scores.grades.runs, _ratings(dataset, dimension)
+    given = f"{ratings.min():g} to {ratings.max():g}"
+    if ((runs < ratings.min()) | (runs > ratings.max())).sum() > np.isfinite(runs).sum() / 2:
+        raise UnreadableError(
+            f"A judge answers on the raters' scale, and most grades of {scores.label} lie outside "
+            f"{given}, where the ratings of {dimension!r} do. Name it with --score, or state the "
+            "ends of the scale with --rating-range."
+        )
+    low, high = scale.certain
+    if len(beyond := np.argwhere((runs < low) | (runs > high))):
+        wider = _range_option(min(low, np.nanmin(runs)), max(high, np.nanmax(runs)))
+        raise InputError(
+            f"{_place(dataset, scores.column, dimension, beyond[0, 0])}: {scores.label} gives "
+            f"{runs[tuple(beyond[0])]:g}, and the ratings of {dimension!r} only run from {given}, "
+            f"so the scale may or may not go that far. State its ends: {wider} keeps such grades, "
+            f"and {_range_option(low, high)} counts them as failures."
+        )
+
+
+def _left_out(grades: Grades, scale: Scale) -> Iterator[Finding]:
+    if len(grades.coded):
+        count = counted(len(grades.coded) // grades.runs.shape[1], "score")
+        yield notice("codes_emptied", f"--missing-code left out {count}.")
+    if grades.off_scale:
+        text = f"Counted as failures: {counted(grades.off_scale, 'grade')} off the scale"
+        if not scale.names:
+            text += ", which runs from {:g} to {:g}".format(*scale.certain)
+        if not (scale.names or scale.has_stated_ends):
+            text += " unless --rating-range says otherwise"
+        yield warning("off_the_scale", f"{text}.")
+
+
 def _notes(dataset: Dataset, grades: Grades) -> Iterator[Finding]:
-    if grades.are_votes:
+    if grades.are_votes and not grades.by_majority:
+        yield method(
+            "read_as_probabilities",
+            "Read as a graded preference: each side scores the probability that it wins, and the "
+            "likelier side has the vote.",
+        )
+    elif grades.are_votes:
         yield method(
             "read_as_votes",
             "Read as votes: the winner scores 1, the loser 0, and each side of a tie 0.5.",
@@ -184,6 +306,7 @@ def _notes(dataset: Dataset, grades: Grades) -> Iterator[Finding]:
         summary = "majority" if grades.by_majority else "mean"
         yield method("runs_combined", f"An output's score is the {summary} of up to {most} runs.")
     is_empty = np.isnan(grades.values)
+    is_empty[grades.coded] = False
     if unread := grades.unread:
         failed = np.unique(unread.candidates)
         is_empty[failed] = False

@@ -141,9 +141,10 @@ def test_a_column_that_mostly_fails_is_refused_with_a_remedy_that_works():
 @pytest.mark.parametrize("ids", [{"item": np.repeat(range(4), 3)}, {}])
 def test_runs_are_never_extra_rows(ids):
     runs = [[1, 1, 1], [2, 2, 5], [3, 3, 3], [4, "?", 4]]
-    listed = judged(rated(runs))
+    listed = judged(rated(runs), rating_range=(1, 5))
     frame = {"answer": np.repeat(list("abcd"), 3), "rating": np.repeat([1, 2, 3, 4], 3), **ids}
-    long = judged(frame | {"epoch": [1, 2, 3] * 4, "judge": [x for own in runs for x in own]})
+    frame |= {"epoch": [1, 2, 3] * 4, "judge": [x for own in runs for x in own]}
+    long = judged(frame, rating_range=(1, 5))
     assert long.record.data.ratings == 4
     pd.testing.assert_series_equal(figures(long), figures(listed))
     found = figures(long)[["accuracy", "accuracy_one_run", "stability", "valid_share"]]

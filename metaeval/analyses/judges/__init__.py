@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.evidence import Run
 from metaeval.analyses.judges import agreement, reliability, replacement
-from metaeval.analyses.judges.panel import Judge, Panel, constant_of, panels_of
+from metaeval.analyses.judges.panel import Judge, Panel, constants_of, panels_of
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.view import View
 from metaeval.data.dataset import Dataset
@@ -21,12 +21,13 @@ def _measure(run: Run) -> Iterator[Found]:
 
 
 def _on_dimension(dataset: Dataset, panel: Panel, judges: Sequence[Judge]) -> Iterator[Found]:
-    constant = constant_of(panel, judges)
+    constants = list(constants_of(panel, judges))
     statistics = []
     for judge in judges:
         statistics += agreement.of_judge(panel, judge) + reliability.of_judge(panel, judge)
-    statistics += agreement.of_judge(panel, constant) + agreement.of_one_rater(panel, constant.used)
-    tests = [replacement.alt_test(panel, each) for each in (*judges, constant)]
+    for constant in constants:
+        statistics += agreement.of_judge(panel, constant) + agreement.of_one_rater(panel, constant)
+    tests = [replacement.alt_test(panel, each) for each in (*judges, *constants)]
     failures = [row for each in judges for row in reliability.failures(dataset, panel, each)]
     yield from (*statistics, *tests, *failures)
     yield from (cell for each in judges for cell in agreement.confusion(panel, each))
@@ -39,10 +40,9 @@ def _on_dimension(dataset: Dataset, panel: Panel, judges: Sequence[Judge]) -> It
         agreement.offsets(panel, statistics),
         reliability.position_bias(panel, statistics),
         reliability.order_matters(statistics),
-        agreement.constant_is_as_accurate(panel, statistics),
+        agreement.constant_is_as_accurate(panel, constants, statistics),
         reliability.runs_differ(statistics),
         reliability.replies_failed(failures),
-        *(agreement.beyond_the_ratings(panel, each) for each in judges),
     )
     for fault in filter(None, faults):
         yield fault.in_verdict("judge_fault", panel.dimension, metric)

@@ -9,11 +9,11 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.judges.panel import Judge, Panel, RoleColumn
-from metaeval.analyses.judges.replacement import name_column
+from metaeval.analyses.judges.panel import BesideColumn, Judge, Panel, RoleColumn, baseline_label
+from metaeval.analyses.judges.replacement import name_column, with_baselines_in_use
 from metaeval.analyses.tables import SAFE, Dimension, High, Low, MetricLabel, Names, Note, Row
 from metaeval.analyses.view import View
-from metaeval.arrays import Bools, Floats, Ints, ratio
+from metaeval.arrays import Floats, Ints, ratio
 from metaeval.findings import Finding, mark, notice, warning
 from metaeval.prose import counted, in_prose, listed, they
 from metaeval.render import cells
@@ -59,6 +59,7 @@ class Statistic(Row, table="judges"):
     role: RoleColumn = "judge"
     p: Annotated[float, "for `first_slot_share`, the sign test's p-value"] = nan
     note: Note = None
+    beside: BesideColumn = ""
 
 
 class ConfusionCell(Row, table="confusion"):
@@ -101,12 +102,12 @@ def of_judge(panel: Panel, judge: Judge) -> list[Statistic]:
     """Each order of a pair is a row, so that accuracy is the mean over the orders."""
     units, orders = np.nonzero(judge.asked.any(axis=2) & judge.used[:, None])
     rows = against_people(panel, judge.label, units, judge.by_order[units, orders])
-    return [replace(row, role=judge.role) for row in rows]
+    return [replace(row, role=judge.role, beside=judge.beside) for row in rows]
 
 
-def of_one_rater(panel: Panel, used: Bools) -> list[Statistic]:
-    """Each rating against those that other people gave the same unit."""
-    rows = np.flatnonzero(panel.is_first & used[panel.units])
+def of_one_rater(panel: Panel, constant: Judge) -> list[Statistic]:
+    """Each rating against those that other people gave the same unit, on a constant's units."""
+    rows = np.flatnonzero(panel.is_first & constant.used[panel.units])
     rows = rows[np.bincount(panel.units[rows], minlength=len(panel))[panel.units[rows]] > 1]
     units, own = panel.units[rows], panel.values[rows]
     if not len(rows):
@@ -118,8 +119,10 @@ def of_one_rater(panel: Panel, used: Bools) -> list[Statistic]:
         counts = np.zeros((len(panel), len(panel.steps)))
         np.add.at(counts, units, given)
         labels = consensus(counts[units] - given, panel.is_ordered)
-    found = _compare(panel, "(one rater)", units, own, labels, others)
-    return [replace(row, role="rater") for row in found]
+    found = _compare(
+        panel, baseline_label("one rater", constant.beside), units, own, labels, others
+    )
+    return [replace(row, role="rater", beside=constant.beside) for row in found]
 
 
 def against_people(panel: Panel, metric: str, units: Ints, values: Floats) -> list[Statistic]:
@@ -243,32 +246,24 @@ def offsets(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
     )
 
 
-def constant_is_as_accurate(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
-    of_constant = {row.statistic: row.estimate for row in rows if row.role == "constant"}
-    accuracy = of_constant.get("accuracy", nan)
-    weak = [row for row in of_each_judge(rows, "accuracy") if row.estimate <= accuracy]
-    if not weak:
-        return None
-    return warning(
-        "constant_is_as_accurate",
-        f"Always answering {mark(panel.name(panel.commonest), 'label')} matches people's label "
-        f"{accuracy:.0%} of the time, which is at least as often as {with_shares(weak)}.",
-    )
-
-
-def beyond_the_ratings(panel: Panel, judge: Judge) -> Finding | None:
-    if panel.is_stated or not panel.is_ordered:
-        return None
-    lowest, highest = panel.values.min(), panel.values.max()
-    beyond = int(((judge.values < lowest) | (judge.values > highest)).sum())
-    if not beyond:
-        return None
-    return warning(
-        "beyond_the_ratings",
-        f"{judge.label} grades {counted(beyond, 'output')} outside {lowest:g} to {highest:g}, the "
-        "range that people used. Those grades were kept. To count grades off the scale as "
-        "failures, list its steps with --scale.",
-    )
+def constant_is_as_accurate(
+    panel: Panel, constants: Sequence[Judge], rows: Sequence[Statistic]
+) -> Finding | None:
+    accuracies = {row.metric: row.estimate for row in rows if row.statistic == "accuracy"}
+    by_judge = {each.beside: each for each in constants}
+    weak: dict[Judge, list[Statistic]] = {}
+    for row in of_each_judge(rows, "accuracy"):
+        constant = by_judge.get(row.metric, by_judge[""])
+        if row.estimate <= accuracies.get(constant.label, nan):
+            weak.setdefault(constant, []).append(row)
+    parts = [
+        f"Always answering {mark(panel.name(constant.values[0]), 'label')} matches people's label "
+        f"{accuracies[constant.label]:.0%} of the time"
+        f"{' on the same outputs' if constant.beside else ''}, which is at least as often as "
+        f"{with_shares(own)}."
+        for constant, own in weak.items()
+    ]
+    return warning("constant_is_as_accurate", " ".join(parts)) if parts else None
 
 
 def section(view: View) -> list[Block]:
@@ -289,7 +284,7 @@ def section(view: View) -> list[Block]:
 def statistics_table(
     view: View, titles: Mapping[str, str], caption: str, name: str = ""
 ) -> list[Table]:
-    """A row for each judge, best first, and then the baselines."""
+    """A row for each judge, best first, each before the baselines that it is set against."""
     found = {(row.metric, row.statistic): row for row in view.rows(Statistic)}
 
     def cell(statistic: str, line: cells.Record) -> Cell:
@@ -303,12 +298,14 @@ def statistics_table(
             text += f" [{fixed(row.low, 2)}, {fixed(row.high, 2)}]"
         return Cell(text, row.estimate)
 
-    def place(row: Statistic) -> tuple[bool, float]:
-        kappa = found.get((row.metric, "kappa_quadratic")) or found.get((row.metric, "kappa"))
-        value = kappa.estimate if kappa and row.role == "judge" else 0
-        return row.role != "judge", inf if isnan(value) else -value
+    def place(row: Statistic) -> tuple[bool, float, str]:
+        judge = row.metric if row.role == "judge" else row.beside
+        kappa = found.get((judge, "kappa_quadratic")) or found.get((judge, "kappa"))
+        value = kappa.estimate if kappa else 0
+        return not judge, inf if isnan(value) else -value, judge
 
-    lines = {row.metric: row for row in found.values() if row.statistic in titles}
+    shown = [row for row in found.values() if row.statistic in titles]
+    lines = {row.metric: row for row in with_baselines_in_use(shown)}
     columns = {"Judge": name_column(view)}
     columns |= {title: partial(cell, statistic) for statistic, title in titles.items()}
     return table_of(caption, Statistic.frame(sorted(lines.values(), key=place)), columns, name, [])

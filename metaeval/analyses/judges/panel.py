@@ -15,9 +15,10 @@ from metaeval.analyses.options import JudgeOptions
 from metaeval.analyses.tables import SAFE
 from metaeval.arrays import Bools, Floats, Ints, ratio
 from metaeval.data.cells import YES_OR_NO, word
-from metaeval.data.dataset import Dataset, scale_of
+from metaeval.data.dataset import Dataset
 from metaeval.data.groups import firsts, group, map_distinct
 from metaeval.metrics.scores import Scores, on_dimension
+from metaeval.scoring.columns import raters_scale
 from metaeval.stats.intervals import PointEstimate
 from metaeval.stats.label_agreement import Summed, bootstrap_sums, consensus
 from metaeval.stats.sample import TOLERANCE
@@ -25,6 +26,9 @@ from metaeval.stats.weights import Plan
 
 Role = Literal["judge", "constant", "rater"]
 RoleColumn = Annotated[Role, "`judge`, or a baseline: `constant` or `rater`", SAFE]
+BesideColumn = Annotated[
+    str, "for a baseline on the outputs of a judge that did not grade them all, that judge", SAFE
+]
 
 _MOST_STEPS = 21  # From 0 to 10 in halves. On a finer scale, equal labels are an accident.
 
@@ -35,7 +39,6 @@ class Panel:
 
     units, raters, values: (ratings,). `raters` is None where they have no ids.
     steps, names: the labels that the scale has. There are none on a continuous one.
-    is_stated: whether the input lists them, so that they need not be inferred.
     """
 
     dimension: str
@@ -50,7 +53,6 @@ class Panel:
     options: JudgeOptions
     steps: Floats
     names: tuple[str, ...]
-    is_stated: bool
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -82,9 +84,10 @@ class Panel:
             is_first[np.unique(self.raters * len(self) + self.units, return_index=True)[1]] = True
         return is_first
 
-    @property
-    def commonest(self) -> float:
-        values, counts = np.unique(self.values, return_counts=True)
+    def commonest(self, used: Bools) -> float:
+        """People's commonest label on these units, or on all if there are none."""
+        given = self.values[used[self.units]] if used.any() else self.values
+        values, counts = np.unique(given, return_counts=True)
         return float(values[counts.argmax()])
 
     def codes(self, values: Floats) -> Ints:
@@ -111,6 +114,7 @@ class Judge:
     runs, asked: (units, orders, runs). A pair has two orders: as listed, and exchanged.
     by_order: (units, orders), with the runs combined. values: (units,), with the orders too.
     used: (units,), those on which it is measured.
+    beside: for a baseline on the units of one judge, that judge.
     """
 
     label: str
@@ -120,6 +124,7 @@ class Judge:
     values: Floats
     used: Bools
     role: Role = "judge"
+    beside: str = ""
 
 
 def panels_of(
@@ -131,7 +136,7 @@ def panels_of(
         judges = [each for each in measured if each.is_judge]
         if not judges:
             continue
-        panel = _panel_of(dataset, dimension, judges, options)
+        panel = _panel_of(dataset, dimension, options)
         if dimension in dataset.nominal_dimensions:
             measured = judges
         scored = [np.isfinite(each.values) for each in measured]
@@ -139,18 +144,28 @@ def panels_of(
         yield panel, [_judge_of(panel, each, by_all) for each in judges]
 
 
-def constant_of(panel: Panel, judges: Sequence[Judge]) -> Judge:
-    """The baseline that always gives people's commonest label, on the units that judges share."""
-    shared = np.all([each.used for each in judges if each.used.any()] or [judges[0].used], axis=0)
-    runs = np.full((len(panel), 1, 1), panel.commonest)
-    asked = np.ones(runs.shape, dtype=bool)
-    return Judge("(constant)", runs, asked, runs[:, 0], runs[:, 0, 0], shared, "constant")
+def constants_of(panel: Panel, judges: Sequence[Judge]) -> Iterator[Judge]:
+    """The baseline that always gives people's commonest label, on each judge's units.
+
+    The first is on the units of a judge that never fails, or under `common` on those that all
+    judges share. Any judge with fewer has one of its own.
+    """
+    shared = np.ones(len(panel), dtype=bool)
+    if panel.options.missing == "common":
+        shared = np.any([each.used for each in judges], axis=0)
+    own = {j.label: j.used for j in judges if j.used.any() and (j.used != shared).any()}
+    for beside, used in ({"": shared} | own).items():
+        runs = np.full((len(panel), 1, 1), panel.commonest(used))
+        asked, label = np.ones(runs.shape, dtype=bool), baseline_label("constant", beside)
+        yield Judge(label, runs, asked, runs[:, 0], runs[:, 0, 0], used, "constant", beside)
 
 
-def _panel_of(
-    dataset: Dataset, dimension: str, judges: Sequence[Scores], options: JudgeOptions
-) -> Panel:
-    scale, rivals = scale_of(dataset, dimension), None
+def baseline_label(name: str, beside: str) -> str:
+    return f"({name} beside {beside})" if beside else f"({name})"
+
+
+def _panel_of(dataset: Dataset, dimension: str, options: JudgeOptions) -> Panel:
+    scale, rivals = raters_scale(dataset, dimension, options), None
     frames = {"vote": dataset.preferences, "nominal": dataset.nominal}
     given = frames.get(scale.kind, dataset.ratings)
     given = given[given["dimension"] == dimension]
@@ -169,7 +184,7 @@ def _panel_of(
             values = map_distinct(lambda label: codes[word(label)], values.astype(object))
         values = values.astype(float)
     if not names:
-        steps = _steps(values, np.concatenate([judge.values[candidates] for judge in judges]))
+        steps = _steps(values, *scale.certain)
         is_yes_or_no = scale.words is YES_OR_NO and len(steps) == 2
         names = ("no", "yes") if is_yes_or_no else tuple(f"{step:g}" for step in steps)
     elif scale.kind == "ordered" and not np.isin(values, steps).all():  # Means of several ratings.
@@ -193,18 +208,14 @@ def _panel_of(
         options,
         steps,
         names,
-        is_stated=bool(scale.names),
     )
 
 
-def _steps(ratings: Floats, grades: Floats) -> Floats:
-    """The whole or half points that span what people and judges gave, if people kept to those."""
+def _steps(ratings: Floats, low: float, high: float) -> Floats:
+    """The whole or half points from end to end, if people kept to those and they are few."""
     for size in (1, 0.5):
-        if not (ratings % size).any():
-            every = np.concatenate([ratings, np.round(grades / size) * size])
-            for span in (every[~np.isnan(every)], ratings):
-                if np.ptp(span) / size < _MOST_STEPS:
-                    return np.arange(span.min(), span.max() + size / 2, size)
+        if not (np.append(ratings, [low, high]) % size).any() and high - low < _MOST_STEPS * size:
+            return np.arange(low, high + size / 2, size)
     return np.empty(0)
 
 
@@ -215,7 +226,7 @@ def _judge_of(panel: Panel, scores: Scores, scored_by_all: Bools) -> Judge:
     runs, asked = grades.runs[own], grades.asked[own]
     by_order, values = grades.by_order[own], grades.values[own]
     if grades.are_votes:
-        runs, by_order, values = 2 * runs - 1, 2 * by_order - 1, 2 * values - 1
+        runs, by_order, values = (_vote_of(each) for each in (runs, by_order, values))
     elif rivals is not None:  # It scores each side, and so prefers the higher.
         sign = 1 if scores.higher_is_better else -1
         runs, asked = np.sign(runs - grades.runs[rivals]) * sign, asked & grades.asked[rivals]
@@ -232,3 +243,8 @@ def _judge_of(panel: Panel, scores: Scores, scored_by_all: Bools) -> Judge:
             values = np.where(np.isnan(values), worst, values)
             return replace(judge, values=values, by_order=values[:, None])
     return judge
+
+
+def _vote_of(probabilities: Floats) -> Floats:
+    """1, 0 or -1. A mean of probabilities may miss one half by a rounding error."""
+    return np.where(np.abs(probabilities - 0.5) < TOLERANCE, 0, np.sign(probabilities - 0.5))

@@ -132,7 +132,7 @@ def _rating_gap(panel: Panel, failed: Bools) -> tuple[float, float, float]:
 
 def position_bias(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
     tested = of_each_judge(rows, "first_slot_share")
-    biased = [row for row in tested if row.p < (1 - panel.options.confidence) / len(tested)]
+    biased = [row for row in tested if row.p < 1 - panel.options.confidence]
     if not biased:
         return None
     return warning(

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import nan
-from typing import Annotated
+from typing import Annotated, Protocol, TypeVar
 
 import numpy as np
 
-from metaeval.analyses.judges.panel import Judge, Panel, RoleColumn
+from metaeval.analyses.judges.panel import BesideColumn, Judge, Panel, RoleColumn
 from metaeval.analyses.tables import Dimension, High, Low, MetricLabel, Names, Note, Row
 from metaeval.analyses.view import View
 from metaeval.arrays import Bools, Floats
@@ -49,6 +49,7 @@ class Replacement(Row, table="replacement"):
     beats_constant: Annotated[bool, "the lead's interval is above 0"] = False
     can_replace: Annotated[bool, "it passed, and beats the constant"] = False
     note: Note = None
+    beside: BesideColumn = ""
 
     @property
     def matched(self) -> int:
@@ -64,7 +65,8 @@ def alt_test(panel: Panel, judge: Judge) -> Replacement:
         role=judge.role,
         margin=panel.options.replacement_margin,
         raters=test.raters,
-        constant=panel.name(panel.commonest) if judge.role == "constant" else "",
+        constant=panel.name(judge.values[0]) if judge.role == "constant" else "",
+        beside=judge.beside,
     )
     if not test.raters:
         text = (
@@ -194,11 +196,36 @@ def _cannot_replace(tested: Sequence[Replacement]) -> Finding:
     )
 
 
+class _OfAJudge(Protocol):
+    @property
+    def metric(self) -> str: ...
+    @property
+    def role(self) -> str: ...
+    @property
+    def beside(self) -> str: ...
+
+
+_R = TypeVar("_R", bound=_OfAJudge)
+
+
+def with_baselines_in_use(rows: Sequence[_R]) -> list[_R]:
+    """Without those on all outputs, if every judge has baselines of its own."""
+    if {row.metric for row in rows if row.role == "judge"} - {row.beside for row in rows}:
+        return list(rows)
+    return [row for row in rows if row.role == "judge" or row.beside]
+
+
 def name_column(view: View) -> Source:
     """The first column of a table of judges, in which a baseline is called by what it does."""
-    label = next((row.constant for row in view.rows(Replacement) if row.role == "constant"), "")
-    baselines = {"constant": f"always {label}", "rater": "one rater"}
-    return lambda row: Cell(baselines.get(row["role"]) or row["metric"])
+    answers = {row.metric: row.constant for row in view.rows(Replacement)}
+
+    def name(row: cells.Record) -> Cell:
+        if row["role"] == "judge":
+            return Cell(row["metric"])
+        does = f"always {answers[row['metric']]}" if row["role"] == "constant" else "one rater"
+        return Cell(f"{does}, where {row['beside']} answers" if row["beside"] else does)
+
+    return name
 
 
 def section(view: View) -> list[Block]:
@@ -231,6 +258,6 @@ def section(view: View) -> list[Block]:
         f"{view.confidence} interval": cells.interval(),
         "Can replace a rater": verdict,
     }
-    table = view.table(Replacement)
+    table = Replacement.frame(with_baselines_in_use(rows))
     table = table.sort_values(["role", "advantage"], ascending=False, kind="stable")
     return [*table_of(caption, table, columns, view.name("replacement"))]

@@ -46,7 +46,8 @@ def test_the_verdict_answers_first_and_then_says_what_to_watch(results):
 
 def test_each_figure_has_an_interval_and_stands_beside_both_baselines(results):
     kappas = results.judges.query("statistic == 'kappa_quadratic'").set_index("metric")
-    assert kappas["role"].tolist() == ["judge"] * 3 + ["constant", "rater"]
+    assert kappas["role"].tolist() == ["judge"] * 3 + ["constant", "rater"] * 2
+    assert kappas["beside"].tolist() == [""] * 5 + ["shy"] * 2
     assert kappas.loc["(constant)", "estimate"] == pytest.approx(0)
     assert kappas.loc["good", "estimate"] > kappas.loc["(one rater)", "estimate"]
     judges = results.judges.query("role == 'judge'")
@@ -106,3 +107,35 @@ def test_a_report_on_nominal_labels_alone_hides_them_when_asked(tmp_path):
     assert "quokka" in (results.save(tmp_path / "open") / "figures" / "confusion.svg").read_text()
     hidden = results.save(tmp_path / "hidden", hide_text=True)
     assert not any(b"quokka" in path.read_bytes() for path in hidden.rglob("*") if path.is_file())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_a_judge_is_measured_alike_whatever_stands_beside_it(seed):
+    frame = study(80, seed)
+    frame["pilot"] = frame["good"].where(np.random.default_rng(seed).random(80) < 0.3)
+    options = {"missing": "own", "draws": 50, "levels": "pooled", "diagnose": False}
+    together = metaeval.evaluate(frame, judges=["harsh", "shy", "good"], scores="pilot", **options)
+    for judge in ("shy", "good"):
+        alone = metaeval.evaluate(frame, judges=judge, **options)
+        for name in ("judges", "confusion", "replacement", "failures"):
+            own, both = alone.tables[name], together.tables[name]
+            both = both[both["metric"].isin(own["metric"])].reset_index(drop=True)
+            pd.testing.assert_frame_equal(own, both, check_dtype=False)
+
+
+def test_a_judge_that_fails_has_baselines_on_its_own_outputs(results):
+    frame = study().query("shy != 'I refuse'")
+    ratings = frame.filter(like="rater")
+    commonest = ratings.stack().mode()[0]
+    found = results.judges.query("beside == 'shy' and statistic == 'accuracy'").set_index("role")
+    assert found.loc["constant", "n"] == len(frame)
+    accuracy = (ratings.median(axis=1) == commonest).mean()
+    assert found.loc["constant", "estimate"] == pytest.approx(accuracy)
+    assert f"always {commonest:g}, where shy answers" in repr(results)
+
+
+def test_a_judge_that_skips_the_hard_outputs_is_set_against_a_constant_that_does():
+    frame = pd.DataFrame({"rating": [5] * 18 + [1, 2, 3, 4] * 5, "judge": [5] * 18 + [None] * 20})
+    results = metaeval.evaluate(frame, judges="judge", missing="own", draws=0, levels="pooled")
+    assert "100% of the time on the same outputs" in said(results)["constant_is_as_accurate"]
