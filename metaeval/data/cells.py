@@ -12,6 +12,7 @@ import numpy as np
 
 from metaeval.arrays import Floats
 from metaeval.data.column_names import fold
+from metaeval.data.groups import Cells
 from metaeval.data.table import JSON_NUMBER, Cell, Column, File, as_text, shown
 
 # How R, pandas, SQL and spreadsheets write an empty cell.
@@ -211,3 +212,18 @@ def stated_votes(scale: Sequence[str]) -> dict[str, float]:
 def vote(cell: Cell) -> float | None:
     """1 where a cell says that A won, -1 for B, 0 for a tie, and None if it says none of them."""
     return _SIGNS.get(word(cell).replace(" ", ""), _VOTES.get(fold(as_text(cell))))
+
+
+def are_plain(cells: Cells) -> bool:
+    """Whether all are empty or spelled like plain numbers, without a Python statement for each."""
+    try:
+        return not "".join(cells).encode(errors="replace").translate(None, b"0123456789.+-eE")
+    except TypeError:  # A list is among them.
+        return False
+
+
+def with_words(cells: Cells) -> list[Cell]:
+    """The distinct cells that have a letter."""
+    if are_plain(cells):
+        return []
+    return [cell for cell in dict.fromkeys(cells) if any(map(str.isalpha, as_text(cell)))]

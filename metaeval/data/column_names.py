@@ -22,6 +22,14 @@ _LOW_IS_GOOD = re.compile(
     r"(?<![a-z])(ranks?|ranking|errors?|err|penalty|h?ter|[wc]er|loss|nll|ppl|perplexity|r?mse|mae|"
     r"distance|divergence|metricx)(?![a-z])"
 )
+_FAULT = re.compile(
+    r"(?<![a-z])(hallucinat[a-z]*|toxic(ity)?|harm(ful(ness)?)?|unsafe|offensive(ness)?|bias(ed)?|"
+    r"mistakes?|omissions?|typos?|flaws?|defects?|violations?|contradict[a-z]*|redundan(t|cy)|"
+    r"repetiti[a-z]*|severity|penalties|edits|effort|incorrect|wrong|unfaithful|inconsisten(t|cy))"
+    r"(?![a-z])"
+)
+# `no_of_errors` and `No. errors` are counts.
+_ABSENCE = re.compile(r"(?<![a-z])(no[ _-](?!of)|(non|not|free|without|absence|lack)(?![a-z]))")
 
 
 def _names(text: str) -> tuple[str, ...]:
@@ -224,7 +232,21 @@ def not_found(name: str, columns: Collection[str], place: str, what: str = "colu
 
 def suggests_low_is_good(name: str) -> bool:
     """Whether a rating or a score is named like a rank, an error rate or a loss."""
-    return bool(_LOW_IS_GOOD.search(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()))
+    return bool(_LOW_IS_GOOD.search(_in_words(name)))
+
+
+def names_a_fault(name: str) -> bool:
+    """As `suggests_low_is_good`, and for what people look for in a text, but not `error_free`."""
+    words = _in_words(name)
+    return bool(_LOW_IS_GOOD.search(words) or _FAULT.search(words)) and not _ABSENCE.search(words)
+
+
+def names_mqm(name: str) -> bool:
+    return "mqm" in fold(name)
+
+
+def _in_words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()
 
 
 def is_pattern(name: str, columns: Collection[str]) -> bool:

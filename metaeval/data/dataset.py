@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metaeval.arrays import Floats, Ints
 from metaeval.data import column_names
+from metaeval.data.account import Account
 from metaeval.data.cells import word
 from metaeval.data.decisions import Layout
 from metaeval.data.grades import Reader, RowCells, Scale, grade_votes, read_grades
@@ -54,6 +56,7 @@ class Reading:
     scale: the steps that `--scale` listed, which a judge's replies may use too.
     pseudonyms: the name that replaced each email, worker id or address. It is never saved.
     suite_notes: those of the notes that say how the input was split, for a suite to repeat.
+    account: what became of each cell of ratings.
     """
 
     layout: Layout = field(default_factory=Layout)
@@ -64,6 +67,7 @@ class Reading:
     scale: tuple[str, ...] = ()
     pseudonyms: Mapping[str, str] = field(default_factory=dict)
     suite_notes: tuple[Finding, ...] = ()
+    account: Account = field(default_factory=Account)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +85,7 @@ class Dataset:
         These are not among `dimensions`, since nothing can be correlated with them.
     extra: the input's other columns, by candidate. Read them with `numbers` or `labels`.
     lower_is_better: the dimensions, and the columns of `extra`, on which low is good.
+    higher_is_better: the dimensions on which high is said to be good, whatever they are called.
     defaults: study options that the input brings, such as a published protocol.
     notes: what a user should know about how the input was read.
     """
@@ -98,6 +103,7 @@ class Dataset:
     origin: Origin = field(default_factory=Origin)
     reading: Reading = field(default_factory=Reading)
     nominal: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=RATING_COLUMNS))
+    higher_is_better: frozenset[str] = frozenset()
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name!r}: {self.summary}>"
@@ -130,6 +136,17 @@ class Dataset:
 
     def noting(self, *findings: Finding) -> "Dataset":
         return replace(self, notes=(*self.notes, *findings))
+
+    @property
+    def judgments(self) -> int:
+        """How many ratings, votes and labels there are."""
+        return len(self.ratings) + len(self.preferences) + len(self.nominal)
+
+    def keeping(self, reason: str, **changes: Any) -> "Dataset":
+        """With these fields changed. The judgments that go are counted as left out for `reason`."""
+        kept = replace(self, **changes)
+        account = self.reading.account.leaving_out(reason, self.judgments - kept.judgments)
+        return replace(kept, reading=replace(kept.reading, account=account))
 
     @property
     def dimensions(self) -> list[str]:

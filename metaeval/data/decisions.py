@@ -1,8 +1,9 @@
 """The `Layout`: a record of every decision about how the rows of an input were read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from metaeval.arrays import Ints
 from metaeval.data.options import EachFile, ItemsFrom, RepeatedRows
 from metaeval.prose import in_prose
 
@@ -127,6 +128,7 @@ class TableLayout:
     join_keys: in any other table, how it is joined to that one.
     repeated_rows: what a row adds that repeats the candidate of an earlier one, if any does.
     sorted_columns: those that hold a row's ratings in order of size, and so are no one rater's.
+    dropped: the rows that were left out after the join, each lot with its reason.
     """
 
     name: str
@@ -141,6 +143,7 @@ class TableLayout:
     join_keys: tuple[Key, ...] = ()
     repeated_rows: RepeatedRows | None = None
     sorted_columns: tuple[str, ...] = ()
+    dropped: tuple[tuple[str, Ints], ...] = field(default=(), compare=False, repr=False)
 
     def allows(self, meaning: RepeatedRows | None) -> bool:
         """Whether the table has what such a repeated row would add."""

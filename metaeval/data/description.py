@@ -1,8 +1,9 @@
 """What `metaeval check` prints: how the input was read, and a study to start from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
-from textwrap import indent
+from textwrap import indent, wrap
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,18 +20,17 @@ from metaeval.data.dataset import (
     score_reader,
 )
 from metaeval.data.decisions import EACH_FILE, REPEATED_ROW, Layout, TableLayout, describe_items
-from metaeval.data.formats import plain
-from metaeval.data.inputs import FORMATS
 from metaeval.data.layout.roles import may_be_people
 from metaeval.data.options import ReadOptions
-from metaeval.data.read.content import Content
-from metaeval.data.read.records import offer_tables
-from metaeval.data.sources import Source, is_catalogue_name, list_inputs
+from metaeval.data.sources import Source, is_catalogue_name, list_inputs, nested_tables
 from metaeval.data.table import shown
 from metaeval.errors import InputError
 from metaeval.prose import counted, in_prose, some
 
 _WIDEST_NAME = 50
+_WIDTH = 100
+# Of dimensions, of columns and of raters, so that all fits on a screen or two.
+_MOST_LISTED = 12
 # Looking for grades in a column of long texts is slow, and both the description and the study ask.
 _NUMBERS: WeakKeyDictionary[Dataset, dict[str, Floats]] = WeakKeyDictionary()
 
@@ -47,10 +47,13 @@ def describe_reading(dataset: Dataset) -> str:
         for role, value in dataset.candidates.iloc[0].items()
         if role != "row"
     }
+    dimensions = [*dataset.dimensions, *dataset.nominal_dimensions]
+    others = _other_columns(dataset)
     for title, lines in (
-        ("Ratings", _aligned(dict(_dimensions(dataset)))),
-        ("Other columns, for --score and --by", _aligned(dict(_other_columns(dataset)))),
-        ("Who is who, which no report shows", _aligned(_real_raters(dataset))),
+        ("Ratings", _first_few(_dimensions(dataset), dimensions)),
+        ("Cells of ratings", _aligned(dict(_account(dataset)))),
+        ("Other columns, for --score and --by", _first_few(_described(dataset, others), others)),
+        ("Who is who, which no report shows", _real_raters(dataset)),
         ("First candidate", _aligned(first)),
         ("Notes", [f"  - {note}" for note in dataset.notes]),
     ):
@@ -84,6 +87,32 @@ def _aligned(entries: Mapping[str, str]) -> list[str]:
     return [f"  {name:{width}}  {text}" for name, text in entries.items()]
 
 
+def _first_few(entries: Iterator[tuple[str, str]], names: Sequence[str]) -> list[str]:
+    """A line for each of the first entries, and only the names of some more."""
+    lines = _aligned(dict(islice(entries, _MOST_LISTED)))
+    if rest := names[_MOST_LISTED:]:
+        lines += _wrapped(f"Also: {some(rest, 2 * _MOST_LISTED)}")
+    return lines
+
+
+def _wrapped(text: str) -> list[str]:
+    return wrap(text, _WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+
+
+def _account(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    account = dataset.reading.account
+    if not account.read or not dataset.reading.layout.tables:
+        return
+    yield "read", f"{account.read.total():,}"
+    if account.left_out:
+        yield "left out", "; ".join(f"{n:,} {reason}" for reason, n in account.left_out.items())
+    if account.shared:
+        yield "shared", f"{account.shared:,} more, for candidates with the same text"
+    if account.ranked:
+        yield "ranked", f"{account.ranked:,} more, as the votes that rankings imply"
+    yield "kept", f"{account.kept:,}"
+
+
 def _dimensions(dataset: Dataset) -> Iterator[tuple[str, str]]:
     for name, rows in dataset.ratings.groupby("dimension", sort=False):
         rated = rows["candidate"].nunique()
@@ -106,10 +135,17 @@ def _dimensions(dataset: Dataset) -> Iterator[tuple[str, str]]:
         yield str(name), f"{counted(len(rows), 'label')}{_by_whom(rows)}, in no order: {classes}"
 
 
-def _real_raters(dataset: Dataset) -> dict[str, str]:
+def _real_raters(dataset: Dataset) -> list[str]:
     rated = dataset.ratings, dataset.preferences, dataset.nominal
     raters = {rater for frame in rated for rater in frame["rater"].unique()}
-    return {new: real for real, new in dataset.reading.pseudonyms.items() if new in raters}
+    names = {new: real for real, new in dataset.reading.pseudonyms.items() if new in raters}
+    lines = _aligned(names)[:_MOST_LISTED]
+    if len(names) > len(lines):
+        lines.append(
+            f"  and {len(names) - len(lines):,} more, in the order of their ids. "
+            "metaeval.load(...).reading.pseudonyms has all."
+        )
+    return lines
 
 
 def _by_whom(rows: pd.DataFrame) -> str:
@@ -117,11 +153,13 @@ def _by_whom(rows: pd.DataFrame) -> str:
     return f" by {counted(len(raters), 'rater')}" if raters else ""
 
 
-def _other_columns(dataset: Dataset) -> Iterator[tuple[str, str]]:
+def _other_columns(dataset: Dataset) -> list[str]:
     rated = {r.column for table in dataset.reading.layout.tables for r in table.roles.ratings}
-    for name in map(str, dataset.extra.columns):
-        if name in rated and name in dataset.reading.conflicts:
-            continue
+    return [name for name in map(str, dataset.extra.columns) if name not in rated]
+
+
+def _described(dataset: Dataset, columns: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for name in columns:
         if name in dataset.reading.conflicts and not _holds_numbers(dataset, name):
             is_judged = holds_votes(dataset, name) or differs_by_dimension(dataset, name)
             use = "can only be a score or a judge" if is_judged else "cannot be used"
@@ -170,18 +208,9 @@ def describe_other_tables(source: Source, options: ReadOptions, dataset: Dataset
     if options.records or not dataset.reading.layout.tables:
         return ""
     lines = []
-    for one in list_inputs(source):
-        if not isinstance(one, pd.DataFrame) and Path(one).is_file():
-            content = Content.of(Path(one), options)
-            if _is_plain_json(content) and (offers := offer_tables(content)):
-                lines += ["", f"Other tables in {content.name}", *(f"  {o}" for o in offers)]
+    for name, offers in nested_tables(source, options).items():
+        lines += ["", f"Other tables in {name}", *(f"  {offer}" for offer in offers)]
     return "".join(f"\n{line}" for line in lines)
-
-
-def _is_plain_json(content: Content) -> bool:
-    """A tool's own format knows where its rows lie."""
-    fitting = (each for each in FORMATS if each.takes is Content and each.detect(content))
-    return content.suffix.startswith((".json", ".ndjson")) and next(fitting) is plain.JSON
 
 
 def starter_study(source: Source, options: ReadOptions, dataset: Dataset) -> str:
@@ -209,7 +238,12 @@ def starter_study(source: Source, options: ReadOptions, dataset: Dataset) -> str
         lines.append('# metrics = ["bleu", "chrf", "rougeL"]  # Default: those that suit the data.')
     if scored := _scored_columns(dataset):
         # Without text, scored columns are all that there is to study.
-        lines.append(indent(_toml("scores", scored), "# " if dataset.has("candidate") else ""))
+        first = _toml("scores", scored[: 2 * _MOST_LISTED])
+        lines.append(indent(first, "# " if dataset.has("candidate") else ""))
+        if rest := scored[2 * _MOST_LISTED :]:
+            lines.append(
+                f"# {len(rest):,} more hold numbers. A pattern such as 'Bleu_*' names many."
+            )
     return "\n".join(lines) + "\n"
 
 
@@ -218,5 +252,18 @@ def _toml(key: str, value: object) -> str:
     if isinstance(value, list | tuple) and len(value) == 1:
         value = value[0]
     text = tomli_w.dumps({key: value}).removesuffix("\n")
+    if isinstance(value, list | tuple):
+        text = _packed(text)
     # Under a C locale, a path's bytes come as surrogates.
     return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def _packed(array: str) -> str:
+    """An array that has a line for each value, with as many on a line as fit."""
+    opening, *values = (line.strip() for line in array.split("\n")[:-1] or [array[:-1]])
+    lines = [opening]
+    for value in values:
+        if len(lines[-1]) + len(value) >= _WIDTH:
+            lines.append("   ")
+        lines[-1] += value if lines[-1].endswith("[") else f" {value}"
+    return "\n".join(lines).removesuffix(",") + "]"

@@ -138,6 +138,16 @@ class ReadOptions(ScaleOptions):
         """Whether a judge is named, whose replies may be the only ones to use `scale`."""
         return False
 
+    @property
+    def scored_columns(self) -> tuple[str, ...]:
+        """The names given to scores and judges. A column that has one takes no role by its name."""
+        return ()
+
+    @property
+    def sliced_columns(self) -> tuple[str, ...]:
+        """The same for slices, except that items, systems and sources can be sliced as they are."""
+        return ()
+
 
 # The options that have no more to do once the data is loaded.
 ONLY_FOR_READING = ReadOptions.model_fields.keys() - ScaleOptions.model_fields.keys()

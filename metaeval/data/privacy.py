@@ -23,7 +23,9 @@ _PERSONAL_COLUMN = re.compile(
     r"|(email|home|postal|street|mailing)?address|phone(number)?"
 )
 _EMAIL = re.compile(r"[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
-_IP = r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|(?:[0-9a-f]{1,4}:){2,7}(?:(?::[0-9a-f]{1,4})+|(?<=.{14})\w+)"
+_HEX = "[0-9a-f]{1,4}"
+# An IPv6 address has eight groups, or `::` for those that it leaves out. A time of day has neither.
+_IP = rf"[0-9]{{1,3}}(?:\.[0-9]{{1,3}}){{3}}|(?:{_HEX}:){{7}}{_HEX}|(?:{_HEX}:){{2,6}}(?::{_HEX})+"
 # Mechanical Turk's and Prolific's.
 _WORKER = r"A(?=[A-Z]*[0-9])[0-9A-Z]{9,20}|(?=[0-9]*[a-f])[0-9a-f]{24}"
 _ID = re.compile(rf"(?<![^\W_])(?:{_IP}|{_WORKER})(?![^\W_])")

@@ -14,19 +14,26 @@ from metaeval.data import column_names
 from metaeval.data.catalogue.registry import entries, load_entry
 from metaeval.data.cells import word
 from metaeval.data.dataset import Dataset
-from metaeval.data.inputs import read_files
+from metaeval.data.formats import plain
+from metaeval.data.inputs import FORMATS, read_files
 from metaeval.data.layout.filter import filters_of, select
 from metaeval.data.load import add_files, load_files
 from metaeval.data.options import ReadOptions
 from metaeval.data.privacy import with_pseudonyms
+from metaeval.data.rating_scale import apply_scale
+from metaeval.data.read.content import Content
+from metaeval.data.read.records import offer_tables
 from metaeval.data.table import Table
 from metaeval.errors import InputError, suggest
 from metaeval.findings import mark_each, warning
 from metaeval.progress import SILENT, Progress
-from metaeval.prose import in_prose
+from metaeval.prose import counted, in_prose, some
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Source: TypeAlias = Input | Sequence[Input]
+
+# Nobody rates on this many times as many dimensions as there are outputs.
+_DIMENSIONS_FOR_A_ROW = 10
 
 
 class _Opened(NamedTuple):
@@ -38,6 +45,11 @@ class _Opened(NamedTuple):
 
 def load_dataset(source: Source, options: ReadOptions, progress: Progress = SILENT) -> Dataset:
     """Read a path, "-" for standard input, a DataFrame, a catalogue name, or a list of those."""
+    return apply_scale(read_dataset(source, options, progress), options)
+
+
+def read_dataset(source: Source, options: ReadOptions, progress: Progress) -> Dataset:
+    """As `load_dataset`, for a caller that adds ratings and then calls `apply_scale` itself."""
     return _open(source, options, progress).load(options.where)
 
 
@@ -63,9 +75,50 @@ def _open(source: Source, options: ReadOptions, progress: Progress) -> _Opened:
             assert entry is not None
             return select(entry, own)
         narrowed = replace(files, options=own)
-        return load_files(narrowed) if entry is None else add_files(entry, narrowed)
+        dataset = load_files(narrowed) if entry is None else add_files(entry, narrowed)
+        _refuse_items_as_dimensions(dataset, source, options)
+        account = dataset.reading.account.checked_against(files.tables, own.list_separator)
+        return replace(dataset, reading=replace(dataset.reading, account=account))
 
     return _Opened(files.tables if files and entry is None else (), load)
+
+
+def _refuse_items_as_dimensions(dataset: Dataset, source: Source, options: ReadOptions) -> None:
+    """Ratings that are nested by item come out as a dimension for each, unless a path is given."""
+    names = dataset.ratings["dimension"].unique()
+    if len(names) < _DIMENSIONS_FOR_A_ROW or options.rating or options.dimension:
+        return
+    rated = dataset.ratings.groupby("dimension")["candidate"].nunique()
+    if len(names) < _DIMENSIONS_FOR_A_ROW * rated.median():
+        return
+    offers = [offer for own in nested_tables(source, options).values() for offer in own]
+    remedy = (
+        f"Choose {' or '.join(offers)}." if offers else "Say where the rows lie with --records."
+    )
+    if any(table.roles.dimension for table in dataset.reading.layout.tables):
+        remedy = 'If they are one quality, give --dimension "", and otherwise name that column.'
+    raise InputError(
+        f"{dataset.name} would have {counted(len(dataset.ratings), 'rating')} on {len(names):,} "
+        f"dimensions ({some(names, 2)}), which look like items. {remedy} If they are dimensions, "
+        "name them with --rating."
+    )
+
+
+def nested_tables(source: Source, options: ReadOptions) -> dict[str, list[str]]:
+    """For each plain JSON file, the values of `--records` that find a table in it."""
+    found = {}
+    for one in list_inputs(source):
+        if not isinstance(one, pd.DataFrame) and Path(one).is_file():
+            content = Content.of(Path(one), options)
+            if _is_plain_json(content) and (offers := offer_tables(content)):
+                found[content.name] = offers
+    return found
+
+
+def _is_plain_json(content: Content) -> bool:
+    """A tool's own format knows where its rows lie."""
+    fitting = (each for each in FORMATS if each.takes is Content and each.detect(content))
+    return content.suffix.startswith((".json", ".ndjson")) and next(fitting) is plain.JSON
 
 
 def list_inputs(source: Source) -> list[Input]:
@@ -107,8 +160,9 @@ def split_source(
     """
     if isinstance(source, Dataset):
         opened = _Opened((), lambda where: select(source, ReadOptions(where=dict(where))))
+        scale = None  # Its own defaults say how, and the caller adds those.
     else:
-        opened = _open(source, options, progress)
+        opened, scale = _open(source, options, progress), options
     found = [row for table in opened.tables for row in _in_table(table, columns, options)]
     by_words: dict[tuple[str, ...], list[Sequence[str]]] = {}
     for values in found or _in_dataset(opened.load(options.where), columns):
@@ -116,16 +170,17 @@ def split_source(
     for spellings in by_words.values():
         where = dict(zip(columns, spellings[0], strict=True))
         narrowed = options.where | {column: (value,) for column, value in where.items()}
-        yield (
-            where,
-            partial(_load_part, opened, narrowed, list(dict.fromkeys(map("/".join, spellings)))),
-        )
+        names = list(dict.fromkeys(map("/".join, spellings)))
+        yield where, partial(_load_part, opened, narrowed, names, scale)
 
 
 def _load_part(
-    opened: _Opened, where: dict[str, tuple[str, ...]], spellings: Sequence[str]
+    opened: _Opened,
+    where: dict[str, tuple[str, ...]],
+    spellings: Sequence[str],
+    scale: ReadOptions | None,
 ) -> Dataset:
-    dataset = opened.load(where)
+    dataset = apply_scale(opened.load(where), scale) if scale else opened.load(where)
     if len(spellings) == 1:
         return dataset
     names = mark_each(with_pseudonyms(spellings, dataset.reading.pseudonyms), "study")

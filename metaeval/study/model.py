@@ -66,6 +66,16 @@ class Study(
         return bool(self.judges)
 
     @property
+    def scored_columns(self) -> tuple[str, ...]:
+        given = (*self.scores, *self.judges, *self.swapped.values())
+        names = [name for name in given if isinstance(name, str)]
+        return (*names, *(name.partition("=")[2] for name in names if "=" in name))
+
+    @property
+    def sliced_columns(self) -> tuple[str, ...]:
+        return self.by
+
+    @property
     def given(self) -> dict[str, Any]:
         """The options that were set, and not left to their defaults."""
         return {name: getattr(self, name) for name in self.model_fields_set}

@@ -91,3 +91,12 @@ def test_lines_of_the_starter_study_can_be_uncommented_below_a_filter(write):
     text = starter_study("a.csv", ReadOptions(where=where), load("a.csv", where=where))
     study = tomllib.loads(text.replace("\n# ", "\n"))
     assert (study["where"], study["scores"]) == (where, ["x", "y"])
+
+
+def test_a_wide_file_is_described_on_two_screens(write):
+    columns = dict.fromkeys([*(f"human_q{n}" for n in range(40)), *range(200)], range(5))
+    pd.DataFrame({"item": range(5), **columns}).to_csv(write("a.csv", ""), index=False)
+    dataset = load("a.csv")
+    study = starter_study("a.csv", ReadOptions(), dataset)
+    assert (describe_reading(dataset) + study).count("\n") < 80
+    assert len(tomllib.loads(study)["rating"]) == 40

@@ -5,7 +5,7 @@ import pytest
 
 import metaeval
 from metaeval.data.description import describe_reading
-from tests.data.helpers import column, load, noted, ratings
+from tests.data.helpers import CASES, column, load, noted, ratings
 
 
 def rows(column, people):
@@ -121,10 +121,19 @@ def test_every_cell_that_a_note_quotes_is_marked_for_hiding(write):
     write(
         "ratings.csv",
         "item,system,candidate,rater,aspect,rating\n"
-        + "SECRET2,secret s,SECRET c,SECRET gpt,SECRET errors,SECRET good\n" * 2
-        + "SECRET9,SECRET-s,SECRET z,SECRET gpt,SECRET errors,SECRET good\n",
+        + "SECRET2,secret s,SECRET c,SECRET gpt,SECRET wit,SECRET good\n" * 2
+        + "SECRET9,SECRET-s,SECRET z,SECRET gpt,SECRET wit,SECRET good\n",
     )
     options = {"exclude": {"topic": "SECRET"}, "scale": ["bad", "SECRET good"]}
     notes = load("outputs.csv", "ratings.csv", **options).notes
-    assert sum("secret" in note.lower() for note in notes) == 10
+    assert sum("secret" in note.lower() for note in notes) == 9
     assert [note for note in notes if "secret" in note.renamed(lambda *_: "x").lower()] == []
+
+
+def test_a_time_of_day_is_no_address():
+    dataset = load(CASES / "files/timestamps.csv")
+    assert dataset.labels("timestamp")[0] == "2024-05-10 13:10:45"
+    assert not dataset.reading.pseudonyms
+    addresses = ["2001:db8::8a2e:370:7334", "2001:db8:0:0:1:0:0:1", "192.0.2.1"]
+    frame = pd.DataFrame({"candidate": list("abc"), "origin": addresses})
+    assert load(frame).reading.pseudonyms.keys() == set(addresses)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metaeval.data import column_names
+from metaeval.data.account import Account
 from metaeval.data.cells import split_cell, word
 from metaeval.data.dataset import Dataset, Reading
 from metaeval.data.decisions import Layout
@@ -14,11 +15,12 @@ from metaeval.data.grades import RowCells
 from metaeval.data.groups import Cells, firsts
 from metaeval.data.layout.candidates import infer_repeats
 from metaeval.data.layout.doubts import doubts_about_candidates, doubts_about_ratings
-from metaeval.data.layout.filter import choose_dimensions, mark_lower_is_better
+from metaeval.data.layout.filter import choose_dimensions, drop_void_rows, mark_lower_is_better
 from metaeval.data.layout.items import gather_items
 from metaeval.data.layout.joined_table import JoinedTable
 from metaeval.data.layout.ratings import gather_ratings
 from metaeval.data.layout.stacking import file_labels
+from metaeval.data.layout.tally import tally_votes
 from metaeval.data.layout.texts import gather_texts
 from metaeval.data.layout.votes import gather_rankings, gather_votes
 from metaeval.data.options import ReadOptions
@@ -30,7 +32,7 @@ from metaeval.prose import some
 
 def assemble(name: str, tables: Sequence[JoinedTable], options: ReadOptions) -> Dataset:
     """The first of the tables is that of the candidates."""
-    tables, notes = _prepare(tables, options)
+    tables, notes = _prepare(tables, options, holds_candidates=True)
     base = tables[0]
     texts, text_notes = gather_texts(tables)
     items, items_from, item_notes = gather_items(tables, texts)
@@ -40,6 +42,11 @@ def assemble(name: str, tables: Sequence[JoinedTable], options: ReadOptions) -> 
         name,
         candidates,
         lower_is_better=frozenset().union(*(joined.table.lower_is_better for joined in tables)),
+        higher_is_better=frozenset(
+            name
+            for joined in tables
+            for name in joined.table.options(ReadOptions()).higher_is_better
+        ),
         notes=(*notes, *text_notes, *item_notes),
         reading=Reading(Layout(items_from=items_from), rows=base.table.places),
     )
@@ -49,18 +56,19 @@ def assemble(name: str, tables: Sequence[JoinedTable], options: ReadOptions) -> 
 
 def assemble_for(candidates: pd.DataFrame, joined: JoinedTable) -> Dataset:
     """What one table says of candidates that are assembled already."""
-    tables, notes = _prepare([joined], joined.options)
+    tables, notes = _prepare([joined], joined.options, holds_candidates=False)
     dataset = Dataset(joined.table.name, candidates, notes=tuple(notes))
     dataset = _with_judgments(_with_extra(dataset, tables), tables, joined.options)
     return dataset.noting(*doubts_about_ratings(dataset, tables))
 
 
 def _prepare(
-    tables: Sequence[JoinedTable], options: ReadOptions
+    tables: Sequence[JoinedTable], options: ReadOptions, *, holds_candidates: bool
 ) -> tuple[list[JoinedTable], list[Finding]]:
     _check_options_apply(tables, options)
+    tables, notes = drop_void_rows(tables, holds_candidates=holds_candidates)
     inferred = list(map(infer_repeats, tables))
-    return [joined for joined, _ in inferred], [note for _, notes in inferred for note in notes]
+    return [joined for joined, _ in inferred], notes + [n for _, own in inferred for n in own]
 
 
 def _check_options_apply(tables: Sequence[JoinedTable], options: ReadOptions) -> None:
@@ -118,15 +126,21 @@ def _with_judgments(
         column_names.require(wanted, known, dataset.name, "dimension")
 
     votes, notes = [], [note for found in ratings for note in found.notes]
-    for frames, vote_notes in map(gather_votes, tables):
+    account = sum((found.account for found in ratings), Account())
+    for joined in tables:
+        frames, vote_notes = gather_votes(joined)
         votes += frames
         notes += vote_notes
+        account += tally_votes(joined, sum(map(len, frames)))
     for joined in tables:
         for frame, note in gather_rankings(joined, dataset.candidates["item"].to_numpy()):
             votes.append(frame)
             notes.append(note)
+            account += Account(ranked=len(frame))
     if votes:
         dataset = replace(dataset, preferences=pd.concat(votes, ignore_index=True))
+    account.require_kept(dataset.judgments, " + ".join(joined.table.name for joined in tables))
+    dataset = replace(dataset, reading=replace(dataset.reading, account=account))
 
     if any(joined.roles.dimension for joined in tables):
         columns = {column for joined in tables for column in joined.table.columns}

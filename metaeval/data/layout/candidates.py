@@ -1,5 +1,6 @@
 """Which rows are one candidate, and what a row adds that repeats one."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -11,11 +12,16 @@ from metaeval.data.cells import is_missing, vote
 from metaeval.data.decisions import REPEATED_ROW, Roles, TableLayout
 from metaeval.data.groups import disagreement, firsts, group, has_repeats, map_distinct, occurrence
 from metaeval.data.layout.joined_table import JoinedTable, some_of
+from metaeval.data.layout.roles import may_be_people
+from metaeval.data.layout.subtotals import find_subtotals
 from metaeval.data.options import ReadOptions, RepeatedRows
 from metaeval.data.table import Table
 from metaeval.errors import InputError
 from metaeval.findings import Finding, notice, warning
 from metaeval.prose import counted, some
+
+# A column that splits a candidate's rows into more parts than this only numbers them.
+_MOST_DIMENSIONS = 20
 
 
 def find_candidates(
@@ -24,7 +30,9 @@ def find_candidates(
     """Number the candidates of the table that holds them, in the order of their first rows."""
     roles, rows = layout.roles, np.arange(len(table))
     for name in (*roles.item, roles.system):
-        if name and not (filled := table[name].filled()).all():
+        if not name or (filled := table[name].filled()).all():
+            continue
+        if not (filled := filled | find_subtotals(table, roles)).all():
             raise InputError(
                 f"{table[name].place(int(filled.argmin()))} is empty. Fill it in, or delete the "
                 "row if it holds no candidate."
@@ -220,6 +228,11 @@ def infer_repeats(joined: JoinedTable) -> tuple[JoinedTable, list[Finding]]:
     if not joined.repeats:
         return joined, []
     meaning = _meaning(joined)
+    if meaning != joined.options.repeated_rows and not joined.table.is_paired:
+        if meaning == "duplicates":
+            _require_equal_rows(joined)
+        elif meaning == "ratings":
+            _require_one_question(joined)
     joined = joined.deciding(repeated_rows=meaning)
     if joined.roles.rated_by or joined.roles.run or joined.table.is_paired:
         return joined, []
@@ -256,6 +269,50 @@ def _meaning(joined: JoinedTable) -> RepeatedRows:
             "what a further row adds: --repeated-rows ratings or --repeated-rows references."
         )
     return "references"
+
+
+def _require_equal_rows(joined: JoinedTable) -> None:
+    """Only equal rows are duplicates. A joined table's columns are checked where they are used."""
+    roles = joined.roles
+    if joined.layout.join_keys or roles.rated_by or roles.run:
+        return
+    others = [name for name in joined.table.columns if name not in {*roles.taken, roles.id}]
+    if roles.candidate:  # One text may be scored several times.
+        others = [c for c in others if not column_names.find(c, joined.options.scored_columns)]
+    if "" in joined.options.rating:
+        others = [name for name in others if not may_be_people(name)]
+    found = {name: joined.disagreement([name], joined.candidates) for name in others}
+    if differing := [name for name in others if found[name].groups]:
+        first = found[differing[0]]
+        raise InputError(
+            f"{joined.place(first.row)} has the ids of {joined.place(first.earlier)}, and such "
+            f"rows differ in {some(map(repr, differing))}. If each is an output, give "
+            "--repeated-rows candidates. If they are one output, name its ratings with --rating, "
+            "or give --repeated-rows duplicates."
+        )
+
+
+def _require_one_question(joined: JoinedTable) -> None:
+    """Ratings are not pooled unasked where a column with a few values alone tells them apart."""
+    roles = joined.roles
+    if roles.dimension or roles.run or not roles.ratings:
+        return
+    cases = _cases(joined)
+    if len(cases) - cases.max() - 1 < len(cases) / 3:
+        return
+    used = {*roles.taken, roles.id, *joined.options.scored_columns}
+    for name in (name for name in joined.table.columns if name not in used):
+        cells = joined[name].cells
+        is_few = len(set(cells)) <= min(_MOST_DIMENSIONS, len(cases) / 2)
+        if is_few and not has_repeats(group(cases, cells)):
+            values, column = dict.fromkeys(joined[name].labels()), shlex.quote(name)
+            or_rater = "" if roles.rater else f", and if it names the rater, --rater {column}"
+            raise InputError(
+                f"{joined.table.name}: the ratings of one candidate differ in {name!r} "
+                f"({some(values, 3)}). If it names the quality rated, give --dimension {column}"
+                f"{or_rater}. If each row is an output, give --repeated-rows candidates. To pool "
+                "them, give --repeated-rows ratings."
+            )
 
 
 def _references_differ(joined: JoinedTable) -> bool:

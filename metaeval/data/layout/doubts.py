@@ -4,20 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 
 from metaeval.data import column_names
-from metaeval.data.cells import word
 from metaeval.data.column_names import fold
 from metaeval.data.dataset import Dataset
 from metaeval.data.groups import firsts, group, occurrence
 from metaeval.data.layout.joined_table import JoinedTable, some_of
-from metaeval.data.layout.ratings import code_among
 from metaeval.findings import Finding, mark, mark_each, mark_quoted, notice, warning
 from metaeval.prose import counted, some
-
-# A column that splits a candidate's rows into more parts than this only numbers them.
-_MOST_DIMENSIONS = 20
 
 
 def doubts_about_candidates(dataset: Dataset) -> Iterator[Finding]:
@@ -60,14 +54,9 @@ def doubts_about_candidates(dataset: Dataset) -> Iterator[Finding]:
 def doubts_about_ratings(dataset: Dataset, tables: Sequence[JoinedTable]) -> Iterator[Finding]:
     for joined in tables:
         yield from _near_spellings(joined)
-        if joined.roles.is_rated:
-            yield from _rejected_work(joined)
-            yield from _hidden_dimension(joined)
     yield from _models_as_raters(dataset)
     if len(dataset.ratings):
         yield from _rated_twice(dataset)
-        yield from _codes_for_no_rating(dataset.ratings)
-        yield from _lower_may_be_better(dataset)
 
 
 def _near_spellings(joined: JoinedTable) -> Iterator[Finding]:
@@ -89,39 +78,6 @@ def _near_spellings(joined: JoinedTable) -> Iterator[Finding]:
             )
 
 
-def _rejected_work(joined: JoinedTable) -> Iterator[Finding]:
-    for name in column_names.matching(joined.table.columns, ("assignmentstatus",)):
-        statuses = joined[name].labels()
-        if rejected := [status for status in set(statuses) if word(status) == "rejected"]:
-            rows = counted(int(np.isin(statuses, rejected).sum()), "row")
-            yield warning(
-                "rejected_work",
-                f"{joined.table.name} has {rows} of rejected work, whose ratings count. Drop them "
-                f"with --exclude {name}=Rejected.",
-            )
-
-
-def _hidden_dimension(joined: JoinedTable) -> Iterator[Finding]:
-    """A column without a role, with a few values, that alone tells a candidate's ratings apart."""
-    roles = joined.roles
-    if roles.dimension or roles.votes or joined.layout.repeated_rows != "ratings":
-        return
-    cases = group(joined.candidates, *([joined[roles.rater].cells] if roles.rater else []))
-    repeats = len(cases) - cases.max() - 1
-    if repeats < len(cases) / 3:
-        return
-    for name in (name for name in joined.table.columns if name not in roles.taken):
-        cells = joined[name].cells
-        if len(set(cells)) <= _MOST_DIMENSIONS and group(cases, cells).max() + 1 == len(cases):
-            values = mark_each(dict.fromkeys(joined[name].labels()), "slice")
-            or_rater = "" if roles.rater else ", and if it names the rater, to --rater"
-            yield warning(
-                "ratings_pooled",
-                f"Ratings that differ in {name!r} ({some(values, 3)}) were pooled. If that column "
-                f"names the quality rated, give it to --dimension{or_rater}.",
-            )
-
-
 def _rated_twice(dataset: Dataset) -> Iterator[Finding]:
     named = dataset.ratings[dataset.ratings["rater"] != ""]
     repeated = named[named.duplicated(["candidate", "dimension", "rater"])]
@@ -139,18 +95,6 @@ def _rated_twice(dataset: Dataset) -> Iterator[Finding]:
         )
 
 
-def _codes_for_no_rating(ratings: pd.DataFrame) -> Iterator[Finding]:
-    for name, values in ratings.groupby("dimension", sort=False)["value"]:
-        if (code := code_among(values.to_numpy())) is not None:
-            others, times = values[values != code], int((values == code).sum())
-            yield warning(
-                "code_for_no_rating",
-                f"On '{mark(str(name), 'dimension')}', {code:g} counts as a rating "
-                f"({counted(times, 'time')}), while the others run from {others.min():g} to "
-                f"{others.max():g}. If it means no rating, empty those cells.",
-            )
-
-
 def _models_as_raters(dataset: Dataset) -> Iterator[Finding]:
     rated = dataset.ratings, dataset.preferences, dataset.nominal
     raters = dict.fromkeys(rater for frame in rated for rater in frame["rater"].unique())
@@ -161,13 +105,3 @@ def _models_as_raters(dataset: Dataset) -> Iterator[Finding]:
             "people's. Drop them with --exclude, or give each a column and name it with --score. "
             "In a path for --records, `*` in place of `{rater}` does that.",
         )
-
-
-def _lower_may_be_better(dataset: Dataset) -> Iterator[Finding]:
-    for name in dataset.ratings["dimension"].unique():
-        if column_names.suggests_low_is_good(name) and name not in dataset.lower_is_better:
-            yield warning(
-                "lower_may_be_better",
-                f"On '{mark(name, 'dimension')}', higher was taken as better. If it is worse, say "
-                "so with --lower-is-better, which flips the sign of every correlation.",
-            )

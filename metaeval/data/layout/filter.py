@@ -16,12 +16,14 @@ from metaeval.data.cells import word
 from metaeval.data.dataset import Dataset, change_protocol
 from metaeval.data.groups import Cells, cells_of, map_distinct
 from metaeval.data.layout.joined_table import JoinedTable
+from metaeval.data.layout.subtotals import find_subtotals
 from metaeval.data.options import ONLY_FOR_READING, ReadOptions
 from metaeval.errors import InputError, suggest
 from metaeval.findings import Finding, Kind, mark_each, notice
 from metaeval.prose import counted
 
 _SELECTING = ("rating", "where", "exclude", "lower_is_better")
+_FILTERED = "dropped by --where or --exclude"
 _KINDS: dict[str, Kind] = {
     "item": "item",
     "system": "system",
@@ -90,9 +92,55 @@ def filter_tables(
         stays[filtered.candidates[kept]] = True
         if not stays.any():
             raise InputError(f"{rule} leaves no candidate. Loosen the filters.")
-        tables[at] = filtered.where(kept)
-        tables = [joined.among(stays) for joined in tables]
+        tables[at] = _dropping(filtered, ~kept, _FILTERED)
+        tables = _among(tables, stays, _FILTERED)
     return tables, notes
+
+
+def drop_void_rows(
+    tables: Sequence[JoinedTable], *, holds_candidates: bool
+) -> tuple[list[JoinedTable], list[Finding]]:
+    """Leave out subtotals and rejected work. holds_candidates: whether the first table does."""
+    tables, notes = list(tables), []
+    for at in range(len(tables)):
+        for what, find, remedy in (
+            ("subtotals", _subtotals, "Give the rows that they sum up."),
+            ("rejected work", _rejected_work, "Keep it with --where AssignmentStatus=Rejected."),
+        ):
+            joined, reason = tables[at], f"in rows of {what}"
+            if not (void := find(joined)).any():
+                continue
+            places = list(dict.fromkeys(map(joined.place, np.flatnonzero(void).tolist())))
+            if void.all():
+                raise InputError(f"{joined.table.name} has no rows but {what}. {remedy}")
+            text = f"Left out as {what}: {counted(len(places), 'row')}, the first in {places[0]}."
+            notes.append(notice("void_rows", text))
+            tables[at] = _dropping(joined, void, reason)
+            if at == 0 and holds_candidates:
+                stays = np.bincount(tables[0].candidates, minlength=joined.size) > 0
+                tables = _among(tables, stays, reason)
+    return tables, notes
+
+
+def _subtotals(joined: JoinedTable) -> Bools:
+    return find_subtotals(joined.table, joined.roles)[joined.rows]
+
+
+def _rejected_work(joined: JoinedTable) -> Bools:
+    """As Mechanical Turk marks it, unless `where` says which statuses are wanted."""
+    for name in column_names.matching(joined.table.columns, ("assignmentstatus",)):
+        if joined.roles.is_rated and not column_names.find(name, joined.options.where):
+            return ~Filter(name, ("rejected",), keeps=False).kept(joined[name].labels())
+    return np.zeros(len(joined.rows), dtype=bool)
+
+
+def _dropping(joined: JoinedTable, gone: Bools, reason: str) -> JoinedTable:
+    dropped = (*joined.layout.dropped, (reason, joined.rows[gone]))
+    return joined.where(~gone).deciding(dropped=dropped)
+
+
+def _among(tables: Sequence[JoinedTable], stays: Bools, reason: str) -> list[JoinedTable]:
+    return [_dropping(joined, ~stays[joined.candidates], reason).among(stays) for joined in tables]
 
 
 def _find_column(tables: Sequence[JoinedTable], wanted: str) -> tuple[int, str]:
@@ -140,7 +188,7 @@ def _filter_dataset(dataset: Dataset, rule: Filter) -> Dataset:
     kept, note = rule.apply(labels, "rating", kind)
     ratings = dataset.ratings[kept[: len(dataset.ratings)]].reset_index(drop=True)
     votes = dataset.preferences[kept[len(dataset.ratings) :]].reset_index(drop=True)
-    return replace(dataset, ratings=ratings, preferences=votes).noting(note)
+    return dataset.keeping(_FILTERED, ratings=ratings, preferences=votes).noting(note)
 
 
 def keep_candidates(dataset: Dataset, kept: Bools) -> Dataset:
@@ -157,8 +205,8 @@ def keep_candidates(dataset: Dataset, kept: Bools) -> Dataset:
     extra = dataset.extra.iloc[positions] if len(dataset.extra) else dataset.extra
     places = {name: found.take(positions) for name, found in dataset.reading.places.items()}
     by_row = {name: rows.among(kept) for name, rows in dataset.reading.by_row.items()}
-    return replace(
-        dataset,
+    return dataset.keeping(
+        _FILTERED,
         candidates=dataset.candidates.iloc[positions].reset_index(drop=True),
         ratings=among(dataset.ratings, "candidate"),
         preferences=among(dataset.preferences, "a", "b"),
@@ -186,7 +234,9 @@ def choose_dimensions(
         return pd.concat(parts, ignore_index=True)
 
     ratings, votes, labels = map(kept, (dataset.ratings, dataset.preferences, dataset.nominal))
-    return replace(dataset, ratings=ratings, preferences=votes, nominal=labels)
+    return dataset.keeping(
+        "on dimensions that were not chosen", ratings=ratings, preferences=votes, nominal=labels
+    )
 
 
 def mark_lower_is_better(dataset: Dataset, wanted: Sequence[str]) -> Dataset:

@@ -1,7 +1,5 @@
 """Cells of ratings, in any layout and spelling, to a row for each rating."""
 
-import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,31 +8,22 @@ import numpy as np
 import pandas as pd
 
 from metaeval.arrays import Bools, Floats, Ints
-from metaeval.data.cells import (
-    YES_OR_NO,
-    is_missing,
-    is_number,
-    parse_number,
-    split_cell,
-    to_numbers,
-    word,
-)
+from metaeval.data.account import Account, RatingExamples
+from metaeval.data.cells import are_plain, is_missing, split_cell, word
 from metaeval.data.column_names import fold
 from metaeval.data.decisions import RatingColumn
-from metaeval.data.groups import Cells, cells_of, constant, group, map_distinct, occurrence
+from metaeval.data.groups import Cells, cells_of, constant, firsts, group, map_distinct, occurrence
 from metaeval.data.layout.candidates import once_for_all_runs
 from metaeval.data.layout.joined_table import JoinedTable
+from metaeval.data.layout.rating_values import drop_advice as drop_advice
+from metaeval.data.layout.rating_values import read_values
+from metaeval.data.layout.tally import tally_rows
 from metaeval.data.options import ReadOptions
-from metaeval.data.table import Cell, Column, as_text, shown
+from metaeval.data.table import Column
 from metaeval.errors import InputError
-from metaeval.findings import Finding, mark, mark_quoted, notice, warning
-from metaeval.prose import counted, some
+from metaeval.findings import Finding, mark, notice
+from metaeval.prose import some
 
-_MOST_STEPS = 20
-_NO_NUMBER = "is not a number"
-_WORDS = "List all the words, lowest first, with --scale. If they have no order, use --nominal."
-# As forms write a step of a scale: `4 - Agree`, `4 (agree)`, `4. Agree`.
-_LABELLED_STEP = re.compile(r"(-?[0-9]+)(?: ?[-–:=(] ?|\. )[^\W\d_]")
 # Numbers that surveys and scripts write where there is no rating or no score. With each code,
 # the range in which all other values must lie for it to stand apart.
 _CODES = dict.fromkeys((-1, -9, -99, -100, -999), (0, np.inf)) | {99: (0, 10), 999: (0, 100)}
@@ -50,13 +39,15 @@ class TableRatings(NamedTuple):
 
     frames: list[pd.DataFrame]
     sorted_columns: tuple[str, ...]
+    account: Account
     notes: list[Finding]
 
 
 def gather_ratings(joined: JoinedTable) -> TableRatings:
-    frames, notes = {}, []
+    frames, account, notes = {}, Account(), []
     for rating in joined.roles.ratings:
-        frames[rating], found = _read_column(joined, rating)
+        frames[rating], cells, found = _read_column(joined, rating)
+        account += cells
         notes += found
     sorted_columns = []
     for dimension in dict.fromkeys(rating.dimension for rating in frames):
@@ -76,7 +67,7 @@ def gather_ratings(joined: JoinedTable) -> TableRatings:
         )
         notes.append(notice("ratings_guessed", text))
     given = [frame.dropna(subset=["value", "label"], how="all") for frame in frames.values()]
-    return TableRatings(given, tuple(sorted_columns), notes)
+    return TableRatings(given, tuple(sorted_columns), account, notes)
 
 
 def _are_sorted(columns: Sequence[Floats], rows: int) -> bool:
@@ -88,8 +79,12 @@ def _are_sorted(columns: Sequence[Floats], rows: int) -> bool:
     return fewer == 0 and more >= _STEPS_OF_SORTED_COLUMNS
 
 
-def _read_column(joined: JoinedTable, rating: RatingColumn) -> tuple[pd.DataFrame, list[Finding]]:
+def _read_column(
+    joined: JoinedTable, rating: RatingColumn
+) -> tuple[pd.DataFrame, Account, list[Finding]]:
     """One column's ratings, the missing ones included."""
+    account, sizes = tally_rows(joined, rating.column)
+    with_copies = sizes[joined.rows].sum()
     if joined.layout.repeated_rows in ("references", "duplicates"):
         joined = _without_copies(joined, rating.column)
     joined = once_for_all_runs(joined, rating.column)
@@ -97,14 +92,15 @@ def _read_column(joined: JoinedTable, rating: RatingColumn) -> tuple[pd.DataFram
     is_label = _are_labels(joined, rating)[at]
     values, labels = np.full(len(at), np.nan), constant(None, len(at))
     ordered = column.take(np.flatnonzero(~is_label))
-    values[~is_label], notes = _values(ordered, joined[rating.column], joined.options)
+    values[~is_label], notes = read_values(ordered, joined[rating.column], joined.options)
     labels[is_label] = map_distinct(_label, column.take(np.flatnonzero(is_label)).labels())
     dimensions: Cells | str = rating.dimension
     if joined.roles.dimension:
-        named = joined[joined.roles.dimension].take(at)
-        dimensions = named.labels()
+        qualities = joined[joined.roles.dimension].take(at)
+        dimensions = qualities.labels()
         if len(unnamed := np.flatnonzero((dimensions == "") & ~np.isnan(values))):
-            raise InputError(f"{named.place(unnamed[0])} is empty. Name the quality that it rates.")
+            place = qualities.place(unnamed[0])
+            raise InputError(f"{place} is empty. Name the quality that it rates.")
         if len({other.dimension for other in joined.roles.ratings}) > 1:
             dimensions = map_distinct(lambda name: f"{name} {rating.dimension}", dimensions)
     frame = pd.DataFrame(
@@ -116,7 +112,15 @@ def _read_column(joined: JoinedTable, rating: RatingColumn) -> tuple[pd.DataFram
             "label": labels,
         }
     )
-    return frame, notes
+    copies = int(with_copies - sizes[joined.rows].sum())
+    no_rating = int(column.take(np.flatnonzero(np.isnan(values) & pd.isna(labels))).filled().sum())
+    account = account.leaving_out("repeated beside another reference or run", copies)
+    account = account.leaving_out("saying that there is no rating", no_rating)
+    named = np.broadcast_to(np.asarray(dimensions, dtype=object), len(at))
+    rated = np.flatnonzero(~np.isnan(values))
+    first = rated[firsts(group(column.cells[rated], named[rated]))]
+    examples = RatingExamples(column.take(first), named[first], values[first])
+    return frame, account + Account(examples=(examples,)), notes
 
 
 def _without_copies(joined: JoinedTable, name: str) -> JoinedTable:
@@ -151,8 +155,10 @@ def _label(text: str) -> str | None:
 def explode(column: Column, options: ReadOptions) -> tuple[Ints, Column]:
     """One cell for each value of a column that may hold lists, with the row that it came from."""
     rows = np.arange(len(column.cells))
-    distinct = dict.fromkeys(column.cells)
-    if not options.list_separator and all(isinstance(c, str) and "[" not in c for c in distinct):
+    if not options.list_separator and (
+        are_plain(column.cells)
+        or all(isinstance(c, str) and "[" not in c for c in set(column.cells))
+    ):
         return rows, column
     lists = map_distinct(lambda c: split_cell(c, options.list_separator) or ("",), column.cells)
     at = np.repeat(rows, np.fromiter(map(len, lists), np.int64, len(lists)))
@@ -174,96 +180,6 @@ def raters_of(joined: JoinedTable, at: Ints) -> Cells:
             "Give one rater for each rating."
         )
     return listed.labels()
-
-
-def drop_advice(column: Column, cell: Cell) -> str:
-    """A filter can only drop a whole cell, and so none of a list's values."""
-    if cell not in column.cells.tolist():
-        return "Correct it."
-    rule = shlex.quote(f"{column.name}={word(cell)}")
-    return (
-        f"Correct it, or drop its rows with --exclude {rule if len(rule) < 80 else 'or --where'}."
-    )
-
-
-def _refusal(column: Column, whole: Column, cell: Cell, problem: str) -> InputError:
-    """A scale cannot help among numbers, nor a filter where no cell can be read."""
-    cells = {c for c in column.cells if not is_missing(c)}
-    has_numbers = any(map(is_number, cells))
-    if not has_numbers and (len(cells) > _MOST_STEPS or word(cell)[:1] in "[{"):
-        remedies = ["Name the column of ratings with --rating."]
-    else:
-        remedies = [] if has_numbers else [_WORDS]
-        if has_numbers or problem != _NO_NUMBER:
-            remedies.insert(0, drop_advice(whole, cell))
-    return column.error(cell, f"{shown(cell)} {problem}. {' '.join(remedies)}")
-
-
-def _values(column: Column, whole: Column, options: ReadOptions) -> tuple[Floats, list[Finding]]:
-    """whole: the column before its lists were split."""
-    distinct, notes = list(dict.fromkeys(column.cells)), []
-    if (meanings := _word_meanings(column, whole, options)) is None:
-        try:
-            values = to_numbers(column, "")
-        except InputError:
-            for cell in distinct:
-                if not (is_number(cell) or is_missing(cell)):
-                    raise _refusal(column, whole, cell, _NO_NUMBER) from None
-            raise
-        commas = [cell for cell in distinct if "," in cell]
-        if commas and not any(file.decimal for file in column.places.files):
-            text = (
-                f"In column {column.name!r}, {mark_quoted(as_text(commas[0]))} was read as one "
-                "number. If it is two ratings, say so with --list-separator."
-            )
-            notes.append(warning("comma_in_number", text))
-    else:
-        found = map_distinct(lambda cell: meanings.get(word(cell), np.nan), column.cells)
-        values = found.astype(float)
-        used = sorted((meanings[w], w) for w in meanings.keys() & set(map(word, distinct)))
-        listed = some((f"{mark(w, 'label')} = {value:g}" for value, w in used), 12)
-        notes.append(notice("rating_words", f"Rating words were read as {listed}."))
-    missing = np.flatnonzero(np.isnan(values))
-    if len(spelled := missing[column.take(missing).filled()]):
-        text = (
-            f"{column.place(spelled[0])}: {mark_quoted(as_text(column.cells[spelled[0]]))} was "
-            f"taken as no rating ({counted(len(spelled), 'such cell')} in all)."
-        )
-        notes.append(notice("word_for_no_rating", text))
-    return values, notes
-
-
-def _word_meanings(column: Column, whole: Column, options: ReadOptions) -> dict[str, float] | None:
-    """The value of each word, or None where the column is one of numbers."""
-    distinct = list(dict.fromkeys(column.cells))
-    scale = {word(text): float(step) for step, text in enumerate(options.scale, 1)}
-    if len(scale) < len(options.scale):
-        raise InputError("--scale lists a word twice. Give each step of the scale once.")
-    # A column of numbers is not searched through for words.
-    words = {word(cell) for cell in distinct[:1000]}
-    if words & scale.keys():
-        meanings = scale
-        problem = f"is not on the scale ({some(options.scale, 10)})"
-    elif words & YES_OR_NO.keys():
-        meanings = YES_OR_NO | {w: n for w in words if (n := parse_number(w, "point")) in (0, 1)}
-        numbers = [w for w in words - meanings.keys() if parse_number(w, "point") is not None]
-        opposed = [{w for w in words if YES_OR_NO.get(w) == side} for side in (0, 1)]
-        # Beside other numbers, or beside `acceptable`, the word `good` is not just a yes.
-        if numbers or any(len({w[0] for w in side} - {"t", "f"}) > 1 for side in opposed):
-            return None
-        problem = "is neither a yes nor a no"
-    elif labelled := {w: float(step[1]) for w in words if (step := _LABELLED_STEP.match(w))}:
-        # Often only the ends of the scale have a label.
-        meanings = labelled | {w: float(w) for w in words if re.fullmatch("-?[0-9]+", w)}
-        problem = "is not a numbered step of a scale"
-        if len(labelled) < 2 or len(set(meanings.values())) < len(meanings):
-            return None
-    else:
-        return None
-    for cell in distinct:
-        if word(cell) not in meanings and not is_missing(cell):
-            raise _refusal(column, whole, cell, problem)
-    return meanings
 
 
 def code_among(values: Floats) -> float | None:

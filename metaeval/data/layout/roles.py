@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 from metaeval.data import column_names
-from metaeval.data.cells import YES_OR_NO, is_missing, is_number, is_rating_word, split_cell
+from metaeval.data.cells import YES_OR_NO, is_number, is_rating_word, split_cell
 from metaeval.data.column_names import fold, matching
 from metaeval.data.decisions import RatingColumn, Roles
 from metaeval.data.groups import determines, group
+from metaeval.data.layout.rating_values import is_non_answer
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, as_text
 from metaeval.errors import InputError
@@ -54,17 +55,24 @@ def find_roles(tables: Sequence[Table], given: ReadOptions) -> list[Roles]:
 
 def _with_run(table: Table, options: ReadOptions, roles: Roles) -> Roles:
     """By name alone. The rows have yet to bear it out."""
-    free = set(_free(table, options)) - roles.taken - {roles.id}
+    free = set(_free(table, options, may_be_sliced=True)) - roles.taken - {roles.id}
     found = (
         matching(free, column_names.RUN) if options.run is None else _given([options.run], table)
     )
     return replace(roles, run=next(iter(found), None))
 
 
-def _free(table: Table, options: ReadOptions) -> list[str]:
-    """The columns to which no option gives a role."""
+def _free(table: Table, options: ReadOptions, *, may_be_sliced: bool = False) -> list[str]:
+    """The columns that no option names. may_be_sliced: for a role that `by` can use as it is."""
     named = set(map(fold, column_names.named_columns(options.model_copy(update={"join_on": ()}))))
+    named |= _used_otherwise(table, options, may_be_sliced=may_be_sliced)
     return [column for column in table.columns if fold(column) not in named]
+
+
+def _used_otherwise(table: Table, options: ReadOptions, *, may_be_sliced: bool = False) -> set[str]:
+    """A pattern chooses among the columns that have no role, and so takes none away."""
+    given = options.scored_columns + (() if may_be_sliced else options.sliced_columns)
+    return {fold(name) for name in given if not column_names.is_pattern(name, table.columns)}
 
 
 def _given(wanted: Iterable[str], table: Table) -> tuple[str, ...]:
@@ -73,10 +81,10 @@ def _given(wanted: Iterable[str], table: Table) -> tuple[str, ...]:
 
 
 def _sure_roles(table: Table, options: ReadOptions) -> Roles:
-    free = _free(table, options)
+    free, ids = _free(table, options), _free(table, options, may_be_sliced=True)
 
-    def one(given: str | None, known: Sequence[str]) -> str | None:
-        return next(iter(matching(free, known) if given is None else _given([given], table)), None)
+    def one(given: str | None, known: Sequence[str], among: list[str] = free) -> str | None:
+        return next(iter(matching(among, known) if given is None else _given([given], table)), None)
 
     candidates = matching(free, column_names.CANDIDATE)
     if options.candidate is None and len(candidates) > 1 and fold(candidates[0]) != "candidate":
@@ -86,17 +94,17 @@ def _sure_roles(table: Table, options: ReadOptions) -> Roles:
     )
     surest = [column for column in references if fold(column).startswith("ref")]
     systems = [
-        column for column in matching(free, column_names.SYSTEM) if any(table.columns[column])
+        column for column in matching(ids, column_names.SYSTEM) if any(table.columns[column])
     ]
     return Roles(
-        item=_given(options.item, table) if options.item else _item_columns(table, free),
-        id=one(None, column_names.ID),
-        system=one(options.system, list(map(fold, systems))),
+        item=_given(options.item, table) if options.item else _item_columns(table, ids),
+        id=one(None, column_names.ID, ids),
+        system=one(options.system, list(map(fold, systems)), ids),
         candidate=one(options.candidate, column_names.CANDIDATE),
         references=_given(options.reference, table)
         if options.reference
         else tuple(surest or _one_family(references)),
-        source=one(options.source, column_names.SOURCE),
+        source=one(options.source, column_names.SOURCE, ids),
         image=one(options.image, column_names.IMAGE),
         rater=one(options.rater, column_names.RATER),
         dimension=one(options.dimension, column_names.DIMENSION),
@@ -190,13 +198,46 @@ def _check_named_columns(
 
 
 def _with_ratings(table: Table, options: ReadOptions, roles: Roles, guess: bool) -> Roles:
-    free = [column for column in table.columns if column not in roles.taken | {roles.id}]
+    named = set(map(fold, options.rating + options.rater_columns))
+    others = _used_otherwise(table, options) - named
+    free = [c for c in table.columns if c not in roles.taken | {roles.id} and fold(c) not in others]
     if table.shared_by_pairs is not None:
         shared = [column for column in free if column in table.shared_by_pairs]
         roles = replace(roles, votes=_vote_columns(table, shared, options, guess))
         free = [column for column in free if column not in shared]
     ratings = _rating_columns(table, free, options, is_long=bool(roles.dimension), guess=guess)
+    for rating in ratings:
+        if rating.guessed:
+            _refuse_a_comparison(table, rating.column, roles)
     return replace(roles, ratings=ratings)
+
+
+def _refuse_a_comparison(table: Table, column: str, roles: Roles) -> None:
+    """A `correct` that says whether a judge matches `gold` is no rating, and `gold` may be."""
+    cells = table.columns[column]
+    if not roles.references or len(set(cells)) != 2:
+        return
+    for gold, other in product(roles.references, table.columns):
+        if other in (column, roles.candidate, *roles.references):
+            continue
+        agree = table.columns[gold] == table.columns[other]
+        if determines(group(agree), cells) and determines(group(cells), agree):
+            raise InputError(
+                f"{table.name}: {column!r} only says whether {other!r} equals {gold!r}, so "
+                f"{gold!r} may hold people's ratings. Name their column with --rating or, for "
+                "labels without an order, with --nominal."
+            )
+
+
+def _the_only(table: Table, columns: Sequence[str]) -> Sequence[str]:
+    """Of the columns that could be the rating, the one that there is."""
+    filled = [name for name in columns if any(table.columns[name])] or columns
+    if any((table.columns[name] != table.columns[filled[0]]).any() for name in filled[1:]):
+        raise InputError(
+            f"{table.name}: each of {some(map(repr, filled))} could hold people's ratings. Name "
+            'the column with --rating, or read none with --rating "".'
+        )
+    return filled[:1]
 
 
 def _vote_columns(
@@ -206,9 +247,11 @@ def _vote_columns(
     if by_rater := [c for c in _given(options.rater_columns, table) if c in shared]:
         dimension = options.rating[0] if len(options.rating) == 1 else "preference"
         return tuple(RatingColumn(column, dimension, column) for column in by_rater)
-    votes = _given(options.rating, table) or matching(shared, column_names.PREFERENCE)[:1]
+    votes: Sequence[str] = _given(options.rating, table)
+    if not votes and "" not in options.rating:
+        votes = _the_only(table, matching(shared, column_names.PREFERENCE))
     if guess and not votes and not options.rating:
-        votes = matching(shared, ("rating", "human", "judgment", "label"))[:1]
+        votes = _the_only(table, matching(shared, ("rating", "human", "judgment", "label")))
     return tuple(RatingColumn(column, column) for column in votes if column in shared)
 
 
@@ -256,10 +299,13 @@ def _sure_ratings(
     if by_rater:
         return tuple(by_rater)
     nested = {column.rpartition(".")[0] for column in free}
-    known = (*column_names.RATING, "value", "score") if is_long else column_names.RATING
-    for column in matching(set(free) - nested, known):
+    for known in (column_names.RATING, ("value", "score") if is_long else ()):
+        named = matching(set(free) - nested, known)
+        likely = [column for column in named if _holds_ratings(table, column, options)]
         # `human` may as well hold a person's own answer.
-        if fold(column) != "human" or _holds_ratings(table, column, options):
+        named = [column for column in named if column in likely or fold(column) != "human"]
+        if named:
+            (column,) = _the_only(table, list(dict.fromkeys([named[0], *likely])))
             return (RatingColumn(column, column),)
     return tuple(
         RatingColumn(column, column)
@@ -290,10 +336,12 @@ def _likely_ratings(
         ),
     ]
     suffixed = [RatingColumn(c, c) for c in free if fold(c).endswith("rating")]
-    scores = [RatingColumn(c, c) for c in matching(free, column_names.LIKELY_RATING)[:1]]
+    scores = [RatingColumn(c, c) for c in matching(free, column_names.LIKELY_RATING)]
     for found in (qualities, suffixed, scores):
-        if found := [r for r in found if _holds_ratings(table, r.column, options)]:
-            return tuple(replace(rating, guessed=True) for rating in found)
+        if likely := [r for r in found if _holds_ratings(table, r.column, options)]:
+            if found is scores:  # Each quality is a dimension, and these are rivals.
+                likely = [RatingColumn(c, c) for c in _the_only(table, [r.column for r in likely])]
+            return tuple(replace(rating, guessed=True) for rating in likely)
     return ()
 
 
@@ -301,7 +349,10 @@ def _holds_ratings(table: Table, column: str, options: ReadOptions) -> bool:
     """Whether most of the first values look like ratings. A stray word is reported later."""
     cells = islice(filter(None, table.columns[column]), 100)
     values = [
-        v for c in cells for v in split_cell(c, options.list_separator) if v and not is_missing(v)
+        v
+        for c in cells
+        for v in split_cell(c, options.list_separator)
+        if v and not is_non_answer(v)
     ]
     fitting = sum(is_number(value) or is_rating_word(value, options.scale) for value in values)
     return fitting >= len(values) / 2

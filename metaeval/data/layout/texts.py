@@ -177,11 +177,19 @@ def _split(column: Column, options: ReadOptions) -> list[tuple[str, ...]]:
 def _unsplit_references(column: Column, split: Sequence[tuple[str, ...]]) -> Finding | None:
     if not column_names.is_plural(column.name) or max(map(len, split)) != 1:
         return None
+    texts = [cell for cell in column.cells if isinstance(cell, str) and cell[:1] != "["]
     for separator in ("|||", "|", "\n", ";"):
-        if any(isinstance(c, str) and separator in c and c[0] != "[" for c in column.cells):
-            return warning(
-                "references_unsplit",
-                f"Each cell of {column.name!r} was read as one reference. If {separator!r} stands "
-                "between several, say so with --list-separator.",
+        if not (cell := next((text for text in texts if separator in text), "")):
+            continue
+        if "|" in separator:  # The others are common within one text.
+            raise column.error(
+                cell,
+                f"{shown(cell)} may hold several references. If so, give --list-separator "
+                f"'{separator}'. If not, give a separator that no cell holds.",
             )
+        return warning(
+            "references_unsplit",
+            f"Each cell of {column.name!r} was read as one reference. If {separator!r} stands "
+            "between several, say so with --list-separator.",
+        )
     return None

@@ -10,7 +10,8 @@ from metaeval.data.formats.rating_sheet import ID, KEY_SUFFIX
 from metaeval.data.inputs import read_files
 from metaeval.data.layout.attach import locate_candidates
 from metaeval.data.options import ReadOptions
-from metaeval.data.sources import Input, Source, list_inputs, load_dataset
+from metaeval.data.rating_scale import apply_scale
+from metaeval.data.sources import Input, Source, list_inputs, load_dataset, read_dataset
 from metaeval.errors import InputError
 from metaeval.progress import Progress
 from metaeval.prose import quoted
@@ -29,10 +30,10 @@ def load_with_sheets(source: Source, options: ReadOptions, progress: Progress) -
         for kind in (True, False)
     )
     of_sheets = options.model_copy(update=ReadOptions().model_dump(exclude=_OF_RATINGS))
-    rated = load_dataset(sheets, of_sheets, progress)
+    rated = read_dataset(sheets, of_sheets, progress)
     low = tuple(name for name in options.lower_is_better if name not in rated.dimensions)
     unrated = ReadOptions(rating=("",)).model_dump(include=_OF_RATINGS) | {"lower_is_better": low}
-    outputs = load_dataset(others, options.model_copy(update=unrated), progress)
+    outputs = read_dataset(others, options.model_copy(update=unrated), progress)
     positions = locate_candidates(rated, outputs)
     if (positions < 0).any() and not (options.where or options.exclude):
         first = rated.candidates.iloc[int(positions.argmin())]
@@ -41,15 +42,18 @@ def load_with_sheets(source: Source, options: ReadOptions, progress: Progress) -
             f"{outputs.name} lacks. Give the outputs and options from which the sheet was drawn."
         )
     ratings = rated.ratings.assign(candidate=positions[rated.ratings["candidate"].to_numpy(int)])
-    return replace(
+    kept = ratings[ratings["candidate"] >= 0].reset_index(drop=True)
+    account = rated.reading.account.leaving_out("for no candidate", len(ratings) - len(kept))
+    joined = replace(
         outputs,
-        ratings=ratings[ratings["candidate"] >= 0].reset_index(drop=True),
+        ratings=kept,
         preferences=outputs.preferences[:0],
         lower_is_better=outputs.lower_is_better | (set(options.lower_is_better) - set(low)),
         notes=(*outputs.notes, *rated.notes),
         origin=replace(outputs.origin, hashes={**outputs.origin.hashes, **rated.origin.hashes}),
-        reading=replace(outputs.reading, scale=options.scale),
+        reading=replace(outputs.reading, scale=options.scale, account=account),
     )
+    return apply_scale(joined, options)
 
 
 def _is_sheet(one: Input) -> bool:

@@ -42,7 +42,7 @@ def test_votes_in_a_column_for_each_rater_need_the_scale_that_is_asked_for():
     assert length_accuracy(dataset) == pytest.approx(0.5625)
 
 
-@pytest.mark.parametrize("cells", [[1, "Can't tell", 2], ["yes", "not sure", "no"]])
+@pytest.mark.parametrize("cells", [[1, "garbled", 2], ["yes", "not sure", "no"]])
 def test_the_filter_that_is_advised_for_a_stray_rating_drops_it(cells):
     frame = pd.DataFrame({"my rating": cells})
     message = refusal(frame, rating="my rating").partition(" List all")[0]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from metaeval.errors import InputError
-from tests.data.helpers import load, noted, notes, ratings, values
+from tests.data.helpers import load, noted, ratings, values
 
 
 def rated(cells, name="rating"):
@@ -36,40 +36,15 @@ def test_a_quality_that_is_the_same_in_all_of_a_candidate_s_rows_is_a_category()
     assert (dataset.dimensions, dataset.labels("topic")) == (["rating"], ["fluency", "adequacy"])
 
 
-def test_a_column_that_tells_pooled_ratings_apart_is_named():
+def test_ratings_that_a_column_tells_apart_are_pooled_only_when_asked():
     frame = long_ratings(facet=["tone", "wit"] * 2, rater="north")
-    assert "(tone, wit)" in noted(load(frame), "ratings_pooled")
-    assert not noted(load(frame, dimension="facet"), "ratings_pooled")
-    assert not noted(load(frame.assign(rater=["north", "south"] * 2)), "ratings_pooled")
-
-
-def test_rejected_work_is_pointed_out_until_it_is_excluded():
-    frame = rated([1, 2]).assign(AssignmentStatus=["Approved", "Rejected"])
-    assert " 1 row " in noted(load(frame), "rejected_work")
-    assert not noted(load(frame, exclude={"AssignmentStatus": "Rejected"}), "rejected_work")
-
-
-def test_a_rank_is_pointed_out_until_it_is_turned():
-    frame = rated([1, 2], "human_rank")
-    assert noted(load(frame), "lower_may_be_better")
-    assert not notes(load(frame, lower_is_better="human_rank"))
-    assert not notes(load(rated([1, 2], "rating_frank")))
-
-
-@pytest.mark.parametrize(
-    ("cells", "is_doubted"),
-    [
-        ([-1, 1, 2, 5], True),
-        ([0, 1, 4, 99], True),
-        ([-1, 0, 1, 2], False),
-        ([-9, -5, -1, 0], False),
-        ([10, 50, 80, 99], False),
-    ],
-)
-def test_a_code_for_no_rating_is_pointed_out(cells, is_doubted):
-    dataset = load(rated(cells))
-    assert values(dataset) == cells
-    assert bool(noted(dataset, "code_for_no_rating")) == is_doubted
+    with pytest.raises(InputError, match=r"\(tone, wit\).*--dimension facet"):
+        load(frame)
+    assert load(frame, dimension="facet").dimensions == ["tone", "wit"]
+    assert len(load(frame, repeated_rows="ratings")) == 2
+    assert len(load(frame, repeated_rows="candidates")) == 4
+    assert len(load(frame.assign(rater=["north", "south"] * 2))) == 2
+    assert ratings(load(frame.drop(columns="rater"), rater="facet"))[1] == (0, "rating", "wit", 5)
 
 
 def test_steps_with_a_number_and_a_label_are_that_number():

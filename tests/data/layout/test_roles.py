@@ -119,7 +119,11 @@ def test_a_cut_list_of_references_is_refused(write):
 
 def test_a_separator_between_references_is_pointed_out_and_not_guessed(write):
     write("a.csv", "candidate,references\nx,a | b\n")
-    assert "If '|' stands" in noted(load("a.csv"), "references_unsplit")
+    with pytest.raises(InputError, match=r"row 2.*--list-separator '\|'"):
+        load("a.csv")
+    assert column(load("a.csv", list_separator="@@"), "references") == [("a | b",)]
+    write("b.csv", "candidate,references\nx,a; b\n")
+    assert "If ';' stands" in noted(load("b.csv"), "references_unsplit")
     assert column(load("a.csv", list_separator="|"), "references") == [("a", "b")]
 
 
@@ -221,7 +225,7 @@ def rated(write, cells, delimiter="\t", **options):
 @pytest.mark.parametrize(
     ("cells", "options", "expected"),
     [
-        (["1e-3", " 2 ", "−1", "４", "50%"], {}, [0.001, 2, -1, 4, 0.5]),
+        (["1e-3", " 2 ", "−1", "４", "50%"], {"rating_range": "-4,4"}, [0.001, 2, -1, 4, 0.5]),
         (["1,234", "0,5"], {}, [1.234, 0.5]),
         (["1,234", "1,234.5"], {}, [1234, 1234.5]),
         (["1,234"], {"decimal": "comma"}, [1.234]),
@@ -262,9 +266,16 @@ def test_a_rating_that_cannot_be_read_for_sure_is_named(write, cells, options, m
         rated(write, cells, **options)
 
 
+def test_a_comma_that_may_part_two_ratings_is_asked_about(write):
+    with pytest.raises(InputError, match="--decimal comma or --list-separator ','"):
+        rated(write, ["3,4", "2,5"])
+    assert values(rated(write, ["3,4", "2,5"], decimal="comma")) == [3.4, 2.5]
+    assert values(rated(write, ["3,4", "2,5"], list_separator=",")) == [3, 4, 2, 5]
+    assert values(rated(write, ["3,0", "2,5"])) == [3, 2.5]
+
+
 def test_guesses_about_ratings_are_shown(write):
     assert "'NA' was" in noted(rated(write, ["1", "NA"]), "word_for_no_rating")
-    assert noted(rated(write, ["3,4"]), "comma_in_number")
     assert "as no = 0, yes = 1." in noted(rated(write, ["yes", "no"]), "rating_words")
 
 

@@ -1,0 +1,101 @@
+"""Whether high or low ratings are the good ones: as stated, as the labels show, or else asked."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+from metaeval.data import column_names
+from metaeval.data.cells import with_words, word
+from metaeval.data.dataset import Dataset
+from metaeval.data.options import ScaleOptions
+from metaeval.data.table import shown
+from metaeval.errors import InputError
+from metaeval.findings import mark, notice
+
+_BEST = re.compile(r"\b(excellent|best|perfect|flawless|outstanding)\b")
+_GOOD = re.compile(rf"{_BEST.pattern}|\b(good|great)\b")
+_BAD = re.compile(r"\b(poor|bad|terrible|awful|worst|unacceptable|unusable)\b")
+# Whether these are bad depends on the question that was asked.
+_CONTRARY = re.compile(
+    r"\b(dis(agree|satisfied|fluent)|in(corr|accur|coher|compre|adeq)|un[a-z]{4})"
+)
+_DENIAL = re.compile(r"\b(not?|none|never)\b")
+
+
+def with_directions(dataset: Dataset, options: ScaleOptions) -> Dataset:
+    """Every rated dimension has a known direction afterwards. A name alone never settles one."""
+    rated = list(dataset.ratings["dimension"].unique())
+    high = _named(options.higher_is_better, rated)
+    if both := high & _named(getattr(options, "lower_is_better", ()), rated):
+        raise InputError(
+            f"Give {min(both)!r} to --lower-is-better or --higher-is-better, not both."
+        )
+    low, high = set(dataset.lower_is_better - high), high | dataset.higher_is_better
+    for name in (name for name in rated if name not in low | high):
+        labels = _labels(dataset, name)
+        good_end = _good_end(labels)
+        if good_end == "low":
+            low.add(name)
+            text = f"On '{mark(name, 'dimension')}', lower is better, as its labels say."
+            dataset = dataset.noting(notice("labels_say_low_is_good", text))
+        elif good_end is None and (reason := _doubt(dataset, name, labels)):
+            argument = shlex.quote(name)
+            raise InputError(
+                f"{dataset.name}: low ratings may be the good ones on {name!r}, going by {reason}. "
+                f"Give --lower-is-better {argument} or --higher-is-better {argument}."
+            )
+    return replace(dataset, lower_is_better=frozenset(low), higher_is_better=frozenset(high - low))
+
+
+def _named(wanted: tuple[str, ...], dimensions: list[str]) -> set[str]:
+    """Other names are those of scores."""
+    found = (column_names.find(n, dimensions) for n in column_names.spelt_out(wanted, dimensions))
+    return set(filter(None, found))
+
+
+def _labels(dataset: Dataset, dimension: str) -> dict[float, str]:
+    """The words for the steps of a scale, from the lowest."""
+    found = {}
+    for column, values in dataset.reading.account.cells_on(dimension):
+        if worded := set(with_words(column.cells)):
+            pairs = zip(column.cells, values.tolist(), strict=True)
+            found |= {value: word(cell) for cell, value in pairs if cell in worded}
+    return dict(sorted(found.items()))
+
+
+def _good_end(labels: Mapping[float, str]) -> Literal["low", "high"] | None:
+    """Certain where all the steps that are called good lie to one side of those called bad."""
+    plain = {step: label for step, label in labels.items() if not _DENIAL.search(label)}
+    good = [step for step, label in plain.items() if _GOOD.search(label) and not _BAD.search(label)]
+    bad = [step for step, label in plain.items() if _BAD.search(label) and not _GOOD.search(label)]
+    if not (good and bad):
+        return None
+    return "low" if max(good) < min(bad) else "high" if max(bad) < min(good) else None
+
+
+def _doubt(dataset: Dataset, name: str, labels: Mapping[float, str]) -> str:
+    """What suggests that low is good, or ""."""
+    if column_names.names_a_fault(name):
+        return "its name"
+    values = dataset.ratings.loc[dataset.ratings["dimension"] == name, "value"]
+    # MQM is published both as penalties and, with a minus sign or normalised, as scores.
+    if column_names.names_mqm(name) and values.min() >= 0 < values.max():
+        return "its name"
+    if len(labels) < 2:
+        return ""
+    first, *_, last = labels.values()
+    best_first = _BEST.search(first) and not (_is_negative(first) or _BEST.search(last))
+    if best_first or (_is_negative(last) and not _is_negative(first)):
+        return f"its labels, from {shown(first)} to {shown(last)}"
+    return ""
+
+
+def _is_negative(label: str) -> bool:
+    """`Not fluent` is, and `not bad` and `no errors` are not."""
+    is_denied = bool(_DENIAL.search(label))
+    rest = _DENIAL.sub("", label.replace("understand", ""))
+    return is_denied != bool(
+        _BAD.search(rest) or _CONTRARY.search(rest) or column_names.names_a_fault(rest)
+    )
