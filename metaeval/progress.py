@@ -1,8 +1,12 @@
 """How long work tells its caller where it stands."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+
+# For what is told at once, and never saved. Its warnings reach standard error by default.
+LOG = logging.getLogger("metaeval")
 
 
 class Progress:

@@ -3,6 +3,7 @@
 import _thread
 import atexit
 import gc
+import logging
 import signal
 import sys
 import threading
@@ -15,6 +16,8 @@ import click
 from metaeval.cli.commands import commands
 from metaeval.cli.terminal import prepare_streams, show
 from metaeval.errors import InputError
+from metaeval.progress import LOG
+from metaeval.scoring.runs import one_run
 
 _BAD_INPUT, _OTHER_FAILURE = 2, 1
 
@@ -26,22 +29,40 @@ def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        with _stoppable():
+        with _log_shown(), one_run(), _stoppable():
             commands.main(arguments, prog_name="metaeval", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
-        _fail(error.format_message(), _BAD_INPUT)
+        _fail(error, error.format_message(), _BAD_INPUT)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "metaeval"
-        _fail(f"Error: {error.format_message()} See `{command} --help`.", _BAD_INPUT)
+        _fail(error, f"Error: {error.format_message()} See `{command} --help`.", _BAD_INPUT)
     except InputError as error:
-        _fail(f"Error: {' '.join(str(error).splitlines())}", _BAD_INPUT)
+        _fail(error, f"Error: {' '.join(str(error).splitlines())}", _BAD_INPUT)
     except click.Abort as error:  # click takes any EOFError for a closed prompt.
         is_fault = isinstance(error.__cause__, EOFError)
-        _fail(f"Error: {error.__cause__}" if is_fault else "Stopped.", _OTHER_FAILURE)
+        _fail(error, f"Error: {error.__cause__}" if is_fault else "Stopped.")
     except OSError as error:
-        _fail(f"Error: {error if error.filename else error.strerror or error}", _OTHER_FAILURE)
-    except MemoryError:
-        _fail("Error: out of memory. Try --jobs 1, or fewer metrics or draws.", _OTHER_FAILURE)
+        _fail(error, f"Error: {error if error.filename else error.strerror or error}")
+    except MemoryError as error:
+        _fail(error, "Error: out of memory. Try --jobs 1, or fewer metrics or draws.")
+
+
+class _ToTerminal(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        show(("\n" if sys.stderr.isatty() else "") + record.getMessage(), err=True)  # Below a bar.
+
+
+@contextmanager
+def _log_shown() -> Iterator[None]:
+    """On the terminal alone, even if a plug-in has sent Python's log to a file."""
+    handler, propagated = _ToTerminal(), LOG.propagate
+    LOG.addHandler(handler)
+    LOG.propagate = False
+    try:
+        yield
+    finally:
+        LOG.removeHandler(handler)
+        LOG.propagate = propagated
 
 
 @contextmanager
@@ -79,6 +100,7 @@ def _stoppable() -> Iterator[None]:
             raise
 
 
-def _fail(message: str, status: int) -> NoReturn:
-    show(message, err=True)
+def _fail(error: Exception, message: str, status: int = _OTHER_FAILURE) -> NoReturn:
+    """The error's notes say what the run has kept."""
+    show("\n".join([message, *getattr(error, "__notes__", ())]), err=True)
     sys.exit(status)

@@ -4,35 +4,37 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.errors import InputError
-from metaeval.findings import notice
+from metaeval.errors import InputError, describe_failure, reason_to_save
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.neural.model_metric import ModelMetric, release_model
 from metaeval.metrics.neural.running import using_cores
 from metaeval.metrics.plugins import Plugin
+from metaeval.metrics.plugins.digest import Fingerprint, fingerprints
 from metaeval.metrics.scores import Scores, scores_from_counts
 from metaeval.progress import Progress
-from metaeval.scoring.cache import ScoreCache, input_keys
+from metaeval.scoring.cache import ScoreCache
+from metaeval.scoring.calls import score_plug_in
+from metaeval.scoring.keys import input_keys, metric_key
 from metaeval.scoring.options import MetricOptions
-from metaeval.scoring.scorers import attempt_each
+from metaeval.scoring.runs import one_run
 from metaeval.scoring.workers import (
-    ShardCounter,
+    FEWEST_ROWS_A_TASK,
+    Workers,
     connect,
-    count_here,
-    count_on_cores,
-    count_on_threads,
     cut_into_shards,
+    work_here,
+    work_on_cores,
 )
 from metaeval.text.tokenizers import Tokenizer, tokenize
 from metaeval.text.tokens import number
 
 _ROWS_A_STEP = 256
-_FEWEST_ROWS_A_TASK = 8
 _LONGEST_TOKEN = 50  # On average. One endless token would stall the metrics that read characters.
 
 
@@ -46,11 +48,11 @@ def score_batch(
 ) -> tuple[dict[str, Scores], dict[str, str]]:
     """Every score is computed here, with the limit on length, the cache, workers and cluster.
 
-    Return by label the scores, and why a metric was skipped.
+    Return by label the scores, and why a metric was skipped, in words that may be saved.
     fit_on: what the metrics learn their IDF and the like from, if not from `batch` itself.
     """
     _check_lengths(batch, metrics.values(), options.max_tokens)
-    with connect(options.scheduler) if options.scheduler else nullcontext() as cluster:
+    with one_run(), connect(options.scheduler) if options.scheduler else nullcontext() as cluster:
         return _Engine(batch, fit_on, options, progress, cluster, may_skip).score(metrics)
 
 
@@ -60,7 +62,7 @@ class _Engine:
     fit_on: Batch | None
     options: MetricOptions
     progress: Progress
-    cluster: ShardCounter | None
+    cluster: Workers | None
     may_skip: bool
 
     def score(self, metrics: dict[str, Metric]) -> tuple[dict[str, Scores], dict[str, str]]:
@@ -70,15 +72,24 @@ class _Engine:
             if metric.rows_per_step(self.batch) or metric.cache_key or not metric.is_built_in
         }
         quick = {label: metric for label, metric in metrics.items() if label not in slow}
-        together = self._score_together(quick) if quick else {}
-        alone, skipped = attempt_each(self._score_alone, slow, self.may_skip)
-        return together | alone, skipped
+        found, skipped = self._score_together(quick) if quick else {}, {}
+        plug_ins = {label: each for label, each in slow.items() if isinstance(each, Plugin)}
+        with fingerprints(plug_ins) as prints:
+            for label, metric in slow.items():
+                try:
+                    with one_run():
+                        found[label] = self._score_alone(label, metric, prints.get(label))
+                except InputError as error:
+                    if not self.may_skip:
+                        raise
+                    skipped[label] = reason_to_save(error)
+        return found, skipped
 
     def _score_together(self, metrics: dict[str, Metric]) -> dict[str, Scores]:
         batch = replace(self.batch)  # What is prepared on this copy is freed with it.
         shards = cut_into_shards(batch)
         cores = min(self.options.workers, len(shards))
-        count = self.cluster or (partial(count_on_cores, cores) if cores > 1 else count_here)
+        workers = self.cluster or (partial(work_on_cores, cores) if cores > 1 else work_here)
         tables = [_Counts(label, len(batch)) for label in metrics]
         with self.progress.stage("Scoring", len(batch)) as advance:
 
@@ -91,29 +102,37 @@ class _Engine:
             is_whole = len(shards) == 1
             batch = batch if is_whole else replace(batch)
             pieces = [batch] if is_whole and not self.cluster else map(batch.take, shards)
-            count(fitted, pieces, store)
+            workers(partial(_count, fitted), pieces, store)
         return {
             table.label: scores_from_counts(table.label, metric, batch, table.rows, state)
             for table, (metric, state) in zip(tables, fitted, strict=True)
         }
 
-    def _score_alone(self, label: str, metric: Metric) -> Scores:
+    def _score_alone(self, label: str, metric: Metric, fingerprint: Fingerprint | None) -> Scores:
         """A model uses every core by itself, and the user's code stays in the user's process."""
+        if isinstance(metric, Plugin) and fingerprint:
+            return score_plug_in(
+                label, metric, fingerprint, self.batch, self.options, self.progress, self.cluster
+            )
+        try:
+            return self._count_in_steps(label, metric)
+        except InputError as error:
+            if metric.is_built_in or not self.may_skip:
+                raise
+            # The user's class wrote this message, so it is no safer to save than any other.
+            raise InputError(f"{label} failed ({describe_failure(error)}).") from error
+
+    def _count_in_steps(self, label: str, metric: Metric) -> Scores:
         batch = self.batch
-        count: ShardCounter = count_here
-        if isinstance(metric, Plugin):
-            metric = replace(metric, counts_errors=self.options.on_error == "count")
-            if metric.declared.concurrency > 1:
-                count = partial(count_on_threads, metric.declared.concurrency)
         fitted = metric.fit(replace(self.fit_on or batch))
-        cache = ScoreCache(metric, fitted) if metric.cache_key and self.options.cache else None
         # Rows with one input are counted once, so they tie exactly and are paid for once.
-        input_of, keys = np.arange(len(batch)), list[bytes]()
+        input_of, keys, cache = np.arange(len(batch)), list[bytes](), None
         if metric.cache_key:
             input_of, keys = number(input_keys(metric, batch))
+            cache = ScoreCache(metric_key(metric, fitted), label, True, self.options.cache)
         first_rows = np.unique(input_of, return_index=True)[1]
         table = _Counts(label, len(first_rows))
-        known = cache.read(set(keys)) if cache else {}
+        known = cache.read(keys) if cache else {}
         is_known = np.zeros(len(first_rows), dtype=np.bool_)
         if known:
             is_known[:] = [key in known for key in keys]
@@ -132,28 +151,27 @@ class _Engine:
                 inputs = input_of[steps[step]]
                 counts = table.put(inputs, found[0])
                 if cache:
-                    # An undefined score may be a passing failure, such as a judge's timeout.
-                    keep = ~np.isnan(metric.score(counts))
-                    cache.write([keys[place] for place in inputs[keep]], counts[keep])
+                    keep = ~np.isnan(metric.score(counts))  # The failure may be a passing one.
+                    lines = zip(inputs[keep], counts[keep].tolist(), strict=True)
+                    cache.write({keys[place]: line for place, line in lines})
                 advance(len(inputs))
 
-            (self.cluster or count)([(metric, fitted)], map(batch.take, steps), store)
+            workers = self.cluster or work_here
+            workers(partial(_count, [(metric, fitted)]), map(batch.take, steps), store)
         scores = scores_from_counts(label, metric, replace(batch), table.rows[input_of], fitted)
-        if cache and cache.failure:
-            failure = notice(
-                "cache_unusable",
-                f"The score cache in {cache.path.parent} cannot be used "
-                f"({cache.failure.strerror}), so these scores will be computed again. Set "
-                "METAEVAL_CACHE to another folder.",
-            )
-            return replace(scores, cache_failure=failure)
-        return scores
+        note = cache.note(int(is_known[input_of].sum()), len(batch)) if cache else None
+        return replace(scores, cache_failure=note)
 
     def _cut_into_steps(self, metric: Metric, positions: Ints) -> Sequence[Ints]:
         size = metric.rows_per_step(self.batch) or _ROWS_A_STEP
         if self.cluster:
-            size = max(size, _FEWEST_ROWS_A_TASK)
+            size = max(size, FEWEST_ROWS_A_TASK)
         return [positions[start : start + size] for start in range(0, len(positions), size)]
+
+
+def _count(fitted: Sequence[tuple[Metric, Any]], shard: Batch) -> list[Floats]:
+    """All the metrics read one batch, so that its texts are tokenized once."""
+    return [metric.count(shard, state) for metric, state in fitted]
 
 
 class _Counts:

@@ -1,6 +1,6 @@
 """Scores a dataset with a list of scorers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from metaeval.arrays import Ints
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError, suggest
-from metaeval.findings import Finding, notice
+from metaeval.findings import Finding, joined, notice
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import Composite, Part, ScoredColumn
 from metaeval.metrics.plugins import Plugin
@@ -21,9 +21,11 @@ from metaeval.scoring.batches import no_text, to_batch
 from metaeval.scoring.columns import place_on_scale, read_columns, with_reader
 from metaeval.scoring.engine import score_batch
 from metaeval.scoring.options import MetricOptions, ScoringOptions
+from metaeval.scoring.runs import current_run, one_run
 from metaeval.scoring.scorers import Scorer, all_dimensions, attempt_each, resolve
 
 
+@one_run()
 def run_scorers(
     dataset: Dataset,
     scorers: Sequence[Scorer],
@@ -62,9 +64,9 @@ def run_scorers(
     def scores_of(label: str, part: Part) -> Scores:
         if isinstance(part, Composite):
             parts = [scores_of(inner.label, inner) for inner in part.metrics]
-            failure = next(filter(None, (each.cache_failure for each in parts)), None)
+            note = joined(*_behind_labels((each.label, each.cache_failure) for each in parts))
             combined = part.combine(label, parts, _systems(dataset))
-            return _finite(dataset, replace(combined, cache_failure=failure))
+            return _finite(dataset, replace(combined, cache_failure=note))
         key = next(key for key, leaf in leaves.items() if leaf == part)
         if key in failed:
             raise InputError(failed[key])
@@ -76,6 +78,9 @@ def run_scorers(
         return scores_of(label, sources[own[0]])
 
     computed, uncomputed = attempt_each(under_label, metrics, may_skip)
+    for label in uncomputed:
+        for leaf in _distinct_leaves({each.named.label: sources[each] for each in metrics[label]}):
+            current_run().left_out(leaf)
     if not computed and not read:
         if dataset.has("candidate"):
             raise InputError("There is nothing to score. Name a metric with -m, or use --score.")
@@ -105,10 +110,16 @@ def score_metrics(
 
 def score_notes(scores: Sequence[Scores]) -> list[Finding]:
     """Each note once, behind the labels that it concerns."""
+    return _behind_labels(
+        (each.label, note) for each in scores for note in (*each.notes, each.cache_failure)
+    )
+
+
+def _behind_labels(notes: Iterable[tuple[str, Finding | None]]) -> list[Finding]:
     labels_by_note: dict[Finding, list[str]] = {}
-    for each in scores:
-        for note in filter(None, (*each.notes, each.cache_failure)):
-            labels_by_note.setdefault(note, []).append(each.label)
+    for label, note in notes:
+        if note:
+            labels_by_note.setdefault(note, []).append(label)
     return [
         note.reworded(f"{', '.join(labels)}: {note.marked}")
         for note, labels in labels_by_note.items()

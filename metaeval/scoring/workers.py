@@ -1,4 +1,4 @@
-"""Cuts a batch into shards, and counts them: here, on threads, on cores or on a Dask cluster."""
+"""Cuts a batch into shards, and works on them: here, on threads, on cores or on a Dask cluster."""
 
 import os
 import signal
@@ -7,7 +7,7 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
 from functools import partial
@@ -16,18 +16,19 @@ from typing import Any
 
 import numpy as np
 
-from metaeval.arrays import Floats, Ints
-from metaeval.errors import InputError
-from metaeval.metrics.base import Metric, require_extra
+from metaeval.arrays import Ints
+from metaeval.errors import InputError, describe_failure
+from metaeval.metrics.base import require_extra
 from metaeval.metrics.batch import Batch
-from metaeval.metrics.plugins.loading import FILE_MODULE_PREFIX, describe_failure
+from metaeval.metrics.plugins.loading import FILE_MODULE_PREFIX
+from metaeval.progress import LOG
+from metaeval.prose import counted
 from metaeval.version import __version__
 
-# Metrics, each with what its `fit` returned.
-Fitted = Sequence[tuple[Metric, Any]]
-# Takes each shard's number and its counts by metric: one shard at a time, as they finish.
-Store = Callable[[int, list[Floats]], None]
-ShardCounter = Callable[[Fitted, Iterable[Batch], Store], None]
+Work = Callable[[Any], Any]
+# Takes each shard's number and what the work gave for it: one shard at a time, as they finish.
+Store = Callable[[int, Any], None]
+Workers = Callable[[Work, Iterable[Any], Store], None]
 
 # Sizes are the characters of every row's candidate and references, which time and memory follow.
 SHARD_SIZE = 3_000_000
@@ -36,6 +37,7 @@ _ROW_SIZE = 50  # What a row costs beyond its characters.
 CONNECT_SECONDS = 3
 WORKER_SECONDS = 30
 _SHARDS_A_THREAD = 2
+FEWEST_ROWS_A_TASK = 8
 
 
 def cut_into_shards(batch: Batch) -> list[Ints]:
@@ -58,17 +60,16 @@ def cut_into_shards(batch: Batch) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(shard_of)) + 1)
 
 
-def _count(fitted: Fitted, number: int, shard: Batch) -> tuple[int, list[Floats]]:
-    """All the metrics read one batch, so that its texts are tokenized once."""
-    return number, [metric.count(shard, state) for metric, state in fitted]
+def _numbered(work: Work, number: int, shard: Any) -> tuple[int, Any]:
+    return number, work(shard)
 
 
-def count_here(fitted: Fitted, shards: Iterable[Batch], store: Store) -> None:
+def work_here(work: Work, shards: Iterable[Any], store: Store) -> None:
     for number, shard in enumerate(shards):
-        store(*_count(fitted, number, shard))
+        store(number, work(shard))
 
 
-def count_on_threads(threads: int, fitted: Fitted, shards: Iterable[Batch], store: Store) -> None:
+def work_on_threads(threads: int, work: Work, shards: Iterable[Any], store: Store) -> None:
     """For calls that wait on a server.
 
     After an error or Ctrl-C nothing new starts, and what is under way, and paid for, is finished
@@ -76,26 +77,40 @@ def count_on_threads(threads: int, fitted: Fitted, shards: Iterable[Batch], stor
     """
     from joblib import Parallel, delayed
 
-    slots, storing, stopped = threading.Semaphore(threads), threading.Lock(), threading.Event()
+    changed, stopped, under_way = threading.Condition(), threading.Event(), set[int]()
 
-    def count_and_store(number: int, shard: Batch) -> None:
-        with slots:
-            if not stopped.is_set():
-                counted = _count(fitted, number, shard)
-                with storing:
-                    store(*counted)
+    def work_and_store(number: int, shard: Any) -> None:
+        with changed:
+            if stopped.is_set():
+                return
+            under_way.add(number)
+        try:
+            found = work(shard)
+            with changed:
+                store(number, found)
+        except BaseException:
+            stopped.set()
+            raise
+        finally:
+            with changed:
+                under_way.remove(number)
+                changed.notify()
 
     parallel = Parallel(threads, backend="threading", batch_size=1, pre_dispatch="n_jobs")
     try:
-        parallel(delayed(count_and_store)(*numbered) for numbered in enumerate(shards))
+        parallel(delayed(work_and_store)(*numbered) for numbered in enumerate(shards))
     finally:
         stopped.set()
-        for _ in range(threads):  # joblib does not wait for the threads that it abandons.
-            slots.acquire()
-        slots.release(threads)
+        with changed:  # joblib does not wait for the threads that it abandons.
+            if under_way:
+                LOG.warning(
+                    "Waiting for %s under way, to keep the replies. Ctrl-C now leaves at once.",
+                    counted(len(under_way), "call"),
+                )
+            changed.wait_for(lambda: not under_way)
 
 
-def count_on_cores(cores: int, fitted: Fitted, shards: Iterable[Batch], store: Store) -> None:
+def work_on_cores(cores: int, work: Work, shards: Iterable[Any], store: Store) -> None:
     from joblib import Parallel, delayed
     from joblib.externals.loky import get_reusable_executor
     from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -111,14 +126,14 @@ def count_on_cores(cores: int, fitted: Fitted, shards: Iterable[Batch], store: S
         initializer=_follow_parent,
         initargs=(os.getpid(),),
     )
-    tasks = (delayed(_count)(fitted, *numbered) for numbered in enumerate(shards))
+    tasks = (delayed(_numbered)(work, *numbered) for numbered in enumerate(shards))
     try:
         with warnings.catch_warnings():
             # joblib warns of the tasks that an error or Ctrl-C has left undone.
             warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
             with closing(parallel(tasks)) as finished:
-                for counted in finished:
-                    store(*counted)
+                for found in finished:
+                    store(*found)
     except TerminatedWorkerError as error:
         raise ChildProcessError(
             "A worker died, most likely for lack of memory. Try fewer with --jobs."
@@ -142,7 +157,7 @@ def _follow_parent(parent: int) -> None:
 
 
 @contextmanager
-def connect(address: str) -> Iterator[ShardCounter]:
+def connect(address: str) -> Iterator[Workers]:
     require_extra("cluster", "distributed")
     from distributed import Client
 
@@ -155,7 +170,7 @@ def connect(address: str) -> Iterator[ShardCounter]:
         ) from None
     with client:
         _check_workers(client, address)
-        yield partial(_count_on_cluster, client, address)
+        yield partial(_work_on_cluster, client, address)
 
 
 def _check_workers(client: Any, address: str) -> None:
@@ -181,8 +196,8 @@ def _check_workers(client: Any, address: str) -> None:
             raise InputError(f"The worker {worker} has {found}. Install {__version__} there.")
 
 
-def _count_on_cluster(
-    client: Any, address: str, fitted: Fitted, shards: Iterable[Batch], store: Store
+def _work_on_cluster(
+    client: Any, address: str, work: Work, shards: Iterable[Any], store: Store
 ) -> None:
     """Dask's own client does this, and not joblib's backend for it.
 
@@ -197,8 +212,8 @@ def _count_on_cluster(
             return client.submit(function, *arguments, key=f"metaeval-{uuid.uuid4().hex}")
 
     # The metrics travel as a task. Scattered data would be lost with the worker that held it.
-    shared = submit(_unpack, _pack(fitted))
-    unsent = (submit(_count, shared, *numbered) for numbered in enumerate(shards))
+    shared = submit(_unpack, _pack(work))
+    unsent = (submit(_numbered, shared, *numbered) for numbered in enumerate(shards))
     try:
         running = as_completed([], loop=client.loop)
         while True:
@@ -218,7 +233,7 @@ def _count_on_cluster(
         ) from error
 
 
-def _pack(fitted: Fitted) -> bytes:
+def _pack(work: Work) -> bytes:
     """The scheduler need not import a plug-in, and a class from a plug-in file travels whole."""
     import cloudpickle
 
@@ -226,10 +241,10 @@ def _pack(fitted: Fitted) -> bytes:
         if name.startswith(FILE_MODULE_PREFIX):
             cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(fitted))
+        return bytes(cloudpickle.dumps(work))
     except Exception as error:  # Each object that cannot be pickled has its own way to say so.
         raise InputError(
-            f"Cannot send {fitted[0][0].label} to the cluster ({describe_failure(error)}). "
+            f"Cannot send a plug-in to the cluster ({describe_failure(error)}). "
             "Put it in a file, and name it as file.py:function."
         ) from error
 

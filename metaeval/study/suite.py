@@ -12,11 +12,11 @@ from metaeval.analyses.suites.studies import Skipped, cannot_run
 from metaeval.data.dataset import Dataset
 from metaeval.data.privacy import with_pseudonyms
 from metaeval.data.sources import split_source
-from metaeval.errors import InputError
-from metaeval.findings import Finding
-from metaeval.metrics.plugins.loading import describe_failure
+from metaeval.errors import InputError, reason_to_save
+from metaeval.findings import Finding, mark
 from metaeval.progress import Progress
 from metaeval.prose import counted, listed, some
+from metaeval.scoring.runs import one_run
 from metaeval.study.evaluation import evaluate_dataset
 from metaeval.study.model import Study
 from metaeval.study.request import Request
@@ -41,6 +41,7 @@ class _Member:
     notes: tuple[Finding, ...]
 
 
+@one_run()
 def evaluate_suite(request: Request, progress: Progress) -> Results:
     """A study that fails is left out, and so is a metric from a study in which it cannot run."""
     members: dict[str, _Member] = {}
@@ -60,7 +61,7 @@ def evaluate_suite(request: Request, progress: Progress) -> Results:
     options = _suite_options(request, studies)
     if options.focus and all(options.focus in each.skipped for each in members.values()):
         raise InputError(next(iter(members.values())).skipped[options.focus])
-    skipped = [Skipped.of_study(name, _reason(error)) for name, error in failures.items()]
+    skipped = [Skipped.of_study(name, reason_to_save(error)) for name, error in failures.items()]
     for name, each in members.items():
         skipped += [Skipped.of_metric(name, *pair) for pair in each.skipped.items()]
     columns = [column for each in members.values() for column in each.columns]
@@ -71,6 +72,7 @@ def evaluate_suite(request: Request, progress: Progress) -> Results:
     return Results(found.tables, tuple(notes), record, studies)
 
 
+@one_run()
 def _evaluate(dataset: Dataset, study: Study, progress: Progress) -> _Member:
     found = evaluate_dataset(dataset, study, progress, may_skip=True)
     sweeps = (
@@ -78,11 +80,13 @@ def _evaluate(dataset: Dataset, study: Study, progress: Progress) -> _Member:
         for option, reason in found.skipped_sweeps.items()
     )
     columns = [Headline.of(each) for each in found.run.dimensions]
-    return _Member(found.results, columns, found.skipped, (*sweeps, *dataset.reading.suite_notes))
-
-
-def _reason(error: Exception) -> str:
-    return str(error) if isinstance(error, InputError) else describe_failure(error)
+    reused = (
+        note.reworded(f"{each.label} in {mark(dataset.name, 'study')}: {note.marked}")
+        for each in found.run.scores
+        if (note := each.cache_failure)
+    )
+    notes = (*sweeps, *reused, *dataset.reading.suite_notes)
+    return _Member(found.results, columns, found.skipped, notes)
 
 
 def members_of(request: Request, progress: Progress) -> list[tuple[str, Loader]]:

@@ -4,64 +4,28 @@ import _thread
 import asyncio
 import threading
 from collections import Counter
-from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import metaeval
+from tests.judge_server import ask, running_server
+from tests.scoring_data import wait_until
 
 ROWS = pd.DataFrame({"candidate": [str(n) for n in range(24)], "rating": np.arange(24) % 5 + 1})
-
-
-class Server(ThreadingHTTPServer):
-    request_queue_size = 64
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.asked, self.broken, self.barrier, self.on_request = [], set(), None, lambda text: None
-
-    def ask(self, text):
-        connection = HTTPConnection(*self.server_address, timeout=20)
-        try:
-            connection.request("GET", f"/{text}")
-            return connection.getresponse().read().decode()
-        finally:
-            connection.close()
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        text = self.path[1:]
-        self.server.asked.append(text)
-        self.server.on_request(text)
-        if self.server.barrier:  # It opens only if that many calls are under way at once.
-            self.server.barrier.wait(10)
-        if text not in self.server.broken:
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(f"It has 2 faults. Score: {int(text) % 5 + 1}".encode())
-
-    def log_message(self, *arguments):
-        pass
 
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     monkeypatch.setenv("METAEVAL_CACHE", str(tmp_path))
-    with Server() as running:
-        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+    with running_server() as running:
         yield running
-        running.shutdown()
 
 
 def grader(server, is_async=False, **declared):
-    def client(text):
-        return server.ask(text)
-
-    client.__module__ = "client"  # This module's own objects would be a part of the cache key.
+    client = partial(ask, server.server_port)
 
     def plain(candidate):
         return float(client(candidate)[-1])
@@ -87,22 +51,35 @@ def test_an_async_function_runs_inside_a_running_loop(server):
 
 
 @pytest.mark.parametrize("stop", [metaeval.InputError, KeyboardInterrupt])
-def test_a_stopped_run_pays_for_no_row_twice(server, stop):
-    judge = grader(server, concurrency=4, cache=True)
+@pytest.mark.parametrize("cache", [True, False])
+def test_a_stopped_run_pays_for_no_row_twice(server, stop, cache):
+    judge = grader(server, concurrency=4, cache=cache)
     if stop is KeyboardInterrupt:
         server.on_request = lambda text: text == "5" and _thread.interrupt_main()
     else:
         server.broken = {"5"}
-    with pytest.raises(stop):
+    with pytest.raises(stop, match=r"Kept: .* Run it again"):
         metaeval.score(ROWS, judge)
     again, server.broken, server.on_request = server.broken, set(), lambda text: None
-    assert metaeval.score(ROWS, judge).iloc[:, 0].tolist() == ROWS["rating"].tolist()
+    with pytest.warns(metaeval.MetaevalWarning, match="Reused"):
+        assert metaeval.score(ROWS, judge).iloc[:, 0].tolist() == ROWS["rating"].tolist()
     assert Counter(server.asked) == Counter([*ROWS["candidate"], *again])
+
+
+def test_ctrl_c_says_what_it_waits_for_and_keeps_it(server, caplog):
+    def interrupt_and_outlast():
+        _thread.interrupt_main()
+        wait_until(lambda: caplog.messages, seconds=10)
+
+    server.barrier = threading.Barrier(4, interrupt_and_outlast)
+    with pytest.raises(KeyboardInterrupt, match="Kept: 4 rows of plain"):
+        metaeval.score(ROWS, grader(server, concurrency=4))
+    assert caplog.messages[0].startswith("Waiting for 4 calls")
 
 
 def test_a_call_that_raises_can_count_as_a_failure(server):
     server.broken = {"3", "4"}
-    judge = metaeval.metric(concurrency=3)(lambda candidate: server.ask(candidate))
+    judge = metaeval.metric(concurrency=3)(partial(ask, server.server_port))
     results = metaeval.evaluate(ROWS, [], judges=judge, on_error="count", draws=0, diagnose=False)
     found = results.judges.query("role == 'judge'").set_index("statistic")["estimate"]
     assert (found["accuracy"], found["valid_share"]) == pytest.approx((1, 22 / 24))

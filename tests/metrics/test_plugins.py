@@ -118,7 +118,7 @@ def test_a_callable_object_and_a_partial_keep_what_was_declared():
         (lambda candidate: sys.exit(3), r"failed on row 0 \(SystemExit"),
         (lambda candidate: None if candidate == "c" else 1, "returned None for row 1"),
         (lambda candidate: "4", "returned '4' for row 0"),
-        (lambda candidate: {"f": 1}, "returned {'f': 1} for row 0"),
+        (lambda candidate: {"f": 1}, 'returned .{"f": 1}. for row 0'),
         (lambda candidates: [1, None, 1], "returned None for row 1"),
         (lambda candidates: [1, 2], "2 values for 3 rows"),
         (lambda candidates: 0.5, "1 value for 3 rows"),

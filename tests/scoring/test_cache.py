@@ -1,10 +1,8 @@
 import os
-import shutil
 import signal
 import subprocess
 import sys
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +11,6 @@ from numpy.testing import assert_array_equal
 import metaeval
 from metaeval.metrics.base import About, Metric
 from metaeval.metrics.plugins import metric
-from metaeval.metrics.specs.parsing import as_metric
 from tests.scoring_data import ROOT, dataset_of, score_one, wait_until
 from tests.studies import rated_outputs
 
@@ -70,9 +67,8 @@ def start(folder):
         process.wait()
 
 
-def cache_file(folder):
-    (path,) = (folder / "cache" / "scores").iterdir()
-    return path
+def cache_files(folder):
+    return list((folder / "cache").rglob("*.sqlite*"))
 
 
 def test_only_new_texts_are_scored_and_each_once(folder):
@@ -81,14 +77,10 @@ def test_only_new_texts_are_scored_and_each_once(folder):
     assert run(folder) == (EXPECTED, [])
 
 
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the key holds Python 3.11's bytecode")
-def test_scores_that_the_first_release_stored_are_reused(folder):
-    shutil.copytree(Path(__file__).parent / "saved", folder / "cache")
-    assert run(folder, TEXTS[:6]) == (EXPECTED[:6], TEXTS[5:6])
-
-
 @pytest.mark.slow
-def test_a_killed_run_resumes_where_it_stopped(folder, start):
+@pytest.mark.parametrize("declared", ["cache=True", ""])
+def test_a_killed_run_resumes_where_it_stopped(folder, start, declared):
+    (folder / "judge.py").write_text(JUDGE.replace("cache=True", declared))
     process = start()
     wait_until((folder / f"waiting-{process.pid}").exists)
     process.kill()
@@ -106,13 +98,37 @@ def test_two_runs_share_the_cache_at_once(folder, start):
     assert run(folder) == (EXPECTED, [])
 
 
-def test_a_damaged_entry_is_computed_again(folder):
+@pytest.mark.slow
+def test_a_run_takes_nothing_from_one_that_is_still_alive(folder, start):
+    (folder / "judge.py").write_text(JUDGE.replace("cache=True", ""))
+    process = start()
+    wait_until((folder / f"waiting-{process.pid}").exists)
+    assert run(folder, TEXTS[:5]) == (EXPECTED[:5], TEXTS[:5])
+    process.kill()
+    process.wait()
+    assert run(folder, TEXTS[:5]) == (EXPECTED[:5], [])
+
+
+def test_a_damaged_cache_is_made_again(folder):
     run(folder)
-    content = cache_file(folder).read_bytes()
-    assert content.count(b" 2.0,") == 1
-    cache_file(folder).write_bytes(b"\xff\0 junk" + content.replace(b" 2.0,", b" 7.0,")[:-5])
-    assert run(folder) == (EXPECTED, [TEXTS[6], TEXTS[-1]])
+    (file,) = cache_files(folder)
+    file.write_bytes(b"junk" * 1000)
+    assert run(folder) == (EXPECTED, TEXTS)
     assert run(folder) == (EXPECTED, [])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file modes")
+def test_only_the_user_can_read_the_cache(folder):
+    (folder / "cache" / "scores").mkdir(0o755, parents=True)
+    run(folder)
+    (file,) = cache_files(folder)
+    assert [each.stat().st_mode & 0o777 for each in (file, file.parent)] == [0o600, 0o700]
+
+
+def test_every_run_says_how_many_scores_it_reused(folder):
+    for rows, reused in ((10, 0), (40, 10), (40, 40)):
+        with pytest.warns(metaeval.MetaevalWarning, match=f"Reused {reused} of {rows} scores"):
+            metaeval.score({"candidate": TEXTS[:rows]}, "judge.py:judge")
 
 
 def test_an_edited_plug_in_is_scored_again(folder):
@@ -121,16 +137,16 @@ def test_an_edited_plug_in_is_scored_again(folder):
     assert run(folder) == (list(range(40)), TEXTS)
 
 
-def test_the_switch_neither_reads_nor_writes(folder):
+def test_the_switch_neither_reads_the_cache_nor_adds_to_it(folder):
     run(folder, cache=False)
-    assert not (folder / "cache").exists()
+    assert not cache_files(folder)
     run(folder)
     assert run(folder, cache=False) == (EXPECTED, TEXTS)
 
 
 def test_a_plug_in_that_does_not_ask_is_not_cached(folder):
     score_one(dataset_of(TEXTS), lambda candidate: 1)
-    assert not (folder / "cache").exists()
+    assert not cache_files(folder)
 
 
 def test_a_cache_that_cannot_be_written_costs_only_a_note(folder):
@@ -159,22 +175,6 @@ def test_the_key_holds_every_input_that_the_function_reads(folder):
     assert [score(["b"]), score(["bb"]), score(["bb"], source=["s"])] == [2, 3, 4]
     (folder / "image").write_text("x")
     assert score(["b"]) == 3
-
-
-def test_functions_without_a_file_differ_by_code_helpers_and_held_values():
-    def key(prompt="'a'", helper="1", body="helper()", held="1"):
-        cell = {"__name__": "notebook", "np": np}
-        exec(
-            f"PROMPT = {{'text': {prompt}}}\nhelper = lambda: {helper}\n"
-            f"f = (lambda held: lambda candidate: (PROMPT, held, {body}))({held})",
-            cell,
-        )
-        return as_metric(metric(cache=True)(cell["f"])).cache_key
-
-    keys = [key(), key(prompt="'b'"), key(helper="2"), key(body="-helper()"), key(held="2")]
-    keys += [key(held="np.zeros(2)"), key(held="np.ones(2)")]
-    assert len(set(keys)) == 7
-    assert key() == keys[0]
 
 
 def test_what_was_fitted_is_part_of_the_key():

@@ -25,15 +25,14 @@ METRICS = ["bleu", "rougeL", "cider", "meteor", "chrf"]
 # Two workers that leave their process ids in the working folder, and then never finish.
 STUCK_RUN = """
 import os, sys, time
-from metaeval.scoring.workers import count_on_cores
+from metaeval.scoring.workers import work_on_cores
 
-class Stuck:
-    def count(self, shard, fitted):
-        open(str(os.getpid()), "w").close()
-        time.sleep(600)
+def stuck(shard):
+    open(str(os.getpid()), "w").close()
+    time.sleep(600)
 
 try:
-    count_on_cores(2, [(Stuck(), None)], range(9), print)
+    work_on_cores(2, stuck, range(9), print)
 except (KeyboardInterrupt, ChildProcessError) as error:
     sys.exit(repr(error))
 """
