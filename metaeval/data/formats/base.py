@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -9,6 +10,7 @@ from typing import Any, Generic, TypeVar
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.content import Content
 from metaeval.data.table import Table
+from metaeval.errors import InputError
 from metaeval.findings import Finding
 
 # A folder or a file. Or a table, for a format that can be saved in any kind of file.
@@ -42,8 +44,14 @@ class Inputs:
 
     def gather(self, first: _Input, detect: Callable[[_Input], bool]) -> list[_Input]:
         """An input and all others of its format, for a format that reads them as one."""
-        same_kind: list[Any] = [one for one in self.found if type(one) is type(first)]
-        others: list[Any] = [one for one in same_kind if one is not first and detect(one)]
+
+        def belongs(one: Any) -> bool:
+            # A workbook is no text, say. If a file is at fault, its own reader will say so.
+            with suppress(InputError):
+                return one is not first and type(one) is type(first) and detect(one)
+            return False
+
+        others: list[Any] = list(filter(belongs, self.found))
         self.found = [one for one in self.found if one not in others]
         return [first, *others]
 

@@ -1,16 +1,16 @@
 """What the readers of other tools' files share."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from json import JSONDecodeError
 from typing import Any
 
 from metaeval.data import column_names
-from metaeval.data.cells import is_missing, is_number, is_rating_word, split_cell, vote
-from metaeval.data.options import ReadOptions
 from metaeval.data.read import records
 from metaeval.data.read.content import Content
-from metaeval.data.table import Table, as_text
+from metaeval.data.table import Table
 from metaeval.errors import InputError
-from metaeval.findings import Finding, mark_each, mark_quoted, notice, warning
+from metaeval.findings import Finding, mark_each, notice
 from metaeval.prose import counted, in_prose, some
 
 Record = dict[str, Any]
@@ -34,16 +34,21 @@ def convert(
     def rows() -> Iterator[tuple[int, Record]]:
         numbered = records.top_records(content) if listed is None else enumerate(listed, 1)
         for number, record in numbered:
-            try:
-                yield from [(number, row) for row in rows_of(record)]
-            except (AttributeError, LookupError, TypeError) as error:
-                lack = f"it has no {error}" if isinstance(error, KeyError) else "a field is damaged"
-                raise InputError(
-                    f"{content.name}, {unit} {number} is not as in {how}: {lack}. "
-                    "Export the file again."
-                ) from error
+            with shaped_as(how, f"{content.name}, {unit} {number}"):
+                own = [(number, row) for row in rows_of(record)]
+            yield from own
 
     return records.numbered_table(rows(), content, unit, how).with_columns()
+
+
+@contextmanager
+def shaped_as(how: str, place: str) -> Iterator[None]:
+    """Refuse a record that lacks what its tool always writes."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, RecursionError, JSONDecodeError) as error:
+        lack = f"it has no {error}" if isinstance(error, KeyError) else "a field is damaged"
+        raise InputError(f"{place} is not as in {how}: {lack}. Export the file again.") from error
 
 
 def scalars(fields: Mapping[str, Any] | None, prefix: str) -> Record:
@@ -52,11 +57,16 @@ def scalars(fields: Mapping[str, Any] | None, prefix: str) -> Record:
     return {f"{prefix}.{key}": value for key, value in found if not isinstance(value, dict | list)}
 
 
-def text_of(content: Any) -> str:
+def text_of(content: Any, resolve: Callable[[str], str] = str) -> str:
     """A message's text, which chat APIs give whole or as a list of parts."""
     if isinstance(content, list):
-        return "\n".join(p["text"] for p in content if p["type"] in ("text", "output_text"))
-    return "" if content is None else "" + content
+        return "\n".join(resolve(part["text"]) for part in content if part["type"] == "text")
+    return "" if content is None else resolve("" + content)
+
+
+def as_references(target: Any) -> Any:
+    """A list, so that a lone target such as `[1, 2]` stays one text."""
+    return [target] if target and isinstance(target, str) else target
 
 
 def noting_left_out(table: Table, counts: Mapping[str, int], noun: str) -> Table:
@@ -68,44 +78,6 @@ def noting_left_out(table: Table, counts: Mapping[str, int], noun: str) -> Table
     if not len(table):
         raise InputError(f"{left_out} That leaves nothing.")
     return table.noting(notice("left_out", left_out))
-
-
-def unknown_version(file: str, version: object, known: str) -> Finding:
-    return warning(
-        "unknown_version",
-        f"{file} is in version {version} of its format, and was read as version {known}. "
-        "Compare what `metaeval check` shows with the file.",
-    )
-
-
-def with_questions(
-    table: Table, questions: Sequence[str], options: ReadOptions, nominal: Collection[str] = ()
-) -> Table:
-    """Make a dimension of each question whose answers have an order, or are `nominal`."""
-    questions = [name for name in questions if name in table.columns and table[name].filled().any()]
-    unordered = [name for name in questions if not _has_order(table, name, options)]
-    unknown = [name for name in unordered if name not in nominal]
-    # With nothing else to read, the refusal of these answers says what to do about them.
-    chosen = [name for name in questions if name not in unknown] or questions
-    if unknown and chosen != questions and not (options.rating or options.nominal):
-        names = some(mark_quoted(name, most=200) for name in unknown)
-        unread = (
-            f"{table.name}: the answers to {names} have no known order, and were not taken as "
-            "ratings. To study one, name it with --rating, and either list its answers from worst "
-            "to best with --scale or name it with --nominal."
-        )
-        table = table.noting(notice("questions_without_order", unread))
-    labelled = tuple(name for name in unordered if name in nominal and not options.scale)
-    return table.stating(rating=tuple(chosen) or ("",), nominal=labelled)
-
-
-def _has_order(table: Table, column: str, options: ReadOptions) -> bool:
-    cells = set(table.columns[column])
-    answers = {a for cell in cells for a in split_cell(cell, None) if a and not is_missing(a)}
-    return all(vote(answer) is not None for answer in answers) or all(
-        is_number(answer) or is_rating_word(answer, options.scale) or as_text(answer)[0].isdigit()
-        for answer in answers
-    )
 
 
 def choose_references(

@@ -17,20 +17,16 @@ from metaeval.findings import warning
 
 # Correct, partly correct, incorrect, and no answer.
 _GRADES = {"C": "1", "P": "0.5", "I": "0", "N": "0"}
+_BOOLEANS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_ATTACHMENT = re.compile("^(attachment|tc)://")
 _HEADERS = ("header.json", "_journal/start.json")  # A run that was cut short has only the second.
 _VERSIONS = ("1", "2")
 
 
 def _is_json(content: Content) -> bool:
-    log = document_of(content)
+    log = None if content.is_zip else document_of(content)
     run = log.get("eval") if isinstance(log, dict) else None
     return isinstance(run, dict) and run.keys() >= {"task", "model"}
-
-
-def _read_json(content: Content, _: Inputs) -> list[Table]:
-    log = document_of(content)
-    samples = log.get("samples")
-    return [_table(content, log, samples if isinstance(samples, list) else [])]
 
 
 def _is_archive(content: Content) -> bool:
@@ -38,40 +34,65 @@ def _is_archive(content: Content) -> bool:
     return _HEADERS[1] in names or (_HEADERS[0] in names and content.suffix == ".eval")
 
 
-def _read_archive(content: Content, _: Inputs) -> list[Table]:
-    names = archives.zip_names(content)
-    header = next(name for name in _HEADERS if name in names)
-    samples = [name for name in names if name.startswith("samples/") and name.endswith(".json")]
-    # They were written as they finished.
-    samples.sort(key=lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name))
-    documents = map(document_of, archives.zip_members(content, [header, *samples]))
-    log = next(documents)
+def _read(first: Content, inputs: Inputs) -> list[Table]:
+    files = inputs.gather(first, lambda one: _is_archive(one) or _is_json(one))
+    logs = [(content, *_open(content)) for content in files]
+    # Every task numbers its samples from 1.
+    several = len({str(header["eval"].get("task")) for _, header, _ in logs}) > 1
+    return [_table(*log, several_tasks=several) for log in logs]
+
+
+def _open(content: Content) -> tuple[Record, Iterable[Any]]:
+    """The header and the samples."""
+    if content.is_zip:
+        names = archives.zip_names(content)
+        header = next(name for name in _HEADERS if name in names)
+        members = [name for name in names if name.startswith("samples/") and name.endswith(".json")]
+        # They were written as they finished.
+        members.sort(key=lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name))
+        documents = map(document_of, archives.zip_members(content, [header, *members]))
+        log = next(documents)
+        samples: Iterable[Any] = documents
+    else:
+        log = document_of(content)
+        samples = log["samples"] if isinstance(log.get("samples"), list) else []
     if not isinstance(log, dict) or not isinstance(log.get("eval"), dict):
         raise InputError(f"{content.name} has a damaged header. Fetch the log again.")
-    return [_table(content, log, documents)]
+    if log.get("version", "2") not in _VERSIONS:
+        raise InputError(
+            f"{content.name} is an Inspect log of version {log['version']!r}, and metaeval reads "
+            "versions 1 and 2. Upgrade metaeval, or save its outputs and scores as a table."
+        )
+    return log, samples
 
 
-def _table(content: Content, log: Record, samples: Iterable[Any]) -> Table:
+def _table(content: Content, log: Record, samples: Iterable[Any], *, several_tasks: bool) -> Table:
     left_out: Counter[str] = Counter()
+    task = log["eval"].get("task")
 
     def rows_of(sample: Record) -> list[Record]:
-        def text(message: Any) -> str:
-            found = common.text_of(message)
-            key = found.removeprefix("attachment://")
-            return found if key == found else common.text_of(sample["attachments"][key])
+        def attached(text: str) -> Any:
+            key = _ATTACHMENT.sub("", text)
+            return text if key == text else (sample.get("attachments") or {}).get(key, text)
 
-        if sample.get("error"):
-            left_out["failed"] += 1
+        def text(message: Any) -> str:
+            return common.text_of(message, attached)
+
+        if sample.get("error") or sample.get("invalidation"):
+            left_out["failed" if sample.get("error") else "invalidated"] += 1
             return []
-        asked, choices = sample["input"], sample["output"].get("choices")
+        asked, output, target = sample["input"], sample["output"], sample["target"]
         turns = [turn["content"] for turn in asked] if isinstance(asked, list) else [asked]
+        # An agent puts what it submitted in `completion`, which older logs do not have.
+        said = (choice["message"]["content"] for choice in output.get("choices") or ())
         row = {
-            "item": sample["id"],
+            "item": f"{task}/{sample['id']}" if several_tasks else sample["id"],
             "system": log["eval"]["model"],
             "epoch": sample["epoch"],
             "source": "\n".join(map(text, turns)),
-            "candidate": text(choices[0]["message"]["content"]) if choices else "",
-            "reference": sample["target"],
+            "candidate": text(output.get("completion") or next(said, "")),
+            "reference": common.as_references(target),
+            **({"task": task} if several_tasks else {}),
         }
         for name, score in (sample.get("scores") or {}).items():
             row[f"{name} score" if name in row else name] = _number(score["value"])
@@ -81,8 +102,6 @@ def _table(content: Content, log: Record, samples: Iterable[Any]) -> Table:
     table = common.noting_left_out(table, left_out, "sample")
     if not len(table):
         raise InputError(f"{content.name} is an Inspect log without samples. Log them, and rerun.")
-    if str(log.get("version")) not in _VERSIONS:
-        table = table.noting(common.unknown_version(table.name, log.get("version"), "2"))
     if log.get("status") != "success":
         cut = f"{table.name} is the log of a run that did not finish, so samples may be missing."
         table = table.noting(warning("run_unfinished", cut))
@@ -90,10 +109,13 @@ def _table(content: Content, log: Record, samples: Iterable[Any]) -> Table:
 
 
 def _number(value: Any) -> Any:
+    """As Inspect's `value_to_float`, but a value that it cannot read is not turned into 0."""
+    if isinstance(value, list):  # Its parts are different scores, and not repeated runs.
+        value = {str(position): part for position, part in enumerate(value, 1)}
     if isinstance(value, dict):
         return {name: _number(part) for name, part in value.items()}
-    return _GRADES.get(value, value) if isinstance(value, str) else value
+    return _GRADES.get(value) or _BOOLEANS.get(str(value).lower(), value)
 
 
-JSON = Format(Content, _is_json, _read_json)
-ARCHIVE = Format(Content, _is_archive, _read_archive, is_binary=True)
+JSON = Format(Content, _is_json, _read)
+ARCHIVE = Format(Content, _is_archive, _read, is_binary=True)

@@ -1,29 +1,33 @@
 """The samples that lm-evaluation-harness and lmms-eval log: a line for each document and filter.
 
-The model's name is in the file of results that bears the same time in its name.
+The model's name and the tasks' settings are in the file of results that bears the same time.
 """
 
 import re
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from metaeval.data import column_names
+from metaeval.data.cells import parse_list
 from metaeval.data.formats import common
 from metaeval.data.formats.base import Format, Inputs
 from metaeval.data.formats.common import Record
-from metaeval.data.groups import cells_of
+from metaeval.data.groups import cells_of, constant
 from metaeval.data.read.content import Content
 from metaeval.data.read.records import document_of
-from metaeval.data.table import Table
+from metaeval.data.table import Table, stack
 from metaeval.errors import InputError
-from metaeval.findings import mark, mark_each, notice
-from metaeval.prose import some
+from metaeval.findings import mark, mark_each, mark_quoted, notice
+from metaeval.prose import counted, some
 
 _NO_SCORES = re.compile(r"doc_id|doc|target|arguments|input.*|.*resps|filter|metrics|.*_hash")
-_TASK = re.compile(r"samples_(.+?)(_[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9.-]+)?\.jsonl?")
-_RESULTS = re.compile(r"results_(.+)\.json|(.+)_results\.json")
+_TIME = "[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9.-]+"
+_TASK = re.compile(rf"samples_(.+?)(_{_TIME})?\.jsonl?")
+_RESULTS = re.compile(rf"(?:results_(.+)|(.+)_results|.+_({_TIME}))\.json")
 
 
 def _is_samples(content: Content) -> bool:
@@ -47,21 +51,44 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
             f"{first.name} holds only a run's totals. Give its file of samples, which the harness "
             "writes under --log_samples."
         )
-    tasks = [(found := _TASK.search(one.path.name)) and found[1] for one in samples]
+    tasks = [found[1] if (found := _TASK.search(one.path.name)) else "" for one in samples]
     # Every task numbers its documents from 0.
-    named = tasks if len(set(tasks)) > 1 else [None] * len(tasks)
-    return [
-        _table(content, _results_of(content, results, inputs), task, inputs)
-        for content, task in zip(samples, named, strict=True)
+    several = len(set(tasks)) > 1
+    tables = [
+        _table(content, _results_of(content, results, inputs), task, inputs, several_tasks=several)
+        for content, task in zip(samples, tasks, strict=True)
     ]
+    if any("candidate" in table.columns for table in tables):
+        tables = list(map(_beside_texts, tables))
+    # A run's files have one name, but for the task.
+    runs: dict[tuple[Path, str], list[Table]] = {}
+    for content, task, table in zip(samples, tasks, tables, strict=True):
+        run = content.path.parent, content.path.name.replace(f"samples_{task}", "")
+        runs.setdefault(run, []).append(table)
+    return [_stated(stack(run)) for run in runs.values()]
+
+
+def _beside_texts(table: Table) -> Table:
+    """Rows without an output lose their target, or a metric would give them 0."""
+    if "candidate" in table.columns:
+        return table
+    return table.with_columns(
+        candidate=constant("", len(table)), reference=constant("", len(table))
+    )
+
+
+def _stated(table: Table) -> Table:
+    table = table.stating(item=("item",), rating=("",))
+    return table if "candidate" in table.columns else table.stating(candidate="")
 
 
 def _results_of(samples: Content, given: list[Content], inputs: Inputs) -> Record:
     def belongs(path: Path) -> bool:
         found = _RESULTS.fullmatch(path.name)
-        return bool(found and (found[1] or found[2]) in samples.path.name)
+        is_own = found and next(filter(None, found.groups())) in samples.path.name
+        return bool(is_own) and not _TASK.match(path.name)
 
-    beside = filter(belongs, sorted(samples.path.parent.glob("*results*.json")))
+    beside = filter(belongs, sorted(samples.path.parent.glob("*.json")))
     # Runs that started in the same second differ only in their folders.
     named = [one for one in given if belongs(one.path)]
     near = [one for one in named if one.path.parent == samples.path.parent]
@@ -69,50 +96,116 @@ def _results_of(samples: Content, given: list[Content], inputs: Inputs) -> Recor
     return next((document_of(one) for one in files if _is_results(one)), {})
 
 
-def _table(content: Content, results: Record, task: str | None, inputs: Inputs) -> Table:
+def _table(
+    content: Content, results: Record, task: str, inputs: Inputs, *, several_tasks: bool
+) -> Table:
+    config = _object(_object(results.get("configs")).get(task))
+    filters = [one.get("name") for one in _objects(config.get("filter_list"))]
+    filters = filters or (["none"] if config else [])
+    seen: Counter[str] = Counter()
+
     def rows_of(sample: Record) -> list[Record]:
-        row = {"item": f"{task}/{sample['doc_id']}" if task else sample["doc_id"]}
+        # lmms-eval goes through the documents once for each filter, and does not name it.
+        seen[doc := sample["doc_id"]] += 1
+        nth = filters[seen[doc] - 1] if seen[doc] <= len(filters) else str(seen[doc])
+        is_generated = _is_generated(sample, config)
+        answer = _text(sample["filtered_resps"]) if is_generated else None
         known = {
+            "item": f"{task}/{doc}" if several_tasks else doc,
             "system": results.get("model_name") or None,
             "source": _text(sample.get("input")) or _prompt(sample.get("arguments")),
-            "candidate": _text(sample["filtered_resps"]),
-            "reference": sample.get("target"),
-            "unfiltered": _text(sample.get("resps")),
-            "task": task,
-            "filter": sample.get("filter"),
+            "candidate": answer,
+            "reference": _references(sample, config),
+            "unfiltered": _text(sample.get("resps", answer)) if is_generated else None,
+            "task": task if several_tasks else None,
+            "filter": sample.get("filter", nth),
         }
-        row |= {name: value for name, value in known.items() if value is not None}
         scores = {
-            name: value
+            # A sample's `perplexity` is the log-likelihood that goes into it, so high is good.
+            "loglikelihood" if name == "perplexity" and not is_generated else name: value
             for name, value in sample.items()
             if not _NO_SCORES.fullmatch(name) and not isinstance(value, list)
         }
+        row = {name: value for name, value in known.items() if value is not None}
         return [scores | common.scalars(sample.get("doc"), "doc") | row]
 
     table = common.convert(content, "samples of lm-evaluation-harness", rows_of)
-    table = _one_filter(table, inputs).stating(item=("item",), rating=("",))
+    table = _without_placeholder(_one_filter(table, inputs), config)
     if "candidate" not in table.columns:
         textless = (
-            f"{content.name} holds no single generated text a sample, so only its scores were read."
+            f"{content.name} holds no single generated text a sample, so only the scores of its "
+            f"{counted(len(table), 'sample')} were read."
         )
-        table = table.stating(candidate="").noting(notice("no_generated_text", textless))
-    version = results.get("lm_eval_version")
-    if version and not str(version).startswith("0.4."):
-        table = table.noting(common.unknown_version(content.name, version, "0.4"))
-    return table
+        table = table.noting(notice("no_generated_text", textless))
+    # Under another aggregation, the direction is that of the total and not of a sample's value.
+    means = [one for one in _objects(config.get("metric_list")) if one.get("aggregation") == "mean"]
+    lower = {str(one.get("metric")) for one in means if one.get("higher_is_better") is False}
+    return replace(table, lower_is_better=frozenset(lower & table.columns.keys()))
+
+
+def _object(value: Any) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def _objects(value: Any) -> list[Record]:
+    return list(map(_object, value)) if isinstance(value, list) else []
+
+
+def _is_generated(sample: Record, config: Record) -> bool:
+    """Whether the model wrote a text. A request for a text's likelihood has that text alone."""
+    if "output_type" in config:
+        return str(config["output_type"]).startswith("generate")
+    request = _first(sample.get("arguments"))
+    if isinstance(request, dict | list) and len(request) == 1:
+        return False
+    return _text(sample["filtered_resps"]) is not None
+
+
+def _references(sample: Record, config: Record) -> Any:
+    """The log has Python's `str` of the target, which may be a list or the number of a choice."""
+    target, choices = sample.get("target"), config.get("doc_to_choice")
+    if not isinstance(target, str):
+        return target
+    if choices and target.isdecimal():
+        if isinstance(choices, str):  # A field's name, or a template that only the harness knows.
+            choices = _object(sample.get("doc")).get(choices.strip("{ }"))
+        listed = choices if isinstance(choices, list) else []
+        return listed[int(target) : int(target) + 1] or None
+    texts = parse_list(target) if target.startswith(("['", '["')) else None
+    return common.as_references(target) if texts is None else list(texts)
+
+
+def _without_placeholder(table: Table, config: Record) -> Table:
+    """Where the documents lack the field that a task names as its target, the name is logged."""
+    field = config.get("doc_to_target", "answer")
+    if "reference" not in table.columns or any(c != (field,) for c in table.columns["reference"]):
+        return table
+    columns = {name: cells for name, cells in table.columns.items() if name != "reference"}
+    placeholder = (
+        f"{table.name} has no references: every target is only the name of a field, "
+        f"{mark_quoted(field)}. To score against references, join a table of them on `item`."
+    )
+    return replace(table, columns=columns).noting(notice("placeholder_targets", placeholder))
 
 
 def _text(value: Any) -> str | None:
-    """The one text within lists. None where there are several, such as likelihoods."""
+    """The one text within lists. None where there are several."""
     while isinstance(value, list) and len(value) == 1:
         value = value[0]
     return value if isinstance(value, str) else None
 
 
+def _first(values: Any) -> Any:
+    """Of a list, or of an object with keys such as `arg_0` and `arg_1`."""
+    if not values or not isinstance(values, dict | list):
+        return None
+    return values[min(values)] if isinstance(values, dict) else values[0]
+
+
 def _prompt(arguments: Any) -> str | None:
-    """The first argument of the first request, in nested lists or objects."""
-    while arguments and isinstance(arguments, dict | list):
-        arguments = arguments[min(arguments) if isinstance(arguments, dict) else 0]
+    """The first argument of the first request."""
+    while isinstance(arguments, dict | list):
+        arguments = _first(arguments)
     return _text(arguments)
 
 

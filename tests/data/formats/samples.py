@@ -12,6 +12,9 @@ import pyarrow
 from scipy.stats import pearsonr
 
 CASES = Path(__file__).parents[2] / "cases" / "inputs"
+TOOLS = CASES / "tools"
+# Written by each tool's own package, from invented content.
+WRITTEN = Path(__file__).parent / "written"
 
 
 def agreement(dataset, scores=None, dimension=None):
@@ -52,9 +55,9 @@ def harness_line(number, answer, name="none", **more):
     }
 
 
-def harness_results(model, version="0.4.9"):
+def harness_results(model):
     totals = {"results": {}, "configs": {}, "n-shot": {}}
-    return totals | {"model_name": model, "lm_eval_version": version}
+    return totals | {"model_name": model}
 
 
 def inspect_sample(number, answer, grade="C", **more):

@@ -1,13 +1,16 @@
-"""The logs of lm-evaluation-harness, lmms-eval and Inspect, and the output of a batch."""
+"""The logs of lm-evaluation-harness, lmms-eval and Inspect."""
 
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from metaeval.errors import InputError
 from tests.data.formats import samples
 from tests.data.formats.samples import (
-    batch_line,
+    TOOLS,
+    WRITTEN,
     harness_line,
     harness_results,
     inspect_log,
@@ -44,10 +47,9 @@ def test_one_filter_is_read_and_a_score_is_no_rating(write):
 
 
 def test_tasks_keep_their_documents_apart(write):
-    write(f"results_{TIME}.json", harness_results("m", version="0.9.0"))
+    write(f"results_{TIME}.json", harness_results("m"))
     dataset = load(*(write(f"samples_{t}_{TIME}.jsonl", [harness_line(0, "4")]) for t in "ab"))
     assert column(dataset, "item") == ["a/0", "b/0"]
-    assert "is in version 0.9.0 of its format" in notes(dataset)
 
 
 def test_likelihoods_are_no_text(write):
@@ -80,60 +82,20 @@ def test_an_inspect_log(write, pack):
     assert dataset.candidates.iloc[1].tolist() == [1, "2", "small", "5", "Sum 2?", ("4", "four")]
     assert dataset.numbers("match").tolist() == [1, 0.5, 0]
     assert "left out 1 failed sample." in notes(dataset)
-    assert not {"unknown_version", "run_unfinished"} & {note.code for note in dataset.notes}
+    assert "did not finish" not in notes(dataset)
 
 
 def test_inspect_epochs_version_and_status(write):
     runs = inspect_sample(1, "4"), inspect_sample(1, "5", "I", epoch=2)
-    dataset = load(write("a.json", inspect_log(*runs, version=3, status="cancelled")))
+    dataset = load(write("a.json", inspect_log(*runs, status="cancelled")))
     assert (column(dataset, "item"), dataset.labels("epoch")) == (["1", "1"], ["1", "2"])
-    assert "is in version 3 of its format" in notes(dataset)
     assert "did not finish" in notes(dataset)
+    with pytest.raises(InputError, match="Inspect log of version '3'"):
+        load(write("a.json", inspect_log(*runs, version=3)))
     with pytest.raises(InputError, match="without samples"):
         load(write("a.json", inspect_log()))
     with pytest.raises(InputError, match=r"a\.json, record 1 .* has no 'input'"):
         load(write("a.json", inspect_log({"id": 1})))
-
-
-@pytest.fixture
-def replies(write):
-    as_text = batch_line("1", "2")
-    as_text["response"]["body"] = json.dumps(as_text["response"]["body"])
-    message = {"type": "message", "content": [{"type": "output_text", "text": "3"}]}
-    body = {"model": "judge-1", "output": [{"type": "reasoning"}, message]}
-    newer = {"custom_id": "2", "response": {"status_code": 200, "body": body}}
-    expired = {"custom_id": "5", "response": None, "error": {"code": "batch_expired"}}
-    lines = [newer, batch_line("0", "1"), as_text, batch_line("3", None), batch_line("4", "9", 500)]
-    return write("out.jsonl", lines), write("errors.jsonl", [expired])
-
-
-@pytest.mark.parametrize("key", ["id", "item", "custom_id"])
-def test_a_batch_of_a_judges_replies_joins_in_any_order(write, replies, key):
-    rated = f"{key},output,rating\n" + "".join(f"{n},text {n},1\n" for n in range(6))
-    dataset = load(write("a.csv", rated), *replies)
-    assert dataset.labels("reply") == ["1", "2", "3", *["(no reply)"] * 3]
-    assert not dataset.has("references")
-
-
-def test_two_judges_batches_are_two_columns(write):
-    batches = [
-        write(f"{m}.jsonl", [batch_line("1_s", grade, model=m)]) for m, grade in ("x4", "y5")
-    ]
-    rated = write("a.csv", "item,system,output,rating\n1,s,text,1\n")
-    with pytest.raises(InputError, match=r"--join-on 'id=\{item\}_\{system\}'"):
-        load(rated, *batches)
-    for key in ("id", "custom_id"):
-        dataset = load(rated, *batches, join_on=key + "={item}_{system}")
-        assert [dataset.numbers(f"{model}.reply")[0] for model in "xy"] == [4, 5]
-
-
-def test_a_batch_alone_holds_outputs(replies):
-    dataset = load(*replies)
-    assert (column(dataset, "candidate"), set(column(dataset, "system"))) == (
-        ["3", "1", "2"],
-        {"judge-1"},
-    )
-    assert "left out 3 failed requests." in notes(dataset)
 
 
 @pytest.mark.parametrize(
@@ -161,3 +123,100 @@ def test_runs_that_started_in_one_second_keep_their_own_models(tmp_path):
         files[-2].write_text(json.dumps(harness_results(model)))
         files[-1].write_text(json.dumps(harness_line(0, model)))
     assert column(load(*files), "system") == ["a", "b"]
+
+
+@pytest.mark.parametrize("folder", ["lm_eval", "lmms_eval"])
+def test_each_tasks_mean_is_the_one_that_the_harness_reports(folder):
+    totals = json.loads(next((WRITTEN / folder).glob("*results*")).read_text())["results"]
+    compared = 0
+    for task, figures in totals.items():
+        for file in (WRITTEN / folder).glob(f"*samples_{task}[._]*"):
+            for key in (key for key in figures if key.startswith("exact_match,")):
+                dataset = load(file, where={"filter": key.partition(",")[2]})
+                assert dataset.numbers("exact_match").mean() == figures[key]
+                if dataset.has("references"):
+                    texts = dataset.candidates[["candidate", "references"]].to_numpy()
+                    assert np.mean([text in own for text, own in texts]) == figures[key]
+                compared += 1
+    assert compared == 5
+
+
+def written(task):
+    return next((WRITTEN / "lm_eval").glob(f"samples_t_{task}_*"))
+
+
+def test_the_number_of_a_choice_stands_for_its_text():
+    assert column(load(written("index")), "references") == [("no",), ("yes",)] * 2
+
+
+def test_the_harness_declares_a_scores_direction():
+    assert load(written("low")).lower_is_better == {"exact_match"}
+    totals = json.loads(next((WRITTEN / "lm_eval").glob("results*")).read_text())["results"]
+    dataset = load(written("ll"))
+    perplexity = np.exp(-dataset.numbers("loglikelihood").mean())
+    assert perplexity == pytest.approx(totals["t_ll"]["perplexity,none"])
+    assert not dataset.lower_is_better
+
+
+def test_a_target_in_brackets_is_one_text(write):
+    harness = load(write("a.jsonl", [harness_line(0, "4", target="[1, 2]")]))
+    inspect = load(write("a.json", inspect_log(inspect_sample(1, "4", target="[1, 2]"))))
+    assert column(harness, "references") == column(inspect, "references") == [("[1, 2]",)]
+
+
+def test_the_name_of_a_missing_field_is_no_reference(write):
+    dataset = load(TOOLS / "lmms_vqa")
+    assert (len(dataset), dataset.has("references")) == (4, False)
+    assert not load(*(WRITTEN / "lmms_eval").glob("*t_absent*")).has("references")
+    assert column(load(written("same")), "references") == [("lol",)] * 4
+    given = write("a.csv", "item,reference\n0,red\n1,b\n2,c\n3,d\n")
+    assert column(load(TOOLS / "lmms_vqa", given), "references")[0] == ("red",)
+
+
+def test_filters_that_lmms_eval_does_not_name():
+    assert column(load(TOOLS / "lmms_filters"), "candidate") == ["[invalid]"] * 4
+    assert column(load(TOOLS / "lmms_filters", where={"filter": "2"}), "candidate") == list("0123")
+
+
+def test_a_task_with_texts_beside_one_without():
+    dataset = load(TOOLS / "lm_eval_mixed")
+    assert dataset.labels("task") == ["my_gen"] * 8 + ["my_mc"] * 8
+    assert list(map(len, column(dataset, "references"))) == [1] * 8 + [0] * 8
+
+
+def test_results_in_a_file_that_the_user_named():
+    assert column(load(TOOLS / "lm_eval_flat"), "system") == ["org/a"] * 8 + ["org/b"] * 8
+
+
+def test_the_likelihood_of_a_whole_text_is_no_output():
+    dataset = load(TOOLS / "lm_eval_rolling")
+    assert (len(dataset), dataset.has("candidate")) == (8, False)
+
+
+def test_an_agents_output_is_what_it_submitted():
+    assert column(load(TOOLS / "inspect_agent.eval"), "candidate") == ["Paris"] * 3
+
+
+def test_inspects_scores_are_numbers(write):
+    dataset = load(TOOLS / "inspect_booleans.eval")
+    assert dataset.numbers("grade").tolist() == [1, 0.5, 1] * 2
+    given = {"a": True, "b": "No", "c": {"x": False, "y": None}, "d": ["C", "P"]}
+    scores = {name: {"value": value} for name, value in given.items()}
+    dataset = load(write("a.json", inspect_log(inspect_sample(1, "4", scores=scores))))
+    found = [dataset.labels(name)[0] for name in ("a", "b", "c.x", "c.y", "d.1", "d.2")]
+    assert found == ["1", "0", "0", "", "1", "0.5"]
+
+
+def test_inspects_tasks_keep_their_samples_apart(write):
+    void = inspect_sample(2, "5", invalidation={"author": "x"})
+    first = inspect_log(inspect_sample(1, "4"), void)
+    second = inspect_log(inspect_sample(1, "6", input="?"), eval={"task": "odd", "model": "small"})
+    dataset = load(write("a.json", first), write("b.eval", samples.inspect_archive(second)))
+    assert column(dataset, "item") == ["sums/1", "odd/1"]
+    assert "left out 1 invalidated sample." in notes(dataset)
+
+
+def test_a_log_comes_before_a_file_that_is_no_text(write):
+    rated = write("a.parquet", pd.DataFrame({"item": [0], "rating": [2]}).to_parquet())
+    for log in [harness_line(0, "4")], inspect_log(inspect_sample(0, "4")):
+        assert ratings(load(write("a.json", json.dumps(log)), rated)) == [(0, "rating", "", 2)]

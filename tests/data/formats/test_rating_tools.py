@@ -6,7 +6,16 @@ import pandas as pd
 import pytest
 
 from metaeval.errors import InputError
-from tests.data.formats.samples import CASES, agreement, annotation, control, qualtrics, task
+from tests.data.formats.samples import (
+    CASES,
+    TOOLS,
+    WRITTEN,
+    agreement,
+    annotation,
+    control,
+    qualtrics,
+    task,
+)
 from tests.data.helpers import column, lines, load, notes, ratings, values
 
 TEXTS = "id,candidate\nt0,one\nt1,two\n"
@@ -210,7 +219,7 @@ def test_the_recipes_of_judge_bench(data_folder):
     assert agreement(dataset, dimension="overall") == pytest.approx(-0.034165, abs=1e-6)
 
 
-def test_argilla_s_nested_export_is_read_with_a_warning_about_drafts(write):
+def test_argilla_s_nested_export_cannot_tell_drafts(write):
     given = {"wit": [{"value": 4, "user_id": "p"}, {"value": 2, "user_id": "q"}]}
     hint = {"wit": {"value": 3, "score": None, "agent": None}}
     records = [
@@ -218,11 +227,14 @@ def test_argilla_s_nested_export_is_read_with_a_warning_about_drafts(write):
         | {"responses": responses, "suggestions": hint, "status": "pending"}
         for n, (text, responses) in enumerate([("a", given), ("b", {})])
     ]
-    dataset = load(write("a.json", json.dumps(records)))
+    with pytest.raises(InputError, match=r"flatten=True.*--where status=pending"):
+        load(write("a.json", json.dumps(records)))
+    dataset = load("a.json", where={"status": "pending"})
     assert ratings(dataset) == [(0, "wit", "p", 4), (0, "wit", "q", 2)]
     assert (column(dataset, "candidate"), column(dataset, "system")) == (["a", "b"], ["s", "s"])
     assert dataset.numbers("wit.suggestion").tolist() == [3, 3]
-    assert "does not say which responses were submitted" in notes(dataset)
+    lone = records[0] | {"status": "completed", "responses": {"wit": given["wit"][:1]}}
+    assert values(load(write("a.json", json.dumps([lone, records[1]])))) == [4]
 
 
 @pytest.mark.parametrize(
@@ -240,3 +252,150 @@ def test_qualtrics_previews_and_unfinished_responses_in_other_exports(write, sur
     dataset = load(write("a.csv", survey), write("b.csv", "column,output\nt0,a\n"))
     assert ratings(dataset) == [(0, "rating", "R_1", 4)]
     assert dataset.extra.columns.empty
+
+
+def exports(project):
+    return [WRITTEN / "label_studio" / f"{project}.{end}" for end in ("json", "min.json", "csv")]
+
+
+@pytest.mark.parametrize("file", exports("one"), ids=lambda file: file.name)
+def test_each_export_of_label_studio_gives_the_same_ratings(file):
+    dataset = load(file, rating=["stars", "size", "ok"], nominal="tags")
+    assert dataset.ratings.groupby("dimension")["value"].apply(sorted).to_dict() == {
+        "stars": [2, 3, 3, 4, 4, 5],
+        "size": [0.5, 0.5, 1, 1, 1.5, 1.5],
+        "ok": [0, 0, 1, 1, 1, 1],
+    }
+    assert sorted(dataset.nominal["value"]) == ["Slip"] * 3 + ["Slip | Gap"] * 3
+    assert "left out 6 answers to 'severity'. They are about spans" in notes(dataset)
+    with pytest.raises(InputError, match="'severity' are about spans"):
+        load(file, rating="severity")
+
+
+@pytest.mark.parametrize("file", exports("agreed")[1:], ids=lambda file: file.name)
+def test_choices_that_look_like_data_are_asked_for(file):
+    with pytest.raises(InputError, match=r"Choices control as plain text.*'fine'.*--rating"):
+        load(file)
+    assert ratings(load(file, rating="fine")) == ratings(load(exports("agreed")[0]))
+    assert len(load(file, rating="", candidate="text")) == 3
+
+
+def test_ratings_of_spans_are_no_ratings_of_the_text():
+    dataset = load(TOOLS / "label_studio_regions.json")
+    assert (dataset.dimensions, len(dataset.ratings)) == (["fluency"], 12)
+    assert "left out 24 answers to 'severity'" in notes(dataset)
+
+
+def means(dataset):
+    texts = dataset.candidates["candidate"].to_numpy()[dataset.ratings["candidate"]]
+    return dataset.ratings.groupby(texts)["value"].mean().to_dict()
+
+
+def test_two_answers_with_a_rating_each():
+    dataset = load(TOOLS / "label_studio_two.json")
+    assert (len(dataset), len(dataset.ratings)) == (12, 24)
+    assert (means(dataset)["a1"], means(dataset)["b1"]) == (3.5, 3)
+    expected = {f"{side}{n}": mean for side, mean in (("a", 4.5), ("b", 1.5)) for n in (1, 2, 3)}
+    for file in exports("two"):
+        assert means(load(file)) == expected
+    one_side = load(exports("two")[0], candidate="answer2", rating="rating2")
+    assert means(one_side) == {"b1": 1.5, "b2": 1.5, "b3": 1.5}
+
+
+def test_ratings_of_each_side_beside_a_vote(write):
+    data = {"prompt": "?", "text_a": "A.", "text_b": "B.", "model_a": "s", "model_b": "t"}
+    given = control("wit_left", "rating", 1, "x"), control("wit_right", "rating", 2, "y")
+    vote = control("pw", "pairwise", "right")
+    dataset = load(write("a.json", [task(1, data, annotation(7, *given, vote))]))
+    assert (means(dataset), column(dataset, "system")) == ({"A.": 1, "B.": 2}, ["s", "t"])
+    assert votes(dataset) == [("A.", "B.", "7", -1)]
+
+
+def test_three_answers_with_a_rating_each(write):
+    data = {"prompt": "?"} | {f"answer{n}": f"No. {n}" for n in (1, 2, 3)}
+    given = [control(f"wit{n}", "rating", n, f"a{n}") for n in (1, 2, 3)]
+    best = control("best", "choices", ["No. 3"])
+    name = write("a.json", [task(1, data, annotation(7, *given, best), annotation(8, *given))])
+    dataset = load(name)
+    assert (means(dataset), len(dataset.ratings)) == ({"No. 1": 1, "No. 2": 2, "No. 3": 3}, 6)
+    assert "left out 1 answer to 'best'" in notes(dataset)
+    assert [vote[1] for vote in votes(load(name, best="best"))] == ["No. 3"] * 2
+
+
+def test_questions_about_different_texts_are_not_given_to_one(write):
+    given = control("fluency_old", "rating", 1, "old"), control("fluency_new", "rating", 5, "new")
+    name = write("a.json", [task(1, {"old": "A.", "new": "B."}, annotation(7, *given))])
+    with pytest.raises(InputError, match=r"different texts.*--candidate.*--system-column"):
+        load(name)
+    assert means(load(name, candidate="new", rating="fluency_new")) == {"B.": 5}
+    assert means(load(name, system_columns=["old", "new"])) == {"A.": 1, "B.": 5}
+
+
+def test_a_choice_between_two_texts_is_a_vote():
+    scale = ["left_wins", "same", "right_wins"]
+    dataset = load(TOOLS / "label_studio_choice_of_two.json", rating="winner", scale=scale)
+    assert (dataset.preferences["value"].tolist(), len(dataset.ratings)) == ([1, 0, -1] * 3, 0)
+
+
+@pytest.mark.parametrize(
+    "file", [TOOLS / "label_studio_ranker.json", *exports("ranker")], ids=lambda file: file.name
+)
+def test_a_ranker_is_refused_by_name(write, file):
+    with pytest.raises(InputError, match=r"'rank' are from a Ranker control.*--ranking"):
+        load(file)
+    table = write("a.csv", "item,rater,candidate,position\n1,p,a,2\n1,p,b,1\n")
+    assert votes(load(table, ranking="position")) == [("a", "b", "p", -1)]
+
+
+@pytest.mark.parametrize("name", ["hf.csv", "hf.parquet", "pandas.csv"])
+def test_each_saving_of_argilla_gives_the_same_ratings(name):
+    dataset = load(WRITTEN / "argilla" / name)
+    assert dataset.ratings.groupby("dimension")["value"].apply(list).to_dict() == {
+        "quality": [1, 2, 2, 3, 3],
+        "ok": [0, 0, 1, 1, 1],
+    }
+    assert "left out 6 discarded responses and 6 draft responses" in notes(dataset)
+    for question in ("order", "tags", "errors"):
+        assert f"left out 5 answers to '{question}'" in notes(dataset)
+
+
+def test_argillas_rankings_do_not_stop_its_ratings():
+    dataset = load(TOOLS / "argilla_ranking.csv")
+    assert (dataset.dimensions, len(dataset.ratings)) == (["quality"], 32)
+
+
+def test_argillas_rankings_are_read_when_they_are_named(write):
+    cell = "[array(['new', 'old'], dtype=object)\n array(['old', 'new'], dtype=object)]"
+    record = {"id": "r", "old": "A.", "new": "B.", "order.responses": cell}
+    frame = pd.DataFrame([record | {"order.responses.users": "['p' 'q']"}])
+    name = write("a.csv", frame.to_csv(index=False))
+    with pytest.raises(InputError, match=r"--ranking.*--system-column"):
+        load(name)
+    dataset = load(name, ranking="order", system_columns=["old", "new"])
+    assert votes(dataset) == [("A.", "B.", "p", -1), ("A.", "B.", "q", 1)]
+
+
+def test_argilla_with_a_question_for_each_of_two_fields(write):
+    record = {"id": "r", "response_a": "A.", "response_b": "B."}
+    for side, rating in (("a", 1), ("b", 5)):
+        record |= {f"wit_{side}.responses": [rating], f"wit_{side}.responses.users": ["p"]}
+    assert means(load(write("a.jsonl", [record]))) == {"A.": 1, "B.": 5}
+
+
+def test_judge_bench_asks_for_a_direction_that_is_not_declared(write):
+    given = {"individual_human_scores": ["yes", "no"]}
+    name = write("a.json", judge_bench({"category": "categorical"}, "Hm.", given))
+    with pytest.raises(InputError, match=r"--lower-is-better q .* --higher-is-better q"):
+        load(name)
+    assert load(name, lower_is_better="q").lower_is_better == {"q"}
+    assert values(load(name, higher_is_better="q")) == [1, 0]
+    assert load(name, nominal="q").nominal["value"].tolist() == ["yes", "no"]
+    for best, worst, lower in (("yes", "no", set()), ("No", "Yes", {"q"})):
+        declared = {"category": "categorical", "best": best, "worst": worst}
+        assert load(write("a.json", judge_bench(declared, "Hm.", given))).lower_is_better == lower
+
+
+def test_judge_benchs_declared_direction_beats_a_dimensions_name(write):
+    document = judge_bench({"best": 5, "worst": 1}, "Hm.", {"individual_human_scores": [4]})
+    dataset = load(write("a.json", json.dumps(document).replace('"q"', '"errors"')))
+    assert (values(dataset), dataset.lower_is_better) == ([4], set())
