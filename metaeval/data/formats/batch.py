@@ -47,6 +47,11 @@ def _detect(content: Content) -> bool:
 
 def _read(first: Content, inputs: Inputs) -> list[Table]:
     """The replies are a judge's, unless there are no other outputs or `candidate` names them."""
+    if inputs.options.by_position:
+        raise InputError(
+            f"{first.name} is batch output, whose lines come in any order. Leave --by-position "
+            "out, and give the other table each request's id in a column `custom_id`."
+        )
     tables = list(map(_table, inputs.gather(first, _detect)))
     if len(inputs.found) == 1 or inputs.options.candidate == "reply":
         return [_as_outputs(stack(tables))]

@@ -33,6 +33,8 @@ def test_a_batch_of_a_judges_replies_joins_in_any_order(write, replies, key):
     dataset = load(write("a.csv", rated), *replies)
     assert dataset.labels("reply") == ["1", "2", "3", *["(no reply)"] * 3]
     assert not dataset.has("references")
+    with pytest.raises(InputError, match="come in any order"):
+        load("a.csv", *replies, by_position=True)
 
 
 def test_two_judges_batches_are_two_columns(write):
