@@ -143,7 +143,7 @@ class Table:
 
     def refuse_faults(self, used: Iterable[str | None]) -> None:
         for name in used:
-            if name in self.faults:
+            if name and name in self.faults:
                 raise InputError(self.faults[name])
 
     def take(self, rows: Ints) -> "Table":
