@@ -30,7 +30,7 @@ from metaeval.data.layout.votes import slice_by_pairs
 from metaeval.data.layout.wide import with_stated_winner
 from metaeval.data.options import ReadOptions
 from metaeval.data.privacy import pseudonymise
-from metaeval.data.table import Table
+from metaeval.data.table import POSITION, Table
 from metaeval.errors import InputError
 
 
@@ -47,11 +47,13 @@ def load_files(files: Files) -> Dataset:
     if parts.attached:
         attached = [(with_current_ids(t, dataset, first_rows), own) for t, own in parts.attached]
         dataset = _attach_all(dataset, parts._replace(attached=attached))
-    return slice_by_pairs(dataset, getattr(files.options, "by", ()))
+    return slice_by_pairs(dataset, files.options.sliced_columns)
 
 
 def _load_tables(name: str, tables: Sequence[Table], options: ReadOptions) -> tuple[Dataset, Ints]:
     """Also, for each row of the candidates' table, the first row of its candidate."""
+    if options.by_position and options.join_on == (POSITION,):  # A starter study has both.
+        options = options.model_copy(update={"join_on": ()})
     if options.by_position and (options.join_on or len(tables) == 1):
         reason = "--join-on joins by ids" if options.join_on else "the input is one table"
         raise InputError(f"--by-position joins tables row by row, and {reason}. Leave it out.")

@@ -307,8 +307,12 @@ def _merge(dataset: Dataset, added: Dataset) -> Dataset:
         preferences=dataset.preferences.replace({"dimension": renames}),
         extra=pd.concat([dataset.extra.rename(columns=renames), added.extra], axis=1),
         lower_is_better=frozenset(renames.get(name, name) for name in dataset.lower_is_better),
+        higher_is_better=added.higher_is_better.union(
+            renames.get(name, name) for name in dataset.higher_is_better
+        ),
         reading=replace(
             ours,
+            account=ours.account + theirs.account,
             places=both(ours.places, theirs.places),
             conflicts=both(ours.conflicts, theirs.conflicts),
             by_row=both(ours.by_row, theirs.by_row),

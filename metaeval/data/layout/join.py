@@ -54,7 +54,8 @@ def join_tables(
     find = positions.candidates_in_place if options.by_position else find_candidates
     base, found = find(table, layout, table.options(options))
     if options.by_position:
-        base = positions.with_items(base, [layout.roles for _, layout in others])
+        all_roles = [layout.roles for _, layout in others]
+        base = positions.with_repeats(positions.with_items(base, all_roles), all_roles)
     notes += found
     all_joined = [base]
     for table, layout in others:

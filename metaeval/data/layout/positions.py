@@ -90,6 +90,15 @@ def with_items(base: JoinedTable, others: Sequence[Roles]) -> JoinedTable:
     return replace(base, table=table).deciding(roles=replace(base.roles, item=("item",)))
 
 
+def with_repeats(base: JoinedTable, others: Sequence[Roles]) -> JoinedTable:
+    """Beside ratings, rows repeat a candidate for their sake, and may differ as those do."""
+    if base.roles.is_rated or base.options.repeated_rows or not any(r.is_rated for r in others):
+        return base
+    if base.disagreement(base.roles.references, base.candidates).groups:
+        return base
+    return replace(base, options=base.options.model_copy(update={"repeated_rows": "duplicates"}))
+
+
 def align(base: JoinedTable, table: Table, layout: TableLayout) -> tuple[Table, TableLayout]:
     """The table with its keys, and with the rater and dimension that its rows have in `base`."""
     roles, keys = layout.roles, [(POSITION, POSITION)]
@@ -158,9 +167,14 @@ def drop_together(before: Sequence[JoinedTable], after: Sequence[JoinedTable]) -
     if not gone:
         return list(after)
     kept = [
-        t.where(~map_distinct(gone.__contains__, t[POSITION].cells).astype(bool)) for t in after
+        _dropping(t, map_distinct(gone.__contains__, t[POSITION].cells).astype(bool)) for t in after
     ]
     stays = np.isin(np.arange(kept[0].size), kept[0].candidates)
     if not stays.any():
         raise InputError("The filters leave no row that every file has. Loosen them.")
-    return [joined.among(stays) for joined in kept]
+    return [_dropping(joined, ~stays[joined.candidates]).among(stays) for joined in kept]
+
+
+def _dropping(joined: JoinedTable, gone: Bools) -> JoinedTable:
+    dropped = (*joined.layout.dropped, ("beside rows that a filter dropped", joined.rows[gone]))
+    return joined.where(~gone).deciding(dropped=dropped)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metaeval.data.cells import is_missing, is_number
-from metaeval.data.column_names import count_known, fold, implied_header, is_known, is_own_scores
+from metaeval.data.column_names import count_known, implied_header, is_known, is_own_scores
 from metaeval.data.groups import Cells, cells_of, map_distinct
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.values import column_name
@@ -25,7 +25,6 @@ HEADER_SEARCH = 50
 _TIME_STAMP = re.compile(r"[0-9/.-]{6,10}[ T][0-9]{1,2}:[0-9]{2}")
 # Headers that rows may stop short of: none, a comment, and Mechanical Turk's two for the requester.
 _UNFILLED = re.compile(r"\s*|# .+|Approve|Reject")
-_TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average", "avg")
 
 
 class Header(NamedTuple):
@@ -75,8 +74,6 @@ def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str, s
     is_survey = options.survey and not header.is_implied
     named, faults = _named(header.names, columns, file, is_survey)
     table = Table(file.name, named, Locations.of(file, body.numbers), how, faults=faults)
-    if _ends_in_totals(table):
-        table = _noting_skipped(table.take(np.arange(len(table) - 1)), body.numbers[-1:], "totals")
     if body.short:
         short = (
             f"{file.name} has {counted(len(body.short), 'row')} with fewer cells than the header, "
@@ -199,21 +196,6 @@ def _named(
             named |= alike
             faults[name] = _repeated_name(name, list(alike), file)
     return named, faults
-
-
-def _ends_in_totals(table: Table) -> bool:
-    """Whether the last row has a word such as Total, numbers, and a gap where no other row has."""
-    if len(table) < 3:
-        return False
-    words = [
-        cell for cells in table.columns.values() if (cell := cells[-1]) and not is_number(cell)
-    ]
-    if len(words) != 1 or fold(words[0]) not in _TOTALS:
-        return False
-    return any(
-        not cells[-1] and all(cells[:-1]) and not is_number(cells[0])
-        for cells in table.columns.values()
-    )
 
 
 def _repeated_name(name: str, by_position: Sequence[str], file: File) -> str:

@@ -1,10 +1,13 @@
 """Tables that share no id, joined row by row."""
 
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from metaeval.data.dataset import read_column, score_reader
+from metaeval.data.description import starter_study
 from metaeval.data.inputs import read_files
 from metaeval.data.load import add_files
 from metaeval.data.options import ReadOptions
@@ -174,3 +177,10 @@ def test_the_option_is_refused_where_it_cannot_act(write):
         aligned(write("o.csv", TEXTS))
     with pytest.raises(InputError, match="--join-on"):
         aligned("o.csv", write("r.csv", TEXTS), join_on="candidate")
+
+
+def test_the_starter_study_reads_the_input_in_the_same_way():
+    source, options = FILES / "by_position.xlsx", ReadOptions(by_position=True)
+    dataset = aligned(source)
+    study = tomllib.loads(starter_study(source, options, dataset))
+    assert ratings(load(study.pop("input"), **study)) == ratings(dataset)
