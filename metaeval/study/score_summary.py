@@ -71,9 +71,9 @@ def _summarise(selection: Selection, study: Study, progress: Progress) -> ScoreS
         dataset.labels(column)
     scores = list(as_columns(run_scorers(dataset, selection.scorers, study, progress)[0]))
     labels = []
-    if any(isinstance(each.metric, LabelMetric) for each in scores):
+    if of_labels := [each.metric for each in scores if isinstance(each.metric, LabelMetric)]:
         names = list(dataset.candidates["system"]) if dataset.has("system") else None
-        labels = label_summary(to_batch(dataset), names)
+        labels = label_summary(to_batch(dataset), names, of_labels[0].ignore_case)
     groups = [group_scores(dataset, scores, column) for column in ("", *by)]
     apart = not_comparable(dataset, scores)
     own = group_scores(dataset, apart, own_rows=True) if apart else None

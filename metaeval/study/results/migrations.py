@@ -39,6 +39,19 @@ _KINDS_OF_FIELDS: dict[str, Kind] = {
     "items": "item",
     "study": "study",
 }
+# Up to format 2 these were no options, and so are in no signature.
+_EARLIER_DEFAULTS = {
+    "bleu": "effective_order=rows",
+    **dict.fromkeys(("exact_match", "token_f1", "relaxed_accuracy"), "punctuation=all"),
+    **dict.fromkeys(
+        ("accuracy", "error_rate", "precision", "recall", "fbeta", "mcc", "cross_entropy", "kl"),
+        "ignore_case=false",
+    ),
+}
+# One of those without a variant: alone, as a part of a composite, or among a suite's signatures.
+_BARE_CALL = re.compile(
+    rf"(?<![^\[, ])({'|'.join(_EARLIER_DEFAULTS)})(?:(\()(?![^()]*variant=(?!none))|(?![^\], ]))"
+)
 
 
 def _from_format_1(manifest: Json, folder: Path) -> Json:
@@ -79,12 +92,24 @@ def _from_format_2(manifest: Json, folder: Path) -> Json:
         for text, each in manifest.get("sentences", {}).items()
     }
     manifest = manifest | {"findings": findings, "is_hidden": _is_hidden(manifest, folder)}
+    manifest["signatures"] = {
+        label: _with_earlier_defaults(each) for label, each in manifest["signatures"].items()
+    }
     if manifest.get("lower_is_better") is None:
         return _with_directions(manifest, folder)
     return manifest
 
 
 MIGRATIONS = {1: _from_format_1, 2: _from_format_2}
+
+
+def _with_earlier_defaults(signature: str) -> str:
+    """The signature that gives the same scores today."""
+
+    def with_option(call: re.Match[str]) -> str:
+        return f"{call[1]}({_EARLIER_DEFAULTS[call[1]]}{',' if call[2] else ')'}"
+
+    return _BARE_CALL.sub(with_option, signature)
 
 
 def _is_hidden(manifest: Json, folder: Path) -> bool:

@@ -87,3 +87,19 @@ def test_the_fields_of_a_format_2_template_become_kinds(tmp_path):
     first, second = results.without_text().notes
     assert first == "system 4 beats system 5 on item item 13, by 'text 1'."
     assert second.code == "notes_withheld"
+
+
+def test_a_saved_signature_keeps_the_defaults_of_its_release(tmp_path):
+    expected = {
+        "exact_match": "exact_match(punctuation=all)",
+        "exact_match(variant=squad)": "exact_match(variant=squad)",
+        "bleu(order=4,variant=none)": "bleu(effective_order=rows,order=4,variant=none)",
+        "weighted(metrics=[mcc,'kl'])": "weighted(metrics=[mcc(ignore_case=false),'kl'])",
+        "accuracy.py:f": "accuracy.py:f",
+    }
+
+    def change(manifest):
+        manifest["signatures"] |= {signature: signature for signature in expected}
+        manifest["citations"] |= dict.fromkeys(expected, "")
+
+    assert expected.items() <= changed(2, tmp_path, change).record.signatures.items()
