@@ -13,7 +13,7 @@ import numpy as np
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset, holds_votes
 from metaeval.data.layout.votes import separate_pairs
-from metaeval.errors import InputError, suggest
+from metaeval.errors import InputError, reason_to_save, suggest
 from metaeval.findings import method
 from metaeval.metrics.answers.vqa import CONSENSUS_REFERENCES
 from metaeval.metrics.base import Metric
@@ -114,7 +114,7 @@ def attempt_each(
         except InputError as error:
             if not may_skip:
                 raise
-            skipped[label] = str(error)
+            skipped[label] = reason_to_save(error)
     return done, skipped
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class GroupValues:
         if self.labels is not None:
             defined = np.array([np.bincount(self.labels, each) > 0 for each in defined])
         both = defined.astype(np.int64) @ defined.T
-        return both.diagonal().copy(), both[np.triu_indices(len(both), 1)]
+        return both.diagonal().copy(), both[_pairs_of(len(both))]
 
     def averages(self) -> tuple[Floats, Floats]:
         """Return each metric's average (metrics, draws) and the differences (pairs, draws).
@@ -64,7 +64,7 @@ class GroupValues:
         order of `np.triu_indices`.
         """
         metrics = np.arange(len(self.values))
-        first, second = np.triu_indices(len(metrics), 1)
+        first, second = _pairs_of(len(metrics))
         defined = ~np.isnan(self.values)
         # Metrics are mostly defined on the same groups, and then share one pass.
         seen: dict[bytes, int] = {}
@@ -297,3 +297,9 @@ def _evaluate(
         if "tau_like" in values:  # WMT pools its pairs over groups.
             mass["tau_like"] = data.clear_pairs().rated_apart
     return {name: (np.stack(found), mass.get(name)) for name, found in values.items()}
+
+
+@cache
+def _pairs_of(metrics: int) -> tuple[Ints, Ints]:
+    first, second = np.triu_indices(metrics, 1)
+    return first, second

@@ -15,6 +15,7 @@ from metaeval.data.dataset import Dataset
 from metaeval.errors import MetaevalWarning
 from metaeval.metrics.scores import Scores, as_columns
 from metaeval.progress import SILENT
+from metaeval.scoring.runs import one_run
 from metaeval.scoring.score import run_scorers, score_notes
 from metaeval.study import keywords
 from metaeval.study.evaluation import estimate_dataset, probe_dataset
@@ -29,6 +30,7 @@ from metaeval.study.saved import resolve_study
 from metaeval.study.system_scores import notes_on_rows, system_scores
 
 
+@one_run()
 def score(
     data: Any, metrics: Metrics | None = None, **options: Unpack[keywords.ScoreKeywords]
 ) -> pd.DataFrame:
@@ -44,6 +46,7 @@ def score(
     return indexed_as_input(pd.DataFrame({each.label: each.values for each in scores}), dataset)
 
 
+@one_run()
 def score_systems(
     data: Any, metrics: Metrics | None = None, **options: Unpack[keywords.ScoreSystemsKeywords]
 ) -> pd.DataFrame:
@@ -56,7 +59,7 @@ def score_systems(
     dataset, study = Request.of(data, {"metrics": metrics, **options}, "score_systems()").load()
     dataset, scores = _scores_with_warnings(dataset, study)
     for note in notes_on_rows(dataset, scores):
-        warnings.warn(note, MetaevalWarning, stacklevel=2)
+        warnings.warn(note, MetaevalWarning, stacklevel=3)
     return system_scores(dataset, scores, study)
 
 
@@ -64,10 +67,11 @@ def _scores_with_warnings(dataset: Dataset, study: Study) -> tuple[Dataset, list
     selection = resolve_study(dataset, study)
     scores, _ = run_scorers(selection.dataset, selection.scorers, study)
     for note in score_notes(scores):
-        warnings.warn(note, MetaevalWarning, stacklevel=3)
+        warnings.warn(note, MetaevalWarning, stacklevel=4)
     return selection.dataset, list(as_columns(scores))
 
 
+@one_run()
 def evaluate(
     data: Any, metrics: Metrics | None = None, **options: Unpack[keywords.EvaluateKeywords]
 ) -> Results:
@@ -79,14 +83,16 @@ def evaluate(
     return evaluate_request(request, SILENT)
 
 
+@one_run()
 def run(data: Any, **options: Unpack[keywords.RunKeywords]) -> Results:
     """Evaluate, and write the results folder, as `metaeval run` does."""
     results, written = run_request(Request.of(data, options, "run"), SILENT)
     for note in written.notes:
-        warnings.warn(note, MetaevalWarning, stacklevel=2)
+        warnings.warn(note, MetaevalWarning, stacklevel=3)
     return results
 
 
+@one_run()
 def estimate(
     data: Any, metrics: Metrics | None = None, **options: Unpack[keywords.EstimateKeywords]
 ) -> Results:
@@ -95,6 +101,7 @@ def estimate(
     return estimate_dataset(*request.load(), SILENT)
 
 
+@one_run()
 def probe(
     data: Any, metrics: Metrics | None = None, **options: Unpack[keywords.ProbeKeywords]
 ) -> Results:

@@ -1,14 +1,16 @@
 """How well each metric agrees with one dimension's ratings, and whether one beats another."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from math import isnan, nan
+from typing import Self
 
 from metaeval.analyses.agreement.caveats import Outlier, outlying_system
 from metaeval.analyses.agreement.comparisons import compare, corrected, in_focus
 from metaeval.analyses.agreement.correlations import correlation_rows, with_places
-from metaeval.analyses.agreement.estimation import Estimation, plan_estimations
+from metaeval.analyses.agreement.estimation import Estimation, estimations_of, plan_estimations
 from metaeval.analyses.agreement.leaderboard import (
     Correlation,
     Leaderboard,
@@ -98,10 +100,15 @@ def _across(
         for first, second in meetings:
             own = {each.label for each in first.scores}
             both = [each for each in scores if each in first.scores or each in second.scores]
-            shared = Part.of(dataset, both, dimension, options)
-            for row in _measure(dataset, shared, cells, options, SILENT).comparisons:
-                if (row.metric_a in own) != (row.metric_b in own):
-                    yield row
+            shared = Part.of(dataset, both, dimension, options).aligned
+            for estimation in estimations_of(dataset, both, shared, cells, options):
+                estimates = estimation.run(options.tau_threshold)
+                same = _SameSystems.of(estimation, options)
+                for name, found in estimates.items():
+                    pairs = compare(estimation, found, options, options.test)
+                    for row in same.with_tests(name, pairs) if same else pairs:
+                        if (row.metric_a in own) != (row.metric_b in own):
+                            yield row
             advance(1)
 
 
@@ -145,7 +152,7 @@ def _rows(
 ) -> Iterator[tuple[list[Correlation], list[PairTest]]]:
     """For each coefficient, its metrics' rows and its pairs'."""
     labels, confidence = [each.label for each in scores], options.confidence
-    same = _SameSystems(estimation, options, advance) if _has_same_systems(estimation) else None
+    same = _SameSystems.of(estimation, options, advance)
     for name in estimation.coefficients:
         found = estimates.get(name)
         rows = correlation_rows(estimation, name, found, labels, confidence, options.interval)
@@ -154,7 +161,7 @@ def _rows(
             continue
         pairs = compare(estimation, found, options, options.test)
         if same:
-            rows, pairs = same.added_to(name, rows, pairs)
+            rows, pairs = same.with_intervals(name, rows), same.with_tests(name, pairs)
         pairs = corrected(pairs, options.correction)
         board = Leaderboard.of(rows, pairs, baselines_among(scores), 1 - confidence)
         draws = dict(zip(estimation.metrics, found.draws, strict=True))
@@ -170,30 +177,43 @@ def _has_same_systems(estimation: Estimation) -> bool:
     return bool(drawn) and len(sample) > distinct_count(sample.systems)
 
 
+@dataclass(frozen=True, eq=False)
 class _SameSystems:
     """The system level once more, with the systems held fixed and the items drawn."""
 
-    def __init__(self, estimation: Estimation, options: AgreementOptions, advance: Advance) -> None:
-        self._fixed = replace(estimation, plan=replace(estimation.plan, resample="items"))
-        self._options, threshold = options, options.tau_threshold
-        self._found = self._fixed.run(threshold, advance)
-        names = [name for name in estimation.coefficients if name in SWAPPABLE]
-        self._ceilings = noise_ceilings(estimation.sample, names, options.seed, threshold)
+    fixed: Estimation
+    found: dict[Coefficient, Estimates]
+    options: AgreementOptions
 
-    def added_to(
-        self, name: Coefficient, rows: Sequence[Correlation], pairs: Sequence[PairTest]
-    ) -> tuple[list[Correlation], list[PairTest]]:
-        found, labels = self._found[name], [row.metric for row in rows]
-        fixed = correlation_rows(self._fixed, name, found, labels, self._options.confidence)
-        tests = compare(self._fixed, found, self._options, "t")
-        rows = [
+    @classmethod
+    def of(
+        cls, estimation: Estimation, options: AgreementOptions, advance: Advance = lambda _: None
+    ) -> Self | None:
+        if not _has_same_systems(estimation):
+            return None
+        fixed = replace(estimation, plan=replace(estimation.plan, resample="items"))
+        return cls(fixed, fixed.run(options.tau_threshold, advance), options)
+
+    @cached_property
+    def ceilings(self) -> Mapping[Coefficient, float]:
+        names = [name for name in self.fixed.coefficients if name in SWAPPABLE]
+        seed, threshold = self.options.seed, self.options.tau_threshold
+        return noise_ceilings(self.fixed.sample, names, seed, threshold)
+
+    def with_intervals(self, name: Coefficient, rows: Sequence[Correlation]) -> list[Correlation]:
+        labels, confidence = [row.metric for row in rows], self.options.confidence
+        fixed = correlation_rows(self.fixed, name, self.found[name], labels, confidence)
+        return [
             replace(
                 row,
                 same_systems_low=own.low,
                 same_systems_high=own.high,
-                noise_ceiling=nan if isnan(own.low) else self._ceilings.get(name, nan),
+                noise_ceiling=nan if isnan(own.low) else self.ceilings.get(name, nan),
             )
             for row, own in zip(rows, fixed, strict=True)
         ]
+
+    def with_tests(self, name: Coefficient, pairs: Sequence[PairTest]) -> list[PairTest]:
+        tests = compare(self.fixed, self.found[name], self.options, "t")
         both = zip(pairs, tests, strict=True)
-        return rows, [replace(pair, same_systems_raw_p=own.p) for pair, own in both]
+        return [replace(pair, same_systems_raw_p=own.p) for pair, own in both]

@@ -20,7 +20,7 @@ from metaeval.metrics.specs.parsing import as_metric, takes_option
 from metaeval.progress import Progress
 from metaeval.prose import counted, sentences, some
 from metaeval.scoring.options import SweepOptions
-from metaeval.scoring.score import score_metrics
+from metaeval.scoring.score import score_metrics, score_notes
 from metaeval.scoring.scorers import Scorer, Selection, attempt_each
 
 
@@ -78,6 +78,8 @@ def run_sweeps(
         for dimension, own in correlations.groupby("dimension", sort=False)
     }
 
+    reused: list[Finding] = []
+
     def scored(sweep: Sweep) -> Iterator[tuple[str, list[Scores]]]:
         with progress.stage(f"Sweeping {sweep.option}", len(sweep.rounds)) as advance:
             for each in sweep.rounds:
@@ -90,12 +92,14 @@ def run_sweeps(
                     if scorer.label not in skipped
                 }
                 if metrics:
-                    yield each.value, impute_scores(score_metrics(data, metrics, options), options)
+                    scores = score_metrics(data, metrics, options)
+                    reused.extend(score_notes([replace(own, notes=()) for own in scores]))
+                    yield each.value, impute_scores(scores, options)
                 advance(1)
 
     rows = [row for s in sweeps for row in sweep_rows(dataset, s.option, scored(s), cells, options)]
     notes = [note for sweep in sweeps for note in sweep.notes]
-    return Outcome.of([SweepPoint], [*rows, *notes])
+    return Outcome.of([SweepPoint], [*rows, *notes, *dict.fromkeys(reused)])
 
 
 def _over_option(option: str, metrics: Mapping[Scorer, Metric], values: Sequence[str]) -> Sweep:

@@ -78,7 +78,9 @@ def choose(use: Use, evidence: Evidence, is_blocked: bool, raters_disagree: bool
 def add_metrics(evidence: Evidence) -> Finding:
     """The next step, where there is no metric to test."""
     dataset = evidence.dataset
-    texts = "references" if dataset.has("candidate") else "the texts with --candidate and --reference"
+    texts = (
+        "references" if dataset.has("candidate") else "the texts with --candidate and --reference"
+    )
     text = f"To test a metric, add {texts}, or name a column of scores with --score."
     if len(dataset.extra.columns):
         text += " `metaeval check` lists the columns that were not used."

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from metaeval.arrays import Floats
-from metaeval.errors import InputError
+from metaeval.errors import InputError, describe_failure
 from metaeval.findings import Finding
 from metaeval.metrics.base import About, require_extra
 from metaeval.metrics.batch import Batch, no_reference_notes, nonblank_pairs, undefined_notes
@@ -22,7 +22,6 @@ from metaeval.metrics.neural.model_metric import (
     truncation_notes,
 )
 from metaeval.metrics.neural.running import Array, Ids, Runner, context_length, unit_vectors
-from metaeval.metrics.plugins.loading import describe_failure
 
 _SCALE = 2.5
 _IMAGES_A_BATCH = 32

@@ -9,10 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from metaeval.errors import InputError
+from metaeval.errors import InputError, describe_failure
 from metaeval.files import file_sha256
 from metaeval.metrics.base import require_extra
-from metaeval.metrics.plugins.loading import describe_failure
 from metaeval.prose import some
 
 # A cluster's worker has threads. Tokenizers and transformers' settings cannot be shared by them.

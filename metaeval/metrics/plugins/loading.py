@@ -13,8 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from metaeval.errors import InputError, suggest
-from metaeval.errors import describe_failure as describe_failure
+from metaeval.errors import InputError, describe_failure, suggest
 from metaeval.metrics.base import Metric
 from metaeval.metrics.plugins.reads import Reads, file_digest
 from metaeval.metrics.plugins.sources import local_sources
