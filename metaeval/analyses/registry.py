@@ -25,6 +25,7 @@ from metaeval.analyses.diagnosis.winners import WINNERS
 from metaeval.analyses.estimates import ESTIMATES
 from metaeval.analyses.human_scores import HUMAN_SCORES
 from metaeval.analyses.judges import JUDGES
+from metaeval.analyses.judges.replies import REPLIES
 from metaeval.analyses.outcome import OutputScores, VerdictLine
 from metaeval.analyses.probes import PROBES_PAGE
 from metaeval.analyses.suites import SUITE
@@ -39,6 +40,7 @@ ANALYSES = (
     DESIGN,
     HUMAN_SCORES,
     JUDGES,
+    REPLIES,
     SYSTEMS,
     REVERSALS,
     SLICES,

@@ -74,7 +74,9 @@ def run_scorers(
 
     def under_label(label: str, own: Sequence[Scorer]) -> Scores:
         if own[0].is_judge and all_dimensions(dataset):
-            return place_on_scale(dataset, own, lambda judge: scores_of(label, sources[judge]))
+            return place_on_scale(
+                dataset, own, lambda judge: scores_of(label, sources[judge]), options
+            )
         return scores_of(label, sources[own[0]])
 
     computed, uncomputed = attempt_each(under_label, metrics, may_skip)
@@ -128,7 +130,7 @@ def _behind_labels(notes: Iterable[tuple[str, Finding | None]]) -> list[Finding]
 
 def _source(dataset: Dataset, scorer: Scorer, options: ScoringOptions) -> Part:
     if scorer.is_judge and isinstance(scorer.source, Plugin):
-        return with_reader(dataset, scorer.source, scorer.dimension, options.score_pattern)
+        return with_reader(dataset, scorer.source, scorer.dimension, options.score_pattern, options)
     return scorer.source
 
 
