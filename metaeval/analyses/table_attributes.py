@@ -31,6 +31,7 @@ class TableAttributes:
     probes: pd.DataFrame
     raters: pd.DataFrame
     replacement: pd.DataFrame
+    replies: pd.DataFrame
     reversals: pd.DataFrame
     rewording_examples: pd.DataFrame
     rewordings: pd.DataFrame

@@ -249,7 +249,7 @@ def read_column(
     dataset: Dataset, name: str, reader: Reader, dimension: str | None = None
 ) -> Grades:
     if holds_votes(dataset, name):
-        return read_votes(dataset, rows_of(dataset, name, dimension), reader.pattern)
+        return _read_votes(dataset, rows_of(dataset, name, dimension), reader.pattern)
     found = column_names.find(name, dataset.extra.columns)
     is_plain = reader.scale.kind == "any" and found not in dataset.reading.by_row
     if is_plain and found is not None and pd.api.types.is_numeric_dtype(dataset.extra[found]):
@@ -257,27 +257,12 @@ def read_column(
     return read_grades(rows_of(dataset, name, dimension), len(dataset), reader)
 
 
-def read_votes(
-    dataset: Dataset,
-    rows: RowCells,
-    pattern: str | None,
-    swapped: RowCells | None = None,
-    is_mapped_back: bool = False,
-) -> Grades:
-    """`swapped` has the votes with the sides exchanged. They name the slot, unless mapped back."""
+def _read_votes(dataset: Dataset, rows: RowCells, pattern: str | None) -> Grades:
     systems: Cells | None = None
     if dataset.has("system"):
         systems = dataset.candidates["system"].to_numpy()
-    shared = len(dataset), systems, dataset.reading.scale, pattern
-    parts = [grade_votes(rows, *shared)]
-    if swapped:
-        parts.append(grade_votes(swapped, *shared, is_swapped=True, names_slot=not is_mapped_back))
-    return Grades(
-        np.concatenate([part.runs for part in parts], axis=2),
-        np.concatenate([part.asked for part in parts], axis=2),
-        by_majority=True,
-        unread=next((part.unread for part in parts if part.unread), None),
-    )
+    votes = grade_votes(rows, len(dataset), systems, dataset.reading.scale, pattern)
+    return replace(votes, by_majority=True)
 
 
 def rows_of(dataset: Dataset, name: str, dimension: str | None = None) -> RowCells:

@@ -29,7 +29,7 @@ class Scores:
     is_judge: whether it answers on the raters' scale.
     by_dimension: where it is not the same for every dimension, its scores for each that it has.
         `values` is then NaN unless they are all equal. Analyses read it through `on_dimension`.
-    cache_failure: why they could not be kept. `notes` are about the rows, and this is not.
+    cache_note: how many were reused, or why none could be kept. `notes` are about the rows.
     """
 
     label: str
@@ -44,7 +44,7 @@ class Scores:
     column: str = ""
     imputed: int = 0
     by_dimension: "Mapping[str, Scores] | None" = None
-    cache_failure: Finding | None = None
+    cache_note: Finding | None = None
     reply_texts: Sequence[str] | None = None
 
     @property

@@ -86,7 +86,7 @@ def score_plug_in(
 
     reused = sum(keys[place] in known for place in called)
     note = cache.note(reused, len(called), always=is_cached and options.cache)
-    return replace(replies.scores(label, stands_for.tolist()), cache_failure=note)
+    return replace(replies.scores(label, stands_for.tolist()), cache_note=note)
 
 
 def _numbered(keys: list[bytes]) -> list[bytes]:

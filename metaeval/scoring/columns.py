@@ -30,8 +30,6 @@ from metaeval.scoring.options import ScoringOptions
 from metaeval.scoring.scorers import Scorer, all_dimensions
 from metaeval.text.grades import Grades
 
-_NOTHING_STATED = ScaleOptions()
-
 
 def read_columns(dataset: Dataset, columns: Sequence[Scorer], options: ScoringOptions) -> Scores:
     """The scores of the columns that share a label."""
@@ -51,7 +49,7 @@ def with_reader(
     judge: Plugin,
     dimension: str,
     pattern: str | None,
-    stated: ScaleOptions = _NOTHING_STATED,
+    stated: ScaleOptions,
 ) -> Plugin:
     """A plug-in that is a judge may return its reply, which is read as soon as it comes."""
     reader = score_reader(dataset, pattern)
@@ -59,9 +57,7 @@ def with_reader(
         reader = _judge_reader(dataset, dimension or dimensions[0], pattern, stated)
     if not dimension and dimensions[1:]:  # One grade serves them all, so it is not the first one's.
         reader = replace(reader, names=(), others=())
-    is_default = not reader.pattern and (not reader.scale.names or reader.scale.numbers)
-    key = "" if is_default else repr((reader.pattern, reader.scale.names, reader.scale.start))
-    return replace(judge, read=reader.value, read_key=key + dimension)
+    return replace(judge, read=reader.value)
 
 
 def raters_scale(dataset: Dataset, dimension: str, stated: ScaleOptions) -> Scale:
@@ -85,7 +81,7 @@ def place_on_scale(
     dataset: Dataset,
     judges: Sequence[Scorer],
     computed: Callable[[Scorer], Scores],
-    stated: ScaleOptions = _NOTHING_STATED,
+    stated: ScaleOptions,
 ) -> Scores:
     """The scores of the computed judges that share a label, as steps of the raters' scale."""
 

@@ -160,7 +160,7 @@ class _Engine:
             workers(partial(_count, [(metric, fitted)]), map(batch.take, steps), store)
         scores = scores_from_counts(label, metric, replace(batch), table.rows[input_of], fitted)
         note = cache.note(int(is_known[input_of].sum()), len(batch)) if cache else None
-        return replace(scores, cache_failure=note)
+        return replace(scores, cache_note=note)
 
     def _cut_into_steps(self, metric: Metric, positions: Ints) -> Sequence[Ints]:
         size = metric.rows_per_step(self.batch) or _ROWS_A_STEP

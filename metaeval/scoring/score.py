@@ -64,9 +64,9 @@ def run_scorers(
     def scores_of(label: str, part: Part) -> Scores:
         if isinstance(part, Composite):
             parts = [scores_of(inner.label, inner) for inner in part.metrics]
-            note = joined(*_behind_labels((each.label, each.cache_failure) for each in parts))
+            note = joined(*_behind_labels((each.label, each.cache_note) for each in parts))
             combined = part.combine(label, parts, _systems(dataset))
-            return _finite(dataset, replace(combined, cache_failure=note))
+            return _finite(dataset, replace(combined, cache_note=note))
         key = next(key for key, leaf in leaves.items() if leaf == part)
         if key in failed:
             raise InputError(failed[key])
@@ -113,7 +113,7 @@ def score_metrics(
 def score_notes(scores: Sequence[Scores]) -> list[Finding]:
     """Each note once, behind the labels that it concerns."""
     return _behind_labels(
-        (each.label, note) for each in scores for note in (*each.notes, each.cache_failure)
+        (each.label, note) for each in scores for note in (*each.notes, each.cache_note)
     )
 
 

@@ -59,7 +59,7 @@ def score_text(
     batch = Batch([candidate], [tuple(map(str, texts))], first, first, sources, images)
     study = given_options(options, "score_text()")
     scores = score_batch(batch, {label: chosen}, study, SILENT)[0][label]
-    for note in filter(None, (*scores.notes, scores.cache_failure)):
+    for note in filter(None, (*scores.notes, scores.cache_note)):
         warnings.warn(f"{label}: {note}", MetaevalWarning, stacklevel=2)
     return float(scores.values[0])
 

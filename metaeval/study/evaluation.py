@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.estimates import estimate_systems
 from metaeval.analyses.evidence import Run
+from metaeval.analyses.judges.replies import reply_table
 from metaeval.analyses.options import AnalysisOptions
+from metaeval.analyses.outcome import Outcome
 from metaeval.analyses.probes import run_probes
 from metaeval.analyses.probes.cases import probed_metrics, with_candidates
 from metaeval.analyses.ratings import rating_kind
@@ -117,6 +119,7 @@ def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
     # The verdict speaks of the first, and whoever names a column or a judge means that one.
     scores.sort(key=lambda each: bool(each.metric) and not each.is_judge)
     found = estimate_systems(dataset, scores, study)
+    found |= Outcome.of([], reply_table(dataset, scores))
     return Results(
         tables={"scores": scores_table(dataset, scores), **found.tables},
         notes=tuple(dict.fromkeys((*dataset.notes, *score_notes(scores), *found.notes))),

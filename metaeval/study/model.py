@@ -63,7 +63,7 @@ class Study(
 
     @property
     def expects_replies(self) -> bool:
-        return bool(self.judges)
+        return bool(self.judges or self.scores)
 
     @property
     def scored_columns(self) -> tuple[str, ...]:

@@ -83,7 +83,7 @@ def _evaluate(dataset: Dataset, study: Study, progress: Progress) -> _Member:
     reused = (
         note.reworded(f"{each.label} in {mark(dataset.name, 'study')}: {note.marked}")
         for each in found.run.scores
-        if (note := each.cache_failure)
+        if (note := each.cache_note)
     )
     notes = (*sweeps, *reused, *dataset.reading.suite_notes)
     return _Member(found.results, columns, found.skipped, notes)

@@ -153,7 +153,7 @@ def test_a_cache_that_cannot_be_written_costs_only_a_note(folder):
     (folder / "cache").touch()
     scores = score_one(dataset_of(TEXTS), "judge.py:judge")
     assert scores.values.tolist() == EXPECTED
-    assert scores.cache_failure.code == "cache_unusable"
+    assert scores.cache_note.code == "cache_unusable"
 
 
 def test_nan_is_asked_for_again(folder):

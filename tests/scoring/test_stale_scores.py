@@ -65,7 +65,7 @@ def scored(plug_in="judge.py:f"):
     """The score of each of three rows, and whether all three were reused."""
     scores = score_one(dataset_of(["a", "b", "c"]), plug_in)
     (value,) = set(scores.values)
-    return value, "Reused 3 of 3" in scores.cache_failure
+    return value, "Reused 3 of 3" in scores.cache_note
 
 
 @pytest.mark.parametrize("change", CHANGES)

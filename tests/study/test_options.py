@@ -60,8 +60,6 @@ def rated_outputs():
     failed = frame.index < 3
     return frame.assign(
         gappy=frame["close"].mask(failed),
-        coded=frame["close"].mask(failed, -1),
-        loss=-frame["close"],
     )
 
 
@@ -83,6 +81,7 @@ BY_RATER = NO_TEXTS.to_csv(index=False)
 SCORED = NO_TEXTS.drop(columns=RATINGS.columns).assign(rating=MEAN).to_csv(index=False)
 HALF_RATED = NO_TEXTS.assign(**RATINGS.where(FRAME["half"] == "early")).to_csv(index=False)
 TWO_TEXTS = "candidate,reference\na b c d,a b c d\na b,a b c d"
+CODED = "candidate,rating\na,1\nb,2\nc,3\nd,4\ne,5\nf,99"
 TWO_SYSTEMS = "item,system,candidate\n1,ant,a\n1,bee,b"
 THREE_PLACES = "item,candidate,place,top,bottom\n1,a,2,0,0\n1,b,1,1,0\n1,c,3,0,1"
 # Read as shown, `again` names the same text as `gpt` in three rows of four.
@@ -296,10 +295,21 @@ CASES = {
         "candidate,rating\na,fine\nb,dire", ["dire", "dull", "fine"], ratings("value"), [[3], [1]]
     ),
     "lower_is_better": measuring(
-        ["loss"],
+        ["loose"],
         first("correlations", "estimate"),
-        approx([pearson(-FRAME["loss"]).statistic]),
-        scores=["loss"],
+        approx([pearson(-FRAME["loose"]).statistic]),
+        scores=["loose"],
+    ),
+    "higher_is_better": reading(
+        "candidate,errors\na,1\nb,2", ["errors"], ratings("value"), [[1], [2]], rating=["errors"]
+    ),
+    "missing_codes": reading(CODED, [99], lambda data: len(data.ratings), 5),
+    "rating_range": reading(CODED, [1, 100], lambda data: len(data.ratings), 6),
+    "by_position": reading(
+        {"texts.csv": "candidate\na\nb", "grades.csv": "rating\n4\n2"},
+        True,
+        ratings("candidate", "value"),
+        [[0, 4], [1, 2]],
     ),
     "where": reading(TWO_SYSTEMS, {"system": "bee"}, candidates("candidate"), ["b"]),
     "exclude": reading(TWO_SYSTEMS, {"system": "bee"}, candidates("candidate"), ["a"]),
@@ -468,19 +478,6 @@ CASES = {
         approx([pearson(FRAME["gappy"].fillna(FRAME["gappy"].min())).statistic]),
         scores=["gappy"],
     ),
-    "missing_codes": measuring(
-        [-1],
-        first("correlations", "n", "estimate"),
-        approx([33, pearson(FRAME["close"][3:], MEAN[3:]).statistic]),
-        scores=["coded"],
-    ),
-    "higher_is_better": measuring(
-        ["loss"],
-        lambda results: "--lower-is-better loss" in results.verdict.to_csv(),
-        False,
-        scores=["loss"],
-        diagnose=True,
-    ),
     "draws": measuring(0, first("correlations", "low"), approx([np.nan], nan_ok=True)),
     "max_draws": limit(
         evaluate, SCORED, 1000, "1,001 draws.*--max-draws", **QUICK | {"draws": 1001}
@@ -581,7 +578,7 @@ CASES = {
 # These two act on processes and sockets, and have a test each, below.
 OWN_TESTS = {"jobs": 1, "scheduler": "a-scheduler"}
 VALUES = {name: case.value for name, case in CASES.items()} | OWN_TESTS
-SLOW = {"figure_formats", "by", "diagnose", "higher_is_better", "split"}
+SLOW = {"figure_formats", "by", "diagnose", "split"}
 
 # Which command takes what
 
@@ -590,33 +587,34 @@ def names(text):
     return set(text.split())
 
 
-ON_ANY_DATA = names("rating where exclude lower_is_better max_references")
+ON_ANY_DATA = names("rating where exclude lower_is_better higher_is_better max_references")
 READING = ON_ANY_DATA | names(
     "item system system_columns candidate reference source image rater rater_columns dimension "
     "nominal run pair ranking best worst ranking_id scale records survey lists repeated_rows "
     "items_from each_file join_on header encoding delimiter quoting decimal list_separator "
-    "join_with worksheet max_nesting max_unpacked_mb"
+    "by_position rating_range missing_codes join_with worksheet max_nesting max_unpacked_mb"
 )
 METRICS = names("metrics add_metrics max_tokens cache on_error jobs scheduler")
 COLUMNS = names("scores score_pattern")
 JUDGES = names("judges swapped mapped_back replacement_margin")
 INTERVALS = names("draws confidence seed")
 STATISTICS = INTERVALS | names(
-    "levels coefficients pool missing missing_codes higher_is_better resample max_draws interval "
+    "levels coefficients pool missing resample max_draws interval "
     "test correction tau_threshold beta by diagnose baseline"
 )
 SUITES = names("focus split max_studies sweep sweep_choices")
 REPORT = names("title hide_text keep_names figure_formats")
 SCORING = READING | METRICS | COLUMNS
+RUN = SCORING | JUDGES | STATISTICS | SUITES | REPORT | names("model_labelled out")
 TAKES = {
-    "run": SCORING | JUDGES | STATISTICS | SUITES | REPORT | names("model_labelled out"),
+    "run": RUN,
     "estimate": SCORING | REPORT | names("judges confidence width model_labelled out"),
     "score": SCORING | names("by out"),
     "score --system-scores systems.csv": SCORING | INTERVALS | names("by out"),
     "probe": READING | METRICS | REPORT | names("probe_items task confidence seed out"),
     "sample": READING | names("size rate seed out"),
     "export": READING | names("out"),
-    "check": READING | names("split max_studies"),
+    "check": RUN,
     "report": REPORT | names("out"),
 }
 FUNCTION_TAKES = {
@@ -809,19 +807,16 @@ def test_scheduler_is_where_the_scoring_is_sent(way, start_with):
 
 # `metaeval run` always writes a report, so its options share one run where they can.
 TOGETHER = {
-    "scores": ["coded", "loss"],
+    "scores": ["gappy", "loose"],
     "judges": ["gpt"],
     "metrics": ["wer"],
-    "focus": "coded",
+    "focus": "gappy",
     "replacement_margin": 0.1,
-    "lower_is_better": ["loss"],
-    "higher_is_better": ["coded"],
     "levels": ["pooled"],
     "coefficients": ["tau_like"],
     "tau_threshold": 2.5,
     "pool": "median",
     "missing": "worst",
-    "missing_codes": [-1],
     "draws": 20,
     "seed": 7,
     "resample": "rows",

@@ -65,7 +65,6 @@ class Plugin(Metric):
     inputs: tuple[tuple[str | None, Need], ...]
     declared: Declaration
     read: Callable[[str], float] | None = None
-    read_key: str = ""
 
     @property
     def is_built_in(self) -> bool:

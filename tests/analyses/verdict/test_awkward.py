@@ -79,7 +79,7 @@ def test_a_refusal_names_its_coefficient_only_where_another_differs():
     frame = scored(items=30, systems=12)
     place = frame["system"].str[1:].astype(int)
     frame["rating"] = place + 200.0 * (place >= 9) + frame["rating"] / 10
-    frame["judge"] = np.where(place >= 9, 200, 0) - place
+    frame["judge"] = np.where(place >= 9, 200.5, 0.5) - place
     options = {"scores": "judge", "levels": "system"}
     both = evaluate(frame, coefficients=["kendall", "pearson"], **options)
     assert said(both)["could_be_chance"].startswith("By Kendall's tau-b, no metric")

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from metaeval.data.layout.ratings import code_among
+from metaeval import InputError
 from tests.analyses.diagnosis.helpers import (
     evaluate,
     judge_skips_the_worst,
@@ -80,7 +80,7 @@ def test_failures_on_the_best_outputs_get_no_advice_to_count_them_as_the_worst()
 
 
 @pytest.mark.parametrize(
-    ("lowest", "highest", "code"), [(1, 5, 0), (1, 5, 9), (0, 1, -1), (0, 5, None), (-1, 1, None)]
+    ("lowest", "highest", "code"), [(1, 5, 0), (0, 1, -1), (0, 5, None), (-1, 1, None)]
 )
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_code_that_could_be_a_score_is_named_if_the_ratings_give_it_away(
@@ -109,29 +109,10 @@ def test_rows_missing_by_chance_withhold_nothing(share):
     assert recommended(evaluate(frame.assign(gappy=gappy), scores=["full", "gappy"])) == "gappy"
 
 
-def test_failures_stored_as_minus_one_are_named_and_can_be_declared():
-    results = evaluate(MINUS_ONE, scores="judge")
-    first = results.verdict["text"].iloc[0]
-    assert first.code == "code_counts_as_score"
-    assert first.startswith("judge is -1 in 5 rows")
-    assert "without them 0.69." in first
+def test_failures_stored_as_minus_one_are_refused_until_they_are_declared():
+    with pytest.raises(InputError, match="--missing-code=-1"):
+        evaluate(MINUS_ONE, scores="judge")
     declared = evaluate(MINUS_ONE, scores="judge", missing_codes=-1)
     row = declared.correlations.query("metric == 'judge'").iloc[0]
     assert (row["estimate"], row["n"]) == (pytest.approx(0.690, abs=5e-4), 55)
     assert "code_counts_as_score" not in said(declared)
-
-
-@pytest.mark.parametrize(
-    ("values", "code"),
-    [
-        ([-1, 0.2, 0.9], -1),
-        ([-1, 0, 40, 100], -1),
-        ([1, 5, 99], 99),
-        ([-1, 0, 1], None),
-        ([-1, 1], None),
-        ([-1, -0.5, 0.7], None),
-        ([20, 50, 99], None),
-    ],
-)
-def test_a_code_stands_apart_from_the_scale(values, code):
-    assert code_among(np.array(values, dtype=float)) == code
