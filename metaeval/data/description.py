@@ -23,7 +23,7 @@ from metaeval.data.decisions import EACH_FILE, REPEATED_ROW, Layout, TableLayout
 from metaeval.data.layout.roles import may_be_people
 from metaeval.data.options import ReadOptions
 from metaeval.data.sources import Source, is_catalogue_name, list_inputs, nested_tables
-from metaeval.data.table import shown
+from metaeval.data.table import POSITION, shown
 from metaeval.errors import InputError
 from metaeval.prose import counted, in_prose, some
 
@@ -68,7 +68,8 @@ def _decisions(layout: Layout, table: TableLayout) -> Iterator[tuple[str, str]]:
     if table.each_file:
         yield "each file", f"{EACH_FILE[table.each_file]} (--each-file {table.each_file})"
     if table.join_keys:
-        yield "joined on", f"{some(name for _, name in table.join_keys)} (--join-on)"
+        option = "--by-position" if table.join_keys[0][0] == POSITION else "--join-on"
+        yield "joined on", f"{some(name for _, name in table.join_keys)} ({option})"
     else:
         key = f"the rows with the same {in_prose(table.candidate_key)}"
         alone = "each side of a row" if roles.votes else "each row"
@@ -161,9 +162,13 @@ def _other_columns(dataset: Dataset) -> list[str]:
 def _described(dataset: Dataset, columns: Sequence[str]) -> Iterator[tuple[str, str]]:
     for name in columns:
         if name in dataset.reading.conflicts and not _holds_numbers(dataset, name):
-            is_judged = holds_votes(dataset, name) or differs_by_dimension(dataset, name)
-            use = "can only be a score or a judge" if is_judged else "cannot be used"
-            yield name, f"differs between the rows of one candidate, and so {use}"
+            if holds_votes(dataset, name):
+                use = "can only be a judge's votes, or describe the pair for --by"
+            elif differs_by_dimension(dataset, name):
+                use = "can only be a score or a judge"
+            else:
+                use = "cannot be used"
+            yield name, f"has no single value for a candidate, and so {use}"
         elif holds_votes(dataset, name) and _holds_numbers(dataset, name):
             yield name, "votes, if it is named as a score or a judge"
         elif _holds_numbers(dataset, name):

@@ -79,7 +79,10 @@ class ReadOptions(ScaleOptions):
     ranking: Many[str] = option(
         (), "Column with each candidate's rank, 1 being best, or with an order such as b>a=c."
     )
-    best: str | None = option(None, "Column that names or ticks the best of several candidates.")
+    best: str | None = option(
+        None,
+        "Column that names or ticks the best candidate, or the side of a pair that always wins.",
+    )
     worst: str | None = option(None, "Column that names or ticks the worst of them.")
     ranking_id: str | None = option(
         None, "Column that tells one rater's rankings of an item apart."

@@ -61,7 +61,8 @@ def pseudonymise(dataset: Dataset, options: ReadOptions) -> Dataset:
     }
     by_column = {str(name): _people_in(str(name), cells) for name, cells in dataset.extra.items()}
     others = others.union(*by_role.values(), *by_column.values())
-    pseudonyms = _numbered(others - raters, "person") | _numbered(raters, "rater")
+    earlier = dataset.reading.pseudonyms
+    pseudonyms = _numbered(others - raters, "person", earlier) | _numbered(raters, "rater", earlier)
     notes = tuple(_without_people(note, pseudonyms, personal) for note in dataset.notes)
     if not pseudonyms:
         return replace(dataset, notes=notes)
@@ -134,10 +135,16 @@ def _people_in(name: str, cells: "pd.Series[Any]") -> set[str]:
     return _emails(values)
 
 
-def _numbered(names: set[str], noun: str) -> dict[str, str]:
-    """They sort as the names do, so that no seeded draw depends on the renaming."""
-    names, width = names - {""}, len(str(len(names - {""})))
-    return {name: f"{noun} {number:0{width}}" for number, name in enumerate(sorted(names), 1)}
+def _numbered(names: set[str], noun: str, earlier: Mapping[str, str]) -> dict[str, str]:
+    """They sort as the names do, so that no seeded draw depends on the renaming.
+
+    earlier: those of the data to which this is attached. They stay, and new ones follow them.
+    """
+    new = sorted(names - {""} - earlier.keys())
+    taken = sum(pseudonym.startswith(noun) for pseudonym in earlier.values())
+    width = len(str(taken + len(new)))
+    numbered = {name: f"{noun} {number:0{width}}" for number, name in enumerate(new, taken + 1)}
+    return {name: earlier[name] for name in names & earlier.keys()} | numbered
 
 
 def _without_people(note: Finding, pseudonyms: Mapping[str, str], personal: set[str]) -> Finding:

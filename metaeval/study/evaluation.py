@@ -16,6 +16,7 @@ from metaeval.analyses.record import Record
 from metaeval.analyses.run import analyse
 from metaeval.analyses.sweeps.plan import plan_sweeps, run_sweeps
 from metaeval.data.dataset import Dataset
+from metaeval.data.layout.votes import slice_by_pairs
 from metaeval.errors import InputError
 from metaeval.findings import notice
 from metaeval.metrics.scores import Scores, as_columns
@@ -53,6 +54,7 @@ def evaluate_dataset(
 ) -> Evaluation:
     """may_skip: whether a scorer or a sweep that cannot run is left out, as in a suite."""
     _require_ratings(dataset, study)
+    dataset = slice_by_pairs(dataset, study.by)
     for column in study.by:  # A mistyped column is refused before the slow work.
         dataset.labels(column)
     can_correlate = bool(dataset.dimensions)

@@ -123,7 +123,7 @@ def test_votes_are_conserved():
 
 def test_one_rating_is_not_copied_to_each_system():
     frame = pd.DataFrame({"item": [1, 2], "x": "a", "y": "b", "rating": [1, 5]})
-    with pytest.raises(InputError, match="column 'rating': 2 cells would become 4 ratings"):
+    with pytest.raises(InputError, match="column 'rating': this one rating stands"):
         load(frame, system_columns=SYSTEMS)
     assert len(load(frame, system_columns=SYSTEMS, rating="")) == 4
     own = frame.assign(x_wit=[1, 2], y_wit=[3, 4])
@@ -132,7 +132,7 @@ def test_one_rating_is_not_copied_to_each_system():
 
 def test_one_rating_is_not_copied_to_each_nested_output(write):
     record = {"item": 1, "rating": 4, "outputs": [{"candidate": "a"}, {"candidate": "b"}]}
-    with pytest.raises(InputError, match="1 cell would become 2 ratings"):
+    with pytest.raises(InputError, match="this one rating stands"):
         load(write("a.jsonl", [record]))
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import metaeval
 from metaeval.data.description import describe_reading
+from metaeval.data.layout.attach import output_ids
 from tests.data.helpers import CASES, column, load, noted, ratings
 
 
@@ -137,3 +138,11 @@ def test_a_time_of_day_is_no_address():
     addresses = ["2001:db8::8a2e:370:7334", "2001:db8:0:0:1:0:0:1", "192.0.2.1"]
     frame = pd.DataFrame({"candidate": list("abc"), "origin": addresses})
     assert load(frame).reading.pseudonyms.keys() == set(addresses)
+
+
+def test_an_attached_file_s_raters_are_numbered_with_the_others(write):
+    write("r.csv", "item,output,rater,rating\n1,a,b@x.org,1\n1,a,c@x.org,2\n")
+    (output,) = output_ids(load("r.csv"))
+    write("s.csv", f"metaeval_id,rater,human_wit\n{output},a@x.org,3\n{output},c@x.org,4\n")
+    found = load("r.csv", "s.csv").ratings.sort_values("value")["rater"].tolist()
+    assert found == ["rater 1", "rater 2", "rater 3", "rater 2"]

@@ -644,6 +644,8 @@ def as_flags(options):
     for name, value in options.items():
         if isinstance(value, bool):
             yield flag(name) if value else flag(name).replace("--", "--no-")
+        elif name == "rating_range":
+            yield f"{flag(name)}={value[0]},{value[1]}"
         elif isinstance(value, dict):
             yield from (f"{flag(name)}={key}={each}" for key, each in value.items())
         else:

@@ -38,7 +38,7 @@ def test_a_label_frees_a_column_too_and_a_pattern_or_a_slice_of_systems_does_not
 
 
 def test_ratings_nested_by_item_are_not_a_dimension_each():
-    with pytest.raises(InputError, match=r"24 dimensions .* --records 'annotations.{key}.{key2}'"):
+    with pytest.raises(InputError, match=r"--records 'annotations.{key}.{key2}'"):
         load(FILES / "envelope.json")
     dataset = load(FILES / "envelope.json", records="annotations.{key}.{key2}")
     assert (len(dataset), dataset.dimensions, sum(values(dataset))) == (24, ["rating"], 72)
