@@ -97,7 +97,7 @@ class Destination:
             return {}
 
     def _input(self, hashes: Collection[str]) -> str:
-        names = []
+        names: list[str] = []
         for each in self.request.members or [self.request]:
             for one in (*pinned_inputs(each.source), *filter(None, [each.file])):
                 if one is None or isinstance(one, pd.DataFrame):

@@ -44,15 +44,15 @@ def load_with_inputs(data: Any, request: Request) -> tuple[Dataset, Study]:
     if isinstance(request.source, Dataset):
         return dataset, study
     inputs = pinned_inputs(request.source)
-    series = (
-        column
+    indexes = [
+        column.index
         for one in (data if isinstance(data, list | tuple) else [data])
         if isinstance(one, Mapping) and all(map(pd.api.types.is_list_like, one.values()))
         for column in one.values()
         if isinstance(column, pd.Series)
-    )
-    frames = (one for one in inputs if isinstance(one, pd.DataFrame))
-    index = next((each.index for each in (*series, *frames)), None)
+    ]
+    indexes += [one.index for one in inputs if isinstance(one, pd.DataFrame)]
+    index = indexes[0] if indexes else None
     return LoadedDataset(**vars(dataset), inputs=inputs, index=index, options=study), study
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from metaeval.data.dataset import Dataset
 from metaeval.data.sheets.writing import write_rating_sheet
 from metaeval.progress import Progress
+from metaeval.scoring.runs import one_run
 from metaeval.study.destination import Destination, Written
 from metaeval.study.evaluation import estimate_dataset, evaluate_dataset, probe_dataset
 from metaeval.study.export import export_rows
@@ -16,6 +17,7 @@ from metaeval.study.results.results import Results, check_folder
 from metaeval.study.suite import evaluate_suite
 
 
+@one_run()
 def evaluate_request(request: Request, progress: Progress) -> Results:
     if request.is_suite:
         return evaluate_suite(request, progress)
@@ -87,6 +89,7 @@ def check_suite(request: Request) -> Destination:
     return place
 
 
+@one_run()
 def _saved(
     work: Callable[[], Results], place: Destination, progress: Progress
 ) -> tuple[Results, Written]:

@@ -62,6 +62,7 @@ def test_check_names_what_would_be_scored_and_calls_and_writes_nothing(flags, ca
         "rated.csv --focus absent",
         "rated.csv -m chrf --sweep absent=1,2",
         "rated.csv --keep-names",
+        "rated.csv -m paid.py:call --higher-is-better absent",
         "rated.csv --out rated.csv",
         "rated.csv --max-tokens 2",
     ],

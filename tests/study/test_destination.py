@@ -1,5 +1,6 @@
 """Without --out, no input's results give way to another's. No destination fails after the work."""
 
+import errno
 import io
 import shutil
 from pathlib import Path
@@ -142,3 +143,14 @@ def test_a_bad_destination_is_refused_before_the_first_call(command):
         main([*command.split(), "jan/ratings.csv", "-m", "paid.py:call"])
     assert not Path("called").exists()
     assert content("taken") == content("no_figures") == b"mine"
+
+
+def test_a_run_from_python_whose_save_fails_keeps_what_it_paid_for(monkeypatch):
+    Path("paid.py").write_text("def call(candidate):\n    return len(candidate)\n")
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    monkeypatch.setattr("metaeval.report.files.write_report", full)
+    with pytest.raises(OSError, match="Kept: 12 rows"):
+        metaeval.run("jan/ratings.csv", **QUICK | {"metrics": "paid.py:call"})

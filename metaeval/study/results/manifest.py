@@ -187,7 +187,7 @@ def _saved_names(inputs: Collection[str]) -> dict[str, str]:
     files = {name: path for name, path in absolute.items() if path.exists()}
     # A DataFrame, standard input and the files of a catalogue set have no path here.
     others = {name: Path(name) for name in inputs if name not in files}
-    names = {}
+    names: dict[str, str] = {}
     for paths in (files, others):
         folders = zip(*(path.parent.parts for path in paths.values()), strict=False)
         shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, folders)))

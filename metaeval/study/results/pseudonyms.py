@@ -48,7 +48,7 @@ class Pseudonyms:
         self._safe: set[str] = set()
         self.known: dict[Kind, dict[str, str]] = defaultdict(dict)
         self._others: dict[str, dict[str, str]] = defaultdict(dict)
-        parts = [results, *results.studies.values()]
+        parts: list[ResultSet] = [results, *results.studies.values()]
         self.names = {
             name
             for each in parts
