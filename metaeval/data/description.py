@@ -104,7 +104,7 @@ def _account(dataset: Dataset) -> Iterator[tuple[str, str]]:
     account = dataset.reading.account
     if not account.read or not dataset.reading.layout.tables:
         return
-    yield "read", f"{account.read.total():,}"
+    yield "read", f"{account.read:,}"
     if account.left_out:
         yield "left out", "; ".join(f"{n:,} {reason}" for reason, n in account.left_out.items())
     if account.shared:

@@ -76,7 +76,8 @@ def _stand_apart(near: Floats, far: Floats, values: Floats) -> bool:
     is_short = top <= _TOP_OF_A_SHORT_SCALE
     if all(_SURVEY_CODE.fullmatch(f"{value:.0f}") for value in far):
         return bool(is_short or first > _TOP_OF_A_SLIDER)
-    if not is_short or len(below) < 0.75 * len(values):
+    # One code may be common. Many cells with several values are another part of a long scale.
+    if not is_short or len(below) < (0.75 if len(far) == 1 else 0.9) * len(values):
         return False
     if low != 0 or len(near) < 3:
         return True

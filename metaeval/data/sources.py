@@ -77,8 +77,7 @@ def _open(source: Source, options: ReadOptions, progress: Progress) -> _Opened:
         narrowed = replace(files, options=own)
         dataset = load_files(narrowed) if entry is None else add_files(entry, narrowed)
         _refuse_items_as_dimensions(dataset, source, options)
-        account = dataset.reading.account.checked_against(files.tables, own.list_separator)
-        return replace(dataset, reading=replace(dataset.reading, account=account))
+        return dataset
 
     return _Opened(files.tables if files and entry is None else (), load)
 

@@ -103,8 +103,8 @@ def test_ratings_are_conserved(write, layout):
         real = pd.to_numeric(rows["rating"][rows["item"].astype(str) != dropped], errors="coerce")
         assert Counter(dataset.ratings["value"]) == Counter(real.dropna())
         account, copies = dataset.reading.account, 2 if layout is beside_each_reference else 1
-        assert account.read.total() == copies * (rows["rating"] != "").sum()
-        assert account.read.total() - account.left_out.total() == real.count()
+        assert account.read == copies * (rows["rating"] != "").sum()
+        assert account.read - account.left_out.total() == real.count()
 
 
 def test_votes_are_conserved():
@@ -117,22 +117,23 @@ def test_votes_are_conserved():
         frame = pd.DataFrame({"item": 1, **sides, "winner": votes})
         dataset = load(frame)
         real = frame.query("winner in ['A', 'B', 'tie'] and model_a != model_b")
-        assert dataset.reading.account.read.total() == (votes != "").sum()
+        assert dataset.reading.account.read == (votes != "").sum()
         assert dataset.reading.account.kept == len(dataset.preferences) == len(real)
 
 
 def test_one_rating_is_not_copied_to_each_system():
     frame = pd.DataFrame({"item": [1, 2], "x": "a", "y": "b", "rating": [1, 5]})
-    with pytest.raises(InputError, match="column 'rating': this one rating stands"):
+    with pytest.raises(InputError, match=r"column 'rating'.*--rating"):
         load(frame, system_columns=SYSTEMS)
     assert len(load(frame, system_columns=SYSTEMS, rating="")) == 4
     own = frame.assign(x_wit=[1, 2], y_wit=[3, 4])
     assert len(load(own, system_columns=SYSTEMS, rating="wit").ratings) == 4
 
 
-def test_one_rating_is_not_copied_to_each_nested_output(write):
+def test_a_copy_that_no_step_of_reading_noticed_is_refused(write, monkeypatch):
+    monkeypatch.setattr("metaeval.data.load.without_copied_ratings", lambda joined: joined)
     record = {"item": 1, "rating": 4, "outputs": [{"candidate": "a"}, {"candidate": "b"}]}
-    with pytest.raises(InputError, match="this one rating stands"):
+    with pytest.raises(InputError, match="1 cell of ratings, less 0 left out, became 2 ratings"):
         load(write("a.jsonl", [record]))
 
 

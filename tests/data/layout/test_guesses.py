@@ -46,7 +46,7 @@ def test_ratings_nested_by_item_are_not_a_dimension_each():
 
 def test_nor_are_they_with_a_line_for_each_rater(write):
     lines = [{"user": who, **{f"case{n}": {"rating": 3} for n in range(40)}} for who in "pqr"]
-    with pytest.raises(InputError, match="--records"):
+    with pytest.raises(InputError, match=r"40 dimensions .*--records"):
         load(write("a.jsonl", lines))
 
 
