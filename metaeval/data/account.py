@@ -13,8 +13,6 @@ from metaeval.data.table import Column
 from metaeval.errors import InputError
 from metaeval.prose import counted
 
-FILTERED = "dropped by --where or --exclude"
-
 
 class RatingExamples(NamedTuple):
     """The first of each distinct cell of a column, on each dimension, and what it was read as."""

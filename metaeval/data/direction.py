@@ -57,7 +57,7 @@ def _named(wanted: tuple[str, ...], dimensions: list[str]) -> set[str]:
 
 def _labels(dataset: Dataset, dimension: str) -> dict[float, str]:
     """The words for the steps of a scale, from the lowest."""
-    found = {}
+    found: dict[float, str] = {}
     for column, values in dataset.reading.account.cells_on(dimension):
         if worded := set(with_words(column.cells)):
             pairs = zip(column.cells, values.tolist(), strict=True)

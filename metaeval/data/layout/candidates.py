@@ -274,7 +274,7 @@ def _meaning(joined: JoinedTable) -> RepeatedRows:
 def _require_equal_rows(joined: JoinedTable) -> None:
     """Only equal rows are duplicates. A joined table's columns are checked where they are used."""
     roles = joined.roles
-    if joined.layout.join_keys or joined.options.by_position or roles.rated_by or roles.run:
+    if joined.layout.join_keys or roles.rated_by or roles.run:
         return
     others = [name for name in joined.table.columns if name not in {*roles.taken, roles.id}]
     if roles.candidate:  # One text may be scored several times.

@@ -12,7 +12,6 @@ import pandas as pd
 
 from metaeval.arrays import Bools
 from metaeval.data import column_names
-from metaeval.data.account import FILTERED
 from metaeval.data.cells import word
 from metaeval.data.dataset import Dataset, change_protocol
 from metaeval.data.groups import Cells, cells_of, map_distinct
@@ -24,6 +23,7 @@ from metaeval.findings import Finding, Kind, mark_each, notice
 from metaeval.prose import counted
 
 _SELECTING = ("rating", "where", "exclude", "lower_is_better")
+_FILTERED = "dropped by --where or --exclude"
 _KINDS: dict[str, Kind] = {
     "item": "item",
     "system": "system",
@@ -92,8 +92,8 @@ def filter_tables(
         stays[filtered.candidates[kept]] = True
         if not stays.any():
             raise InputError(f"{rule} leaves no candidate. Loosen the filters.")
-        tables[at] = _dropping(filtered, ~kept, FILTERED)
-        tables = _among(tables, stays, FILTERED)
+        tables[at] = _dropping(filtered, ~kept, _FILTERED)
+        tables = _among(tables, stays, _FILTERED)
     return tables, notes
 
 
@@ -188,7 +188,7 @@ def _filter_dataset(dataset: Dataset, rule: Filter) -> Dataset:
     kept, note = rule.apply(labels, "rating", kind)
     ratings = dataset.ratings[kept[: len(dataset.ratings)]].reset_index(drop=True)
     votes = dataset.preferences[kept[len(dataset.ratings) :]].reset_index(drop=True)
-    return dataset.keeping(FILTERED, ratings=ratings, preferences=votes).noting(note)
+    return dataset.keeping(_FILTERED, ratings=ratings, preferences=votes).noting(note)
 
 
 def keep_candidates(dataset: Dataset, kept: Bools) -> Dataset:
@@ -206,7 +206,7 @@ def keep_candidates(dataset: Dataset, kept: Bools) -> Dataset:
     places = {name: found.take(positions) for name, found in dataset.reading.places.items()}
     by_row = {name: rows.among(kept) for name, rows in dataset.reading.by_row.items()}
     return dataset.keeping(
-        FILTERED,
+        _FILTERED,
         candidates=dataset.candidates.iloc[positions].reset_index(drop=True),
         ratings=among(dataset.ratings, "candidate"),
         preferences=among(dataset.preferences, "a", "b"),

@@ -37,6 +37,10 @@ def find_subtotals(table: Table, roles: Roles) -> Bools:
             found[row] |= any(_is_label(cells[row]) for cells in table.columns.values())
     ids = list(filter(None, (*roles.item, roles.id, roles.system, roles.rater)))
     texts = list(filter(None, (roles.candidate, *roles.inputs)))
+    for name in () if ids else texts:  # Without ids, only a gap that no other row has counts.
+        gaps = np.flatnonzero(table.columns[name] == "")
+        if all(any(cells[row] in _SPELLINGS for cells in table.columns.values()) for row in gaps):
+            found[gaps] = True
     for name in ids or texts:
         cells = table.columns[name]
         words = _SPELLINGS.intersection(cells)

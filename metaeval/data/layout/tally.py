@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from metaeval.arrays import Ints
-from metaeval.data.account import FILTERED, Account
+from metaeval.data.account import Account
 from metaeval.data.cells import are_plain, split_cell
 from metaeval.data.groups import Cells, map_distinct, occurrence
 from metaeval.data.layout.joined_table import JoinedTable
@@ -28,9 +28,7 @@ def tally_rows(joined: JoinedTable, name: str) -> tuple[Account, Ints]:
     for reason, rows in layout.dropped:
         left_out[reason] += int(gone[rows].sum())
         gone[rows] = 0
-    if joined.options.by_position:  # Every row has a candidate, and goes with those beside it.
-        left_out[FILTERED] += int(gone.sum())
-    elif layout.join_keys:
+    if layout.join_keys:
         left_out["for no candidate"] = int(gone.sum())
     is_by_text = any(key == joined.roles.candidate for _, key in layout.join_keys)
     shared = int(sizes @ np.maximum(uses - 1, 0)) if is_by_text else 0
