@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from metaeval.data.catalogue.registry import entries
 from metaeval.data.dataset import Dataset, change_protocol
-from metaeval.data.options import ONLY_FOR_READING, ReadOptions
+from metaeval.data.options import ONLY_FOR_READING, ReadOptions, ScaleOptions
+from metaeval.data.rating_scale import apply_scale
 from metaeval.data.read.frames import with_frames
 from metaeval.data.sheets.joining import load_with_sheets
 from metaeval.data.sources import is_catalogue_name, load_dataset
@@ -96,6 +97,8 @@ class Request:
                     by_label.get(j, j) if isinstance(j, str) else j for j in judges
                 ]
         study = Study.of(options)
+        if self.source is dataset and self.study.model_fields_set & {*ScaleOptions.model_fields}:
+            dataset = apply_scale(dataset, study)
         if study.keep_names and not study.hide_text and self.command in _SAVING:
             raise InputError("--keep-names is an exception to --hide-text. Give both, or neither.")
         if study.mapped_back and self.study.mapped_back and not study.swapped:

@@ -160,7 +160,7 @@ def saved(name):
 
 def written(pattern):
     (path,) = Path().glob(pattern)
-    return pd.read_csv(path)
+    return pd.read_json(path, lines=True) if path.suffix == ".jsonl" else pd.read_csv(path)
 
 
 def figure_suffixes(_):
@@ -1003,7 +1003,7 @@ APPLIES = {
         ("--size 6", lambda _: len(written("*-sheet.csv")), 6),
         ("--rate wit", lambda _: written("*-sheet.csv").columns[-1], "wit"),
     ],
-    "export": [("--exclude system=cod", column("*-rows.csv", "system"), TWO)],
+    "export": [("--exclude system=cod", column("*-rows.jsonl", "system"), TWO)],
     "check": [
         ("--exclude system=cod", shows("2 systems"), True),
         ("--split half", shows("== early =="), True),

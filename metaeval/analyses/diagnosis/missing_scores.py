@@ -16,7 +16,6 @@ from metaeval.analyses.ratings import PooledRatings, pool_ratings
 from metaeval.analyses.strength import titled
 from metaeval.arrays import Bools, Floats
 from metaeval.data.dataset import Dataset
-from metaeval.data.layout.ratings import possible_codes
 from metaeval.findings import Finding, blocking, mark, warning
 from metaeval.prose import counted, decimal, listed, sentences, some_rows
 from metaeval.stats.significance import concentration_p, difference_p
@@ -139,13 +138,24 @@ def _codes_as_scores(evidence: Evidence, board: Leaderboard) -> Iterator[Finding
         )
 
 
+def _possible_codes(values: Floats) -> list[float]:
+    """The ends of a scale that may be codes or steps, such as 0 below 1 to 5, or 9 above."""
+    steps = np.unique(values[np.isfinite(values)])
+    if len(steps) < 3:
+        return []
+    gaps, low, high = np.diff(steps), float(steps[0]), float(steps[-1])
+    is_low = low <= 0 and low.is_integer() and gaps[0] >= gaps[1:].max()
+    is_high = set(f"{high:g}") == {"9"} and gaps[-1] >= gaps[:-1].max()
+    return [end for end, is_code in ((low, is_low), (high, is_high)) if is_code]
+
+
 def _code_in(scores: Floats, aligned: Aligned) -> float | None:
     """A code such as 0 that could also be a score, if the ratings give it away.
 
     They do where they follow the score towards that end of its scale, and then turn back.
     """
     values, places = scores[aligned.candidates], percentiles(aligned.ratings)
-    for code in possible_codes(values):
+    for code in _possible_codes(values):
         away = np.abs(values - code)
         rest = away[away > 0]
         near = (away > 0) & (away <= np.quantile(rest, _NEAR)) & (away < rest.max())
