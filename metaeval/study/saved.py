@@ -18,7 +18,7 @@ from metaeval.arrays import Floats
 from metaeval.data.column_names import split_name
 from metaeval.data.dataset import Dataset, scale_of
 from metaeval.errors import InputError
-from metaeval.findings import Finding, notice, warning
+from metaeval.findings import Finding, mark, notice, warning
 from metaeval.metrics.base import About, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.composite import Composite
@@ -90,7 +90,7 @@ def saved_metrics(
                 notes.append(_corpus_form_lost(label))
         metrics.append(Labelled(label, metric))
     if reused:
-        text = f"The scores of {in_prose(reused)} are those that were saved in {folder.name}."
+        text = f"The scores of {in_prose(reused)} are those that were saved in {mark(folder.name, 'text')}."
         notes.append(notice("scores_reused", text))
     return metrics, notes
 
