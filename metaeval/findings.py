@@ -15,7 +15,8 @@ from typing import Literal, Self
 
 from metaeval.prose import quoted
 
-# What a string from the input's cells is. Names of files, columns and metrics are not marked.
+# What a string from the input's cells is. Names of files, columns and metrics are not marked:
+# `study/results/sentences.py` finds them, so a column's name is quoted with !r.
 Kind = Literal["text", "item", "system", "rater", "dimension", "slice", "label", "study"]
 # What a metric can be recommended for.
 Use = Literal["outputs", "systems"]

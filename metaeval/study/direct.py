@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from metaeval.data.dataset import Dataset, Reading
 from metaeval.data.decisions import Layout
+from metaeval.data.rating_scale import apply_scale
 from metaeval.data.read.frames import refuse_unaligned
 from metaeval.errors import InputError, MetaevalWarning
 from metaeval.findings import Severity
@@ -122,7 +123,7 @@ def correlate(
         extra=pd.DataFrame({"scores": arrays["scores"]}),
         reading=Reading(Layout(items_from="row" if items is None else None)),
     )
-    results = evaluate_dataset(dataset, study, SILENT).results
+    results = evaluate_dataset(apply_scale(dataset, study), study, SILENT).results
     for finding in results.notes:
         if finding.severity >= Severity.WARNING:
             warnings.warn(finding, MetaevalWarning, stacklevel=2)

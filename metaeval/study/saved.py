@@ -90,7 +90,8 @@ def saved_metrics(
                 notes.append(_corpus_form_lost(label))
         metrics.append(Labelled(label, metric))
     if reused:
-        text = f"The scores of {in_prose(reused)} are those that were saved in {mark(folder.name, 'text')}."
+        name = mark(folder.name, "text")
+        text = f"The scores of {in_prose(reused)} are those that were saved in {name}."
         notes.append(notice("scores_reused", text))
     return metrics, notes
 

@@ -51,6 +51,7 @@ _RUN = _names(
     RunOptions,
     ReportOptions,
 )
+_CODES = ("rating_range", "missing_codes")
 _INTERVALS = ("draws", "confidence", "seed")
 _ESTIMATE = _names(
     MetricOptions, *_COLUMNS, "judges", ReadOptions, "confidence", "width", ReportOptions
@@ -69,7 +70,7 @@ USED: dict[Command, tuple[str, ...]] = {
     "score()": _names(MetricOptions, *_COLUMNS, ReadOptions),
     "score_systems()": _names(MetricOptions, *_COLUMNS, ReadOptions, *_INTERVALS),
     "score_text()": ("max_tokens", "cache"),
-    "correlate()": (*_INTERVALS, "interval", "resample", "tau_threshold", "jobs"),
+    "correlate()": (*_INTERVALS, "interval", "resample", "tau_threshold", "jobs", *_CODES),
     "load()": _names(Study),  # What is not for reading becomes the data's defaults.
 }
 

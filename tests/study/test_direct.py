@@ -145,3 +145,15 @@ def test_system_scores_are_corpus_scores_or_means_and_can_be_saved(tmp_path, mon
     with pytest.raises(SystemExit, match="2"):
         main([*command, "rated.csv"])
     assert Path("rated.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_correlate_asks_about_a_code_on_either_side(order):
+    coded, plain = [1, 2, 3, 4, 5, 99], [1, 3, 2, 4, 5, 5]
+    arrays, options = [coded, plain][::order], {"coefficient": "pearson"}
+    with pytest.raises(InputError, match=r"--missing-code=99.*--rating-range[= ]1,99"):
+        metaeval.correlate(*arrays, **options)
+    dropped = metaeval.correlate(*arrays, missing_codes=[99], **options)
+    assert dropped.estimate == pytest.approx(stats.pearsonr(coded[:5], plain[:5])[0])
+    kept = metaeval.correlate(*arrays, rating_range=(1, 99), **options)
+    assert kept.estimate == pytest.approx(stats.pearsonr(coded, plain)[0])
