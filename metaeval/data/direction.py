@@ -16,10 +16,12 @@ from metaeval.findings import mark, notice
 
 _BEST = re.compile(r"\b(excellent|best|perfect|flawless|outstanding)\b")
 _GOOD = re.compile(rf"{_BEST.pattern}|\b(good|great)\b")
+_HIGH_PRAISE = re.compile(rf"{_BEST.pattern}|\b(very good|great)\b")
 _BAD = re.compile(r"\b(poor|bad|terrible|awful|worst|unacceptable|unusable)\b")
 # Whether these are bad depends on the question that was asked.
 _CONTRARY = re.compile(
-    r"\b(dis(agree|satisfied|fluent)|in(corr|accur|coher|compre|adeq)|un[a-z]{4})"
+    r"\b(dis(agree|satisfied|fluent)|in(corr|accur|coher|compre|adeq)|major|severe|critical)"
+    r"|\bun(?!ique|ivers|iform|ambig|bias)[a-z]{4}"
 )
 _DENIAL = re.compile(r"\b(not?|none|never)\b")
 
@@ -86,10 +88,18 @@ def _doubt(dataset: Dataset, name: str, labels: Mapping[float, str]) -> str:
     if len(labels) < 2:
         return ""
     first, *_, last = labels.values()
-    best_first = _BEST.search(first) and not (_is_negative(first) or _BEST.search(last))
-    if best_first or (_is_negative(last) and not _is_negative(first)):
+    # A scale may start from none of a good thing, or of a bad one. Its other end tells which.
+    if (0 if first.endswith("none") else _praise(first)) > _praise(last):
         return f"its labels, from {shown(first)} to {shown(last)}"
     return ""
+
+
+def _praise(label: str) -> int:
+    """From -1 for blame to 2 for the top of a scale, such as `excellent` or `no errors`."""
+    if _is_negative(label):
+        return -1
+    is_faultless = _DENIAL.search(label) and column_names.names_a_fault(_DENIAL.sub("", label))
+    return 2 if is_faultless or _HIGH_PRAISE.search(label) else int(bool(_GOOD.search(label)))
 
 
 def _is_negative(label: str) -> bool:

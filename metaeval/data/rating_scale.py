@@ -1,5 +1,6 @@
 """What the options for a scale do to ratings, wherever the data came from."""
 
+import shlex
 from collections.abc import Callable
 from functools import partial
 
@@ -25,24 +26,28 @@ def apply_scale(dataset: Dataset, options: ScaleOptions) -> Dataset:
     grouped = dataset.ratings.groupby("dimension", sort=False).indices
     dimensions = {str(name): np.asarray(rows, np.int64) for name, rows in grouped.items()}
     is_code, notes = np.zeros(len(values), dtype=bool), []
+    is_stray = np.zeros(len(values), dtype=bool)
     for name, rows in dimensions.items():
-        own = _codes(values[rows], options, partial(_place, dataset, rows))
+        if not column_names.names_mqm(name):  # Its penalties have no top.
+            is_stray[rows] = np.isin(values[rows], stray_values(values[rows]))
+    for name, rows in dimensions.items():
+        own = _codes(dataset, rows, is_stray, options)
         is_code[rows] = own
         if own.any():
-            codes = in_prose([f"{code:g}" for code in np.unique(values[rows[own]])], "or")
+            codes = in_prose([f"{code:.15g}" for code in np.unique(values[rows[own]])], "or")
             text = (
                 f"Left out on '{mark(name, 'dimension')}': "
                 f"{counted(int(own.sum()), 'rating')} of {codes}, which --missing-code names."
             )
             notes.append(notice("rating_codes_left_out", text))
-    real = values[~is_code]
-    for name, rows in dimensions.items():
+    for rows in dimensions.values():
         rows = rows[~is_code[rows]]
         place = partial(_place, dataset, rows)
         if options.rating_range:
             _refuse_outside(values[rows], options.rating_range, place)
-        elif len(rows) and not column_names.names_mqm(name):  # Its penalties have no top.
-            refuse_strays(values[rows], place, f"If they are ratings, give {_range(real)}.")
+        elif is_stray[rows].any():
+            remedy = _keeping(dataset, rows, is_stray)
+            refuse_strays(values[rows], place, f"If they are ratings, {remedy}.")
     if notes:
         kept = dataset.ratings[~is_code].reset_index(drop=True)
         dataset = dataset.keeping("named by --missing-code", ratings=kept).noting(*notes)
@@ -50,8 +55,10 @@ def apply_scale(dataset: Dataset, options: ScaleOptions) -> Dataset:
     return with_directions(dataset, options)
 
 
-def _codes(values: Floats, options: ScaleOptions, place: Callable[[int], str]) -> Bools:
+def _codes(dataset: Dataset, rows: Ints, is_stray: Bools, options: ScaleOptions) -> Bools:
     """A code may be meant for a judge alone, so a value that could be a rating is not dropped."""
+    everywhere = dataset.ratings["value"].to_numpy(dtype=float)
+    values = everywhere[rows]
     named = np.isin(values, options.missing_codes)
     if options.rating_range:
         return named & _outside(values, options.rating_range)
@@ -61,14 +68,27 @@ def _codes(values: Floats, options: ScaleOptions, place: Callable[[int], str]) -
     rest = values[~stray]
     # Without either of 0 and 1, accept-or-reject ratings would say nothing.
     if (named & ~stray).any() and not np.isin(rest, (0, 1)).all():
-        first, others = int((named & ~stray).argmax()), values[~named]
+        first = int((named & ~stray).argmax())
+        others = np.delete(everywhere, [*rows[named], *np.flatnonzero(is_stray)])
         is_beyond = len(set(others)) > 1 and not others.min() < values[first] < others.max()
         remedy = f"give {_range(others)}" if is_beyond else "empty those cells"
         raise InputError(
-            f"{place(first)}: --missing-code names {values[first]:g}, which may also be a rating. "
-            f"If it is one, give {_range(rest)}. If it means no rating, {remedy}."
+            f"{_place(dataset, rows, first)}: --missing-code names {values[first]:.15g}, which may "
+            f"also be a rating. If it is one, {_keeping(dataset, rows[~stray], is_stray)}. If it "
+            f"means no rating, {remedy}."
         )
     return stray
+
+
+def _keeping(dataset: Dataset, rows: Ints, is_stray: Bools) -> str:
+    """How to keep these ratings. A range holds for all dimensions, so it must admit no code."""
+    values = dataset.ratings["value"].to_numpy(dtype=float)
+    is_own = np.isin(np.arange(len(values)), rows)
+    real, name = values[is_own | ~is_stray], dataset.ratings["dimension"].iloc[rows[0]]
+    elsewhere = values[is_stray & (dataset.ratings["dimension"] != name).to_numpy()]
+    if _outside(elsewhere, (real.min(), real.max())).all():
+        return f"give {_range(real)}"
+    return f"read this dimension alone, with --rating {shlex.quote(name)} {_range(values[rows])}"
 
 
 def _outside(values: Floats, ends: tuple[float, float]) -> Bools:
@@ -79,9 +99,9 @@ def _refuse_outside(values: Floats, ends: tuple[float, float], place: Callable[[
     if len(outside := np.flatnonzero(_outside(values, ends))):
         value = values[outside[0]]
         raise InputError(
-            f"{place(outside[0])}: {value:g} is outside the range of {ends[0]:g} to {ends[1]:g} "
+            f"{place(outside[0])}: {value:.15g} is outside the range of {ends[0]:g} to {ends[1]:g} "
             f"({counted(len(outside), 'such cell')}). Correct it, widen --rating-range, or leave "
-            f"such cells out with --missing-code={value:g}."
+            f"such cells out with --missing-code={value:.15g}."
         )
 
 

@@ -29,6 +29,10 @@ def stray_values(values: Floats) -> list[float]:
     Codes and typos are whole numbers, so an outlier among continuous values is not one.
     """
     values = values[np.isfinite(values)]
+    below = values[values < _TOP_OF_A_SLIDER]
+    if not _has_steps(below) and below.max() > 1:
+        # A percentage, such as BLEU, is low for most outputs and 100 for a copy of the reference.
+        values = values[values != _TOP_OF_A_SLIDER]
     found = _far_above(values) or [-value for value in _far_above(-values)] or _below_zero(values)
     return sorted(found + stray_values(values[~np.isin(values, found)])) if found else []
 
@@ -43,15 +47,19 @@ def refuse_strays(values: Floats, place: Callable[[int], str], if_real: str) -> 
         return
     is_stray = np.isin(values, strays)
     first, others = int(is_stray.argmax()), values[~is_stray]
-    spelled = [f"{value:g}" for value in strays]
+    spelled = [f"{value:.15g}" for value in strays]
     which = in_prose(spelled, "or") if len(spelled) <= 5 else some(spelled)
-    codes = " ".join(f"--missing-code={value}" for value in spelled[:5])
+    codes = " ".join(f"--missing-code={value}" for value in spelled)
     raise InputError(
-        f"{place(first)}: {values[first]:g} lies far from the other values, which run from "
+        f"{place(first)}: {values[first]:.15g} lies far from the other values, which run from "
         f"{np.nanmin(others):g} to {np.nanmax(others):g} "
         f"({counted(int(is_stray.sum()), 'cell holds', 'cells hold')} {which}). Correct a typo, "
         f"or leave such cells out with {codes}. {if_real}"
     )
+
+
+def _has_steps(values: Floats) -> bool:
+    return not (values * 2 % 1).any()
 
 
 def _far_above(values: Floats) -> list[float]:
@@ -79,10 +87,10 @@ def _stand_apart(near: Floats, far: Floats, values: Floats) -> bool:
     # One code may be common. Many cells with several values are another part of a long scale.
     if not is_short or len(below) < (0.75 if len(far) == 1 else 0.9) * len(values):
         return False
-    if low != 0 or len(near) < 3:
+    if low != 0:
         return True
     # Penalties start at zero and leap, as MQM's 0, 1, 5 and 25 do. Counts start there and thin out.
-    leaps, thins_out = np.diff(near).max() > 2, below.mean() < 0.4 * top
+    leaps, thins_out = np.diff(near).max() > 2, len(near) > 2 and below.mean() < 0.4 * top
     return not leaps and bool(not thins_out or first > max(_TAIL_GROWTH * top, _TAIL_REACH))
 
 
@@ -92,7 +100,6 @@ def _below_zero(values: Floats) -> list[float]:
     below, rest = steps[steps < 0], steps[steps >= 0]
     if not 0 < len(below) <= 2 or len(rest) < 2 or (below % 1).any():
         return []
-    has_steps = not (rest * 2 % 1).any()
     unused = rest[-1] + below[0]
-    is_two_sided = has_steps and (unused == 0 or (abs(unused) <= 1 and rest[0] == 0))
+    is_two_sided = _has_steps(rest) and (unused == 0 or (abs(unused) <= 1 and rest[0] == 0))
     return [] if is_two_sided else list(map(float, below))
