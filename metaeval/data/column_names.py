@@ -73,7 +73,7 @@ SOURCE = _names(
 IMAGE = _names("image image_path image_file img img_path")
 RATER = _names(
     "rater rater_id rater_name annotator annotator_id worker worker_id judge_id evaluator "
-    "participant participant_id ratings.rater ratings.annotator"
+    "evaluator_id participant participant_id ratings.rater ratings.annotator"
 )
 DIMENSION = _names("dimension aspect criterion")
 RATING = _names(

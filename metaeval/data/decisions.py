@@ -108,8 +108,9 @@ class Roles:
             role: columns[0] if role in SINGLE_ROLES else columns
             for role, columns in self.by_role().items()
         }
-        if by_rater := [rating for rating in self.ratings if rating.rater]:
-            options["rating"] = tuple(dict.fromkeys(rating.dimension for rating in self.ratings))
+        rated = self.ratings + self.votes
+        if by_rater := [rating for rating in rated if rating.rater]:
+            options["rating"] = tuple(dict.fromkeys(rating.dimension for rating in rated))
             if by_rater[0].rater == by_rater[0].column:
                 options |= {"rating": (), "rater_columns": tuple(r.column for r in by_rater)}
         return options

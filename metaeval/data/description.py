@@ -53,6 +53,7 @@ def describe_reading(dataset: Dataset) -> str:
         ("Ratings", _first_few(_dimensions(dataset), dimensions)),
         ("Cells of ratings", _aligned(dict(_account(dataset)))),
         ("Other columns, for --score and --by", _first_few(_described(dataset, others), others)),
+        ("Not found, and how to name it if the input has it", _aligned(dict(_not_found(dataset)))),
         ("Who is who, which no report shows", _real_raters(dataset)),
         ("First candidate", _aligned(first)),
         ("Notes", [f"  - {note}" for note in dataset.notes]),
@@ -71,7 +72,8 @@ def _decisions(layout: Layout, table: TableLayout) -> Iterator[tuple[str, str]]:
         option = "--by-position" if table.join_keys[0][0] == POSITION else "--join-on"
         yield "joined on", f"{some(name for _, name in table.join_keys)} ({option})"
     else:
-        key = f"the rows with the same {in_prose(table.candidate_key)}"
+        columns = table.candidate_key
+        key = f"the rows with the same {some(columns, 6) if columns[6:] else in_prose(columns)}"
         alone = "each side of a row" if roles.votes else "each row"
         yield "one candidate", key if table.candidate_key else alone
         if layout.items_from:
@@ -81,6 +83,31 @@ def _decisions(layout: Layout, table: TableLayout) -> Iterator[tuple[str, str]]:
         yield "no one's own", f"{some(table.sorted_columns)}, which are sorted within every row"
     if meaning := table.repeated_rows:
         yield "a repeated row", f"{REPEATED_ROW[meaning]} (--repeated-rows {meaning})"
+
+
+def _not_found(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """The options that a reader needs next, where columns are left over for them."""
+    tables = dataset.reading.layout.tables
+    if not tables or not _other_columns(dataset):
+        return
+    if not dataset.has("candidate"):
+        yield "the output", "--candidate COLUMN"
+        yield "two a row", "--pair COLUMN for each; --best COLUMN if that one always wins"
+        yield "several a row", "--system-column NAME for each"
+    if not dataset.judgments:
+        yield "ratings", "--rating COLUMN for each quality, or --rater-column COLUMN for each rater"
+        yield "several of both", "--rating NAME, for NAME_1, NAME_2 or rater1.NAME, rater2.NAME"
+    if dataset.reading.layout.items_from:
+        yield "the item", "--item COLUMN, which all outputs for one input share"
+    if not dataset.has("system") and not any(table.roles.votes for table in tables):
+        yield "the system", "--system COLUMN"
+    if any(table.repeated_rows == "ratings" and not _names_raters(table) for table in tables):
+        yield "the rater", "--rater COLUMN; --dimension COLUMN if rows rate different qualities"
+
+
+def _names_raters(table: TableLayout) -> bool:
+    roles = table.roles
+    return bool(roles.rater) or any(rating.rater for rating in roles.ratings + roles.votes)
 
 
 def _aligned(entries: Mapping[str, str]) -> list[str]:
@@ -173,7 +200,7 @@ def _described(dataset: Dataset, columns: Sequence[str]) -> Iterator[tuple[str, 
             yield name, "votes, if it is named as a score or a judge"
         elif _holds_numbers(dataset, name):
             values = _numbers(dataset, name)
-            empty = f", {gaps:,} empty" if (gaps := int(np.isnan(values).sum())) else ""
+            empty = f", {gaps:,} without one" if (gaps := int(np.isnan(values).sum())) else ""
             yield name, f"numbers from {np.nanmin(values):g} to {np.nanmax(values):g}{empty}"
         else:
             labels = dict.fromkeys(dataset.labels(name))

@@ -133,8 +133,10 @@ def _check_options_act(used: Sequence[Format[Any]], options: ReadOptions) -> Non
     if any(format_.takes is not Table and not format_.is_binary for format_ in used):
         taken.add("encoding")
     for name in ("encoding", *(name for format_ in FORMATS for name in format_.options)):
-        if getattr(options, name) and name not in taken:
-            raise InputError(f"--{name} applies to none of the inputs' formats. Leave it out.")
+        is_given = getattr(options, name) != ReadOptions.model_fields[name].default
+        if is_given and name not in taken:
+            flag = name.replace("_", "-")
+            raise InputError(f"--{flag} applies to none of the inputs' formats. Leave it out.")
 
 
 def _name(path: str) -> str:

@@ -118,6 +118,13 @@ class ReadOptions(ScaleOptions):
     )
 
     header: Many[str] = option((), "Column names, in order, for a table that has no header.")
+    header_rows: int = option(
+        1,
+        "Rows that the header takes. A name over others gives columns such as Ann.fluency.",
+        ge=1,
+        le=10,
+    )
+    fill_down: Many[str] = option((), "Column in which an empty cell stands for the value above.")
     encoding: str | None = option(None, "Encoding of text files. Default: detected.")
     delimiter: str | None = option(None, "Character between cells, or `tab`. Default: detected.")
     quoting: Literal["csv", "none"] | None = option(

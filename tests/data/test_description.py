@@ -15,7 +15,7 @@ def test_the_description_shows_dialect_roles_ratings_and_notes(write):
         "UTF-8 text, cells separated by semicolons; 2 rows",
         "system Model candidate Answer reference Gold rating Human",
         "2 ratings of 2 candidates, from 1.5 to 3, mean 2.25; higher is better",
-        "judge numbers from 0.5 to 0.5, 1 empty",
+        "judge numbers from 0.5 to 0.5, 1 without one",
         "topic 2 values: 'pets', 'cars'",
         "No item column was found",
     ]:

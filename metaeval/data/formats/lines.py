@@ -1,6 +1,8 @@
 """Text files whose lines are aligned, as sacrebleu takes them. An item is a line number."""
 
 import re
+import shlex
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -127,9 +129,14 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
             "holds the outputs, join the lines to its rows with --by-position."
         )
     if len(by_role["source"]) > 1:
-        raise InputError("Several files look like the source. Name it with --source.")
+        raise InputError(
+            f"Several files look like the source: {some(c.name for c in by_role['source'])}. Name "
+            "it with --source, or give only the files that you need. Unpack an archive first."
+        )
+    if "" not in inputs.options.rating:
+        _refuse_numbers_as_outputs(systems)
     outputs = dict(zip(file_labels([content.name for content in systems]), systems, strict=True))
-    numbers = {content.path.stem: content for content in by_role["rating"] + by_role["score"]}
+    numbers = _by_column(by_role["rating"] + by_role["score"])
     if numbers and len(systems) > 1:
         raise InputError(
             f"{next(iter(numbers.values())).name} cannot hold the numbers of several systems. Give "
@@ -150,8 +157,32 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
         tables.append(Table(content.name, columns, _places(content, len(table)), _HOW))
     inputs.set(**{role: ReadOptions.model_fields[role].default for role in named.values()})
     if by_role["rating"]:
-        inputs.set(rating=tuple(content.path.stem for content in by_role["rating"]))
+        inputs.set(rating=tuple(name for name, one in numbers.items() if one in by_role["rating"]))
     return tables
+
+
+def _refuse_numbers_as_outputs(systems: Sequence[Content]) -> None:
+    """Beside a file of sentences, one of bare numbers may as well be about them."""
+    lines = {content.name: read_lines(content) for content in systems}
+    numbers = [
+        n for n, own in lines.items() if all(map(_is_score, own)) and any(map(is_number, own))
+    ]
+    if numbers and not all(any(map(is_number, own)) for own in lines.values()):
+        raise InputError(
+            f"{numbers[0]} holds only numbers. If they are people's ratings, give --rating "
+            f"{shlex.quote(numbers[0])}. If they are scores, give --by-position, which makes them "
+            'a column. If they are outputs, give --rating "".'
+        )
+
+
+def _by_column(contents: Sequence[Content]) -> dict[str, Content]:
+    """A column has its file's stem, or as much more of the path as tells it from the others."""
+    names = [(one.path.stem, one.path.name, one.name) for one in contents]
+    times = Counter(name for own in names for name in set(own))
+    return {
+        next((name for name in own if times[name] == 1), own[-1]): content
+        for own, content in zip(names, contents, strict=True)
+    }
 
 
 def _read_as_columns(
@@ -159,14 +190,17 @@ def _read_as_columns(
 ) -> list[Table]:
     """A table for each file. Unless it is a reference or the source, its column has its name."""
     tables = []
+    own = [one for one in contents if _role(one, named) not in ("reference", "source")]
+    called = {content.name: name for name, content in _by_column(own).items()}
     for content in contents:
         role, lines = _role(content, named), read_lines(content)
-        column = role if role in ("reference", "source") else content.stem
+        column = called.get(content.name, role)
         how = _MAY_BE_OUTPUTS if role == "system" and not all(map(_is_score, lines)) else _HOW
         places = _places(content, len(lines))
         tables.append(Table(content.name, {column: lines}, places, how, content.notes))
-    rated = [content.stem for content in contents if named.get(content.name) == "rating"]
-    columns = [name for name in inputs.options.rating if Path(name).stem not in rated]
+    rated = [name for file, name in called.items() if named.get(file) == "rating"]
+    files = {Path(file).name for file, role in named.items() if role == "rating"}
+    columns = [name for name in inputs.options.rating if Path(name).name not in files]
     inputs.set(**{role: ReadOptions.model_fields[role].default for role in named.values()})
     inputs.set(rating=(*columns, *rated))
     return tables

@@ -81,7 +81,7 @@ WORKBOOK = Format(
     Content,
     workbook.is_workbook,
     lambda content, _: workbook.read_workbook(content),
-    options=("header", "worksheet"),
+    options=("header", "header_rows", "worksheet"),
     is_binary=True,
 )
 JSON = Format(Content, records.is_json, lambda content, _: [records.read_json(content)])
@@ -89,5 +89,5 @@ DELIMITED = Format(
     Content,
     lambda _: True,
     lambda content, _: [delimited.read_delimited(content)],
-    options=("header", "delimiter", "quoting"),
+    options=("header", "header_rows", "delimiter", "quoting"),
 )

@@ -29,14 +29,7 @@ def find_candidates(
 ) -> tuple[JoinedTable, list[Finding]]:
     """Number the candidates of the table that holds them, in the order of their first rows."""
     roles, rows = layout.roles, np.arange(len(table))
-    for name in (*roles.item, roles.system):
-        if not name or (filled := table[name].filled()).all():
-            continue
-        if not (filled := filled | find_subtotals(table, roles)).all():
-            raise InputError(
-                f"{table[name].place(int(filled.argmin()))} is empty. Fill it in, or delete the "
-                "row if it holds no candidate."
-            )
+    _require_ids(table, roles)
     stated = options.repeated_rows if layout.allows(options.repeated_rows) else None
     ids = (*roles.item, *_candidate_id(table, roles))
     inputs = [c for c in roles.inputs if stated != "references" or c not in roles.references]
@@ -51,6 +44,8 @@ def find_candidates(
                 "share it. Name another with --item.",
             )
         )
+    if not (ids or options.items_from or options.source):
+        _require_one_source(table, roles, options)
     apart = JoinedTable(table, replace(layout, roles=roles), options, rows, rows, len(table))
     if not (ids or is_described or roles.candidate):
         return apart, notes
@@ -84,6 +79,46 @@ def find_candidates(
             )
         )
     return apart.deciding(repeated_rows="candidates"), notes
+
+
+def _require_ids(table: Table, roles: Roles) -> None:
+    # One part of what was asked may be empty, as the `input` beside an `instruction` often is.
+    parts = column_names.matching(roles.item, column_names.SOURCE)
+    for name in filter(None, (*roles.item, roles.system)):
+        filled = np.logical_or.reduce(
+            [table[c].filled() for c in (parts if name in parts else [name])]
+        )
+        if filled.all() or (filled := filled | find_subtotals(table, roles)).all():
+            continue
+        row = int(filled.argmin())
+        # The second row of a header is the first of the table.
+        remedy = (
+            f"If the value above holds for it, give --fill-down {shlex.quote(name)}."
+            if row
+            else "If it is the second row of the header, give --header-rows 2."
+        )
+        raise InputError(
+            f"{table[name].place(row)} is empty. Fill it in, or delete the row if it holds no "
+            f"candidate. {remedy}"
+        )
+
+
+def _require_one_source(table: Table, roles: Roles, options: ReadOptions) -> None:
+    """Where the source makes the item, a second column that could be the source must agree."""
+    if not roles.source:
+        return
+    used = {*roles.taken, *options.scored_columns, *options.sliced_columns}
+    inputs = _codes(table, [], [roles.source, roles.image], False)
+    for name in column_names.matching(table.columns.keys() - used, column_names.SOURCE):
+        if (found := disagreement(inputs, table[name].labels())).groups:
+            first, second = shlex.quote(roles.source), shlex.quote(name)
+            raise InputError(
+                f"{table.places.name(found.row)} has the {roles.source!r} of "
+                f"{table.places.name(found.earlier)} and another {name!r}. If an item is both "
+                f"together, give --item {first} --item {second}, and name with --source the one "
+                f"that metrics and judges see. If not, give --source {first} or --source {second} "
+                "alone."
+            )
 
 
 def _equal_rows_are_one(merged: JoinedTable, has_ids: bool, is_described: bool) -> bool:
@@ -263,10 +298,12 @@ def _meaning(joined: JoinedTable) -> RepeatedRows:
         return "ratings"
     differing = joined.disagreement([rating.column for rating in roles.ratings], cases)
     if differing.groups:
+        as_text = f" If {roles.references[0]!r} is the generated text, name it with --candidate."
         raise InputError(
             f"The rows of one candidate differ in their reference ({joined.place(found.row)}) and "
             f"in their rating ({joined.place(differing.row)}). Make the references agree, or say "
             "what a further row adds: --repeated-rows ratings or --repeated-rows references."
+            f"{'' if roles.candidate else as_text}"
         )
     return "references"
 
@@ -298,13 +335,15 @@ def _require_one_question(joined: JoinedTable) -> None:
     if roles.dimension or roles.run or not roles.ratings:
         return
     cases = _cases(joined)
-    if len(cases) - cases.max() - 1 < len(cases) / 3:
+    if not _often_repeat(cases):
         return
     used = {*roles.taken, roles.id, *joined.options.scored_columns}
-    for name in (name for name in joined.table.columns if name not in used):
-        cells = joined[name].cells
-        is_few = len(set(cells)) <= min(_MOST_DIMENSIONS, len(cases) / 2)
-        if is_few and not has_repeats(group(cases, cells)):
+    sizes = {c: len(set(joined[c].cells)) for c in joined.table.columns if c not in used}
+    # A named rater may get a few trials again as a check. Unnamed raters differ by chance.
+    repeat = _often_repeat if roles.rater else has_repeats
+    for name in sorted(sizes, key=sizes.__getitem__):
+        is_few = sizes[name] <= min(_MOST_DIMENSIONS, len(cases) / 2)
+        if is_few and not repeat(group(cases, joined[name].cells)):
             values, column = dict.fromkeys(joined[name].labels()), shlex.quote(name)
             or_rater = "" if roles.rater else f", and if it names the rater, --rater {column}"
             raise InputError(
@@ -313,6 +352,10 @@ def _require_one_question(joined: JoinedTable) -> None:
                 f"{or_rater}. If each row is an output, give --repeated-rows candidates. To pool "
                 "them, give --repeated-rows ratings."
             )
+
+
+def _often_repeat(codes: Ints) -> bool:
+    return bool(len(codes) - codes.max() - 1 >= len(codes) / 3)
 
 
 def _references_differ(joined: JoinedTable) -> bool:

@@ -80,10 +80,12 @@ def _holds_the_candidates(found: tuple[Table, TableLayout]) -> tuple[bool, ...]:
 
 def _no_known_column(table: Table) -> Finding:
     header = some(map(mark_quoted, table.columns))  # It may be a row of data.
+    has_header = any(file.unit == "row" and not file.is_frame for file in table.places.files)
+    or_header = " or, if that row is data, give names with --header"
     return warning(
         "no_known_column",
         f"No column of {table.name} has a known name ({header}). Choose them with --candidate, "
-        "--reference and --rating or, if that row is data, give names with --header.",
+        f"--reference and --rating{or_header if has_header else ''}.",
     )
 
 

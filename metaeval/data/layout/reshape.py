@@ -33,6 +33,7 @@ def reshape(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
     for table in tables:
         if not len(table) or not table.columns:
             raise InputError(f"{table.name} has no rows. It needs one for each candidate.")
+    tables = _fill_down(tables, options)
     tables = [_merge_choices(table, table.options(options)) for table in tables]
     tables = _melt_surveys(tables, options)
     tables = [_explode_item_lists(table, table.options(options)) for table in tables]
@@ -42,6 +43,24 @@ def reshape(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
         # A row that stands beside a pair is about that pair.
         tables = [t if t.is_paired else melt_pairs(t, options, is_pair=True) for t in tables]
     return [list_raters(table, table.options(options)) for table in tables]
+
+
+def _fill_down(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
+    """A spreadsheet often has a system or an item only in the first of its rows."""
+    filled = list(tables)
+    for wanted in options.fill_down:
+        if not any(column_names.find(wanted, table.columns) for table in tables):
+            raise column_names.not_found(wanted, tables[0].columns, tables[0].name)
+        for at, table in enumerate(filled):
+            if name := column_names.find(wanted, table.columns):
+                # A blank row, which `by_position` keeps, stays blank.
+                is_blank = ~np.logical_or.reduce([table[c].filled() for c in table.columns])
+                own = np.arange(len(table))
+                rows = np.where(is_blank, own, np.maximum.accumulate(own * table[name].filled()))
+                cells = table.columns[name][rows]
+                copied = {**table.copied, name: rows}
+                filled[at] = replace(table, columns={**table.columns, name: cells}, copied=copied)
+    return filled
 
 
 def _explode_nested(table: Table, options: ReadOptions) -> Table:

@@ -1,12 +1,12 @@
 """Which column of a table plays which role: by an option, a sure name, or else a vague one."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
 from metaeval.data import column_names
-from metaeval.data.cells import YES_OR_NO, is_number, is_rating_word, split_cell
+from metaeval.data.cells import YES_OR_NO, is_number, is_rating_word, split_cell, vote
 from metaeval.data.column_names import fold, matching
 from metaeval.data.decisions import RatingColumn, Roles
 from metaeval.data.groups import determines, group
@@ -184,7 +184,7 @@ def _check_named_columns(
     everywhere = list(dict.fromkeys(column for table in tables for column in table.columns))
     is_long = any(found.dimension for found in roles)
     for name in column_names.named_columns(options.model_copy(update={"pair": ()})):
-        is_dimension = is_long or options.rater_columns or _rater_group(name, everywhere)
+        is_dimension = is_long or options.rater_columns or _named_ratings(name, everywhere)
         if name in options.rating and is_dimension:
             continue
         if not any(column_names.find(name, table.columns) for table in tables):
@@ -247,12 +247,25 @@ def _vote_columns(
     if by_rater := [c for c in _given(options.rater_columns, table) if c in shared]:
         dimension = options.rating[0] if len(options.rating) == 1 else "preference"
         return tuple(RatingColumn(column, dimension, column) for column in by_rater)
-    votes: Sequence[str] = _given(options.rating, table)
-    if not votes and "" not in options.rating:
+    named = [rating for name in options.rating for rating in _named_ratings(name, table.columns)]
+    if named:
+        return tuple(dict.fromkeys(rating for rating in named if rating.column in shared))
+    votes: Sequence[str] = ()
+    if "" not in options.rating:
         votes = _the_only(table, matching(shared, column_names.PREFERENCE))
     if guess and not votes and not options.rating:
+        if by_rater := [c for c in shared if _is_a_voter(table, c, options)]:
+            return tuple(RatingColumn(column, "preference", column) for column in by_rater)
         votes = _the_only(table, matching(shared, ("rating", "human", "judgment", "label")))
-    return tuple(RatingColumn(column, column) for column in votes if column in shared)
+    return tuple(RatingColumn(column, column) for column in votes)
+
+
+def _is_a_voter(table: Table, column: str, options: ReadOptions) -> bool:
+    """`annotator1` may hold a person's votes, or only that person's name."""
+    return bool(column_names.NUMBERED_RATER.fullmatch(fold(column))) and (
+        _holds_ratings(table, column, options)
+        or any(vote(cell) is not None for cell in set(table.columns[column]))
+    )
 
 
 def _rating_columns(
@@ -281,10 +294,17 @@ def _is_rater(suffix: str) -> bool:
     return bool(_RATER_SUFFIX.fullmatch(suffix))
 
 
-def _named_ratings(name: str, free: Sequence[str]) -> list[RatingColumn]:
+def _named_ratings(name: str, free: Collection[str]) -> list[RatingColumn]:
+    """The column of that name, or else those like `fluency_1`, or else like `rater1.fluency`."""
     if column := column_names.find(name, free):
         return [RatingColumn(column, column)]
-    return [RatingColumn(column, name, rater) for column, rater in _rater_group(name, free).items()]
+    before = {c: fold(c).removesuffix(fold(name)) for c in free if fold(name)}
+    raters = _rater_group(name, free) or {
+        column: rater
+        for column, rater in before.items()
+        if rater != fold(column) and column_names.NUMBERED_RATER.fullmatch(rater)
+    }
+    return [RatingColumn(column, name, rater) for column, rater in raters.items()]
 
 
 def _sure_ratings(

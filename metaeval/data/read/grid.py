@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, tee
+from itertools import chain, islice, tee, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -69,6 +69,9 @@ def read_grid(rows: Iterator[Row], file: File, options: ReadOptions, how: str, s
     else:
         header = find_header(top, options)
     start = header.at if header.is_implied else header.at + 1
+    if options.header_rows > 1:
+        header = _tall_header(top, header, file, options.header_rows)
+        start = header.at + options.header_rows
     body = _Body(header.names, file, keeps_blanks=options.by_position)
     columns = body.read(chain(top[start:], rows), start + 1)
     is_survey = options.survey and not header.is_implied
@@ -114,6 +117,24 @@ def _stated_header(first: Row, file: File, options: ReadOptions) -> Row:
             f"{file.name} has a header of its own ({some(map(shown, first))}). Leave --header out."
         )
     return header
+
+
+def _tall_header(rows: Sequence[Row], found: Header, file: File, height: int) -> Header:
+    """Each name holds up to the next in its row. Known names may be in any row of the header."""
+    if found.is_implied:
+        raise InputError(f"--header-rows: {file.name} is read without a header. Leave it out.")
+    at = found.at
+    # A title fills only the first cell.
+    while at > max(0, found.at - height + 1) and _filled(rows[at - 1][1:]):
+        at -= 1
+    names: Row = []
+    above: Row = []
+    for cells in zip_longest(*rows[at : at + height], fillvalue=""):
+        own = [cell.strip() for cell in cells]
+        first = next((level for level, cell in enumerate(own) if cell), None)
+        above = [] if first is None else (above or own)[:first] + own[first:]
+        names.append(".".join(dict.fromkeys(filter(None, above))))
+    return Header(names, at)
 
 
 class _Body:
@@ -203,5 +224,6 @@ def _repeated_name(name: str, by_position: Sequence[str], file: File) -> str:
     return (
         f"{file.name} has {len(by_position)} columns named {shown(name)}. Give each its own name, "
         f"or call them {some(map(repr, by_position))} in the options. If that row is data, give "
-        f"names with --header.{'' if is_known(name) or is_number(name) else survey}"
+        "names with --header. If the row above tells them apart, give --header-rows 2."
+        f"{'' if is_known(name) or is_number(name) else survey}"
     )
