@@ -106,7 +106,7 @@ class ScoreCache:
             source = "an unfinished run" if self._is_resumed else "the cache"
             text = f"Reused {reused:,} of {counted(rows, 'score')} from {source}."
             if self._changed and reused < rows:
-                text += f" The file {mark(min(self._changed), 'text')} has changed."
+                text += f" The file {mark(Path(min(self._changed)).name, 'text')} has changed."
             reuse = notice("scores_reused", text)
         return joined(reuse, unusable)
 
@@ -210,6 +210,5 @@ class ScoreCache:
         except (OSError, sqlite3.Error) as error:
             reason = getattr(error, "strerror", None) or error
             self.failure = (
-                f"The score cache in {self._folder} cannot be used ({reason}). Set METAEVAL_CACHE "
-                "to another folder."
+                f"The score cache cannot be used ({reason}). Set METAEVAL_CACHE to another folder."
             )

@@ -154,6 +154,7 @@ def test_a_cache_that_cannot_be_written_costs_only_a_note(folder):
     scores = score_one(dataset_of(TEXTS), "judge.py:judge")
     assert scores.values.tolist() == EXPECTED
     assert scores.cache_note.code == "cache_unusable"
+    assert str(folder) not in scores.cache_note
 
 
 def test_nan_is_asked_for_again(folder):
@@ -204,3 +205,12 @@ def test_probes_say_that_the_cache_cannot_be_written(folder):
     size = metric(cache=True)(lambda candidate: len(candidate))
     notes = metaeval.probe(rated_outputs(), size, probe_items=4).notes
     assert "cache_unusable" in [note.code for note in notes]
+
+
+def test_a_changed_file_is_named_without_its_folder(folder):
+    prompt = folder / "prompt.txt"
+    judge = metric(cache=True)(lambda candidate: len(prompt.read_text()))
+    for text in ("a", "ab"):
+        prompt.write_text(text)
+        scores = score_one(dataset_of(["a"]), judge)
+    assert scores.cache_note.endswith("The file prompt.txt has changed.")

@@ -258,3 +258,25 @@ def test_only_run_and_check_take_a_suite(capsys):
     assert capsys.readouterr().out.count(": 60 candidates, 20 items") == 2
     with pytest.raises(InputError, match="takes one study"):
         metaeval.score(["a.toml", "b.toml"])
+
+
+@pytest.mark.slow
+def test_no_reason_for_a_gap_saves_where_the_files_lay(tmp_path):
+    home = tmp_path / "Jane Roe" / "work"
+    home.mkdir(parents=True)
+    outputs().to_csv(home / "own.csv", index=False)
+    outputs().assign(judge="/5").to_csv(home / "odd.csv", index=False)
+    studies = {
+        "absent": 'input = "gone/x.csv"',
+        "column": 'input = "own.csv"\nrating = "stars"',
+        "plug_in": 'input = "own.csv"\nmetrics = ["lost.py:f"]',
+        "cells": 'input = "odd.csv"\nmetrics = ["wer"]\nscores = ["judge"]',
+    }
+    for name, text in studies.items():
+        (home / f"{name}.toml").write_text(text)
+    inputs = [home / f"{name}.toml" for name in studies]
+    reasons = " ".join(metaeval.run(inputs, out="out", **QUICK).gaps_in_suite["note"])
+    for kept in ("'x.csv'", ": own.csv has no column", "read lost.py", ": odd.csv, row 2", "'/5'"):
+        assert kept in reasons
+    for path in filter(Path.is_file, Path("out").rglob("*")):
+        assert not re.search(f"Jane|Roe|{tmp_path.name}", path.read_text()), path

@@ -1,5 +1,7 @@
 """The studies of a suite: what could not run in them, their warnings, and the way to each."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from math import nan
@@ -16,6 +18,9 @@ from metaeval.prose import counted, in_prose
 from metaeval.render.cells import count_text
 from metaeval.render.document import Block, Bullets, Cell, Paragraph, Section, Table
 
+_ROOT = re.compile(r"""(?<![^\s'"(=,\[])(?:/|[A-Za-z]:[/\\]|\\\\)""")
+_FOLDERS = re.compile(r"""[^\s'"]*[/\\]""")
+
 
 class Skipped(Row, table="gaps_in_suite"):
     """a metric that could not run in a study, or a study that failed (`metric` is empty)"""
@@ -26,7 +31,7 @@ class Skipped(Row, table="gaps_in_suite"):
 
     @classmethod
     def of_study(cls, study: str, reason: str) -> Self:
-        text = f"The study {mark(study, 'study')} failed, and is left out: {mark(reason, 'text')}"
+        text = f"The study {mark(study, 'study')} failed, and is left out: {_quoted(reason)}"
         return cls(study=study, note=warning("study_failed", text))
 
     @classmethod
@@ -35,8 +40,25 @@ class Skipped(Row, table="gaps_in_suite"):
 
 
 def cannot_run(subject: str, study: str, reason: str) -> Finding:
-    text = f"{subject} could not run in {mark(study, 'study')}: {mark(reason, 'text')}"
+    text = f"{subject} could not run in {mark(study, 'study')}: {_quoted(reason)}"
     return notice("metric_cannot_run", text)
+
+
+def _quoted(reason: str) -> str:
+    """Results get passed on, so a file is named without the folders that it lay in."""
+    kept = ""
+    while root := _ROOT.search(reason):
+        kept, path = kept + reason[: root.start()], reason[root.start() :]
+        # A folder's name may hold spaces, so only the disk can say where it ends.
+        ends = [each.end() for each in re.finditer(r"[/\\]", path)]
+        # `Path.is_dir` would raise on a text that is too long for a name.
+        end = max((at for at in ends if os.path.isdir(path[:at])), default=0)  # noqa: PTH112
+        end = absent.end() if (absent := _FOLDERS.match(path, end)) else end
+        if end <= len(root[0]):  # No folder, as in a cell such as "/5".
+            end = len(root[0])
+            kept += root[0]
+        reason = path[end:]
+    return mark(kept + reason, "text")
 
 
 def warnings(suite: ResultSet) -> Iterator[Paragraph]:
