@@ -29,6 +29,11 @@ _NOT_CALLED, _RETURNED, _RAISED, _UNREAD = range(4)
 # A judge is first asked about this many rows, drawn at random. Were half of all its replies
 # readable, these would hold none once in 4,096 runs.
 _TRIAL_ROWS = 12
+AS_A_METRIC = "have it return a number and name it with -m"
+OTHER_SCALE = (
+    "If the scale goes beyond the ratings, state its ends with --rating-range. For grades on "
+    f"another scale than the raters', {AS_A_METRIC}."
+)
 
 
 def score_plug_in(
@@ -76,7 +81,8 @@ def score_plug_in(
 
         steps = (left[start : start + step] for start in starts)
         if cluster:
-            ask = partial(_ask_on_worker, replace(plug_in, read=None), replies.counts_errors)
+            bare = replace(plug_in, read=None, is_on_scale=None)
+            ask = partial(_ask_on_worker, bare, replies.counts_errors)
             cluster(ask, (batch.take(np.array(each)) for each in steps), store_from_worker)
         else:
             threads = plug_in.declared.concurrency
@@ -152,11 +158,26 @@ class _Replies:
                 self._texts[place] = reply or ""
                 self._values[place] = grade = self._plug_in.read(reply or "")
                 self._outcomes[place] = _UNREAD if math.isnan(grade) else _RETURNED
-            self._is_on_trial &= math.isnan(self._values[place])
+            self._is_on_trial = self._is_on_trial and not self._is_usable(self._values[place])
         if self._is_on_trial:
-            outcomes = Counter(self._outcomes[place] for place in self.trial)
-            if not outcomes[_NOT_CALLED] and outcomes[_UNREAD] > _TRIAL_ROWS / 2:
-                raise self._unreadable("The first")
+            self._end_trial()
+
+    def _is_usable(self, grade: float) -> bool:
+        is_on_scale = self._plug_in.is_on_scale
+        return not math.isnan(grade) and (is_on_scale is None or is_on_scale(grade))
+
+    def _end_trial(self) -> None:
+        """No grade so far is usable. Calls that failed or declined say nothing about the rest."""
+        outcomes = Counter(self._outcomes[place] for place in self.trial)
+        off = [self._values[place] for place in self.trial if not math.isnan(self._values[place])]
+        if outcomes[_NOT_CALLED] or outcomes[_UNREAD] + len(off) <= _TRIAL_ROWS / 2:
+            return
+        if outcomes[_UNREAD] >= len(off):
+            raise self._unreadable("The first")
+        raise InputError(
+            f"The first grades of {self._plug_in.target}, such as {off[0]:g}, are not on the "
+            f"scale of the ratings. {OTHER_SCALE}"
+        )
 
     def scores(self, label: str, stands_for: list[int]) -> Scores:
         values, outcomes = np.array(self._values)[stands_for], np.array(self._outcomes)[stands_for]
@@ -203,13 +224,13 @@ class _Replies:
         shown = reply.shown if isinstance(reply, Unusable) else reprlib.repr(reply)
         return InputError(
             f"{self._plug_in.target} returned {shown} for row {self._batch.rows[place]}. Return a "
-            "number, or NaN for a row that it cannot score. To have replies read, name it with "
-            "--judge."
+            "number, or NaN for a row that it cannot score. Replies on the raters' scale are read "
+            "by `metaeval run` and `metaeval estimate`, if you name it with --judge."
         )
 
     def _unreadable(self, which: str) -> InputError:
         return InputError(
             f"{which} replies of {self._plug_in.target} state no single grade, such as "
             f"{quoted(self._first_unread, 60)}. Give a regular expression whose group is the grade "
-            "with --score-pattern, or return the grade."
+            f"with --score-pattern, or return the grade. {OTHER_SCALE}"
         )

@@ -26,6 +26,7 @@ from metaeval.findings import Finding, mark, mark_each, mark_quoted, method, not
 from metaeval.metrics.plugins import Plugin
 from metaeval.metrics.scores import Scores
 from metaeval.prose import counted, listed, sentences, some, some_rows
+from metaeval.scoring.calls import AS_A_METRIC, OTHER_SCALE
 from metaeval.scoring.options import ScoringOptions
 from metaeval.scoring.scorers import Scorer, all_dimensions
 from metaeval.text.grades import Grades
@@ -52,12 +53,19 @@ def with_reader(
     stated: ScaleOptions,
 ) -> Plugin:
     """A plug-in that is a judge may return its reply, which is read as soon as it comes."""
-    reader = score_reader(dataset, pattern)
-    if dimensions := all_dimensions(dataset):
-        reader = _judge_reader(dataset, dimension or dimensions[0], pattern, stated)
-    if not dimension and dimensions[1:]:  # One grade serves them all, so it is not the first one's.
-        reader = replace(reader, names=(), others=())
-    return replace(judge, read=reader.value)
+    dimensions = [dimension] if dimension else all_dimensions(dataset)
+    readers = [_judge_reader(dataset, each, pattern, stated) for each in dimensions]
+    readers = readers or [score_reader(dataset, pattern)]
+
+    def read(reply: str) -> float:
+        """Any dimension's grade shows that it can be read. `place_on_scale` reads each one's."""
+        return next((grade.value for each in readers if (grade := each.grade(reply))), np.nan)
+
+    def is_on_scale(grade: float) -> bool:
+        placed = [each.scale.place(np.array([grade])) for each in readers]
+        return grade in stated.missing_codes or not np.isnan(placed).all()
+
+    return replace(judge, read=read, is_on_scale=is_on_scale)
 
 
 def raters_scale(dataset: Dataset, dimension: str, stated: ScaleOptions) -> Scale:
@@ -81,22 +89,31 @@ def place_on_scale(
     dataset: Dataset,
     judges: Sequence[Scorer],
     computed: Callable[[Scorer], Scores],
-    stated: ScaleOptions,
+    stated: ScoringOptions,
 ) -> Scores:
     """The scores of the computed judges that share a label, as steps of the raters' scale."""
 
     def placed(judge: Scorer, dimension: str) -> Scores:
         scores, scale = computed(judge), raters_scale(dataset, dimension, stated)
-        is_coded = np.isin(scores.values, stated.missing_codes) & bool(not scale.words)
-        values = scale.place(np.where(is_coded, np.nan, scores.values))
-        off = int((np.isnan(values) & ~np.isnan(scores.values) & ~is_coded).sum())
-        if off > np.isfinite(values).sum():
+        given = scores.values.copy()
+        if scores.reply_texts and not judge.dimension and all_dimensions(dataset)[1:]:
+            reader = _judge_reader(dataset, dimension, stated.score_pattern, stated)
+            in_words = [at for at, text in enumerate(scores.reply_texts) if text]
+            given[in_words] = [reader.value(scores.reply_texts[at]) for at in in_words]
+        is_unread = np.isnan(given) & ~np.isnan(scores.values)
+        is_coded = np.isin(given, stated.missing_codes) & bool(not scale.words)
+        values = scale.place(np.where(is_coded, np.nan, given))
+        off = int((np.isnan(values) & ~np.isnan(given) & ~is_coded).sum())
+        if off + is_unread.sum() > np.isfinite(values).sum():
             raise UnreadableError(
-                f"Most grades of {judge.label} are not on the scale of {dimension!r}. Name it with "
-                "-m, or state the ends of the scale with --rating-range."
+                f"Most grades of {judge.label} are not on the scale of {dimension!r}. {OTHER_SCALE}"
             )
         grades = replace(Grades.of(values), coded=np.flatnonzero(is_coded), off_scale=off)
         notes = (*scores.notes, *_left_out(grades, scale))
+        if is_unread.any():
+            rows = some_rows(dataset.row_numbers(np.flatnonzero(is_unread)))
+            text = f"A reply gives no single grade for {mark(dimension, 'dimension')}"
+            notes += (warning("unread_replies", f"{text}, and so fails there, in {rows}."),)
         scores = replace(scores, label=judge.label, values=values, notes=notes, replies=grades)
         return _as_judge(dataset, scores, dimension, scale)
 
@@ -247,9 +264,15 @@ def _as_judge(dataset: Dataset, scores: Scores, dimension: str, scale: Scale) ->
     if is_higher_better and not scores.higher_is_better:
         raise UnreadableError(
             f"Lower is better for {scores.label}, and not for {dimension!r}, so it does not answer "
-            "on the raters' scale. Name it with --score."
+            f"on the raters' scale. To use it as a score, {_as_a_score(scores)}."
         )
     return replace(scores, is_judge=True, higher_is_better=is_higher_better)
+
+
+def _as_a_score(scores: Scores) -> str:
+    if scores.column:
+        return "name it with --score"
+    return AS_A_METRIC if scores.reply_texts else "name it with -m"
 
 
 def _refuse_unknown_ends(dataset: Dataset, scores: Scores, dimension: str, scale: Scale) -> None:
@@ -259,8 +282,8 @@ def _refuse_unknown_ends(dataset: Dataset, scores: Scores, dimension: str, scale
     if ((runs < ratings.min()) | (runs > ratings.max())).sum() > np.isfinite(runs).sum() / 2:
         raise UnreadableError(
             f"A judge answers on the raters' scale, and most grades of {scores.label} lie outside "
-            f"{given}, where the ratings of {dimension!r} do. Name it with --score, or state the "
-            "ends of the scale with --rating-range."
+            f"{given}, where the ratings of {dimension!r} do. State the ends of the scale with "
+            f"--rating-range, or {_as_a_score(scores)}."
         )
     low, high = scale.certain
     if len(beyond := np.argwhere((runs < low) | (runs > high))):

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,7 +16,7 @@ from metaeval.data.sheets.joining import load_with_sheets
 from metaeval.data.sources import is_catalogue_name, load_dataset
 from metaeval.errors import InputError, suggest
 from metaeval.findings import Finding, mark, notice
-from metaeval.metrics.specs.parsing import anchor_spec
+from metaeval.metrics.specs.parsing import anchor_spec, split_label
 from metaeval.progress import SILENT, Progress
 from metaeval.prose import in_prose, some
 from metaeval.scoring.options import Labelled
@@ -91,10 +91,9 @@ class Request:
 
             metrics, notes = saved_metrics(_opened(self.results), self.results, dataset)
             options["metrics"] = metrics
-            if judges := options.get("judges"):  # A function was saved under its name.
-                by_label = {each.label: each for each in metrics}
+            if judges := options.get("judges"):
                 options["judges"] = [
-                    by_label.get(j, j) if isinstance(j, str) else j for j in judges
+                    j for each in judges for j in _as_saved(each, metrics, dataset)
                 ]
         study = Study.of(options)
         if self.source is dataset and self.study.model_fields_set & {*ScaleOptions.model_fields}:
@@ -117,6 +116,19 @@ class Request:
     def results_name(self, name: str) -> str:
         """name: that of the data."""
         return self.file.stem if self.file else name
+
+
+def _as_saved(judge: object, saved: Sequence[Labelled], dataset: Dataset) -> Sequence[object]:
+    """A function was saved under its name, or as a column for each dimension that it graded."""
+    from metaeval.scoring.scorers import all_dimensions  # It loads the metrics.
+
+    if not isinstance(judge, str):
+        return [judge]
+    by_label, label = {each.label: each for each in saved}, split_label(judge)[0] or judge
+    if judge in by_label or label in by_label:
+        return [by_label.get(judge, judge)]
+    parts = (f"{label}_{name}" for name in all_dimensions(dataset))
+    return [by_label[part] for part in parts if part in by_label] or [judge]
 
 
 def _with_protocol_followed(dataset: Dataset, study: Study, command: Command) -> Dataset:

@@ -236,8 +236,9 @@ class _Grammar:
     def result(self, text: str) -> Grade | None:
         text = self.without_json(text)
         found = [*self.fields(text), *self.claims(text), *self.markers(text), *self.by_place(text)]
-        if any(self.is_own(each.label) and self.read(each.phrase) for each in found):
-            # Beside the dimension's own grade, an overall one sums up several.
+        own = [each.phrase for each in found if self.is_own(each.label)]
+        if own and any(map(self.read, [*own, *self.of_others(text)])):
+            # Where dimensions are graded one by one, an overall grade sums up several.
             found = [s for s in found if self.is_own(s.label) or "overall" not in s.label]
         results = [(each, grade) for each in sorted(found) if (grade := self.read(each.phrase))]
         if not results:
@@ -278,6 +279,10 @@ class _Grammar:
             is_count = label.startswith("pass") and number_in(found.phrase)
             if not is_count and self.is_ours(text, match.start("label"), label):
                 yield found
+
+    def of_others(self, text: str) -> Iterator[str]:
+        for match in _field_pattern(self.others).finditer(text):
+            yield self.stated_at(text, match.end()).phrase
 
     def claims(self, text: str) -> Iterator[_Statement]:
         for match in _claim_pattern(self.own).finditer(text):

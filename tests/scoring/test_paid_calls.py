@@ -186,3 +186,49 @@ def test_a_failure_says_when_nothing_could_be_kept(server):
     write_judge(server, more="[-1] * 1.0 if candidate == '3' else 1")
     with pytest.raises(metaeval.InputError, match=r"could not be kept.*METAEVAL_CACHE"):
         metaeval.score("rated.csv", "judge.py:grade")
+
+
+def test_a_judge_on_another_scale_stops_early_and_each_remedy_works(server):
+    server.reply = "Score: {}0"
+    write_judge(server)
+    with pytest.raises(metaeval.InputError, match=r"--rating-range.*return a number.* -m"):
+        grades()
+    assert server.calls() == 12
+    assert grades(rating_range=(1, 50)) == [10 * grade for grade in GRADES]
+    assert server.calls() == ROWS - 12
+    write_judge(server, more=".count('0')")
+    assert metaeval.score("rated.csv", "j=judge.py:grade")["j"].tolist() == [1] * ROWS
+
+
+@pytest.mark.parametrize("ending", ["", "\nOverall: 3"])
+def test_a_plug_ins_reply_is_read_for_each_dimension_as_a_columns_is(server, ending):
+    def judge(candidate):
+        grade = GRADES[int(candidate)]
+        coherence = "unsure" if int(candidate) == 7 else 6 - grade
+        return f"Fluency: {grade}\nCoherence: {coherence}{ending}"
+
+    data = pd.DataFrame({"candidate": map(str, range(ROWS)), "fluency": GRADES})
+    data = data.assign(coherence=6 - data["fluency"], column=data["candidate"].map(judge))
+    found = metaeval.evaluate(
+        data, [], rating=["fluency", "coherence"], judges=[judge, "column"], **QUICK
+    )
+    read = found.replies.pivot(index="row", columns=["metric", "dimension"], values="grade")
+    pd.testing.assert_frame_equal(read["judge"], read["column"])
+    assert read["judge", "fluency"].tolist() == GRADES
+    assert (read["judge", "coherence"] == data["coherence"]).sum() == ROWS - 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("judge", ["j=judge.py:grade", "judge.py:grade"])
+def test_saved_grades_for_several_dimensions_are_not_asked_for_again(server, judge):
+    server.reply = "Fluency: {}\nCoherence: 3"
+    write_judge(server)
+    data = pd.DataFrame({"candidate": range(ROWS), "fluency": GRADES, "coherence": GRADES[::-1]})
+    data.to_csv("two.csv", index=False)
+    first = metaeval.run(
+        "two.csv", metrics=[], rating=["fluency", "coherence"], judges=judge, out="out", **QUICK
+    )
+    assert server.calls() == ROWS
+    again = metaeval.evaluate(["two.csv", "out"])
+    assert server.calls() == 0
+    pd.testing.assert_frame_equal(again.judges, first.judges)

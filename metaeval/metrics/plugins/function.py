@@ -57,6 +57,7 @@ class Plugin(Metric):
 
     inputs: what follows the candidate in a call, by keyword or, under None, by position.
     read: for a judge, what turns a reply into its grade, or into NaN.
+    is_on_scale: for a judge, whether the raters' scale may hold a grade.
     """
 
     function: Callable[..., Any]
@@ -65,6 +66,7 @@ class Plugin(Metric):
     inputs: tuple[tuple[str | None, Need], ...]
     declared: Declaration
     read: Callable[[str], float] | None = None
+    is_on_scale: Callable[[float], bool] | None = None
 
     @property
     def is_built_in(self) -> bool:
