@@ -95,11 +95,11 @@ def _doubt(dataset: Dataset, name: str, labels: Mapping[float, str]) -> str:
 
 
 def _praise(label: str) -> int:
-    """From -1 for blame to 2 for the top of a scale, such as `excellent` or `no errors`."""
+    """-1 for blame, 1 for the top of a scale, such as `excellent` or `no errors`, or else 0."""
     if _is_negative(label):
         return -1
     is_faultless = _DENIAL.search(label) and column_names.names_a_fault(_DENIAL.sub("", label))
-    return 2 if is_faultless or _HIGH_PRAISE.search(label) else int(bool(_GOOD.search(label)))
+    return 1 if is_faultless or _HIGH_PRAISE.search(label) else 0
 
 
 def _is_negative(label: str) -> bool:

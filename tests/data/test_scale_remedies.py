@@ -85,7 +85,6 @@ def labelled(labels):
     [
         "Very good,Good,Satisfactory,Sufficient",
         "Very good,Good",
-        "Good,Fair",
         "No errors,Minor,Major",
         "None,Minor,Major",
         "None,Mild,Moderate,Severe",
@@ -104,6 +103,7 @@ def test_labels_that_get_worse_are_asked_about(labels):
         "Vague,Unambiguous",
         "Good,Very good,Excellent",
         "Very good,Great",
+        "Good,Correct",
         "Critical,Major,Minor,None",
         "Major errors,Minor errors,No errors",
         "None,Little,Most,All",
