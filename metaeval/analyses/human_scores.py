@@ -13,12 +13,13 @@ from metaeval.analyses.agreement.raters import alpha_table
 from metaeval.analyses.agreement.systems import rated_systems
 from metaeval.analyses.alignment import label_codes
 from metaeval.analyses.analysis import Analysis
+from metaeval.analyses.diagnosis.design import raters_confounded
 from metaeval.analyses.evidence import Evidence, Run
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.ratings import pool_ratings, rating_sign, raw_ratings
 from metaeval.analyses.tables import Dimension, High, Low, Note, Row, System
 from metaeval.analyses.view import View
-from metaeval.findings import Finding, mark_each, method, notice
+from metaeval.findings import Finding, Severity, mark_each, method, notice
 from metaeval.prose import listed
 from metaeval.render.cells import (
     Source,
@@ -113,6 +114,8 @@ def _the_best(evidence: Evidence, rows: Sequence[HumanScore]) -> Finding:
     if not rows[1:]:
         what = "share of votes won" if evidence.on_votes else "rating"
         return notice("mean_rating", f"The mean {what} is {figure}.")
+    if reason := _no_order(evidence, rows):
+        return notice("no_best_rated", f"No system can be put first: {reason}.")
     first = mark_each((row.system for row in rows if row.rank == best.rank), "system")
     figure = f"wins {figure} of its votes" if evidence.on_votes else f"has a mean of {figure}"
     text = f"{evidence.raters.capitalize()} put {listed(first)} first: {first[0]} {figure}."
@@ -120,8 +123,19 @@ def _the_best(evidence: Evidence, rows: Sequence[HumanScore]) -> Finding:
         r.system for r in rows[len(first) :] if not (r.high < best.low or r.low > best.high)
     ]:
         others = listed(mark_each(close, "system"), word="or")
-        text += f" The intervals do not set it apart from {others}."
+        doubt = "With no interval, nothing sets" if isnan(best.low) else "The intervals do not set"
+        text += f" {doubt} it apart from {others}."
     return notice("best_rated", text)
+
+
+def _no_order(evidence: Evidence, rows: Sequence[HumanScore]) -> str:
+    """Why the systems' figures cannot be compared, or ""."""
+    if any(isnan(row.rank) for row in rows):
+        return "the votes do not put all the systems in one order"
+    found = raters_confounded(evidence.dataset, evidence.dimension, evidence.options.pool)
+    if found and found.severity is Severity.BLOCKING:
+        return "their means also show how harsh their own raters were"
+    return ""
 
 
 def _at_a_glance(view: View) -> list[Block]:
