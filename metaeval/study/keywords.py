@@ -50,6 +50,8 @@ class _HigherIsBetter(TypedDict, total=False):
     join_on: str | Sequence[str] | None
     by_position: bool | None
     header: str | Sequence[str] | None
+    header_rows: int | None
+    fill_down: str | Sequence[str] | None
     encoding: str | None
     delimiter: str | None
     quoting: str | None

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -53,7 +53,8 @@ def load_with_inputs(data: Any, request: Request) -> tuple[Dataset, Study]:
     ]
     indexes += [one.index for one in inputs if isinstance(one, pd.DataFrame)]
     index = indexes[0] if indexes else None
-    return LoadedDataset(**vars(dataset), inputs=inputs, index=index, options=study), study
+    known = {field.name: getattr(dataset, field.name) for field in fields(Dataset)}
+    return LoadedDataset(**known, inputs=inputs, index=index, options=study), study
 
 
 def pinned_inputs(source: Any) -> tuple[Any, ...]:

@@ -126,16 +126,15 @@ def resolve_study(
         metric = _built_in(signatures.get(column, ""))
         if metric is None or not _is_quick(metric):
             continue
-        if metric.has_corpus_score or not metric.about.higher_is_better:
-            if _gives(metric, dataset, column):
-                restored[column] = metric
-            elif metric.has_corpus_score:
-                notes.append(_corpus_form_lost(column))
+        if _gives(metric, dataset, column):
+            restored[column] = metric
+        elif metric.has_corpus_score:
+            notes.append(_corpus_form_lost(column))
     if restored:
         text = (
             f"The saved scores of {in_prose(list(restored))} are what metaeval computes for these "
-            "texts, so each is treated as that metric, with its direction and its corpus score for "
-            "a system."
+            "texts, so each is treated as that metric, with its direction, its ties and any "
+            "corpus score."
         )
         notes.append(notice("columns_are_metrics", text))
     return resolve(

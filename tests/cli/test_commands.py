@@ -213,7 +213,9 @@ def test_a_stopped_run_leaves_the_earlier_results_whole(sent):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == (-sent if sent == signal.SIGKILL else 1)
     assert "Traceback" not in done.stderr
-    assert snapshot("found") == before
+    # Nothing can tidy up after a kill, so the next command does.
+    assert before.items() <= snapshot("found").items()
+    assert sent == signal.SIGKILL or snapshot("found") == before
     main(["report", "found"])
     assert snapshot("found") == before
     assert list(Path().glob("found*")) == [Path("found")]

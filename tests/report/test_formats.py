@@ -116,7 +116,7 @@ def accept_or_reject(frame):
         (lambda f: f.assign(rating=3), {}, "No metric could be"),
         (lambda f: f.head(4), {}, "2 outputs for 1 item"),
         (votes, {"scores": None}, "with 40 pairwise votes"),
-        (lambda f: f.assign(judge=f["judge"].where(f.index >= 12)), {}, "54 outputs for 18 items"),
+        (lambda f: f.assign(judge=f["judge"].where(f.index >= 12)), {}, "judge on 54 of 60"),
         (lambda f: f, {}, "a corpus score for chrf, and otherwise the mean"),
         (lambda f: f, {"interval": "fisher"}, "intervals by Fisher's transformation"),
         (lambda f: f, {"draws": 0}, "figures/intervals.svg"),

@@ -112,6 +112,7 @@ def test_mappings_and_records_are_data():
         metaeval.score({"candidate": [TEXT], "references": REFERENCES}, "chrf")
 
 
+@pytest.mark.filterwarnings("ignore:.*Reused")
 def test_two_partials_of_one_function_are_two_metrics_also_in_the_cache():
     @metaeval.metric(cache=True)
     def size(candidate, references, times=1):

@@ -43,6 +43,8 @@ def test_scoring_elsewhere_gives_what_the_built_in_metric_gives(source, request)
         sacrebleu.sentence_bleu(text, json.loads(references)).score
         for text, references in zip(rows["candidate"], rows["references"], strict=True)
     ]
+    # A column ties only where it is equal, and sacrebleu's equal scores differ in the last bit.
+    rows["theirs"] = rows["theirs"].map("{:.12g}".format)
     rows[["metaeval_id", "theirs"]].sample(frac=1, random_state=0).to_csv("theirs.csv", index=False)
     options = {"levels": ["pooled", "within_item"], "where": where, **QUICK}
     joined = metaeval.evaluate([source, "theirs.csv"], [], scores="theirs", **options)

@@ -305,6 +305,16 @@ CASES = {
     ),
     "missing_codes": reading(CODED, [99], lambda data: len(data.ratings), 5),
     "rating_range": reading(CODED, [1, 100], lambda data: len(data.ratings), 6),
+    "header_rows": reading(
+        "candidate,ann,\n,fluency,adequacy\na,4,2",
+        2,
+        ratings("value"),
+        [[2]],
+        rating=["ann.adequacy"],
+    ),
+    "fill_down": reading(
+        "item,system,candidate\n1,ant,a\n2,,b", ["system"], candidates("system"), ["ant", "ant"]
+    ),
     "by_position": reading(
         {"texts.csv": "candidate\na\nb", "grades.csv": "rating\n4\n2"},
         True,
@@ -588,11 +598,12 @@ def names(text):
 
 
 ON_ANY_DATA = names("rating where exclude lower_is_better higher_is_better max_references")
+ON_ANY_DATA |= names("rating_range missing_codes")
 READING = ON_ANY_DATA | names(
     "item system system_columns candidate reference source image rater rater_columns dimension "
     "nominal run pair ranking best worst ranking_id scale records survey lists repeated_rows "
     "items_from each_file join_on header encoding delimiter quoting decimal list_separator "
-    "by_position rating_range missing_codes join_with worksheet max_nesting max_unpacked_mb"
+    "by_position header_rows fill_down join_with worksheet max_nesting max_unpacked_mb"
 )
 METRICS = names("metrics add_metrics max_tokens cache on_error jobs scheduler")
 COLUMNS = names("scores score_pattern")

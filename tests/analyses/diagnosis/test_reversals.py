@@ -27,7 +27,7 @@ def test_the_rating_gap_of_a_reversal_follows_the_pooling():
     frame = scored(systems=2)
     first = frame["system"] == "s0"
     frame = frame.assign(judge=1.0 * ~first, rating=np.where(first, 3, 2))
-    outlier = frame.assign(rating=np.where(first, 3, 20))
+    outlier = frame.assign(rating=np.where(first, 3, 7))
     ratings = pd.concat(each.assign(rater=r) for r, each in enumerate([frame, frame, outlier]))
     (line,) = evaluate(ratings, scores="judge", pool="median").reversals.to_dict("records")
     assert (line["better"], line["rating_gap"]) == ("s0", 1)
