@@ -22,6 +22,8 @@ ItemsFrom = Literal["id", "inputs", "order", "row"]
 
 
 def _as_ends(value: object) -> object:
+    if isinstance(value, str) and value.count(",") != 1:
+        raise ValueError("give the two ends with a comma between them, as in 1,5")
     return value.split(",") if isinstance(value, str) else value
 
 

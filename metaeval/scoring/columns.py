@@ -120,6 +120,18 @@ def place_on_scale(
     return _on_each_dimension(dataset, judges, placed)
 
 
+def without_codes(dataset: Dataset, scores: Scores, stated: ScaleOptions) -> Scores:
+    """What a plug-in returns follows the same rule as a column of scores."""
+    is_coded = np.isin(scores.values, stated.missing_codes)
+    values = np.where(is_coded, np.nan, scores.values)
+    grades = replace(Grades.of(values), coded=np.flatnonzero(is_coded))
+    try:
+        _refuse_stray_scores(dataset, "", None, grades, stated)
+    except InputError as error:
+        raise InputError(f"{scores.label} on {error}") from None
+    return replace(scores, values=values, notes=(*scores.notes, *_left_out(grades, Scale())))
+
+
 def _on_each_dimension(
     dataset: Dataset, scorers: Sequence[Scorer], scores_on: Callable[[Scorer, str], Scores]
 ) -> Scores:

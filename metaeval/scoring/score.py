@@ -18,7 +18,7 @@ from metaeval.metrics.specs.parsing import built_in_metrics
 from metaeval.progress import SILENT, Progress
 from metaeval.prose import some_rows
 from metaeval.scoring.batches import no_text, to_batch
-from metaeval.scoring.columns import place_on_scale, read_columns, with_reader
+from metaeval.scoring.columns import place_on_scale, read_columns, with_reader, without_codes
 from metaeval.scoring.engine import score_batch
 from metaeval.scoring.options import MetricOptions, ScoringOptions
 from metaeval.scoring.runs import current_run, one_run
@@ -70,7 +70,9 @@ def run_scorers(
         key = next(key for key, leaf in leaves.items() if leaf == part)
         if key in failed:
             raise InputError(failed[key])
-        return _finite(dataset, replace(found[key], label=label))
+        scores = _finite(dataset, replace(found[key], label=label))
+        is_unchecked = isinstance(part, Plugin) and not part.read
+        return without_codes(dataset, scores, options) if is_unchecked else scores
 
     def under_label(label: str, own: Sequence[Scorer]) -> Scores:
         if own[0].is_judge and all_dimensions(dataset):

@@ -28,7 +28,7 @@ from metaeval.study.model import Study
 from metaeval.study.results.csv_files import scores_table
 from metaeval.study.results.manifest import record_of
 from metaeval.study.results.results import Results
-from metaeval.study.saved import resolve_study
+from metaeval.study.saved import resolve_study, with_saved_replies
 from metaeval.study.usage import Command, idle_options
 
 
@@ -84,6 +84,7 @@ def evaluate_dataset(
     run, found = analyse(dataset, scores, options, progress, selection.focus)
     correlations = found.tables["correlations"]
     found |= run_sweeps(run.dataset, sweeps, skipped, correlations, options, progress)
+    found = with_saved_replies(found, selection)
 
     as_run = {
         **names,
@@ -122,6 +123,7 @@ def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
     scores.sort(key=lambda each: bool(each.metric) and not each.is_judge)
     found = estimate_systems(dataset, scores, study)
     found |= Outcome.of([], reply_table(dataset, scores))
+    found = with_saved_replies(found, selection)
     return Results(
         tables={"scores": scores_table(dataset, scores), **found.tables},
         notes=tuple(dict.fromkeys((*dataset.notes, *score_notes(scores), *found.notes))),

@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from metaeval.analyses.outcome import Outcome
 from metaeval.analyses.record import ResultSet
 from metaeval.arrays import Floats
 from metaeval.data.column_names import split_name
@@ -35,11 +37,12 @@ from metaeval.study.results.folder import MANIFEST
 
 @dataclass(frozen=True)
 class SavedMetric(Metric):
-    """values: by the row's number in the input, and its text."""
+    """values: by the row's number in the input, and its text. replies: its rows of that table."""
 
     saved_signature: str
     saved_about: About
     values: Mapping[tuple[int, str], float] = field(hash=False, repr=False)
+    replies: pd.DataFrame | None = field(default=None, compare=False, repr=False)
 
     @property
     def about(self) -> About:
@@ -108,7 +111,21 @@ def _read_back(saved: ResultSet, dataset: Dataset, label: str) -> SavedMetric:
     is_higher = label not in record.lower_is_better
     about = About("", "", "", "", "", record.citations[label], is_higher, needs=())
     by_key = dict(zip(_keys(to_batch(dataset)), values.tolist(), strict=True))
-    return SavedMetric(record.signatures[label], about, by_key)
+    replies = saved.tables.get("replies")
+    if replies is not None:
+        is_own = (replies["metric"] == stem) & (replies["dimension"] == own)
+        replies = replies[is_own | (replies["metric"] == label)]
+    return SavedMetric(record.signatures[label], about, by_key, replies)
+
+
+def with_saved_replies(found: Outcome, selection: Selection) -> Outcome:
+    """A plug-in that is not called again keeps the replies that were paid for."""
+    sources = (each.source for each in selection.scorers)
+    kept = [each.replies for each in sources if isinstance(each, SavedMetric)]
+    if not (parts := [part for part in kept if part is not None and len(part)]):
+        return found
+    fresh = [found.tables["replies"]] if "replies" in found.tables else []
+    return found | Outcome({"replies": pd.concat([*parts, *fresh], ignore_index=True)})
 
 
 def resolve_study(

@@ -118,3 +118,15 @@ def test_a_code_among_votes():
     frame = pairs(list("ABAB"), [1, 2, -1, 2])
     found = judged(frame, missing_codes=-1).scores["judge"][::2]
     np.testing.assert_array_equal(found, [1, 0, np.nan, 0])
+
+
+@pytest.mark.filterwarnings("ignore::metaeval.MetaevalWarning")
+def test_a_code_that_a_plug_in_returns_stops_the_run_until_it_is_settled():
+    def grade(candidate):
+        return int(candidate)
+
+    data = {"candidate": ["1", "2", "3", "4", "5", "-1"]}
+    with pytest.raises(InputError, match=r"grade on .*row 5.*--missing-code=-1.*range=-1,5"):
+        metaeval.score(data, grade)
+    assert metaeval.score(data, grade, missing_codes=-1)["grade"].mean() == 3
+    assert metaeval.score(data, grade, rating_range="-1,5")["grade"].sum() == 14

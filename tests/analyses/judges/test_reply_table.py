@@ -51,3 +51,15 @@ def test_replies_are_saved_unless_text_is_hidden(tmp_path):
     hidden = results.save(tmp_path / "b", hide_text=True)
     assert not any(b"zany" in path.read_bytes() for path in hidden.rglob("*") if path.is_file())
     assert metaeval.Results.open(hidden).replies["grade"].tolist()[:2] == [1, 2]
+
+
+@pytest.mark.slow
+def test_a_run_from_saved_results_keeps_a_plug_ins_replies(tmp_path):
+    def echo(candidate):
+        return candidate
+
+    data, out = tmp_path / "data.csv", tmp_path / "out"
+    pd.DataFrame({"candidate": REPLIES, "rating": [1, 2, 3, 4]}).to_csv(data, index=False)
+    first = metaeval.run(data, judges=echo, out=out, **QUICK)
+    metaeval.run([data, out], out=out)
+    pd.testing.assert_frame_equal(metaeval.Results.open(out).replies, first.replies)
