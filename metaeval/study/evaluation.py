@@ -66,7 +66,9 @@ def evaluate_dataset(
     check_directions(selection, study)
     sweeps, skipped_sweeps = plan_sweeps(selection, study, may_skip)
     scores, failed = list[Scores](), dict[str, str]()
-    if selection.scorers or may_skip:  # Ratings alone are a study, but give a suite no column.
+    if not selection.scorers and not selection.skipped:
+        _refuse_parts(dataset, study, is_in_a_suite=may_skip)
+    else:
         scores, failed = run_scorers(dataset, selection.scorers, study, progress, may_skip=may_skip)
     skipped = {**selection.skipped, **failed}
     names = selection.names.without(skipped)
@@ -136,6 +138,16 @@ def probe_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results
     found = run_probes(dataset, metrics, study, study, progress)
     record = record_of(dataset, study, "probe", metrics)
     return Results(found.tables, (*dataset.notes, *found.notes), record)
+
+
+def _refuse_parts(dataset: Dataset, study: Study, *, is_in_a_suite: bool) -> None:
+    """Ratings alone are a study, but slices and suites compare metrics."""
+    if is_in_a_suite or (study.by and "by" not in dataset.defaults):
+        raise InputError(
+            f"{dataset.name} has no text to score, and --by, --split and suites compare metrics. "
+            "For the ratings of one part, run it alone with --where COLUMN=VALUE. To test a "
+            "metric, give --candidate or --score."
+        )
 
 
 def _require_ratings(dataset: Dataset, study: Study) -> None:

@@ -44,3 +44,12 @@ def test_without_systems_there_is_one_mean():
     results = metaeval.evaluate(frame)
     assert results.human_scores["rating"].item() == pytest.approx(frame["rating"].mean())
     assert "mean_rating" in said(results)
+
+
+@pytest.mark.parametrize("option", ["by", "split"])
+def test_a_part_of_the_ratings_is_chosen_with_where(option):
+    rows = {"item": range(8), "topic": ["law", "art"] * 4, "rating": [1, 5, 2, 4] * 2}
+    with pytest.raises(metaeval.InputError, match="--where COLUMN=VALUE"):
+        metaeval.evaluate(pd.DataFrame(rows), **{option: "topic"})
+    results = metaeval.evaluate(pd.DataFrame(rows), where={"topic": "law"})
+    assert results.human_scores["rating"].item() == 1.5

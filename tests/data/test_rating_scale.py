@@ -150,6 +150,10 @@ def test_subtotals_are_no_outputs():
         ("item,candidate,rater,rating\n1,a,p,4\n1,a,q,1\n1,a,avg,2.5\n", [4, 1]),
         ("candidate,reference,rating\na,r,1\nb,s,2\nMean,,1.5\nc,t,1.5\n", [1, 2, 1.5]),
         ("note,candidate,rating\n,a,1\n,b,2\nTotal,,3\n", [1, 2]),
+        ("item,system,rating\n1,a,3\n2,a,4\nMean,a,3.5\nSD,a,0.7\n", [3, 4]),
+        # An empty output, and outputs that happen to have the others' mean.
+        ("source,candidate,level,rating\nq1,,Average,1\nq2,b,Hard,4\n", [1, 4]),
+        ("item,system,candidate,rating\n1,mean,a,3\n1,max,b,4\n1,min,c,2\n", [3, 4, 2]),
         # A system, an item and an answer that are only called so.
         ("item,system,rating\n1,a,4\n1,b,1\n1,mean,3\n", [4, 1, 3]),
         ("item,candidate,rating\nsort,a,4\nmax,b,1\nsum,c,2\n", [4, 1, 2]),

@@ -13,6 +13,7 @@ from metaeval.data.column_names import DIMENSION, ID, IMAGE, ITEM, SOURCE
 from metaeval.data.groups import Cells, cells_of, map_distinct
 from metaeval.data.layout.positions import number_rows
 from metaeval.data.layout.rater_cells import list_raters
+from metaeval.data.layout.row_numbers import refuse_unproven_rows
 from metaeval.data.layout.wide import melt_pairs, melt_systems
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, shown, stack
@@ -37,8 +38,9 @@ def reshape(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
     tables = [_merge_choices(table, table.options(options)) for table in tables]
     tables = _melt_surveys(tables, options)
     tables = [_explode_item_lists(table, table.options(options)) for table in tables]
-    tables = melt_systems(number_rows(tables) if options.by_position else tables, options)
-    tables = [melt_pairs(table, table.options(options)) for table in tables]
+    melted = melt_systems(number_rows(tables) if options.by_position else tables, options)
+    refuse_unproven_rows(tables, melted, options)
+    tables = [melt_pairs(table, table.options(options)) for table in melted]
     if options.by_position and any(table.is_paired for table in tables):
         # A row that stands beside a pair is about that pair.
         tables = [t if t.is_paired else melt_pairs(t, options, is_pair=True) for t in tables]

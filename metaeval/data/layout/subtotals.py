@@ -1,6 +1,7 @@
 """Rows that sum up others, as people add them to a spreadsheet."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -8,15 +9,20 @@ import pandas as pd
 from metaeval.arrays import Bools
 from metaeval.data.cells import parse_number
 from metaeval.data.decisions import Roles
-from metaeval.data.groups import Cells, constant, group, map_distinct
+from metaeval.data.groups import constant, group, map_distinct
 from metaeval.data.table import Cell, Table, as_text
 
 _WORDS = ("total", "totals", "subtotal", "grand total", "sum", "mean", "average", "avg", "overall")
-_SPELLINGS = frozenset(
-    case(word) + end
-    for word in _WORDS
-    for case in (str.lower, str.upper, str.title, str.capitalize)
-    for end in ("", ":")
+# These may also be systems, so they only count among numbered ids.
+_STATISTICS = ("sd", "std", "stdev", "std dev", "median", "min", "max", "count")
+_SPELLINGS, _OF_STATISTICS = (
+    frozenset(
+        case(word) + end
+        for word in words
+        for case in (str.lower, str.upper, str.title, str.capitalize)
+        for end in ("", ":")
+    )
+    for words in (_WORDS, _STATISTICS)
 )
 # A spreadsheet's own subtotals are called `NAME Total` or `NAME Average`.
 _ANY_WORD = "|".join(_WORDS)
@@ -39,24 +45,33 @@ def find_subtotals(table: Table, roles: Roles) -> Bools:
     texts = list(filter(None, (roles.candidate, *roles.inputs)))
     for name in () if ids else texts:  # Without ids, only a gap that no other row has counts.
         gaps = np.flatnonzero(table.columns[name] == "")
-        if all(any(cells[row] in _SPELLINGS for cells in table.columns.values()) for row in gaps):
+        is_named = [any(c[row] in _SPELLINGS for c in table.columns.values()) for row in gaps]
+        # An empty output still has its input, whatever word stands beside it.
+        if all(is_named) and not any(_has_text(table, roles.inputs, row) for row in gaps):
             found[gaps] = True
     for name in ids or texts:
         cells = table.columns[name]
-        words = _SPELLINGS.intersection(cells)
+        words, is_item = _SPELLINGS.intersection(cells), name in (*roles.item, roles.id)
+        rest = set(cells) - words - _OF_STATISTICS
+        if words and is_item and _are_numbered(rest):
+            words |= _OF_STATISTICS.intersection(cells)
         for word in sorted(words):
             rows, others = cells == word, ~found & ~np.isin(table[name].labels(), list(words))
             has_texts = any(any(table.columns[text][rows]) for text in texts if text != name)
-            is_item = name in (*roles.item, roles.id)
+            has_output = roles.candidate and all(table.columns[roles.candidate][rows])
             if ids and not has_texts and (texts or (is_item and _are_numbered(cells[others]))):
                 found |= rows
-            elif ids or not has_texts:
+            elif name == roles.rater or not (has_output if ids else has_texts):
                 keys = [key for key in (*ids, roles.dimension) if key and key != name]
                 found |= rows & _sum_up(table, roles, keys, rows & ~found, others)
     return found
 
 
-def _are_numbered(ids: Cells) -> bool:
+def _has_text(table: Table, names: Iterable[str], row: int) -> bool:
+    return any(table.columns[name][row] not in ("", *_SPELLINGS) for name in names)
+
+
+def _are_numbered(ids: Iterable[Cell]) -> bool:
     return all(re.search("[0-9]", as_text(cell)) for cell in set(ids))
 
 
