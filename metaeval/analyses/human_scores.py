@@ -61,8 +61,10 @@ def _has_no_metric(run: Run) -> bool:
 
 
 def _measure(run: Run) -> Iterator[Found]:
-    yield _METHOD
     for evidence in run.dimensions:
+        if evidence.on_votes and not evidence.dataset.has("system"):
+            continue  # Every vote has a winner and a loser, so the mean says nothing.
+        yield _METHOD
         rows = sorted(_human_scores(evidence), key=lambda row: (isnan(row.rank), row.rank))
         yield from rows
         if run.options.diagnose:
@@ -140,8 +142,10 @@ def _no_order(evidence: Evidence, rows: Sequence[HumanScore]) -> str:
 
 def _at_a_glance(view: View) -> list[Block]:
     rows = view.table(HumanScore)
+    is_alone = HumanScore.table in view.findings.tables and not view.leaderboards.cells
+    agreement = alpha_table(view) if is_alone else []
     if rows.empty:
-        return []
+        return [*agreement]
     write = percent_text if view.has_votes else decimals_for(rows["rating"])
     mean = "Share of votes won" if view.has_votes else view.of_ratings("Mean rating")
     caption = (
@@ -158,7 +162,7 @@ def _at_a_glance(view: View) -> list[Block]:
         "Outputs": number("n", count_text),
     }
     table = table_of(caption, rows.head(_MOST_SYSTEMS), columns, view.name("human-scores"))
-    return [*table, *([] if view.leaderboards.cells else alpha_table(view))]
+    return [*table, *agreement]
 
 
 HUMAN_SCORES = Analysis([HumanScore], _measure, _has_no_metric, at_a_glance=_at_a_glance)

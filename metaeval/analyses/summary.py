@@ -35,11 +35,9 @@ def about_the_data(findings: ResultSet) -> list[Block]:
         return fewest + counted(max(sizes), noun)
 
     metrics = findings.tables["correlations"]["metric"].nunique()
-    subject = (
-        f"{counted(metrics, 'metric')} compared on"
-        if metrics
-        else f"{judgment_in(findings).capitalize()}s of"
-    )
+    subject = f"{counted(metrics, 'metric')} compared on"
+    if not metrics:
+        subject = "Votes on" if judgment_in(findings) == "vote" else "Ratings of"
     text = (
         f"{subject} "
         f"{size('output', [each.candidates for each in used])} for "

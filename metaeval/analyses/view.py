@@ -23,7 +23,7 @@ from metaeval.prose import some
 from metaeval.render.cells import Source, count_text, number
 
 _R = TypeVar("_R", bound=Row)
-_OF_DIMENSIONS = "correlations", "judges", "estimates", "human_scores"
+_OF_DIMENSIONS = "correlations", "judges", "estimates", "human_scores", "raters"
 _LOW_IS_GOOD = " (lower is better)"
 
 

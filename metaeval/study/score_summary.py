@@ -24,14 +24,14 @@ from metaeval.study.results.csv_files import (
     write_scores_file,
 )
 from metaeval.study.saved import resolve_study
-from metaeval.study.system_scores import group_scores, not_comparable, notes_on_rows, system_scores
+from metaeval.study.system_scores import group_scores, notes_on_rows, on_unlike_rows, system_scores
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreSummary:
     """groups: the scores of each system, and then a table for each column that slices them.
 
-    apart: for the metrics by which systems cannot be compared, each system's score on its own rows.
+    apart: where `groups` leave scored rows out, each system's score on all its own rows.
     """
 
     scores: Sequence[Scores]
@@ -75,7 +75,7 @@ def _summarise(selection: Selection, study: Study, progress: Progress) -> ScoreS
         names = list(dataset.candidates["system"]) if dataset.has("system") else None
         labels = label_summary(to_batch(dataset), names, of_labels[0].ignore_case)
     groups = [group_scores(dataset, scores, column) for column in ("", *by)]
-    apart = not_comparable(dataset, scores)
+    apart = on_unlike_rows(dataset, scores)
     own = group_scores(dataset, apart, own_rows=True) if apart else None
     notes = (*dataset.notes, *score_notes(scores), *notes_on_rows(dataset, scores))
     return ScoreSummary(scores, scores_table(dataset, scores), groups, own, labels, notes)

@@ -63,19 +63,17 @@ def system_scores(dataset: Dataset, scores: Sequence[Scores], study: Study) -> p
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 
 
-def not_comparable(dataset: Dataset, scores: Sequence[Scores]) -> list[Scores]:
-    """Those that have scores, but on no item for every system."""
-    return [each for each in scores if _scored(each).any() and not _compared(dataset, each).any()]
+def on_unlike_rows(dataset: Dataset, scores: Sequence[Scores]) -> list[Scores]:
+    """Those that scored rows which the comparison of systems leaves out."""
+    return [each for each in scores if (_scored(each) != _compared(dataset, each)).any()]
 
 
 def notes_on_rows(dataset: Dataset, scores: Sequence[Scores]) -> Iterator[Finding]:
     """Where a system's score leaves out rows that were scored."""
     systems, names = pd.factorize(_systems(dataset))
     labels_by_text: dict[str, list[str]] = {}
-    for each in scores:
+    for each in on_unlike_rows(dataset, scores):
         compared, scored = _compared(dataset, each), _scored(each)
-        if np.array_equal(compared, scored):
-            continue
         sizes = sorted(zip(_sizes(systems, scored), mark_each(names, "system"), strict=True))
         shared = dataset.candidates["item"][compared].nunique()
         text = (

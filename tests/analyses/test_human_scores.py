@@ -53,3 +53,12 @@ def test_a_part_of_the_ratings_is_chosen_with_where(option):
         metaeval.evaluate(pd.DataFrame(rows), **{option: "topic"})
     results = metaeval.evaluate(pd.DataFrame(rows), where={"topic": "law"})
     assert results.human_scores["rating"].item() == 1.5
+
+
+def test_votes_without_systems_give_only_the_raters_agreement():
+    votes = pd.DataFrame({"item": np.arange(40) // 2, "rater": ["p", "q"] * 20})
+    texts = {f"candidate_{side}": side + votes["item"].astype(str) for side in "ab"}
+    votes = votes.assign(**texts, winner=[*"AABBA"] * 8)
+    results = metaeval.evaluate(votes, [], baseline=False)
+    assert results.human_scores.empty
+    assert "Krippendorff" in str(results)

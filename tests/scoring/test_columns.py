@@ -8,6 +8,7 @@ import pytest
 
 import metaeval
 from metaeval import InputError
+from metaeval.cli.main import main
 from tests.data.helpers import CASES
 from tests.data.test_grades import QUICK, figures, judged, pairs, rated
 
@@ -130,3 +131,11 @@ def test_a_code_that_a_plug_in_returns_stops_the_run_until_it_is_settled():
         metaeval.score(data, grade)
     assert metaeval.score(data, grade, missing_codes=-1)["grade"].mean() == 3
     assert metaeval.score(data, grade, rating_range="-1,5")["grade"].sum() == 14
+
+
+def test_score_prints_each_systems_own_mean_beside_the_comparison(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    main(["score", str(MINUS_ONE), "--score", "gpt", "--missing-code=-1", "-m", "length"])
+    compared, own = capsys.readouterr().out.split("no ranking")
+    assert re.search(r"s0 .* 1.7143 +14", compared)
+    assert re.search(r"s0 .* 2.0000 +22", own)

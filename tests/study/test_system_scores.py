@@ -33,7 +33,8 @@ def test_a_system_does_not_lead_by_having_its_worst_outputs_unscored(capsys):
     assert list(table["n"]) == [24, 24]
     assert (table["low"] < table["score"]).all()
     lines = printed(capsys, UNSCORED, "--score", "faithfulness")
-    shown = {line[0]: list(map(float, line[1:])) for line in lines if line[1:2] == ["40"]}
+    compared = [line for line in lines if line[1:2] == ["40"]][:2]
+    shown = {line[0]: list(map(float, line[1:])) for line in compared}
     assert shown == {name: pytest.approx([40, mean, 24], abs=1e-4) for name, mean in shared.items()}
 
 
