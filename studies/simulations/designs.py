@@ -90,8 +90,12 @@ def outcome(dataset: Dataset, scores: list[Scores]) -> dict[str, bool]:
     (evidence,) = gather_evidence(dataset, scores, options, SILENT).dimensions
 
     def accuses(rows: list) -> bool:
-        clear = adjust_p(np.array([row.p for row in rows]), "holm") < 1 - CONFIDENCE
-        return any(row.flagged and sure for row, sure in zip(rows, clear, strict=True))
+        for metric in {row.metric for row in rows}:
+            own = [row for row in rows if row.metric == metric]
+            clear = adjust_p(np.array([row.p for row in own]), "holm") < 1 - CONFIDENCE
+            if any(row.flagged and sure for row, sure in zip(own, clear, strict=True)):
+                return True
+        return False
 
     return {
         "bias": accuses(find_biases(evidence)),
