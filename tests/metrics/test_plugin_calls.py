@@ -97,5 +97,5 @@ def test_a_reply_on_two_dimensions_gives_each_its_own_grade(tmp_path, monkeypatc
     judges = [f"gpt_fluency={judge}", f"gpt_style={judge}"]
     scores = metaeval.evaluate(rows, [], judges=judges, **options).scores
     assert scores[["gpt_fluency", "gpt_style"]].mean().tolist() == [4, 2]
-    with pytest.raises(metaeval.InputError, match="no single grade"):
-        metaeval.evaluate(rows, [], judges=judge, **options)
+    grades = metaeval.evaluate(rows, [], judges=judge, **options).replies
+    assert grades.groupby("dimension")["grade"].mean().to_dict() == {"fluency": 4, "style": 2}

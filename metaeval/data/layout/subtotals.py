@@ -47,7 +47,7 @@ def find_subtotals(table: Table, roles: Roles) -> Bools:
         gaps = np.flatnonzero(table.columns[name] == "")
         is_named = [any(c[row] in _SPELLINGS for c in table.columns.values()) for row in gaps]
         # An empty output still has its input, whatever word stands beside it.
-        if all(is_named) and not any(_has_text(table, roles.inputs, row) for row in gaps):
+        if all(is_named) and not any(_has_text(table, roles.inputs, int(row)) for row in gaps):
             found[gaps] = True
     for name in ids or texts:
         cells = table.columns[name]
