@@ -17,7 +17,7 @@ from reporting import (
 )
 
 from metaeval import Results
-from metaeval.analyses.sweeps.measure import NEGLIGIBLE_LOSS, references_needed
+from metaeval.analyses.sweeps.measure import NEGLIGIBLE_LOSS, SweepPoint, references_needed
 from metaeval.analyses.view import View, dimension_views
 from metaeval.render.figures import plots
 
@@ -31,7 +31,7 @@ def curves_of(suite: Results) -> dict[str, View]:
 
 
 def answer(curves: dict[str, View]) -> Iterator[str]:
-    needed = {label: references_needed(view.table("sweep")) for label, view in curves.items()}
+    needed = {label: references_needed(view.table(SweepPoint)) for label, view in curves.items()}
     metrics = dict.fromkeys(metric for own in needed.values() for metric in own.index)
 
     def cell(label: str, metric: str) -> str:
@@ -50,7 +50,7 @@ def answer(curves: dict[str, View]) -> Iterator[str]:
     yield table(["metric", *curves], rows, text_columns=1)
     lines = []
     for label, view in curves.items():
-        sweep = view.table("sweep")
+        sweep = view.table(SweepPoint)
         fewest, most = (sweep[sweep["value"] == sweep["value"].iloc[at]] for at in (0, -1))
         first, last = (own.loc[own["estimate"].idxmax()] for own in (fewest, most))
         gains, helped = -fewest["difference"], fewest["difference_high"] < 0
@@ -70,7 +70,7 @@ def page(suite: Results, options) -> Iterator[str]:
     yield "# How many references does each metric need?"
     yield from answer(curves)
     for label, view in curves.items():
-        sweep = view.best_first(view.table("sweep"))
+        sweep = view.best_first(view.table(SweepPoint))
         chart = partial(plots.lines, sweep, "value", "references for each item", view.statistic)
         name = "references-" + label.replace(": ", "-")
         yield f"## {label}"

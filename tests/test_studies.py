@@ -95,6 +95,16 @@ def test_the_study_of_open_ended_answers_writes_a_page(script, data_folder, tmp_
     assert "| skill_aware_clip2 | 60.74 | 60.74 | 62.17 | 53.97 |" in report
 
 
+def test_the_study_of_references_writes_a_page(script, data_folder, tmp_path):
+    (tmp_path / "suite.toml").write_text(
+        'metrics = "chrf"\ndiagnose = false\nbaseline = false\ncoefficients = "kendall"\n'
+        'levels = "pooled"\n[[study]]\ninput = "thumb"\nsweep = { references = [1, 4] }\n'
+    )
+    script("references").main([str(tmp_path / "suite.toml"), *QUICK, str(tmp_path)])
+    report = (tmp_path / "references.md").read_text(encoding="utf-8")
+    assert "Going from 1 to 4 references" in report
+
+
 @pytest.mark.parametrize("name", ["which-metric", "open-ended-answers", "references"])
 def test_a_suite_file_names_sets_of_the_catalogue(name):
     members = Request.of(ROOT / "studies" / f"{name}.toml", {}, "run").members

@@ -25,7 +25,8 @@ _LOW_IS_GOOD = re.compile(
 _FAULT = re.compile(
     r"(?<![a-z])(hallucinat[a-z]*|toxic(ity)?|harm(ful(ness)?)?|unsafe|offensive(ness)?|bias(ed)?|"
     r"mistakes?|omissions?|typos?|flaws?|defects?|violations?|contradict[a-z]*|redundan(t|cy)|"
-    r"repetiti[a-z]*|severity|penalties|edits|effort|incorrect|wrong|unfaithful|inconsisten(t|cy))"
+    r"repetiti[a-z]*|severity|penalties|edits|effort|incorrect|wrong|unfaithful|inconsisten(t|cy)|"
+    r"inaccura(te|cy|cies)|ungrammatical|incoheren(t|ce)|irrelevan(t|ce)|unsupported|disfluen[a-z]*)"
     r"(?![a-z])"
 )
 # `no_of_errors` and `No. errors` are counts.

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import metaeval
+from metaeval import InputError
 from metaeval.data.description import describe_reading
 from metaeval.data.options import ScaleOptions
 from metaeval.data.rating_scale import apply_scale
@@ -222,3 +223,11 @@ def test_a_tool_s_dimension_is_asked_about_too():
 def test_only_the_chosen_dimensions_are_in_doubt():
     frame = pd.DataFrame({"item": 1, "aspect": ["wit", "errors"], "rating": [1, 2]})
     assert load(frame, rating="wit").dimensions == ["wit"]
+
+
+@pytest.mark.parametrize("name", ["inaccurate", "is_ungrammatical", "Irrelevance"])
+def test_a_dimension_named_after_a_fault_asks_for_its_direction(name):
+    frame = pd.DataFrame({"candidate": ["a", "b"], name: [0, 1]})
+    with pytest.raises(InputError, match=f"--lower-is-better {name}"):
+        metaeval.load(frame, rating=name)
+    assert metaeval.load(frame, rating=name, lower_is_better=name).lower_is_better == {name}
