@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import metaeval
-from metaeval import InputError
 from metaeval.data.description import describe_reading
 from metaeval.data.options import ScaleOptions
 from metaeval.data.rating_scale import apply_scale
