@@ -11,7 +11,7 @@ from metaeval.data import column_names
 from metaeval.data.dataset import Dataset, change_protocol
 from metaeval.data.direction import with_directions
 from metaeval.data.options import ScaleOptions
-from metaeval.data.scales import refuse_strays, stray_values
+from metaeval.data.scales import range_option, refuse_strays, stray_values
 from metaeval.errors import InputError
 from metaeval.findings import mark, notice
 from metaeval.prose import counted, in_prose, quoted
@@ -71,7 +71,9 @@ def _codes(dataset: Dataset, rows: Ints, is_stray: Bools, options: ScaleOptions)
         first = int((named & ~stray).argmax())
         others = np.delete(everywhere, [*rows[named], *np.flatnonzero(is_stray)])
         is_beyond = len(set(others)) > 1 and not others.min() < values[first] < others.max()
-        remedy = f"give {_range(others)}" if is_beyond else "empty those cells"
+        remedy = (
+            f"give {range_option(others.min(), others.max())}" if is_beyond else "empty those cells"
+        )
         raise InputError(
             f"{_place(dataset, rows, first)}: --missing-code names {values[first]:.15g}, which may "
             f"also be a rating. If it is one, {_keeping(dataset, rows[~stray], is_stray)}. If it "
@@ -87,8 +89,9 @@ def _keeping(dataset: Dataset, rows: Ints, is_stray: Bools) -> str:
     real, name = values[is_own | ~is_stray], dataset.ratings["dimension"].iloc[rows[0]]
     elsewhere = values[is_stray & (dataset.ratings["dimension"] != name).to_numpy()]
     if _outside(elsewhere, (real.min(), real.max())).all():
-        return f"give {_range(real)}"
-    return f"read this dimension alone, with --rating {shlex.quote(name)} {_range(values[rows])}"
+        return f"give {range_option(real.min(), real.max())}"
+    own = range_option(values[rows].min(), values[rows].max())
+    return f"read this dimension alone, with --rating {shlex.quote(name)} {own}"
 
 
 def _outside(values: Floats, ends: tuple[float, float]) -> Bools:
@@ -103,10 +106,6 @@ def _refuse_outside(values: Floats, ends: tuple[float, float], place: Callable[[
             f"({counted(len(outside), 'such cell')}). Correct it, widen --rating-range, or leave "
             f"such cells out with --missing-code={value:.15g}."
         )
-
-
-def _range(values: Floats) -> str:
-    return f"--rating-range={np.floor(values.min()):.0f},{np.ceil(values.max()):z.0f}"
 
 
 def _place(dataset: Dataset, rows: Ints, at: int) -> str:

@@ -62,6 +62,11 @@ def _has_steps(values: Floats) -> bool:
     return not (values * 2 % 1).any()
 
 
+def range_option(low: float, high: float) -> str:
+    """The flag that admits everything from `low` to `high`."""
+    return f"--rating-range={np.floor(low):.0f},{np.ceil(high):z.0f}"
+
+
 def _far_above(values: Floats) -> list[float]:
     steps = np.unique(values)
     for at in np.flatnonzero(np.diff(steps) >= _SMALLEST_GAP) + 1:

@@ -20,7 +20,7 @@ from metaeval.data.dataset import (
 )
 from metaeval.data.grades import Reader, Scale, UnreadableError, grade_votes, read_grades
 from metaeval.data.options import ScaleOptions
-from metaeval.data.scales import refuse_strays, stray_values
+from metaeval.data.scales import range_option, refuse_strays, stray_values
 from metaeval.errors import InputError
 from metaeval.findings import Finding, mark, mark_each, mark_quoted, method, notice, warning
 from metaeval.metrics.plugins import Plugin
@@ -232,7 +232,7 @@ def _refuse_stray_scores(
     refuse_strays(
         np.where(np.isin(values, real), np.nan, values),
         lambda at: _place(dataset, column, dimension, np.nonzero(grades.asked)[0][at]),
-        f"To keep them as scores, give {_range_option(np.nanmin(covered), np.nanmax(covered))}.",
+        f"To keep them as scores, give {range_option(np.nanmin(covered), np.nanmax(covered))}.",
     )
 
 
@@ -241,10 +241,6 @@ def _place(dataset: Dataset, column: str, dimension: str | None, candidate: int)
         return f"{dataset.name}, row {dataset.row_numbers([candidate])[0]}"
     rows = rows_of(dataset, column, dimension)
     return rows.column.place(int(np.argmax(rows.candidates == candidate)))
-
-
-def _range_option(low: float, high: float) -> str:
-    return f"--rating-range={np.floor(low):.0f},{np.ceil(high):.0f}"
 
 
 def _ratings(dataset: Dataset, dimension: str) -> Floats:
@@ -299,12 +295,12 @@ def _refuse_unknown_ends(dataset: Dataset, scores: Scores, dimension: str, scale
         )
     low, high = scale.certain
     if len(beyond := np.argwhere((runs < low) | (runs > high))):
-        wider = _range_option(min(low, np.nanmin(runs)), max(high, np.nanmax(runs)))
+        wider = range_option(min(low, np.nanmin(runs)), max(high, np.nanmax(runs)))
         raise InputError(
             f"{_place(dataset, scores.column, dimension, beyond[0, 0])}: {scores.label} gives "
             f"{runs[tuple(beyond[0])]:g}, and the ratings of {dimension!r} only run from {given}, "
             f"so the scale may or may not go that far. State its ends: {wider} keeps such grades, "
-            f"and {_range_option(low, high)} counts them as failures."
+            f"and {range_option(low, high)} counts them as failures."
         )
 
 

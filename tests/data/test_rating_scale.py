@@ -230,3 +230,12 @@ def test_a_dimension_named_after_a_fault_asks_for_its_direction(name):
     with pytest.raises(InputError, match=f"--lower-is-better {name}"):
         metaeval.load(frame, rating=name)
     assert metaeval.load(frame, rating=name, lower_is_better=name).lower_is_better == {name}
+
+
+def test_a_range_that_would_admit_another_dimensions_code_is_offered_for_one_alone():
+    steps = [1, 2, 3, 4, 5]
+    frame = pd.DataFrame({"candidate": list("abcdef"), "a": [*steps, 99], "b": [*steps, 98]})
+    with pytest.raises(InputError, match="alone, with --rating a --rating-range=1,99"):
+        metaeval.load(frame, rating=["a", "b"])
+    kept = metaeval.load(frame, rating="a", rating_range="1,99")
+    assert kept.ratings["value"].tolist() == [*steps, 99]
