@@ -46,6 +46,12 @@ ITEM = (
     *_names("instance_id prompt_id source_id input_id"),
     *WHOLE,
 )
+# A document only where it groups several items. A whole comes before its parts.
+DOCUMENT = _names(
+    "document document_id doc doc_id doc_name talk talk_id dialogue dialogue_id dialog dialog_id "
+    "conversation conversation_id conv_id article article_id story_id video_id passage passage_id "
+    "paragraph_id context_id image_id img_id image"
+)
 # These may name the item, the candidate, or only the row.
 ID = _names("id uid uuid guid idx candidate_id output_id response_id row")
 SYSTEM = _names(

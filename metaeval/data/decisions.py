@@ -160,10 +160,12 @@ class Layout:
     """tables: that of the candidates, and then those joined to it.
 
     items_from: what makes an item, where no column names it.
+    document: the column that groups the items, if one does.
     """
 
     tables: tuple[TableLayout, ...] = ()
     items_from: ItemsFrom | None = None
+    document: str | None = None
 
     def as_options(self) -> dict[str, object]:
         """The options that state this layout, so that nothing is guessed the next time.
@@ -176,6 +178,7 @@ class Layout:
         is_plain = not (joined or base.each_file or base.is_derived)
         options = base.roles.as_options() if is_plain else {}
         options |= {"items_from": self.items_from, "lists": "items" if base.lists_items else None}
+        options["document"] = self.document
         for meaning in dict.fromkeys(table.repeated_rows for table in self.tables):
             concerned = [table for table in self.tables if table.allows(meaning)]
             if meaning and all(table.repeated_rows == meaning for table in concerned):

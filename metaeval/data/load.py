@@ -20,6 +20,7 @@ from metaeval.data.layout.attach import (
     withholding_faults,
 )
 from metaeval.data.layout.copies import without_copied_ratings
+from metaeval.data.layout.documents import find_documents
 from metaeval.data.layout.filter import filter_tables, select
 from metaeval.data.layout.join import add_composite_ids, join_tables
 from metaeval.data.layout.positions import drop_together
@@ -47,6 +48,7 @@ def load_files(files: Files) -> Dataset:
     if parts.attached:
         attached = [(with_current_ids(t, dataset, first_rows), own) for t, own in parts.attached]
         dataset = _attach_all(dataset, parts._replace(attached=attached))
+    dataset = find_documents(dataset, files.options.document)
     return slice_by_pairs(dataset, files.options.sliced_columns)
 
 

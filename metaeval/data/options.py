@@ -57,6 +57,11 @@ class ScaleOptions(Options):
 
 class ReadOptions(ScaleOptions):
     item: Many[str] = option((), "Column that names the input: an image, a question, an article.")
+    document: str | None = option(
+        None,
+        'Column that groups items: a document, a talk, a dialogue. Groups are resampled whole. "" '
+        "treats items as independent.",
+    )
     system: str | None = option(None, "Column that names what produced the candidate.")
     system_columns: Many[str] = option(
         (),

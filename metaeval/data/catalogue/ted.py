@@ -10,8 +10,8 @@ from metaeval.data.options import ReadOptions
 
 
 def _read(file: str, reference: str, paths: Paths) -> Dataset:
-    read = load_inputs([paths[file]], ReadOptions(reference=(reference,), quoting="none"))
-    return replace(read, reading=Reading())
+    options = ReadOptions(reference=(reference,), quoting="none", document="doc")
+    return replace(load_inputs([paths[file]], options), reading=Reading())
 
 
 def _entry(pair: str, languages: str, reference: str, sha256: str, *traps: str) -> Entry:

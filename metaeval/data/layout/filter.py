@@ -15,6 +15,7 @@ from metaeval.data import column_names
 from metaeval.data.cells import word
 from metaeval.data.dataset import Dataset, change_protocol
 from metaeval.data.groups import Cells, cells_of, map_distinct
+from metaeval.data.layout.documents import with_documents
 from metaeval.data.layout.joined_table import JoinedTable
 from metaeval.data.layout.subtotals import find_subtotals
 from metaeval.data.options import ONLY_FOR_READING, ReadOptions
@@ -159,7 +160,7 @@ def select(dataset: Dataset, options: ReadOptions) -> Dataset:
     """Apply the options to data that has been read already, such as a catalogue set."""
     changed = options.model_dump(include=ONLY_FOR_READING, exclude_defaults=True)
     for name in changed:
-        if name not in (*_SELECTING, "max_references"):
+        if name not in (*_SELECTING, "max_references", "document"):
             raise InputError(
                 f"The option {name!r} says how a file is read, and {dataset.name} has its own "
                 "layout. Leave the option out."
@@ -173,6 +174,7 @@ def select(dataset: Dataset, options: ReadOptions) -> Dataset:
             f"{options.max_references:,}. Raise it with --max-references."
         )
     dataset = mark_lower_is_better(dataset, options.lower_is_better)
+    dataset = with_documents(dataset, options.document)
     return change_protocol(dataset, [name for name in _SELECTING if name in changed])
 
 

@@ -37,7 +37,7 @@ _SAFE_OPTIONS = {
 _COLUMN_OPTIONS = (
     *("item", "system", "candidate", "reference", "source", "image", "rater", "dimension", "run"),
     *("pair", "ranking", "best", "worst", "ranking_id", "join_on", "header", "by", "split"),
-    *("records", "worksheet"),
+    *("records", "worksheet", "document"),
 )
 # Columns whose cells are chosen among fixed words, which a label may happen to equal.
 _FIXED_WORDS = {
