@@ -1,7 +1,7 @@
 """Set each dimension's ratings beside the scores: the same rows for all, and higher is better."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -9,12 +9,13 @@ import pandas as pd
 
 from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.ratings import PooledRatings, pool_ratings, win_shares
+from metaeval.analyses.strata import design_weights
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.findings import Finding, mark, method, notice
 from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.prose import counted
-from metaeval.stats.sample import Sample, Votes, compact_codes, snap_ties
+from metaeval.stats.sample import Sample, Sampling, Votes, compact_codes, snap_ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +45,15 @@ class Aligned:
     notes: tuple[Finding, ...] = ()
     accepted: Floats | None = None
     votes: Votes | None = None
+    sampling: Sampling = field(default_factory=Sampling)
 
     @property
     def sample(self) -> Sample:
-        return Sample(self.scores, self.ratings, self.items, self.systems)
+        return Sample(self.scores, self.ratings, self.items, self.systems, sampling=self.sampling)
+
+    @property
+    def clusters(self) -> Ints:
+        return self.sampling.clusters(self.items)
 
 
 def align(dataset: Dataset, scores: Sequence[Scores], options: AgreementOptions) -> list[Aligned]:
@@ -75,6 +81,13 @@ def label_codes(dataset: Dataset, role: str, candidates: Ints) -> tuple[Ints, tu
     codes, names = pd.factorize(dataset.candidates[role])
     kept = codes.astype(np.int64)[candidates]
     return compact_codes(kept), tuple(names[np.flatnonzero(np.bincount(kept))].tolist())
+
+
+def sampling_of(dataset: Dataset, dimension: str, candidates: Ints) -> Sampling:
+    """The documents and design weights of these rated candidates."""
+    documents = label_codes(dataset, "document", candidates)[0] if dataset.has("document") else None
+    weights = design_weights(dataset, dimension)
+    return Sampling(documents, None if weights is None else weights[candidates])
 
 
 def keep_rated(rated: PooledRatings, usable: Bools) -> PooledRatings:
@@ -128,6 +141,7 @@ def align_dimension(
         notes=tuple(notes),
         accepted=kept.accepted,
         votes=votes,
+        sampling=sampling_of(dataset, dimension, rows),
     )
 
 

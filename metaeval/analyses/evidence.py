@@ -1,7 +1,7 @@
 """What the analyses of a study work from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isnan
 
@@ -15,6 +15,7 @@ from metaeval.analyses.alignment import Aligned, align_dimension
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, draw_sample
 from metaeval.analyses.missing import Part
 from metaeval.analyses.options import AnalysisOptions
+from metaeval.analyses.strata import Doubt
 from metaeval.data.dataset import Dataset
 from metaeval.findings import Use
 from metaeval.metrics.scores import Scores
@@ -144,7 +145,10 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A study's rows and scores in their standard order, and the evidence on each dimension."""
+    """A study's rows and scores in their standard order, and the evidence on each dimension.
+
+    doubts: by dimension, why its rated outputs give no figure about all the outputs.
+    """
 
     dataset: Dataset
     scores: Sequence[Scores]
@@ -152,6 +156,7 @@ class Run:
     progress: Progress
     dimensions: Sequence[Evidence]
     focus: str = ""
+    doubts: Mapping[str, Doubt] = field(default_factory=dict)
 
     @property
     def diagnosed(self) -> list[Evidence]:

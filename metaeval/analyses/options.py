@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import model_validator
 
 from metaeval.data.options import ScaleOptions
-from metaeval.options import Many, SeedOptions, WorkerOptions, option
+from metaeval.options import Many, Options, SeedOptions, WorkerOptions, option
 from metaeval.scoring.options import MetricOptions
 from metaeval.stats.names import Coefficient, Correction, Level, Resample
 
@@ -20,7 +20,15 @@ class IntervalOptions(SeedOptions):
     confidence: float = option(0.95, "Confidence level of the intervals.", gt=0, lt=1)
 
 
-class AgreementOptions(IntervalOptions, WorkerOptions, ScaleOptions):
+class StrataOptions(Options):
+    strata: Many[str] = option(
+        (),
+        "Column, or judge, within whose values the rated outputs were drawn at random. "
+        '"" says that they are a simple random sample.',
+    )
+
+
+class AgreementOptions(IntervalOptions, StrataOptions, WorkerOptions, ScaleOptions):
     levels: Many[Level] = option(
         (), "Where to correlate. Default: all that the data allows.", flags="--level"
     )
@@ -91,7 +99,7 @@ class JudgeOptions(AgreementOptions):
     )
 
 
-class EstimateOptions(IntervalOptions):
+class EstimateOptions(IntervalOptions, StrataOptions):
     width: float | None = option(
         None, "Width of interval to plan ratings for. Default: half.", gt=0, allow_inf_nan=False
     )

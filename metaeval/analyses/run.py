@@ -18,6 +18,7 @@ from metaeval.analyses.options import AnalysisOptions
 from metaeval.analyses.ordering import in_standard_order
 from metaeval.analyses.outcome import Found, Outcome, VerdictLine
 from metaeval.analyses.registry import ANALYSES
+from metaeval.analyses.strata import stratify
 from metaeval.analyses.tables import Row, TestedRow
 from metaeval.analyses.verdict.decide import decide
 from metaeval.data.dataset import Dataset
@@ -71,6 +72,7 @@ def gather_evidence(
     focus: str = "",
 ) -> Run:
     dataset, scores = in_standard_order(dataset, impute_scores(scores, options))
+    dataset, doubts = stratify(dataset, scores, options)
     focus = focus if focus in [each.label for each in scores] else ""
     dimensions = []
     for dimension in dataset.dimensions:
@@ -79,7 +81,7 @@ def gather_evidence(
         cells = chosen_cells(rated, options)
         agreement = measure_agreement(dataset, own, parts, cells, options, progress, focus)
         dimensions.append(Evidence(dataset, own, rated, parts, cells, agreement, options))
-    return Run(dataset, scores, options, progress, dimensions, focus)
+    return Run(dataset, scores, options, progress, dimensions, focus, doubts)
 
 
 def _corrected(measured: list[list[Found]], alpha: float) -> list[list[Found]]:

@@ -134,6 +134,11 @@ class Dataset:
         """Whether the input has `system`, `candidate`, `references`, `source` or `image`."""
         return role in self.candidates.columns
 
+    @property
+    def unit(self) -> str:
+        """The column of `candidates` whose values are independent, and are resampled whole."""
+        return "document" if self.has("document") else "item"
+
     def noting(self, *findings: Finding) -> "Dataset":
         return replace(self, notes=(*self.notes, *findings))
 

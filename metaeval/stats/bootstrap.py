@@ -89,7 +89,11 @@ class Measure:
     def _chance_precision(self) -> float:
         """The average precision of a random order, which in small groups exceeds the prevalence."""
         ratings, groups = self._sample.ratings, self.plain.grouping.groups
-        n, accepted = np.bincount(groups), np.bincount(groups, ratings == ratings.max())
+        n, weights = np.bincount(groups), self._sample.sampling.weights
+        accepted = np.bincount(groups, ratings == ratings.max())
+        if weights is not None:
+            weighted = np.bincount(groups, weights * (ratings == ratings.max()))
+            accepted = n * (weighted / np.bincount(groups, weights))
         mixed = (accepted > 0) & (accepted < n)
         n, accepted = n[mixed], accepted[mixed]
         harmonic = special.digamma(n + 1) + np.euler_gamma
@@ -111,7 +115,7 @@ class Measure:
 
     def _cross_fit(self, seed: int) -> list[RowLevel | SystemLevel]:
         """Halve the items, and give each half the epsilons that suit the other."""
-        folds = item_folds(self._sample.items, 2, seed)
+        folds = item_folds(self._sample.clusters, 2, seed)
         if not folds.any():
             raise ValueError("held_out_accuracy needs at least two items.")
         halves = [self._part(np.flatnonzero(folds == fold)) for fold in range(2)]
@@ -251,14 +255,15 @@ def _resample(
 
 def _units(design: Design, groups: GroupValues, defined: Ints) -> Ints:
     """The size of the smallest factor drawn. Where groups are drawn, only defined ones count."""
-    fewest = min(design.sizes.values())
+    fewest = design.units
     return np.minimum(defined, fewest) if groups.drawn else np.full_like(defined, fewest)
 
 
 def vote_sample(sample: Sample, votes: Votes) -> Sample:
     """A row for each vote: the scores are a's lead over b, and the item is a's."""
     leads = sample.scores[:, votes.a] - sample.scores[:, votes.b]
-    return Sample(leads, votes.values, sample.items[votes.a])
+    sampling = sample.sampling.take(votes.a)
+    return Sample(leads, votes.values, sample.items[votes.a], sampling=sampling)
 
 
 def estimate_votes(
@@ -288,7 +293,7 @@ def estimate_votes(
             settings["epsilon"] = _fit_vote_epsilons(votes.scores, votes.ratings, vote_weights)
             epsilons = settings["epsilon"][:, None]
         else:
-            folds = item_folds(votes.items, 2, plan.seed)
+            folds = item_folds(votes.clusters, 2, plan.seed)
             others = [
                 _fit_vote_epsilons(votes.scores, votes.ratings, vote_weights * (folds != f))
                 for f in range(2)

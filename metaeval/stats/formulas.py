@@ -22,6 +22,9 @@ from metaeval.stats.sample import TOLERANCE, code_count
 Quotient = tuple[Floats, Floats]
 # Past this many distinct ratings a Fenwick tree outgrows the cache, and two small ones are faster.
 MOST_GRADES_AT_ONCE = 4096
+# The kernels count in integers, so design weights are rounded to parts of this total. Its square
+# is exact in a float, and a draw can exceed it 32 times.
+_WHOLE = 1 << 26
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,8 @@ class SortedRows:
     scores: (rows,), with ties exactly equal.
     grades: (rows,) the place of the row's rating among the distinct ratings of its group.
     units: (rows,) the row of the weight table that the row reads.
-    copies: (rows,) how many rows were merged into this one.
+    copies: (rows,) how many rows were merged into this one, or the sum of their design weights.
+    squares: (rows,) the sum of the squares of those design weights, if there are any.
     grade_starts: (groups + 1,) where each group's distinct ratings begin in `grade_values`.
     """
 
@@ -45,6 +49,7 @@ class SortedRows:
     copies: Int32s
     grade_starts: Ints
     grade_values: Floats
+    squares: Floats | None = None
 
     @property
     def layout(self) -> tuple[Ints, Floats, Int32s, Int32s, Int32s, Ints]:
@@ -95,7 +100,11 @@ class Bands(NamedTuple):
 
 
 def sort_rows(
-    scores: Iterable[Floats], ratings: Floats, groups: Ints, units: Ints
+    scores: Iterable[Floats],
+    ratings: Floats,
+    groups: Ints,
+    units: Ints,
+    design_weights: Floats | None = None,
 ) -> list[SortedRows]:
     """Sort each metric's rows. All arrays have shape (n,), and group codes are consecutive."""
     bounds = np.arange(code_count(groups) + 1)
@@ -104,6 +113,10 @@ def sort_rows(
     grade_starts = np.searchsorted(keys, bounds * len(distinct))
     grade_values = distinct[keys % len(distinct)]
     by_rating = np.argsort(units - places * code_count(units))
+    parts = None
+    if design_weights is not None:
+        scale = _WHOLE / np.bincount(groups, design_weights).max()
+        parts = np.rint(design_weights * scale)[by_rating]
     groups, slots = groups[by_rating], units[by_rating].astype(np.int32)
     grades = (places[by_rating] - grade_starts[groups]).astype(np.int32)
 
@@ -114,14 +127,18 @@ def sort_rows(
         changes = np.diff(keys[order]) | np.diff(grades[order]) | np.diff(slots[order])
         firsts = np.flatnonzero(np.concatenate([[1], changes]))
         kept = order[firsts]
+        copies, squares = np.diff(firsts, append=len(order)), None
+        if parts is not None:
+            copies, squares = (np.add.reduceat(parts[order] ** power, firsts) for power in (1, 2))
         return SortedRows(
             starts=np.searchsorted(groups[kept], bounds),
             scores=distinct[codes[kept]],
             grades=grades[kept],
             units=slots[kept],
-            copies=np.diff(firsts, append=len(order)).astype(np.int32),
+            copies=copies.astype(np.int32),
             grade_starts=grade_starts,
             grade_values=grade_values,
+            squares=squares,
         )
 
     return [sort(values) for values in scores]
@@ -235,8 +252,9 @@ class WeightedRows:
         """All pairs but those of a row with its own copies, which would always agree."""
         rows = self.rows
         groups = np.repeat(np.arange(len(rows.starts) - 1), np.diff(rows.starts))
-        copies, units = rows.copies[:, None].astype(float), rows.units.astype(np.int64)
-        own = weighted_sums(copies, groups, units, self.weights**2)[:, 0]
+        squares = rows.copies.astype(float) if rows.squares is None else rows.squares
+        units = rows.units.astype(np.int64)
+        own = weighted_sums(squares[:, None], groups, units, self.weights**2)[:, 0]
         return (self.pairs().total ** 2 - own) / 2
 
     def distant_pairs(self, epsilons: Floats | float) -> tuple[Floats, Floats]:

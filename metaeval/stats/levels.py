@@ -1,7 +1,7 @@
 """A level decides which rows form a group, where the weights apply, and how groups are averaged."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -155,7 +155,12 @@ class RowLevel:
 
     def __init__(self, sample: Sample, level: Level, codes: Codes, threshold: float | None) -> None:
         self.grouping = grouping = LevelGroups(sample, level, codes)
-        self.rows = sort_rows(sample.scores, sample.ratings, grouping.groups, grouping.units)
+        groups, design_weights, self._item_mass = grouping.groups, sample.sampling.weights, None
+        if design_weights is not None and level == "within_item":
+            # An item's weight goes to the item, and only its rows' unequal shares stay inside.
+            self._item_mass = (np.bincount(groups, design_weights) / np.bincount(groups))[:, None]
+            design_weights = design_weights / self._item_mass[groups, 0]
+        self.rows = sort_rows(sample.scores, sample.ratings, groups, grouping.units, design_weights)
         self.threshold = threshold or default_threshold(sample.ratings)
         self.epsilons = np.zeros(len(sample.scores))
         self._undrawn: dict[Coefficient, tuple[Floats, Floats | None]] = {}
@@ -169,6 +174,11 @@ class RowLevel:
                 for rows, epsilon in zip(self.rows, self.epsilons, strict=True)
             )
             found = _evaluate(coefficients, metrics)
+            if (own := self._item_mass) is not None:
+                found = {
+                    name: (values, own if mass is None else own * mass)
+                    for name, (values, mass) in found.items()
+                }
             # Drawing whole groups changes no group's value, so one pass serves every draw.
             if not self.grouping.draws_inside:
                 self._undrawn = found
@@ -185,6 +195,13 @@ class SystemLevel:
         self._averaged = np.column_stack(
             [np.ones(len(sample)), sample.ratings, *(sample.scores[at] for at in self._plain)]
         )
+        if (design_weights := sample.sampling.weights) is not None:
+            shares = (design_weights / design_weights.mean())[:, None]
+            self._averaged *= shares
+            self._corpora = {
+                at: replace(corpus, counts=corpus.counts * shares)
+                for at, corpus in sample.corpora.items()
+            }
         self._sizes = np.stack(
             [np.bincount(self.grouping.groups, np.abs(column)) for column in self._averaged.T], 1
         ).astype(float)

@@ -1,6 +1,7 @@
 """How far ratings can be trusted: Krippendorff's alpha, raters' harshness and the noise ceiling."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -98,9 +99,7 @@ def noise_ceilings(
     The observed means are drawn together until their spread is the true one. Each draw of the
     items then adds its noise to them, and the ceiling is the mean agreement over the draws.
     """
-    people = Sample(
-        sample.scores[:0], sample.ratings, sample.items, sample.systems, {}, sample.votes
-    )
+    people = replace(sample, scores=sample.scores[:0], corpora={})
     design = Design(people, "items")
     level = SystemLevel(people, design.codes, threshold)
     drawn = level.aggregate(design.draw(seed, Block(0, _NOISE_DRAWS))["items"])[1][level.used]

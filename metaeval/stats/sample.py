@@ -43,6 +43,36 @@ class Votes:
 
 
 @dataclass(frozen=True, eq=False)
+class Sampling:
+    """How rows were drawn, where they are not a simple random sample of items. Arrays are (n,).
+
+    documents: codes of the groups of items that were drawn whole.
+    weights: design weights, N / n of the row's stratum: how many outputs it stands for.
+    """
+
+    documents: Ints | None = None
+    weights: Floats | None = None
+
+    def take(self, rows: Ints | Bools) -> "Sampling":
+        return Sampling(
+            None if self.documents is None else self.documents[rows],
+            None if self.weights is None else self.weights[rows],
+        )
+
+    def clusters(self, items: Ints) -> Ints:
+        """Each row's independent unit: its document, or else its item. Codes may have gaps."""
+        return items if self.documents is None else self.documents
+
+    def effective_clusters(self, items: Ints) -> int:
+        """How many clusters of equal weight would be as precise (Kish): (sum w)^2 / sum w^2."""
+        if self.documents is None and self.weights is None:
+            return distinct_count(items)
+        totals = np.bincount(self.clusters(items), self.weights).astype(float)
+        kish = round(totals.sum() ** 2 / (totals @ totals)) if len(items) else 0
+        return int(max(kish, min(np.count_nonzero(totals), 2)))
+
+
+@dataclass(frozen=True, eq=False)
 class Sample:
     """Scores and ratings, all sign-flipped if need be so that higher is better.
 
@@ -59,9 +89,14 @@ class Sample:
     systems: Ints | None = None
     corpora: Mapping[int, CorpusCounts] = field(default_factory=dict)
     votes: Votes | None = None
+    sampling: Sampling = field(default_factory=Sampling)
 
     def __len__(self) -> int:
         return len(self.ratings)
+
+    @property
+    def clusters(self) -> Ints:
+        return self.sampling.clusters(self.items)
 
     def take(self, rows: Ints) -> "Sample":
         """`rows` must be in rising order if there are votes."""
@@ -75,6 +110,7 @@ class Sample:
                 for at, corpus in self.corpora.items()
             },
             self.votes and self.votes.among(np.bincount(rows, minlength=len(self)) > 0),
+            self.sampling.take(rows),
         )
 
 

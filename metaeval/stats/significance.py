@@ -40,7 +40,7 @@ def permutation_p(
     """
     factors: dict[Factor, Ints] = {}
     if swap != "systems":
-        factors["items"] = compact_codes(pair.items)
+        factors["items"] = compact_codes(pair.clusters)
     if swap != "items":
         assert pair.systems is not None
         factors["systems"] = compact_codes(pair.systems)
@@ -52,6 +52,7 @@ def permutation_p(
         np.tile(pair.ratings, 2),
         np.tile(pair.items, 2),
         None if pair.systems is None else np.tile(pair.systems, 2),
+        sampling=pair.sampling.take(np.tile(np.arange(len(pair)), 2)),
     )
     codes = np.concatenate([units, units + len(examples)])
     stacked = make_level(stack, level, {"rows": codes}, threshold)

@@ -31,6 +31,8 @@ class SoftAccuracy:
         assert sample.systems is not None
         items, systems = compact_codes(sample.items), compact_codes(sample.systems)
         shape = code_count(systems), code_count(items)
+        self._clusters = np.zeros(shape[1], np.int64)
+        self._clusters[items] = compact_codes(sample.clusters)
         cells, size = systems * shape[1] + items, shape[0] * shape[1]
         # (1 + metrics, systems, items). Several candidates in one cell stand as their mean.
         sides = [sample.ratings, *np.nan_to_num(sample.scores, posinf=0, neginf=0)]
@@ -63,7 +65,7 @@ class SoftAccuracy:
     def measure(self, weights: Weights) -> GroupValues:
         draws = draws_in(weights)
         systems = weights.get("systems", ones(self._means.shape[1], draws)).astype(float)
-        items = weights["items"].astype(float) if "items" in weights else None
+        items = weights["items"][self._clusters].astype(float) if "items" in weights else None
         sums = np.zeros((len(self._means), draws))
         for pairs in self._batches(draws):
             drawn = systems[self._first[pairs]] * systems[self._second[pairs]]

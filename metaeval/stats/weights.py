@@ -9,12 +9,13 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from metaeval.arrays import Counts, Ints, aligned_zeros
+from metaeval.arrays import Counts, Floats, Ints, aligned_zeros
 from metaeval.stats.names import Level, Resample
 from metaeval.stats.sample import Sample, code_count, compact_codes
 
 _T = TypeVar("_T")
 
+# Where items lie in documents, the factor "items" draws whole documents.
 Factor = Literal["items", "systems", "rows"]
 # For each factor that is drawn, a table of shape (its units, draws).
 Weights = Mapping[Factor, Counts]
@@ -22,6 +23,8 @@ Weights = Mapping[Factor, Counts]
 # Each use of the seed has a stream of its own, so that asking for one changes no other.
 _STREAMS = ("items", "systems", "rows", "folds", "signs", "raters")
 _WORKING_BYTES = 1 << 29
+# A resample within a smaller stratum would vary too little.
+_FEWEST_IN_A_STRATUM = 10
 
 
 class Population(NamedTuple):
@@ -68,20 +71,23 @@ def generator(seed: int, stream: str, block: int = 0) -> np.random.Generator:
     return np.random.default_rng([seed, _STREAMS.index(stream), block])
 
 
-def item_folds(items: Ints, folds: int, seed: int) -> Ints:
-    """Deal whole items at random into folds of equal size. Returns each row's fold."""
-    codes = compact_codes(items)
+def item_folds(clusters: Ints, folds: int, seed: int) -> Ints:
+    """Deal whole items, or documents, at random into equal folds. Returns each row's fold."""
+    codes = compact_codes(clusters)
     dealt: Ints = generator(seed, "folds").permutation(code_count(codes))[codes] % folds
     return dealt
 
 
 class Design:
-    """The factors that a bootstrap draws, with each row's code in each."""
+    """The factors that a bootstrap draws, with each row's code in each.
+
+    units: how many independent things it draws in effect, which sets the degrees of freedom.
+    """
 
     def __init__(self, sample: Sample, resample: Resample) -> None:
         self.codes: dict[Factor, Ints] = {}
         if resample in ("items", "both"):
-            self.codes["items"] = compact_codes(sample.items)
+            self.codes["items"] = compact_codes(sample.clusters)
         if resample in ("systems", "both"):
             if sample.systems is None:
                 raise ValueError("Systems cannot be resampled in a sample that has none.")
@@ -89,6 +95,11 @@ class Design:
         if resample == "rows":
             self.codes["rows"] = np.arange(len(sample))
         self.sizes = {factor: code_count(codes) for factor, codes in self.codes.items()}
+        effective = dict(self.sizes)
+        if "items" in effective:
+            effective["items"] = sample.sampling.effective_clusters(sample.items)
+        self.units = min(effective.values())
+        self._design_weights = sample.sampling.weights
 
     def observed(self) -> Weights:
         """The weights that give the estimate."""
@@ -104,9 +115,36 @@ class Design:
                 weights[factor] = aligned_zeros((size, block.width), np.uint16)
                 everyone, places = among[factor]
                 weights[factor][:] = _draw_counts(rng, everyone, block.width)[places]
-            else:
+            elif self._design_weights is None or factor == "systems":
                 weights[factor] = _draw_counts(rng, size, block.width)
+            else:
+                stands_for = _unit_weights(self.codes[factor], self._design_weights)
+                weights[factor] = _draw_within_strata(rng, stands_for, block.width)
         return weights
+
+
+def _unit_weights(codes: Ints, design_weights: Floats) -> Floats:
+    """Each unit's design weight, or 1 for a unit whose rows lie in several strata."""
+    found = np.ones(code_count(codes))
+    found[codes] = design_weights
+    found[codes[found[codes] != design_weights]] = 1
+    return found
+
+
+def _draw_within_strata(rng: np.random.Generator, stands_for: Floats, width: int) -> Counts:
+    """A two-phase bootstrap. Units of one design weight are a stratum, and are drawn together.
+
+    The outputs in the file are themselves a sample, so a stratum's size N varies as a Poisson
+    count, and the number drawn from it in proportion. With every output rated this is the plain
+    bootstrap, and with few rated it is the stratified one.
+    """
+    counts = aligned_zeros((len(stands_for), width), np.uint16)
+    for weight in np.unique(stands_for):
+        own = np.flatnonzero(stands_for == weight)
+        ratio = weight if len(own) >= _FEWEST_IN_A_STRATUM else 1
+        sizes = (rng.poisson(len(own) * ratio, width) / ratio + rng.random(width)).astype(np.int64)
+        counts[own] = rng.multinomial(sizes, np.full(len(own), 1 / len(own))).T
+    return counts
 
 
 def _draw_counts(rng: np.random.Generator, size: int, width: int) -> Counts:

@@ -91,6 +91,7 @@ class _Scores(TypedDict, total=False):
 
 class _Judges(TypedDict, total=False):
     judges: Metrics | None
+    strata: str | Sequence[str] | None
     model_labelled: bool | None
 
 

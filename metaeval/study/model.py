@@ -73,7 +73,7 @@ class Study(
 
     @property
     def sliced_columns(self) -> tuple[str, ...]:
-        return self.by
+        return (*self.by, *filter(None, self.strata))
 
     @property
     def given(self) -> dict[str, Any]:

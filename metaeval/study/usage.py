@@ -54,7 +54,7 @@ _RUN = _names(
 _CODES = ("rating_range", "missing_codes")
 _INTERVALS = ("draws", "confidence", "seed")
 _ESTIMATE = _names(
-    MetricOptions, *_COLUMNS, "judges", ReadOptions, "confidence", "width", ReportOptions
+    MetricOptions, *_COLUMNS, "judges", ReadOptions, "strata", "confidence", "width", ReportOptions
 )
 USED: dict[Command, tuple[str, ...]] = {
     "run": _RUN,

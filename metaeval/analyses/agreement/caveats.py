@@ -15,6 +15,7 @@ from metaeval.stats.weights import Factor
 
 # The smallest numbers at which the calibration study found the intervals to hold.
 FEWEST_UNITS: dict[Factor, int] = {"items": 10, "rows": 10, "systems": 5}
+FEWEST_DOCUMENTS = 5
 FEW_ITEMS = 30
 FEWEST_DRAWS = 20
 # A system carries a correlation if leaving it out moves that by this much, and by this many
@@ -57,6 +58,8 @@ class Caveats:
             "items": distinct_count(sample.items),
             "systems": 0 if sample.systems is None else distinct_count(sample.systems),
         }
+        documents = sample.sampling.documents
+        self._documents = None if documents is None else distinct_count(documents)
         self._factor: Factor = "items" if self._level == "within_item" else "systems"
 
     def sizes(self, n: int) -> dict[Factor, int]:
@@ -81,6 +84,13 @@ class Caveats:
                 if factor == "systems":
                     text += " --resample items gives one that holds for these systems alone."
                 return notice("too_few_units", text)
+        if "items" in self.sizes(n) and 0 < (self._documents or 0) < FEWEST_DOCUMENTS:
+            return notice(
+                "too_few_documents",
+                f"With {counted(self._documents or 0, 'document')} there is no interval: a "
+                f'trustworthy one takes {FEWEST_DOCUMENTS}. --document "" gives one that holds '
+                "for these documents alone.",
+            )
         text = (
             "The figure rests on one or two items or systems, and is undefined without them, so "
             "it gets no interval or test."

@@ -207,7 +207,7 @@ def _permute(
     p = {}
     for pair, both in enumerate(np.transpose(np.triu_indices(len(swappable), 1))):
         if swappable[both].all():
-            two = Sample(sample.scores[both], sample.ratings, sample.items, sample.systems)
+            two = replace(sample, scores=sample.scores[both], corpora={}, votes=None)
             p[pair] = permutation_p(
                 two, estimation.level, [name], swap, estimation.plan, threshold
             )[name]

@@ -187,6 +187,8 @@ def _default_coefficients(aligned: Aligned) -> tuple[Coefficient, ...]:
 def _misfit(aligned: Aligned, level: Level, name: Coefficient) -> Finding | None:
     if name == "soft_pairwise_accuracy" and level != "system":
         return notice("system_level_only", f"{name} is defined at the system level only.")
+    if name == "soft_pairwise_accuracy" and aligned.sampling.weights is not None:
+        return notice("no_weighted_form", f"{name} has no form for a stratified sample.")
     if name in CLASSIFIER_COEFFICIENTS and aligned.kind != "binary":
         text = f"{name} needs accept-or-reject ratings, which take two values."
         return notice("needs_two_values", text)
@@ -195,8 +197,8 @@ def _misfit(aligned: Aligned, level: Level, name: Coefficient) -> Finding | None
         return notice("no_system_level", text)
     if aligned.votes is not None and (reason := _not_voted_on(aligned, aligned.votes, level, name)):
         return reason
-    if name == "held_out_accuracy" and code_count(aligned.items) < 2:
-        text = f"{name} needs at least two items, to calibrate on some and test on others."
+    if name == "held_out_accuracy" and distinct_count(aligned.clusters) < 2:
+        text = f"{name} needs two items or documents, to calibrate on some and test on others."
         return notice("needs_two_items", text)
     return None
 
@@ -316,7 +318,7 @@ def too_little(estimation: Estimation) -> Finding | None:
         points, noun = distinct_count(sample.systems), "system"
     if points < FEWEST_POINTS and not estimation.on_votes:
         return too_few_points(points, noun)
-    if "held_out_accuracy" in estimation.coefficients and np.ptp(sample.items) == 0:
+    if "held_out_accuracy" in estimation.coefficients and np.ptp(sample.clusters) == 0:
         return notice("one_item_left", "Only one item is left.")
     return None
 

@@ -11,7 +11,14 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.agreement.leaderboard import Correlation
-from metaeval.analyses.alignment import Aligned, keep_rated, label_codes, score_sign, signed_scores
+from metaeval.analyses.alignment import (
+    Aligned,
+    keep_rated,
+    label_codes,
+    sampling_of,
+    score_sign,
+    signed_scores,
+)
 from metaeval.analyses.names import COEFFICIENTS
 from metaeval.analyses.options import Pool
 from metaeval.analyses.ratings import PooledRatings, pool_ratings, rating_sign
@@ -107,9 +114,9 @@ def system_sample(
     corpora = {at: corpus for at, each in enumerate(evaluated) if (corpus := _corpus(each, rows))}
     items = label_codes(dataset, "item", rows)[0]
     votes, unlinked = _linked_votes(rated, systems)
-    sample = Sample(
-        matrix.reshape(len(evaluated), len(rows)), rated.ratings, items, systems, corpora, votes
-    )
+    matrix = matrix.reshape(len(evaluated), len(rows))
+    sampling = sampling_of(dataset, aligned.dimension, rows)
+    sample = Sample(matrix, rated.ratings, items, systems, corpora, votes, sampling)
     return SystemSample(evaluated, rows, sample, names, pool, tuple(names[at] for at in unlinked))
 
 

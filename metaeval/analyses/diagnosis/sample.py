@@ -17,7 +17,7 @@ from metaeval.findings import Finding, mark, method
 from metaeval.prose import counted
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import Coefficient, Level
-from metaeval.stats.sample import Votes, code_count, compact_codes
+from metaeval.stats.sample import Sampling, Votes, code_count, compact_codes
 from metaeval.text.tokenizers import Tokenizer
 from metaeval.text.tokens import encode
 
@@ -70,6 +70,16 @@ class DiagnosisSample:
     @property
     def metrics(self) -> tuple[str, ...]:
         return self.aligned.metrics
+
+    @cached_property
+    def sampling(self) -> Sampling:
+        """For the n candidates, whatever they have been cut or repeated to."""
+        known, first = np.unique(self.aligned.candidates, return_index=True)
+        return self.aligned.sampling.take(first[np.searchsorted(known, self.candidates)])
+
+    @property
+    def clusters(self) -> Ints:
+        return self.sampling.clusters(self.items)
 
     @cached_property
     def score_percentiles(self) -> Floats:
@@ -178,6 +188,7 @@ def take_rows(aligned: Aligned, kept: Bools) -> Aligned:
         system_names=names,
         accepted=None if aligned.accepted is None else aligned.accepted[kept],
         votes=votes and votes.among(kept),
+        sampling=aligned.sampling.take(kept),
     )
 
 
