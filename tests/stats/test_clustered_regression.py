@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.regression.linear_model import OLS
 
-from metaeval.stats.regression import ClusteredRegression
+from metaeval.stats.least_squares import ClusteredRegression
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -42,7 +42,7 @@ from metaeval.analyses.tables import (
 )
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.findings import Finding, method, notice
-from metaeval.stats.regression import ClusteredRegression
+from metaeval.stats.least_squares import ClusteredRegression
 
 # Percentile points: for a standard deviation of log length, and against the other systems.
 SMALLEST_EFFECT = {"length": 4.0, "system": 8.0}
