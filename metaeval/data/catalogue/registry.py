@@ -14,7 +14,7 @@ from metaeval.errors import InputError, suggest
 from metaeval.progress import SILENT, Progress
 
 # The sets' modules, in the order in which their entries are listed.
-_MODULES = "flickr8k thumb pascal50s summeval ted webnlg usr nq301 kpqa stsb vizwiz"
+_MODULES = "flickr8k thumb pascal50s summeval ted wmt24 webnlg usr nq301 kpqa stsb vizwiz"
 _MODULES += " summeval_judges llmbar evouna"
 
 _WIDTH = 100

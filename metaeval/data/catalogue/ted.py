@@ -19,7 +19,7 @@ def _entry(pair: str, languages: str, reference: str, sha256: str, *traps: str) 
     return Entry(
         name=f"wmt21-ted-{pair}",
         task="translation",
-        summary=f"529 segments, {languages} by 13 systems, with experts' MQM errors",
+        summary=f"529 segments of five talks, {languages} by 13 systems, with experts' MQM errors",
         citation=(
             'Freitag et al., "Results of the WMT21 Metrics Shared Task", WMT 2021. The method: '
             'Freitag et al., "Experts, Errors, and Context", TACL 2021.'
@@ -33,6 +33,8 @@ def _entry(pair: str, languages: str, reference: str, sha256: str, *traps: str) 
         ),
         traps=(
             *traps,
+            "The segments come from five talks, and intervals resample the talks. The papers "
+            'resample segments, as --document "" does.',
             "More than half the translations have no error, so a coefficient's rule for ties "
             "matters.",
             "BLEU and chrF rank systems differently as corpus scores and as means of sentences.",

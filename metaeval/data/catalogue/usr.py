@@ -1,12 +1,16 @@
 """USR: replies in two kinds of conversation, rated on six qualities."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import permutations
+from typing import Any
 
 from metaeval.data.catalogue.entry import Entry, Paths, dataset_of, pinned, rating_frame, read_json
 from metaeval.data.dataset import Dataset
 
 _REFERENCE = "Original Ground Truth"
 _PERSON = "New Human Generated"
+_NO_FACT = "_nofact\n"
 _QUALITIES = (
     "Overall",
     "Understandable",
@@ -22,6 +26,8 @@ def _read(file: str, paths: Paths) -> Dataset:
     replies = [(n, reply) for n, context in enumerate(contexts) for reply in context["responses"]]
     references = {n: reply["response"] for n, reply in replies if reply["model"] == _REFERENCE}
     rows = [(n, reply) for n, reply in replies if reply["model"] != _REFERENCE]
+    documents = _documents(contexts)
+    grouped = {"document": [documents[n] for n, _ in rows]}
     return dataset_of(
         item=(str(n) for n, _ in rows),
         system=(reply["model"] for _, reply in rows),
@@ -37,7 +43,20 @@ def _read(file: str, paths: Paths) -> Dataset:
         extra={
             "author": ["person" if reply["model"] == _PERSON else "machine" for _, reply in rows]
         },
+        **(grouped if len(set(documents)) < len(contexts) else {}),
     )
+
+
+def _documents(contexts: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Contexts belong together if they were cut from one conversation, or are about one fact."""
+    documents = list(map(str, range(len(contexts))))
+    for (n, one), (m, other) in permutations(enumerate(contexts), 2):
+        turns = one["context"].strip()
+        # Different conversations open with the same greeting.
+        is_continued = "\n" in turns and other["context"].startswith(turns)
+        if is_continued or one["fact"] == other["fact"] != _NO_FACT:
+            documents = [documents[n] if each == documents[m] else each for each in documents]
+    return documents
 
 
 def _entry(name: str, summary: str, file: str, sha256: str) -> Entry:
@@ -59,6 +78,8 @@ def _entry(name: str, summary: str, file: str, sha256: str) -> Entry:
         traps=(
             "The real next turn was rated too, but is the reference and so not a candidate. The "
             "newly written human reply is one.",
+            "Contexts that were cut from one conversation, or share a fact, are one document. Only "
+            "Topical-Chat has such.",
             "One reference says little about a conversation that has many good replies.",
             "Some reprints of the paper's table swap the Pearson and Spearman headings.",
             "The paper's name for engaging is Interesting.",

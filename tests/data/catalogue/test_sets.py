@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import metaeval
 from metaeval.data.catalogue.registry import describe_catalogue, describe_entry, entries, load_entry
 from metaeval.errors import InputError
 
@@ -20,6 +21,8 @@ COUNTS = {
     "summeval": (1600, 100, 16, 4800, 0),
     "wmt21-ted-ende": (6877, 529, 13, 6877, 4),
     "wmt21-ted-zhen": (6877, 529, 13, 6877, 8),  # A ninth rater saw only human translations.
+    "wmt24-en-cs": (4455, 297, 15, 4455, 61),
+    "wmt24-en-ja": (7608, 634, 12, 7608, 106),
     "webnlg2020-en": (2848, 178, 16, 2292 * 3 + 511 * 2 + 44, 88),
     "webnlg2020-ru": (770, 110, 7, 2310, 36),
     "usr-topicalchat": (300, 60, 5, 900, 5),
@@ -32,6 +35,13 @@ COUNTS = {
     "summeval-judges": (1600, 100, 16, 4800, 3),
     "llmbar": (838, 418, 0, 0, 0),
     "evouna-nq": (15100, 3020, 5, 15099, 0),
+}
+DOCUMENTS = {
+    "wmt21-ted-ende": 5,
+    "wmt21-ted-zhen": 5,
+    "wmt24-en-cs": 85,
+    "wmt24-en-ja": 170,
+    "usr-topicalchat": 53,
 }
 
 
@@ -79,8 +89,60 @@ def test_a_set_is_read_whole(name, data_folder):
     assert all(isinstance(each, tuple) and each for each in candidates.get("references", []))
     assert np.isfinite(ratings["value"].to_numpy(dtype=float)).all()
     assert len(dataset.extra) in (0, len(dataset))
+    assert dataset.count("document") == DOCUMENTS.get(name, 0)
+    assert (candidates.groupby("item")[dataset.unit].nunique() == 1).all()
     assert dataset.name == name
     assert len(dataset.origin.hashes) == len(entries()[name].files)
+
+
+@pytest.mark.parametrize(
+    ("pair", "mean", "extremes"),
+    [
+        ("en-cs", 88.073, {"IKUN-C": 79.61, "Claude-3.5": 93.61}),
+        ("en-ja", 89.812, {"IKUN-C": 83.90, "ONLINE-B": 92.07}),
+    ],
+)
+@pytest.mark.slow
+def test_wmt24_has_the_ratings_that_the_organisers_protocol_keeps(
+    pair, mean, extremes, data_folder
+):
+    dataset = load_entry(f"wmt24-{pair}")
+    ratings = pd.Series(pooled(dataset, "esa"))
+    by_system = ratings.groupby(dataset.candidates["system"]).mean().sort_values()
+    assert round(ratings.mean(), 3) == mean
+    assert by_system.iloc[[0, -1]].round(2).to_dict() == extremes
+
+
+@pytest.mark.slow
+def test_wmt24_gives_each_rated_line_its_own_texts_and_sacrebleus_scores(data_folder):
+    def lines(name):
+        return (data_folder / "wmt24-esa/txt" / name).read_text("utf-8").split("\n")[:-1]
+
+    whole = pd.concat(
+        pd.DataFrame(
+            {
+                "item": map(str, range(998)),
+                "system": system,
+                "source": lines("sources/en-cs.txt"),
+                "candidate": lines(f"system-outputs/en-cs/{system}.txt"),
+                "reference": lines("references/en-cs.refA.txt"),
+            }
+        )
+        for system in ("Aya23", "CUNI-GA")
+    )
+    rated = load_entry("wmt24-en-cs").candidates
+    assert len(rated.assign(reference=rated["references"].str[0]).merge(whole)) == 2 * 297
+    scores = metaeval.score_systems(whole, ["bleu(lowercase=false)", "chrf"], draws=0)
+    assert (100 * scores["score"]).round(1).tolist() == [26.1, 53.7, 25.6, 54.8]
+
+
+@pytest.mark.slow
+def test_a_set_takes_other_documents_or_none(data_folder):
+    assert metaeval.load("wmt24-en-cs", document="domain").count("document") == 4
+    independent = metaeval.load("wmt24-en-cs", document="")
+    assert independent.unit == "item"
+    assert not independent.origin.protocol_changes
+    assert metaeval.load("wmt21-ted-ende", where={"doc": "talk.1"}).unit == "item"
 
 
 @pytest.mark.slow
