@@ -51,9 +51,9 @@ def _candidate_order(dataset: Dataset, scores: Sequence[Scores]) -> Ints:
         return np.argsort(cells)
     # Where names do not settle it, contents do. Scores come last, so they move no rating.
     contents = _contents(dataset)
-    ranks = np.argsort(
-        np.lexsort([*(s.values * score_sign(s) for s in [*as_columns(scores)][::-1]), contents])
-    )
+    keys = [each.values * score_sign(each) for each in [*as_columns(scores)][::-1]]
+    documents = [_name_ranks(frame["document"])] if dataset.has("document") else []
+    ranks = np.argsort(np.lexsort([*documents, *keys, contents]))
     if numbered_by_position:
         lowest, summed = np.full(code_count(items), len(ranks)), np.zeros_like(contents)
         np.minimum.at(lowest, items, ranks)

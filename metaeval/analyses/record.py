@@ -29,6 +29,7 @@ class DataSummary(BaseModel):
     systems: int
     ratings: int
     votes: int
+    documents: int = 0
     lower_is_better: list[str] = []
     dimension_columns: list[str] = ["rating", "preference"]
     names_in_labels: dict[str, Kind] = {}
@@ -49,8 +50,9 @@ class DataSummary(BaseModel):
         return cls(
             name=dataset.name,
             candidates=len(dataset),
-            items=dataset.candidates["item"].nunique(),
-            systems=dataset.candidates["system"].nunique() if dataset.has("system") else 0,
+            items=dataset.count("item"),
+            systems=dataset.count("system"),
+            documents=dataset.count("document"),
             ratings=len(dataset.ratings),
             votes=len(dataset.preferences),
             lower_is_better=sorted(dataset.lower_is_better),
@@ -85,12 +87,19 @@ class DimensionSummary(BaseModel):
     candidates: int
     items: int
     systems: int
+    documents: int = 0
 
     @classmethod
     def of(cls, aligned: Aligned) -> Self:
         candidates, items = (len(np.unique(ids)) for ids in (aligned.candidates, aligned.items))
-        systems = len(aligned.system_names)
-        return cls(kind=aligned.kind, candidates=candidates, items=items, systems=systems)
+        documents = aligned.sampling.documents
+        return cls(
+            kind=aligned.kind,
+            candidates=candidates,
+            items=items,
+            systems=len(aligned.system_names),
+            documents=0 if documents is None else len(np.unique(documents)),
+        )
 
 
 class Record(BaseModel):

@@ -27,7 +27,8 @@ def title(findings: ResultSet) -> str:
 def about_the_data(findings: ResultSet) -> list[Block]:
     record, data = findings.record, findings.record.data
     if not record.dimensions:
-        return [Paragraph(f"The data has {counted(data.items, 'item')}.", "aside")]
+        within = f" in {counted(data.documents, 'document')}" if data.documents else ""
+        return [Paragraph(f"The data has {counted(data.items, 'item')}{within}.", "aside")]
     used = record.dimensions.values()
 
     def size(noun: str, sizes: list[int]) -> str:
@@ -43,6 +44,8 @@ def about_the_data(findings: ResultSet) -> list[Block]:
         f"{size('output', [each.candidates for each in used])} for "
         f"{size('item', [each.items for each in used])}"
     )
+    if any(documents := [each.documents for each in used]):
+        text += f" in {size('document', documents)}"
     if any(systems := [each.systems for each in used]):
         text += f", from {size('system', systems)}"
     text += f", in {len(used)} dimensions." if len(used) > 1 else "."

@@ -41,9 +41,12 @@ def _names(text: str) -> tuple[str, ...]:
 
 # An item, or a whole of which items are parts.
 WHOLE = _names("image_id img_id doc_id document_id article_id")
+# These may start again in each document.
+SEGMENT = _names("seg_id segment_id sentence_id")
 ITEM = (
-    *_names("item item_id question_id qid seg_id segment_id sentence_id example_id sample_id"),
-    *_names("instance_id prompt_id source_id input_id"),
+    *_names("item item_id question_id qid"),
+    *SEGMENT,
+    *_names("example_id sample_id instance_id prompt_id source_id input_id"),
     *WHOLE,
 )
 # A document only where it groups several items. A whole comes before its parts.

@@ -75,8 +75,9 @@ class Dataset:
     """Candidates with their references and ratings. Every frame has a RangeIndex.
 
     candidates: a row for each candidate, in input order. Always `row` (its position in the input,
-        from 0) and `item` (str). Where the input has them: `system`, `candidate`, `source` and
-        `image` (str), and `references` (a tuple of str, which may be empty or hold blanks).
+        from 0) and `item` (str). Where the input has them: `system`, `candidate`, `source`,
+        `image` and `document` (str), and `references` (a tuple of str, which may be empty or hold
+        blanks). Each item lies in one document, and there are at least two.
     ratings: a row for each rating that was given. `candidate` is a position in `candidates`,
         `rater` is "" where raters have no ids, and `value` is a finite float on its own scale.
     preferences: a row for each vote between the candidates at positions `a` and `b`. `value` is 1
@@ -111,12 +112,11 @@ class Dataset:
     @property
     def summary(self) -> str:
         """What there is, in one line."""
-        parts = [counted(len(self), "candidate")]
-        parts += [
-            counted(len(set(self.candidates[role])), role)
-            for role in ("item", "system")
-            if self.has(role)
-        ]
+        parts = [counted(len(self), "candidate"), counted(self.count("item"), "item")]
+        if self.has("document"):
+            parts[-1] += f" in {counted(self.count('document'), 'document')}"
+        if self.has("system"):
+            parts.append(counted(self.count("system"), "system"))
         if self.has("references") and len(self):
             sizes = set(map(len, self.candidates["references"]))
             fewest = f"{min(sizes)} to " if len(sizes) > 1 else ""
@@ -131,8 +131,12 @@ class Dataset:
         return len(self.candidates)
 
     def has(self, role: str) -> bool:
-        """Whether the input has `system`, `candidate`, `references`, `source` or `image`."""
+        """Whether `candidates` has this column, such as `system` or `references`."""
         return role in self.candidates.columns
+
+    def count(self, role: str) -> int:
+        """How many items, systems or documents there are."""
+        return len(set(self.candidates[role])) if self.has(role) else 0
 
     @property
     def unit(self) -> str:
@@ -186,7 +190,7 @@ class Dataset:
 
     def column(self, name: str) -> Column:
         """A column of `extra` or, by its role or its name in the file, one of `candidates`."""
-        roles = [role for role in ("item", "system", "source") if self.has(role)]
+        roles = [role for role in ("item", "system", "source", "document") if self.has(role)]
         known = {role: self.candidates[role] for role in roles}
         for table in self.reading.layout.tables:
             taken = table.roles.by_role()

@@ -79,6 +79,8 @@ def _decisions(layout: Layout, table: TableLayout) -> Iterator[tuple[str, str]]:
         if layout.items_from:
             rule = describe_items(layout.items_from, roles.inputs)
             yield "one item", f"{rule} (--items-from {layout.items_from})"
+        if layout.document:
+            yield "one document", f"the items with the same {layout.document} (--document)"
     if table.sorted_columns:
         yield "no one's own", f"{some(table.sorted_columns)}, which are sorted within every row"
     if meaning := table.repeated_rows:
@@ -99,6 +101,8 @@ def _not_found(dataset: Dataset) -> Iterator[tuple[str, str]]:
         yield "several of both", "--rating NAME, for NAME_1, NAME_2 or rater1.NAME, rater2.NAME"
     if dataset.reading.layout.items_from:
         yield "the item", "--item COLUMN, which all outputs for one input share"
+    if not dataset.has("document"):
+        yield "the document", "--document COLUMN, if items come in groups such as talks"
     if not dataset.has("system") and not any(table.roles.votes for table in tables):
         yield "the system", "--system COLUMN"
     if any(table.repeated_rows == "ratings" and not _names_raters(table) for table in tables):
@@ -226,7 +230,8 @@ def _holds_numbers(dataset: Dataset, name: str) -> bool:
 
 def _scored_columns(dataset: Dataset) -> list[str]:
     """The other columns that hold numbers and are neither ids nor, by their names, ratings."""
-    taken = {name for table in dataset.reading.layout.tables for name in table.roles.taken}
+    layout = dataset.reading.layout
+    taken = {layout.document, *(name for table in layout.tables for name in table.roles.taken)}
     return [
         name
         for name in map(str, dataset.extra.columns)

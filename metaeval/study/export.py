@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import IO
 
 from metaeval.data.dataset import Dataset
-from metaeval.data.layout.attach import OUTPUT_ID, output_ids
+from metaeval.data.layout.attach import DOCUMENT_ID, OUTPUT_ID, output_ids
 from metaeval.errors import InputError
 from metaeval.files import is_formula, replacing
 from metaeval.prose import quoted
 from metaeval.scoring.batches import no_text
 
-_ROLES = "item", "system", "source", "image", "candidate", "references"
+_ROLES = "item", "document", "system", "source", "image", "candidate", "references"
 
 
 def export_rows(dataset: Dataset, out: Path) -> None:
@@ -21,7 +21,8 @@ def export_rows(dataset: Dataset, out: Path) -> None:
     if out.suffix.lower() not in (".csv", ".jsonl"):
         raise InputError(f"{out} must be a .csv or a .jsonl file. Give --out another name.")
     as_json = out.suffix.lower() == ".jsonl"
-    if out.exists() and _columns(out, as_json) != _exported(dataset):
+    earlier = [name for name in _exported(dataset) if name != DOCUMENT_ID]
+    if out.exists() and [name for name in _columns(out, as_json) if name != DOCUMENT_ID] != earlier:
         raise InputError(
             f"{out} exists, and holds more than an export: your scores, perhaps. Move it, or "
             "choose another file with --out."
@@ -46,7 +47,8 @@ def _refuse_formulas(dataset: Dataset, out: Path) -> None:
 
 def _write(dataset: Dataset, file: IO[str], as_json: bool) -> None:
     names = _exported(dataset)
-    rows = zip(output_ids(dataset), *(dataset.candidates[role] for role in names[1:]), strict=True)
+    columns = (dataset.candidates[role] for role in filter(dataset.has, _ROLES))
+    rows = zip(output_ids(dataset), *columns, strict=True)
     if as_json:
         file.writelines(json.dumps(dict(zip(names, row, strict=True))) + "\n" for row in rows)
         return
@@ -59,7 +61,8 @@ def _write(dataset: Dataset, file: IO[str], as_json: bool) -> None:
 
 
 def _exported(dataset: Dataset) -> list[str]:
-    return [OUTPUT_ID, *filter(dataset.has, _ROLES)]
+    roles = filter(dataset.has, _ROLES)
+    return [OUTPUT_ID, *(DOCUMENT_ID if role == "document" else role for role in roles)]
 
 
 def _columns(path: Path, as_json: bool) -> list[str]:

@@ -54,6 +54,8 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
     tasks = [found[1] if (found := _TASK.search(one.path.name)) else "" for one in samples]
     # Every task numbers its documents from 0.
     several = len(set(tasks)) > 1
+    if several and inputs.options.document is None:
+        inputs.set(document="")  # Or an equal `doc.id` would group those of different tasks.
     tables = [
         _table(content, _results_of(content, results, inputs), task, inputs, several_tasks=several)
         for content, task in zip(samples, tasks, strict=True)

@@ -74,6 +74,8 @@ def _read(first: Table, inputs: Inputs) -> list[Table]:
         )
     candidates = stack([key.table for key in keys.values()])
     roles = {role: role for role in ("system", "candidate", "source") if role in candidates.columns}
+    if "document" in candidates.columns:  # That name would do for a source too.
+        roles.setdefault("source", "")
     inputs.set(item=("item",), join_on=(ID, *options.join_on), rating=dimensions, **roles)
     return [candidates, *copies]
 

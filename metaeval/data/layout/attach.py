@@ -35,6 +35,8 @@ from metaeval.errors import InputError
 from metaeval.prose import in_prose
 
 OUTPUT_ID = "metaeval_id"
+# In an export. A column called `document` could be read back as the source.
+DOCUMENT_ID = "document_id"
 # The options that may name a column of an attached table, those that say how its cells are
 # written, and those that reading its file has used up.
 _ID_OPTIONS = "item", "system", "candidate", "join_on"
@@ -177,6 +179,8 @@ def attach(dataset: Dataset, table: Table, options: ReadOptions) -> Dataset:
     keys = tuple(outputs.table.columns)
     # The outputs have their texts already, so the table's copies only serve as keys.
     copies = {*roles.item, *roles.inputs, roles.system, roles.candidate, "row"} - set(keys)
+    if OUTPUT_ID in keys:
+        copies.add(DOCUMENT_ID)
     table = table.without(set(filter(None, copies)))
     fixed = {"item": keys, "system": "", "candidate": "", "reference": ("",), "join_on": ()}
     if all(rating.guessed for rating in roles.ratings):

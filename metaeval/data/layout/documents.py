@@ -26,10 +26,8 @@ def find_documents(dataset: Dataset, name: str | None) -> Dataset:
             found = with_documents(dataset, column)
         except InputError:  # It is called like a document, and is something else.
             continue
-        if not found.has("document"):
-            continue
-        documents, items = (len(set(found.candidates[role])) for role in ("document", "item"))
-        if documents < items:
+        documents, items = found.count("document"), found.count("item")
+        if 0 < documents < items:
             text = (
                 f"Column {column!r} groups the {items:,} items into {documents:,} documents, which "
                 f"are resampled whole. Name another with --document, or {_INDEPENDENT}."
@@ -46,7 +44,7 @@ def with_documents(dataset: Dataset, name: str | None) -> Dataset:
         return dataset
     if name == "":
         return _without_documents(dataset)
-    if len(set(dataset.candidates["document"])) == 1:
+    if dataset.count("document") == 1:
         text = "All items lie in one document. Items are resampled, so figures speak of it alone."
         return _without_documents(dataset).noting(notice("one_document", text))
     return dataset

@@ -9,7 +9,7 @@ from metaeval.data import column_names
 from metaeval.data.cells import YES_OR_NO, is_number, is_rating_word, split_cell, vote
 from metaeval.data.column_names import fold, matching
 from metaeval.data.decisions import RatingColumn, Roles
-from metaeval.data.groups import determines, group
+from metaeval.data.groups import determines, disagreement, group
 from metaeval.data.layout.rating_values import is_non_answer
 from metaeval.data.options import ReadOptions
 from metaeval.data.table import Table, as_text
@@ -19,6 +19,7 @@ from metaeval.prose import some
 _QUALITIES = set(column_names.QUALITY) - YES_OR_NO.keys()
 _RATER_SUFFIX = re.compile(r"(r|rater|annotator|worker|judge|a)?[0-9]+")
 _HUMAN_PREFIX = re.compile(r"(?:human|ratings?|human_scores|human_ratings)[ ._-](.+)", re.I)
+_DOCUMENT_ID = re.compile(r"[!-~]*")  # ASCII without spaces, which no text is.
 _BY_MACHINE = re.compile(rf"{column_names.JUDGE.pattern}|model|auto|metric|pred")
 
 
@@ -96,15 +97,17 @@ def _sure_roles(table: Table, options: ReadOptions) -> Roles:
     systems = [
         column for column in matching(ids, column_names.SYSTEM) if any(table.columns[column])
     ]
-    return Roles(
-        item=_given(options.item, table) if options.item else _item_columns(table, ids),
+    item = _given(options.item, table) if options.item else _item_columns(table, ids)
+    sources = [column for column in ids if not (item and _names_documents(table, column))]
+    roles = Roles(
+        item=item,
         id=one(None, column_names.ID, ids),
         system=one(options.system, list(map(fold, systems)), ids),
         candidate=one(options.candidate, column_names.CANDIDATE),
         references=_given(options.reference, table)
         if options.reference
         else tuple(surest or _one_family(references)),
-        source=one(options.source, column_names.SOURCE, ids),
+        source=one(options.source, column_names.SOURCE, sources),
         image=one(options.image, column_names.IMAGE),
         rater=one(options.rater, column_names.RATER),
         dimension=one(options.dimension, column_names.DIMENSION),
@@ -113,6 +116,33 @@ def _sure_roles(table: Table, options: ReadOptions) -> Roles:
         worst=one(options.worst, ()),
         ranking_id=one(options.ranking_id, ()),
     )
+    return roles if options.item else replace(roles, item=_beside_documents(table, roles, options))
+
+
+def _names_documents(table: Table, column: str) -> bool:
+    """A column called `document` may hold the documents' texts, or only their ids."""
+    cells = map(as_text, table.columns[column])
+    return fold(column) == "document" and all(map(_DOCUMENT_ID.fullmatch, cells))
+
+
+def _beside_documents(table: Table, roles: Roles, options: ReadOptions) -> tuple[str, ...]:
+    """The item's columns, where one of them groups items, or numbers them within each group."""
+    if len(roles.item) != 1 or options.document == "":
+        return roles.item
+    (item,) = roles.item
+    named = _given([options.document or ""], table)
+    documents = named or matching(table.columns.keys() - set(roles.inputs), column_names.DOCUMENT)
+    if not documents or not (item in documents or fold(item) in column_names.SEGMENT):
+        return roles.item
+    outputs = group(*(table[name].labels() for name in (item, roles.system) if name))
+    if item in documents:
+        has_parts = roles.source and disagreement(outputs, table[roles.source].labels()).is_usual
+        return () if has_parts or (named and (roles.inputs or roles.id)) else roles.item
+    filled = table[documents[0]].filled()
+    # One segment alone that stands under two documents is more likely a slip.
+    moved = disagreement(outputs[filled], table[documents[0]].labels()[filled]).groups
+    systems = len(set(table[roles.system].labels())) if roles.system else 1
+    return (item, documents[0]) if moved > systems else roles.item
 
 
 def _one_family(references: list[str]) -> list[str]:

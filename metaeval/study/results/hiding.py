@@ -45,10 +45,10 @@ _FIXED_WORDS = {
     *("factor", "kind", "topic", "code", "probe", "expectation", "description", "outputs"),
 }
 _SAFE_IN_DATA = {
-    *("candidates", "items", "systems", "ratings", "votes"),
+    *("candidates", "items", "documents", "systems", "ratings", "votes"),
     *("task", "citation", "licence", "protocol", "model_labelled"),
 }
-_SAFE_IN_DIMENSION = {"kind", "candidates", "items", "systems"}
+_SAFE_IN_DIMENSION = {"kind", "candidates", "items", "documents", "systems"}
 # The cuts of the data, and the factor of a bias, whose parts metaeval names: "3 to 5 words".
 _SAFE_GROUPINGS = {
     "slice": {
