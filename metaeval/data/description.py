@@ -101,7 +101,7 @@ def _not_found(dataset: Dataset) -> Iterator[tuple[str, str]]:
         yield "several of both", "--rating NAME, for NAME_1, NAME_2 or rater1.NAME, rater2.NAME"
     if dataset.reading.layout.items_from:
         yield "the item", "--item COLUMN, which all outputs for one input share"
-    if not dataset.has("document"):
+    if not dataset.has("document") and dataset.count("item") > 2:
         yield "the document", "--document COLUMN, if items come in groups such as talks"
     if not dataset.has("system") and not any(table.roles.votes for table in tables):
         yield "the system", "--system COLUMN"

@@ -68,7 +68,8 @@ def test_googles_own_scores_for_2023(data_folder):
 
 def test_mt_metrics_eval_in_json_lines():
     dataset = load(CASES / "mtme_jsonl")
-    assert dataset.candidates.iloc[5].tolist() == [5, "3", "B", "Hyp B 3", "src 3", ("Ref 3",)]
+    last = [5, "3", "B", "Hyp B 3", "src 3", ("Ref 3",), "d2"]
+    assert dataset.candidates.iloc[5].tolist() == last
     assert values(dataset) == [-1, -5, -1, -5]
 
 
