@@ -7,6 +7,7 @@ from typing import Any
 
 from metaeval.data.catalogue.entry import Entry, Paths, dataset_of, pinned, rating_frame, read_json
 from metaeval.data.dataset import Dataset
+from metaeval.data.layout.documents import with_documents
 
 _REFERENCE = "Original Ground Truth"
 _PERSON = "New Human Generated"
@@ -27,8 +28,7 @@ def _read(file: str, paths: Paths) -> Dataset:
     references = {n: reply["response"] for n, reply in replies if reply["model"] == _REFERENCE}
     rows = [(n, reply) for n, reply in replies if reply["model"] != _REFERENCE]
     documents = _documents(contexts)
-    grouped = {"document": [documents[n] for n, _ in rows]}
-    return dataset_of(
+    dataset = dataset_of(
         item=(str(n) for n, _ in rows),
         system=(reply["model"] for _, reply in rows),
         candidate=(reply["response"].strip() for _, reply in rows),
@@ -43,8 +43,9 @@ def _read(file: str, paths: Paths) -> Dataset:
         extra={
             "author": ["person" if reply["model"] == _PERSON else "machine" for _, reply in rows]
         },
-        **(grouped if len(set(documents)) < len(contexts) else {}),
+        document=(documents[n] for n, _ in rows),
     )
+    return with_documents(dataset, None if len(set(documents)) < len(contexts) else "")
 
 
 def _documents(contexts: Sequence[Mapping[str, Any]]) -> list[str]:

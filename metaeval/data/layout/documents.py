@@ -21,10 +21,12 @@ def find_documents(dataset: Dataset, name: str | None) -> Dataset:
     """As `with_documents`. Without a name, the first known column that groups items is taken."""
     if name is not None:
         return with_documents(dataset, name)
+    unfit = []
     for column in column_names.matching(_columns(dataset), column_names.DOCUMENT):
         try:
             found = with_documents(dataset, column)
-        except InputError:  # It is called like a document, and is something else.
+        except InputError:  # It may be something else, such as what each system retrieved.
+            unfit.append(column)
             continue
         documents, items = found.count("document"), found.count("item")
         if 0 < documents < items:
@@ -33,7 +35,13 @@ def find_documents(dataset: Dataset, name: str | None) -> Dataset:
                 f"are resampled whole. Name another with --document, or {_INDEPENDENT}."
             )
             return found.noting(notice("documents_guessed", text))
-    return dataset
+    if not unfit:
+        return dataset
+    text = (
+        f"Column {unfit[0]!r} does not give each item one document, so items are taken as "
+        "independent. If it is meant to, name it with --document to see where it fails."
+    )
+    return dataset.noting(notice("documents_not_taken", text))
 
 
 def with_documents(dataset: Dataset, name: str | None) -> Dataset:
@@ -115,9 +123,9 @@ def _of_items(column: Column, names: Cells) -> Cells:
         row, earlier = filled[[found.row, found.earlier]]
         raise InputError(
             f"{column.place(row)}: item {shown(names[row])} lies in {shown(labels[row])}, and "
-            f"{column.places.name(earlier)} has it in {shown(labels[earlier])}. If items are "
-            f"numbered anew in each document, give --item {shlex.quote(column.name)} and --item "
-            f"with the column of their numbers. Otherwise make them agree, or {_INDEPENDENT}."
+            f"{column.places.name(earlier)} has it in {shown(labels[earlier])}. If these are "
+            f"two items with one number or text, give --item {shlex.quote(column.name)} and --item "
+            f"with the column of that. Otherwise make them agree, or {_INDEPENDENT}."
         )
     documents = constant("", int(items.max()) + 1)
     documents[items[filled]] = labels[filled]

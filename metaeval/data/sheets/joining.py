@@ -30,6 +30,7 @@ def load_with_sheets(source: Source, options: ReadOptions, progress: Progress) -
         for kind in (True, False)
     )
     of_sheets = options.model_copy(update=ReadOptions().model_dump(exclude=_OF_RATINGS))
+    of_sheets = of_sheets.model_copy(update={"document": ""})  # The outputs have their own.
     rated = read_dataset(sheets, of_sheets, progress)
     low = tuple(name for name in options.lower_is_better if name not in rated.dimensions)
     unrated = ReadOptions(rating=("",)).model_dump(include=_OF_RATINGS) | {"lower_is_better": low}

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -132,8 +133,19 @@ def test_wmt24_gives_each_rated_line_its_own_texts_and_sacrebleus_scores(data_fo
     )
     rated = load_entry("wmt24-en-cs").candidates
     assert len(rated.assign(reference=rated["references"].str[0]).merge(whole)) == 2 * 297
-    scores = metaeval.score_systems(whole, ["bleu(lowercase=false)", "chrf"], draws=0)
+    with pytest.warns(metaeval.MetaevalWarning, match="case-sensitive"):
+        scores = metaeval.score_systems(whole, ["bleu", "chrf"], draws=0)
     assert (100 * scores["score"]).round(1).tolist() == [26.1, 53.7, 25.6, 54.8]
+
+
+@pytest.mark.slow
+def test_the_suite_of_wmt24_takes_its_two_measures_on_both_sets(data_folder):
+    path = Path(__file__).parents[3] / "studies" / "wmt24-measures.toml"
+    suite = metaeval.evaluate(path, where={"domain": "speech"}, draws=0, baseline=False)
+    measures = [("system", "soft_pairwise_accuracy"), ("within_item", "calibrated_accuracy")]
+    for study, measure in zip(suite.studies.values(), 2 * measures, strict=True):
+        found = study.correlations.dropna(subset="estimate")[["metric", "level", "coefficient"]]
+        assert found.to_numpy().tolist() == [["bleu", *measure], ["chrf", *measure]]
 
 
 @pytest.mark.slow

@@ -99,10 +99,19 @@ def test_an_item_under_two_documents_is_refused_only_if_the_column_was_named(wri
     rows = table().assign(item=lambda rows: rows["item"] % 2)
     path = write("r.csv", rows.to_csv(index=False))
     assert load(path).unit == "item"
+    assert noted(load(path), "documents_not_taken")
     with pytest.raises(InputError, match=r"r.csv, row 6, column 'talk'.*row 2.*--item talk"):
         load(path, document="talk")
     remedied = load(path, document="talk", item=("talk", "item"))
     assert (remedied.count("item"), remedied.count("document")) == (6, 3)
+
+
+def test_a_sentence_that_two_talks_share_can_be_made_two_items():
+    rows = table().drop(columns="item").replace("a says 5 very", "a says 1 very")
+    with pytest.raises(InputError, match="two items with one number or text"):
+        load(rows, document="talk")
+    dataset = load(rows, document="talk", item=("talk", "reference"), reference="reference")
+    assert list(map(len, groups(dataset))) == [2, 2, 2]
 
 
 @pytest.mark.parametrize("document", [None, "talk"])
