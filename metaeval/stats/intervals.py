@@ -141,7 +141,7 @@ def interval(point: PointEstimate, kind: Range, confidence: float) -> tuple[floa
     return float(max(low[0], 0) if kind == "distance" else low[0]), float(high[0])
 
 
-def share_quantile(degrees: int, of_widest: float, confidence: float) -> float:
+def share_quantile(degrees: float, of_widest: float, confidence: float) -> float:
     """For Wilson's interval: from t to normal, as the variance nears the widest for its mean.
 
     Where each unit is a yes or a no, the variance follows from the mean, and is not estimated.

@@ -1,23 +1,31 @@
 """A test of whether some rows were chosen at random, whatever their values."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import special
 
 from metaeval.arrays import Bools, Floats, Ints, ratio
-from metaeval.stats.sample import compact_codes
+from metaeval.stats.sample import code_count, compact_codes
 
-_MOST_LABELS = 50
+MOST_LABELS = 50  # A value with more is continuous, an id or a text.
 _RANGES = ((0, 0.2), (0, 0.5), (0.5, 1), (0.8, 1), (0.2, 0.8))
 
 
 def selection_p(
-    values: Floats, chosen: Bools, cells: Ints, clusters: Ints, groups: Ints | None = None
+    values: Floats,
+    chosen: Bools,
+    cells: Ints,
+    clusterings: Sequence[Ints],
+    groups: Ints | None = None,
 ) -> float:
     """The p that rows were `chosen` at random within `cells`. All shapes are (n,).
 
     Each label, or each range of a continuous value, is a kind of row. The count of each kind that
     was chosen is tested overall and in each of `groups`, with Bonferroni's correction. Rows without
     a value are left out, since a cell may be filled only once its row is chosen.
+
+    clusterings: what may have been chosen whole, each nested in the next: items, then documents.
     """
     known = ~np.isnan(values)
     if chosen[known].all() or not chosen[known].any():
@@ -28,8 +36,8 @@ def selection_p(
     partitions = [np.zeros_like(cells)]
     if groups is not None and groups.any():
         partitions.append(compact_codes(groups[known]))
-    kinds = _kinds(values[known])
-    tests = [_CountTest(chosen, cells, clusters[known], each) for each in partitions]
+    kinds, clusterings = _kinds(values[known]), [each[known] for each in clusterings]
+    tests = [_CountTest(chosen, cells, clusterings, each) for each in partitions]
     least = min(float(p.min()) * len(p) for test in tests for p in map(test.p_values, kinds))
     return min(least * len(kinds) * len(tests), 1.0)
 
@@ -38,7 +46,7 @@ def _kinds(values: Floats) -> list[Bools]:
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     places = ((np.cumsum(counts) - counts / 2) / len(values))[codes]
     kinds = [(places >= low) & (places < high) for low, high in _RANGES]
-    if len(distinct) <= _MOST_LABELS:
+    if len(distinct) <= MOST_LABELS:
         kinds = [codes == code for code in range(len(distinct))] + kinds * (len(distinct) > 5)
     return kinds
 
@@ -47,22 +55,27 @@ class _CountTest:
     """A quasi-binomial deviance test, which holds for rare kinds too.
 
     Rows of one cluster are alike and are often chosen together. The variance allows for that by
-    their intraclass covariance.
+    their intraclass covariance, for each depth of cluster.
     """
 
-    def __init__(self, chosen: Bools, cells: Ints, clusters: Ints, groups: Ints) -> None:
+    def __init__(
+        self, chosen: Bools, cells: Ints, clusterings: Sequence[Ints], groups: Ints
+    ) -> None:
         self._chosen, self._cells, self._groups = chosen, cells, groups
-        self._sizes = np.bincount(cells)
+        self._sizes, width = np.bincount(cells), code_count(groups)
         self._shares = (np.bincount(cells, chosen) / self._sizes)[cells]
-        keys = np.unique(clusters * (groups.max() + 1) + groups, return_inverse=True)
-        self._owners, self._clusters = keys[0] % (groups.max() + 1), keys[1]
+        found = (np.unique(each * width + groups, return_inverse=True) for each in clusterings)
+        self._clusterings = [(keys % width, clusters) for keys, clusters in found]
         self._pairs = self._within_clusters(np.ones(len(cells)))
         self._chosen_together = self._within_clusters(chosen - self._shares)
 
     def _within_clusters(self, values: Floats) -> Floats:
-        """For each group, the sum of products over pairs of different rows in one cluster."""
-        squares = np.bincount(self._owners, np.bincount(self._clusters, values) ** 2)
-        products: Floats = squares - np.bincount(self._groups, values**2)
+        """(clusterings, groups): the sum of products over pairs of rows that first meet there."""
+        squares = [
+            np.bincount(owners, np.bincount(clusters, values) ** 2)
+            for owners, clusters in self._clusterings
+        ]
+        products: Floats = np.diff([np.bincount(self._groups, values**2), *squares], axis=0)
         return products
 
     def p_values(self, kind: Bools) -> Floats:
@@ -72,7 +85,7 @@ class _CountTest:
         alike = np.nan_to_num(ratio(self._within_clusters(centred), self._pairs))
         unbiased = (self._sizes / np.maximum(self._sizes - 1, 1))[self._cells]
         variance = np.bincount(groups, centred**2 * shares * (1 - shares) * unbiased)
-        variance += np.maximum(alike * self._chosen_together, 0)
+        variance += np.maximum(alike * self._chosen_together, 0).sum(axis=0)
         total = np.bincount(groups, self._chosen)
         others = (total - expected).clip(min=0)
         deviance = 2 * (special.kl_div(seen, expected) + special.kl_div(total - seen, others))

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from metaeval.data.dataset import Dataset, Reading
 from metaeval.data.decisions import Layout
+from metaeval.data.layout.documents import with_documents
 from metaeval.data.rating_scale import apply_scale
 from metaeval.data.read.frames import refuse_unaligned
 from metaeval.errors import InputError, MetaevalWarning
@@ -94,18 +95,21 @@ def correlate(
     systems: ArrayLike | None = None,
     coefficient: Coefficient = "kendall",
     level: Level = "pooled",
+    *,
+    documents: ArrayLike | None = None,
     **options: Unpack[CorrelateKeywords],
 ) -> Correlation:
     """Measure agreement between two arrays, matched by position. Pairs with a NaN are left out.
 
-    The interval resamples `items`. Without them every pair is taken to be independent, which
-    makes it too narrow where several outputs answer one input.
+    The interval resamples `documents`, which group items, or else `items`. Without them every pair
+    is taken to be independent, which makes it too narrow where several outputs answer one input.
     """
     if not isinstance(coefficient, str) or not isinstance(level, str):
         raise InputError("correlate takes one coefficient and one level. For more, use evaluate.")
     cell = {"scores": "scores", "coefficients": coefficient, "levels": level, "diagnose": False}
     study = given_options(options, "correlate()").over(cell)
     given = {"scores": scores, "ratings": ratings, "items": items, "systems": systems}
+    given["documents"] = documents
     arrays = _equal_arrays({name: one for name, one in given.items() if one is not None})
     for name in {"within_item": ["items"], "pooled": []}.get(level, ["systems"]):
         if name not in arrays:
@@ -114,6 +118,13 @@ def correlate(
     candidates = pd.DataFrame({"row": rows, "item": arrays.get("items", rows).astype(str)})
     if systems is not None:
         candidates["system"] = arrays["systems"].astype(str)
+    if documents is not None:
+        candidates["document"] = arrays["documents"].astype(str)
+        if (candidates.groupby("item")["document"].nunique() > 1).any():
+            raise InputError(
+                "An item lies in two documents. If items are numbered anew in each document, give "
+                "each item a name that includes its document's."
+            )
     rated = np.flatnonzero(~np.isnan(arrays["ratings"]))
     values = {"dimension": "rating", "rater": "", "value": arrays["ratings"][rated]}
     dataset = Dataset(
@@ -123,13 +134,16 @@ def correlate(
         extra=pd.DataFrame({"scores": arrays["scores"]}),
         reading=Reading(Layout(items_from="row" if items is None else None)),
     )
-    results = evaluate_dataset(apply_scale(dataset, study), study, SILENT).results
+    results = evaluate_dataset(
+        apply_scale(with_documents(dataset, None), study), study, SILENT
+    ).results
     for finding in results.notes:
         if finding.severity >= Severity.WARNING:
             warnings.warn(finding, MetaevalWarning, stacklevel=2)
     (row,) = results.tables["correlations"].to_dict("records")
     # What a study would remark on the items is not known of items that were made up here.
-    note = "" if items is None and not np.isnan(row["low"]) else str(row["note"])
+    is_made_up = items is None and documents is None
+    note = "" if is_made_up and not np.isnan(row["low"]) else str(row["note"])
     return Correlation(row["estimate"], row["low"], row["high"], row["n"], note)
 
 
@@ -144,7 +158,7 @@ def _equal_arrays(given: dict[str, ArrayLike]) -> dict[str, Any]:
                 "for each output."
             )
         missing = pd.isna(array)
-        if name in ("items", "systems"):
+        if name in ("items", "systems", "documents"):
             if missing.any():
                 raise InputError(f"{name}[{missing.argmax()}] is empty. Give each a name.")
             continue

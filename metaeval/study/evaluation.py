@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from metaeval.analyses.alignment import Aligned
-from metaeval.analyses.estimates import estimate_systems
+from metaeval.analyses.estimates import estimate_systems, stratify_or_refuse
 from metaeval.analyses.evidence import Run
 from metaeval.analyses.judges.replies import reply_table
 from metaeval.analyses.options import AnalysisOptions
@@ -120,10 +120,16 @@ def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
     )
     dataset = selection.dataset
     check_directions(selection, study)
+    unscored = {each.label for each in selection.scorers if not each.is_column}
+    if unscored and unscored.isdisjoint(study.strata):  # What the columns show is refused unpaid.
+        columns = [each for each in selection.scorers if each.is_column]
+        free = run_scorers(dataset, columns, study)[0] if columns else []
+        stratify_or_refuse(dataset, free, study)
     scores, _ = run_scorers(dataset, selection.scorers, study, progress)
     # The verdict speaks of the first, and whoever names a column or a judge means that one.
     scores.sort(key=lambda each: bool(each.metric) and not each.is_judge)
-    found = estimate_systems(dataset, scores, study)
+    dataset, doubts = stratify_or_refuse(dataset, scores, study)
+    found = estimate_systems(dataset, scores, doubts, study)
     found |= Outcome.of([], reply_table(dataset, scores))
     found = with_saved_replies(found, selection)
     return Results(

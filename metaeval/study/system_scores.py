@@ -15,7 +15,7 @@ from metaeval.findings import Finding, mark_each, notice
 from metaeval.metrics.scores import Scores
 from metaeval.prose import counted, in_prose, some
 from metaeval.stats.intervals import expanded_tails, percentile
-from metaeval.stats.sample import Sample
+from metaeval.stats.sample import Sample, Sampling
 from metaeval.stats.weights import Block, Design, Plan, map_blocks
 from metaeval.study.model import Study
 
@@ -43,7 +43,7 @@ def group_scores(
 
 
 def system_scores(dataset: Dataset, scores: Sequence[Scores], study: Study) -> pd.DataFrame:
-    """A row for each system and metric: its score, and a bootstrap interval over items."""
+    """A row for each system and metric: its score, and a bootstrap interval."""
     systems, names = pd.factorize(_systems(dataset))
     tables = []
     for each in scores:
@@ -119,13 +119,13 @@ def _compared(dataset: Dataset, scores: Scores, by: str = "") -> Bools:
 def _interval(
     dataset: Dataset, scores: Scores, systems: Ints, rows: Bools, study: Study
 ) -> tuple[Floats, Floats]:
-    """Each system's ends. Only the items of these rows are drawn."""
+    """Each system's ends. Only the documents, or else items, of these rows are drawn."""
     size = systems.max() + 1
     if not rows.any():
         return np.full(size, np.nan), np.full(size, np.nan)
-    items = pd.factorize(dataset.candidates["item"][rows])[0]
-    design = Design(Sample(np.empty((0, len(items))), np.zeros(len(items)), items), "items")
-    cells, cell_of = np.unique(np.stack([systems[rows], items]), axis=1, return_inverse=True)
+    units = pd.factorize(dataset.candidates[dataset.unit][rows])[0]
+    design = Design(Sample(np.empty((0, len(units))), np.zeros(len(units)), units), "items")
+    cells, cell_of = np.unique(np.stack([systems[rows], units]), axis=1, return_inverse=True)
     by_system = [np.flatnonzero(cells[0] == system) for system in range(size)]
     totals = np.nan_to_num(_totals(scores.take(np.flatnonzero(rows)), cell_of.ravel(), rows[rows]))
 
@@ -134,9 +134,12 @@ def _interval(
         sums = (weights[cells[1, own]].T.astype(float) @ totals[own] for own in by_system)
         return np.array([_from_totals(scores, each) for each in sums])
 
-    blocks = map_blocks(drawn, Plan(study.draws, study.seed), len(items))
+    blocks = map_blocks(drawn, Plan(study.draws, study.seed), len(units))
     draws = np.hstack([np.empty((size, 0)), *blocks])
     sizes = np.array(list(map(len, by_system)))
+    if dataset.has("document"):
+        own = (units[systems[rows] == system] for system in range(size))
+        sizes = np.array([Sampling(each).effective_clusters(each) for each in own])
     low, high = percentile(draws, expanded_tails(sizes, study.confidence))
     # Draws that all agree do not show that another set of items would.
     is_known = (sizes > 0) & ~np.isclose(low, high, rtol=1e-12, atol=0)

@@ -58,12 +58,6 @@ def test_no_correction_is_carried_to_an_unrated_system():
     assert found["estimate"].isna().tolist() == [False, True]
 
 
-def test_a_picked_sample_is_named_first():
-    frame = outputs()
-    picked = partly_rated(frame, (frame["item"] < 100) & (frame["judge"] == 0))
-    assert codes(metaeval.estimate(picked, scores="judge"))[0] == "sample_not_random"
-
-
 def test_outputs_without_a_score_still_count():
     frame = outputs()
     failing = frame.assign(

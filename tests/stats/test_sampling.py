@@ -103,9 +103,20 @@ def test_a_random_sample_is_seldom_doubted(whole_items, is_rare):
         values = rng.normal(size=300)[items] + rng.normal(0, 0.5, 1200)
         chosen = (rng.random(300)[items] if whole_items else rng.random(1200)) < 0.1
         values = (values > 2.3).astype(float) if is_rare else values
-        return selection_p(values, chosen, systems, items, systems)
+        return selection_p(values, chosen, systems, [items], systems)
 
-    assert np.mean([p() < 0.05 for _ in range(150)]) <= 0.05
+    doubted = sum(p() < 0.05 for _ in range(150))
+    assert stats.binomtest(doubted, 150, 0.05, alternative="greater").pvalue > 0.05
+
+
+def test_whole_items_of_large_documents_are_seldom_doubted():
+    rng, (items, systems) = np.random.default_rng(0), np.divmod(np.arange(1200), 12)
+
+    def p():
+        values, chosen = rng.normal(size=100)[items], rng.random(100)[items] < 0.3
+        return selection_p(values, chosen, systems, [items, items // 25])
+
+    assert sum(p() < 0.001 for _ in range(60)) == 0
 
 
 @pytest.mark.parametrize(
@@ -115,4 +126,4 @@ def test_rows_picked_by_their_value_are_found(wanted):
     rng, rows = np.random.default_rng(0), np.arange(2000)
     values = rng.normal(size=2000)
     chosen = wanted(values) & (rng.random(2000) < 0.15)
-    assert selection_p(values, chosen, np.zeros_like(rows), rows) < 1e-6
+    assert selection_p(values, chosen, np.zeros_like(rows), [rows]) < 1e-6

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
-from math import nan
+from math import comb, nan
 from typing import Annotated
 
 import numpy as np
@@ -13,12 +13,18 @@ from metaeval.analyses.estimates.means import SystemMean, first_metric, rating_w
 from metaeval.analyses.estimates.samples import SystemSample, listed_systems
 from metaeval.analyses.tables import AdjustedP, Dimension, High, Low, MetricLabel, Names, P, Row
 from metaeval.analyses.view import View
-from metaeval.arrays import Floats
+from metaeval.arrays import Ints
 from metaeval.findings import Finding, method
+from metaeval.prose import counted
 from metaeval.render.cells import Source, interval, number, p_text, table_of
 from metaeval.render.document import Block
-from metaeval.stats.regression import estimate_mean
+from metaeval.stats.regression import error_correlation, estimate_mean
+from metaeval.stats.sample import distinct_count
 from metaeval.stats.significance import adjust_p
+
+# Beyond these numbers of systems, only the leader's gaps are estimated, or are on the page.
+_MOST_FOR_ALL_PAIRS = 50
+_MOST_SHOWN = 6
 
 
 class SystemDifference(Row, table="estimate_gaps"):
@@ -36,31 +42,42 @@ class SystemDifference(Row, table="estimate_gaps"):
     paired: Annotated[bool, "estimated from the differences by item"]
 
 
-def of_all_pairs(samples: Sequence[SystemSample], confidence: float) -> list[SystemDifference]:
-    rows = [compare_systems(a, b, confidence) for a, b in combinations(samples, 2)]
-    adjusted = adjust_p(np.array([row.p for row in rows], dtype=float), "holm")
-    return [replace(row, p_adjusted=p) for row, p in zip(rows, adjusted, strict=True)]
+def of_pairs(
+    samples: Sequence[SystemSample], best: SystemSample, confidence: float
+) -> list[SystemDifference]:
+    """The leader was chosen, so its gaps are corrected for all the pairs, estimated or not."""
+    pairs = list(combinations(samples, 2))
+    if len(samples) > _MOST_FOR_ALL_PAIRS:
+        pairs = [pair for pair in pairs if best in pair]
+    rows = [compare_systems(a, b, confidence) for a, b in pairs]
+    p = np.ones(comb(len(samples), 2))
+    p[: len(rows)] = [row.p for row in rows]
+    adjusted = adjust_p(p, "holm")[: len(rows)]
+    return [replace(row, p_adjusted=each) for row, each in zip(rows, adjusted, strict=True)]
 
 
 def compare_systems(a: SystemSample, b: SystemSample, confidence: float) -> SystemDifference:
-    width = int(max(a.items.max(), b.items.max())) + 1
-    (ratings_a, scores_a), (ratings_b, scores_b) = _by_item(a, width), _by_item(b, width)
-    is_paired = len(a.items) == len(b.items) == np.isfinite(scores_a + scores_b).sum() and (
-        np.array_equal(np.isnan(ratings_a), np.isnan(ratings_b))
-    )
     span = a.bounds[1] - a.bounds[0]
-    if is_paired:
-        items = np.flatnonzero(~np.isnan(scores_a))
-        ratings, scores = (ratings_a - ratings_b)[items], (scores_a - scores_b)[items]
-        found = estimate_mean(ratings, scores, items, (-span, span), max(a.scarcity, b.scarcity))
+    if paired := _by_item(a, b):
+        first, second = paired
+        found = estimate_mean(
+            a.ratings[first] - b.ratings[second],
+            a.imputed[first] - b.imputed[second],
+            a.items[first],
+            (-span, span),
+            max(a.scarcity, b.scarcity),
+            a.sampling.take(first),
+        )
         difference, variance, degrees = found.estimate, found.variance, found.degrees
-    else:  # The two estimates err together as far as the same items were rated and scored.
-        influences = [np.bincount(each.items, each.mean.influence, width) for each in (a, b)]
-        norms = float(np.linalg.norm(influences[0]) * np.linalg.norm(influences[1]))
-        correlation = float(influences[0] @ influences[1]) / norms if norms else 0.0
+    else:  # The two estimates err together as far as the same clusters were rated and scored.
+        correlation = error_correlation(a.mean.influence, a.clusters, b.mean.influence, b.clusters)
         own, other = a.mean.variance, b.mean.variance
         difference, degrees = a.mean.estimate - b.mean.estimate, min(a.mean.degrees, b.mean.degrees)
         variance = own + other - 2 * correlation * (own * other) ** 0.5
+    if a.raters and (of_raters := a.raters.of_gap(a.place, b.place)):
+        # Nearly Cochran and Cox's test. Satterthwaite's is too bold with a few raters.
+        degrees = (variance + of_raters) / (variance / degrees + of_raters / a.raters.degrees)
+        variance += of_raters
     se = variance**0.5 if variance > 0 else nan
     margin = special.stdtrit(degrees, (1 + confidence) / 2) * se
     ends = [difference - margin, difference + margin]
@@ -74,36 +91,51 @@ def compare_systems(a: SystemSample, b: SystemSample, confidence: float) -> Syst
         low=low,
         high=high,
         p=2 * special.stdtr(degrees, -abs(difference) / se),
-        paired=bool(is_paired),
+        paired=bool(paired),
     )
 
 
-def _by_item(sample: SystemSample, width: int) -> tuple[Floats, Floats]:
-    """The ratings and scores, each (items,), of a system that has one output for an item."""
-    table = np.full((2, width), np.nan)
-    table[:, sample.items] = sample.ratings, sample.imputed
-    return table[0], table[1]
+def _by_item(a: SystemSample, b: SystemSample) -> tuple[Ints, Ints] | None:
+    """Both in the order of items, if each has one output an item, and the same ones were rated."""
+    first, second = np.argsort(a.items), np.argsort(b.items)
+    if len(first) != distinct_count(a.items) or not np.array_equal(a.items[first], b.items[second]):
+        return None
+    weights = [
+        np.where(np.isnan(each.ratings), 0, 1 if (own := each.sampling.weights) is None else own)
+        for each in (a, b)
+    ]
+    return (first, second) if np.array_equal(weights[0][first], weights[1][second]) else None
 
 
-def leading_system(
-    ranked: Sequence[SystemMean], pairs: Sequence[SystemDifference], confidence: float
-) -> Finding:
+def clearly_behind(
+    best: str, pairs: Sequence[SystemDifference], sign: float, confidence: float
+) -> set[str]:
+    """sign: 1 where high ratings are good, and otherwise -1."""
+    clear = (row for row in pairs if row.p_adjusted < 1 - confidence)
+    ordered = (
+        (row.system_a, row.system_b)[:: int(np.sign(sign * row.difference))] for row in clear
+    )
+    return {loser for winner, loser in ordered if winner == best}
+
+
+def leading_system(ranked: Sequence[SystemMean], behind: set[str], systems: int) -> Finding:
+    """systems: how many there are, with those that have no estimate."""
     best, *others = ranked
     name = listed_systems([best.system])
     figure = f"{best.estimate:#.3g} ({best.low:#.3g} to {best.high:#.3g})"
     if not others:
         text = f"People's mean rating{f' of {name}' if name else ''} is estimated at {figure}."
         return method("leading_system", text)
-    apart = {
-        frozenset((row.system_a, row.system_b))
-        for row in pairs
-        if row.metric == best.metric and row.p_adjusted < 1 - confidence
-    }
-    if close := [row.system for row in others if frozenset((best.system, row.system)) not in apart]:
+    among, rest = "", "every other system" if len(others) > 1 else "the other system"
+    if len(ranked) < systems:
+        among = f"Of the {counted(len(ranked), 'system')} with an estimate, "
+        rest = listed_systems(row.system for row in others)
+    if close := [row.system for row in others if row.system not in behind]:
         lead = f"but these ratings cannot tell it from {listed_systems(close, 'or')}"
     else:
-        lead = f"and is clearly ahead of {'every' if len(others) > 1 else 'the'} other system"
-    return method("leading_system", f"{name} has the best estimated human score, {figure}, {lead}.")
+        lead = f"and is clearly ahead of {rest}"
+    text = f"{among}{name} has the best estimated human score, {figure}, {lead}."
+    return method("leading_system", text)
 
 
 def section(view: View) -> list[Block]:
@@ -117,10 +149,15 @@ def section(view: View) -> list[Block]:
         f"{view.confidence} interval": interval(write),
         "Corrected p": number("p_adjusted", p_text),
     }
+    metric, pairs = first_metric(view), "for each pair of systems"
+    rows = rows[rows["metric"] == metric]
+    best = [row.system for row in view.rows(SystemMean) if row.best and row.metric == metric]
+    if best and len(rows) > comb(_MOST_SHOWN, 2):
+        rows = rows[rows["system_a"].isin(best) | rows["system_b"].isin(best)]
+        pairs = "between the best system and each other"
     caption = (
-        "The gap in mean rating for each pair of systems. Bold gaps are clear after Holm's "
-        "correction over the pairs; the intervals are not corrected. Where the same items were "
+        f"The gap in mean rating {pairs}. Bold gaps are clear after Holm's "
+        "correction over all pairs; the intervals are not corrected. Where the same items were "
         "rated, a gap is estimated item by item, and so is not quite the gap of the estimates."
     )
-    rows = rows[rows["metric"] == first_metric(view)]
     return [*table_of(caption, rows, columns, view.name("estimate-gaps"))]

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from math import inf, isinf, isnan, nan
+from math import hypot, inf, isinf, isnan, nan
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from metaeval.analyses.estimates.samples import Ratings, SystemSample, listed_systems
 from metaeval.analyses.options import EstimateOptions
@@ -20,7 +21,7 @@ from metaeval.prose import counted
 from metaeval.render.cells import Source, count_text, decimals_for, interval, number, table_of
 from metaeval.render.document import Block, Figure, Table
 from metaeval.render.figures import plots
-from metaeval.stats.regression import estimate_mean
+from metaeval.stats.regression import Bounds, MeanEstimate, estimate_mean
 
 _FEWEST_CHECKED = 30  # The intervals were calibrated from this many ratings a system.
 _NOTABLE_SAVING = 1.05
@@ -51,6 +52,13 @@ class SystemMean(Row, table="estimates"):
     more_ratings: Annotated[
         float, "further outputs to rate for that width; infinite if there are too few"
     ] = nan
+    best: Annotated[bool, "it has the best estimate, of several systems that can be compared"] = (
+        False
+    )
+    contenders: Annotated[
+        int, "for the best: the systems that may be best, for which choice its interval allows"
+    ] = 0
+    clear_lead: Annotated[bool, "it is clearly ahead of every other, and none was left out"] = False
     note: Note = None
 
     @property
@@ -58,11 +66,14 @@ class SystemMean(Row, table="estimates"):
         return not isnan(self.low)
 
 
-def estimated(sample: SystemSample, options: EstimateOptions) -> SystemMean:
+def estimated(sample: SystemSample, options: EstimateOptions, contenders: int = 1) -> SystemMean:
+    """contenders: among how many it was chosen, for Bonferroni's correction of its interval."""
     mean, rated = sample.mean, int(np.isfinite(sample.ratings).sum())
-    alone = estimate_mean(sample.ratings, None, sample.items, sample.bounds)
-    low, high = mean.interval(options.confidence)
-    ratings_low, ratings_high = alone.interval(options.confidence)
+    alone = estimate_mean(sample.ratings, None, sample.items, sample.bounds, 1.0, sample.sampling)
+    confidence = 1 - (1 - options.confidence) / contenders
+    of_raters = _raters_margin(sample, confidence, options.confidence)
+    low, high = _interval(mean, confidence, of_raters)
+    ratings_low, ratings_high = _interval(alone, confidence, of_raters)
     row = SystemMean(
         dimension=sample.dimension,
         metric=sample.metric,
@@ -81,9 +92,11 @@ def estimated(sample: SystemSample, options: EstimateOptions) -> SystemMean:
         text = "Every rating is the same, so there is no interval. List the scale with --scale."
         return replace(row, note=notice("ratings_never_vary", text))
     width = options.width or (high - low) / 2
-    # The residual's part of the variance shrinks with the ratings, and the rest stays.
-    allowed = mean.variance * (width / (high - low)) ** 2 - mean.explained
-    needed = np.ceil(rated * mean.residual / allowed) if allowed > 0 else inf
+    # One part of the variance shrinks with the ratings. The rest stays, as does the raters' margin.
+    of_outputs = float(np.ptp(mean.interval(confidence)))
+    room = (width**2 - (high - low) ** 2) / of_outputs**2
+    allowed = mean.reducible + room * mean.variance
+    needed = np.ceil(rated * mean.reducible / allowed) if allowed > 0 else inf
     return replace(
         row,
         effective_ratings=rated * alone.variance / mean.variance,
@@ -92,15 +105,33 @@ def estimated(sample: SystemSample, options: EstimateOptions) -> SystemMean:
     )
 
 
+def _raters_margin(sample: SystemSample, corrected: float, confidence: float) -> float:
+    """What the systems have in common has no part in which leads, and needs no correction."""
+    if sample.raters is None:
+        return 0.0
+    quantiles = special.stdtrit(sample.raters.degrees, (1 + np.array([corrected, confidence])) / 2)
+    return float(np.sqrt(quantiles**2 @ sample.raters.of_mean(sample.place)))
+
+
+def _interval(mean: MeanEstimate, confidence: float, of_raters: float) -> Bounds:
+    """The two margins are added as standard errors would be (MOVER)."""
+    (low, high), centre = mean.interval(confidence), mean.estimate
+    if not of_raters or isnan(low):
+        return low, high
+    wider = centre - hypot(centre - low, of_raters), centre + hypot(high - centre, of_raters)
+    return min(low, max(wider[0], mean.bounds[0])), max(high, min(wider[1], mean.bounds[1]))
+
+
 def not_estimated(ratings: Ratings, scores: Scores) -> Iterator[SystemMean]:
-    for system, own in ratings.unrated.items():
+    for system, reason in ratings.left_out.items():
+        own = ratings.outputs[system]
         yield SystemMean(
             dimension=ratings.dimension,
             metric=scores.label,
             system=system,
             rated=int(np.isfinite(ratings.values[own]).sum()),
             scored=int(np.isfinite(scores.values[own]).sum()),
-            note=notice("not_estimated", "Fewer than two of its items are rated."),
+            note=reason,
         )
 
 
@@ -131,11 +162,6 @@ def ratings_saved(rows: Sequence[SystemMean], of_all_metrics: Sequence[SystemMea
 
 
 def caveats(rows: Sequence[SystemMean]) -> Iterator[Finding]:
-    yield method(
-        "must_be_random",
-        "All this holds only if the rated outputs were drawn at random, as `metaeval sample` "
-        "draws them. The intervals are for each system's mean on inputs like these.",
-    )
     if (fewest := min(row.rated for row in rows)) < _FEWEST_CHECKED:
         yield warning(
             "few_ratings",
@@ -144,21 +170,22 @@ def caveats(rows: Sequence[SystemMean]) -> Iterator[Finding]:
         )
 
 
-def ratings_needed(rows: Sequence[SystemMean], width: float | None) -> Finding:
+def ratings_needed(rows: Sequence[SystemMean], width: float | None, ratings: Ratings) -> Finding:
     out_of_reach = [row.system for row in rows if isinf(row.more_ratings)]
     more = int(sum(row.more_ratings for row in rows if not isinf(row.more_ratings)))
     goal = (
         f"narrow the intervals to a width of {width:g}" if width else "halve the intervals' width"
     )
     if len(out_of_reach) == len(rows):
-        text = f"Rating every output would not {goal}. That takes outputs for more inputs."
+        more_of = "more inputs, or more raters" if ratings.were_shared_out else "more inputs"
+        text = f"Rating every output would not {goal}. That takes outputs for {more_of}."
     elif width and not more and not out_of_reach:
         text = f"Every interval is already within a width of {width:g}."
     else:
         text = f"To {goal}, rate about {more:,} more outputs{' in all' if len(rows) > 1 else ''}."
         if out_of_reach:
             systems = listed_systems(out_of_reach)
-            text += f" That leaves out {systems}, with too few outputs to get there."
+            text += f" That leaves out {systems}, for which no number would do."
         if not width:
             text += " Ask for another width with --width."
     return method("ratings_needed", text)
