@@ -97,9 +97,9 @@ def number(
 
 def interval(write: Callable[[float], str] = fixed) -> Callable[[Record], Cell]:
     def cell(row: Record) -> Cell:
-        if pd.isna(row["low"]):
-            return Cell(UNDEFINED, math.nan)
-        return Cell(f"[{write(row['low'])}, {write(row['high'])}]", float(row["low"]))
+        low, high = (math.nan if pd.isna(row[end]) else float(row[end]) for end in ("low", "high"))
+        text = UNDEFINED if math.isnan(low) else f"[{write(low)}, {write(high)}]"
+        return Cell(text, low, bounds=(low, high))
 
     return cell
 

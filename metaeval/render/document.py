@@ -44,7 +44,8 @@ class Bullets:
 class Cell:
     """`value` orders a column of numbers, and is None for text. `detail` follows, paler.
 
-    `mark` is a raised sign, such as †. `link` is a relative address.
+    `mark` is a raised sign, such as †. `link` is a relative address. `bounds` are the ends of an
+    interval, where that is all that the cell shows.
     """
 
     text: str
@@ -53,6 +54,7 @@ class Cell:
     detail: str = ""
     mark: str = ""
     link: str = ""
+    bounds: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)

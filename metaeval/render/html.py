@@ -3,7 +3,7 @@
 import base64
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from html import escape
 from itertools import accumulate
@@ -12,7 +12,9 @@ import jinja2
 from markupsafe import Markup
 
 from metaeval.render.bidi import isolated
-from metaeval.render.document import Cell, Section
+from metaeval.render.document import Cell, Section, Table
+from metaeval.render.latex import PREAMBLE, latex_table
+from metaeval.render.spreadsheet import to_fields
 
 _SVG_SIZE = re.compile(rb'width="([\d.]+)pt" height="([\d.]+)pt"')
 _CODE = re.compile(r"`(metaeval [^`]{1,60})`|(?<!\S)--[a-z][a-z-]{1,24}")
@@ -46,6 +48,8 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {"kind": lambda block: type(block).__name__, "id": id, "cells": _cells}
     environment.filters["breakable"] = lambda text: Markup(_breakable(text))
     environment.filters["prose"] = _prose
+    environment.filters |= {"latex": latex_table, "fields": to_fields}
+    environment.globals["latex_preamble"] = PREAMBLE
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
 
@@ -55,14 +59,30 @@ def _finalize(value: object) -> object:
 
 
 def _ids(document: Section) -> dict[int, str]:
-    """Each section's place in the address, from its title, so that links to it last."""
-    seen = Counter(["result"])  # The top of the page.
-    ids = {}
-    for section in document.walk(Section):
-        words = "-".join(re.findall(r"[a-z0-9]+", section.title.lower())[:12]) or "section"
-        seen[words] += 1
-        ids[id(section)] = words if seen[words] == 1 else f"{words}--{seen[words]}"
-    return ids
+    """Each section's place in the address, and each table's file name.
+
+    They come from titles, so that links last. A table with no name takes its section's.
+    """
+    sections = {
+        id(section): "-".join(re.findall(r"[a-z0-9]+", section.title.lower())[:12]) or "section"
+        for section in document.walk(Section)
+    }
+    ids = dict(_distinct(sections, taken=["result"]))  # That is the top of the page.
+    tables = {
+        id(block): ids.get(id(section), "result")
+        for section in (document, *document.walk(Section))
+        for block in section.blocks
+        if isinstance(block, Table) and not block.name
+    }
+    named = {id(table): table.name for table in document.walk(Table) if table.name}
+    return ids | dict(_distinct(named | tables))
+
+
+def _distinct(names: Mapping[int, str], taken: Sequence[str] = ()) -> Iterator[tuple[int, str]]:
+    seen = Counter(taken)
+    for key, name in names.items():
+        seen[name] += 1
+        yield key, name if seen[name] == 1 else f"{name}--{seen[name]}"
 
 
 def _prose(text: str) -> Markup:
@@ -72,8 +92,8 @@ def _prose(text: str) -> Markup:
 
 
 def _breakable(text: str) -> str:
-    """A long spec may wrap at its brackets and commas."""
-    return escape(isolated(text)).replace("(", "<wbr>(").replace(",", ",<wbr>")
+    """A long spec may wrap at its brackets, commas and underscores."""
+    return re.sub(r"(?=\()|(?<=[,_])", "<wbr>", escape(isolated(text)))
 
 
 def _cells(row: Sequence[Cell], numeric: Sequence[bool]) -> Markup:

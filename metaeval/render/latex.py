@@ -36,7 +36,7 @@ _REPLACEMENTS = str.maketrans(
 # A Greek letter on its own is a symbol, as in Fβ, which TeX's text fonts lack. A word is left.
 _SYMBOL = regex.compile(r"(?<!\p{Greek})[α-ξπρσ-ωΓΔΘΛΞΠΣΦΨΩ](?!\p{Greek})")
 _SPACING = re.compile(r"[\s\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]+")
-_PREAMBLE = (
+PREAMBLE = (
     "% Needs \\usepackage{booktabs}, and XeLaTeX or LuaLaTeX for names in other scripts.\n"
     "% With \\usepackage{graphicx}, a table that is too wide is shrunk to fit.\n"
     "\\providecommand{\\resizebox}[3]{#3}\n"
@@ -44,7 +44,8 @@ _PREAMBLE = (
 
 
 def to_latex(document: Section) -> str:
-    return "\n".join([_PREAMBLE, *(_table(table) for table in document.walk(Table) if table.name)])
+    tables = (latex_table(table, table.name) for table in document.walk(Table) if table.name)
+    return "\n".join([PREAMBLE, *tables])
 
 
 def escape(text: str) -> str:
@@ -57,7 +58,7 @@ def _greek(letter: str) -> str:
     return f"$\\{name.title() if letter.isupper() else name.lower()}$"
 
 
-def _table(table: Table) -> str:
+def latex_table(table: Table, name: str) -> str:
     alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
     lines = [
         r"\begin{table*}[t]",
@@ -73,7 +74,7 @@ def _table(table: Table) -> str:
         r"\bottomrule",
         r"\end{tabular}}",
         rf"\caption{{{escape(' '.join([table.full_caption, *table.notes]))}}}",
-        rf"\label{{tab:{table.name}}}",
+        rf"\label{{tab:{name}}}",
         r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"

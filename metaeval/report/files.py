@@ -10,7 +10,7 @@ from metaeval.analyses.view import dimension_views
 from metaeval.errors import InputError, suggest
 from metaeval.files import encodable
 from metaeval.prose import some
-from metaeval.render.document import Figure, Section
+from metaeval.render.document import Figure, Paragraph, Section
 from metaeval.render.figures.svg import to_svg
 from metaeval.render.html import to_html
 from metaeval.render.latex import to_latex
@@ -21,9 +21,12 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
-def write_report(results: ResultSet, folder: Path) -> None:
+def write_report(results: ResultSet, folder: Path, in_suite: bool = False) -> None:
     """Write report.html, report.md, tables.tex and figures/."""
     document = full_report(results)
+    if in_suite:
+        back = Paragraph("← All the studies of this suite", "aside", "../../report.html")
+        document = Section(document.title, [back, *document.blocks])
     drawn = [kind for kind in results.record.options["figure_formats"] if kind != "svg"]
     (folder / "figures").mkdir()
     svgs = {}

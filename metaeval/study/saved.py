@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.diagnosis.reasons import as_reply
 from metaeval.analyses.outcome import Outcome
 from metaeval.analyses.record import ResultSet
 from metaeval.arrays import Floats
@@ -21,7 +22,7 @@ from metaeval.data.column_names import split_name
 from metaeval.data.dataset import Dataset, scale_of
 from metaeval.errors import InputError
 from metaeval.findings import Finding, mark, notice, warning
-from metaeval.metrics.base import About, Metric
+from metaeval.metrics.base import About, Explanation, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.composite import Composite
 from metaeval.metrics.specs.parsing import as_metric, built_in_metrics
@@ -37,11 +38,15 @@ from metaeval.study.results.folder import MANIFEST
 
 @dataclass(frozen=True)
 class SavedMetric(Metric):
-    """values: by the row's number in the input, and its text. replies: its rows of that table."""
+    """values, reasons: by the row's number in the input, and its text.
+
+    replies: its rows of that table.
+    """
 
     saved_signature: str
     saved_about: About
     values: Mapping[tuple[int, str], float] = field(hash=False, repr=False)
+    reasons: Mapping[tuple[int, str], str] = field(hash=False, repr=False)
     replies: pd.DataFrame | None = field(default=None, compare=False, repr=False)
 
     @property
@@ -54,6 +59,9 @@ class SavedMetric(Metric):
 
     def count(self, batch: Batch, fitted: Any) -> Floats:
         return np.array([[self.values.get(key, np.nan)] for key in _keys(batch)])
+
+    def explain(self, batch: Batch, fitted: Any) -> list[Explanation]:
+        return [Explanation(self.reasons.get(key, "")) for key in _keys(batch)]
 
 
 def _keys(batch: Batch) -> Iterator[tuple[int, str]]:
@@ -110,12 +118,22 @@ def _read_back(saved: ResultSet, dataset: Dataset, label: str) -> SavedMetric:
             break
     is_higher = label not in record.lower_is_better
     about = About("", "", "", "", "", record.citations[label], is_higher, needs=())
-    by_key = dict(zip(_keys(to_batch(dataset)), values.tolist(), strict=True))
+    keys = list(_keys(to_batch(dataset)))
+    by_key, reasons = dict(zip(keys, values.tolist(), strict=True)), {}
     replies = saved.tables.get("replies")
     if replies is not None:
         is_own = (replies["metric"] == stem) & (replies["dimension"] == own)
         replies = replies[is_own | (replies["metric"] == label)]
-    return SavedMetric(record.signatures[label], about, by_key, replies)
+        texts = zip(keys, _reply_texts(replies, dataset), strict=True)
+        reasons = {key: as_reply(text) for key, text in texts if text}
+    return SavedMetric(record.signatures[label], about, by_key, reasons, replies)
+
+
+def _reply_texts(replies: pd.DataFrame, dataset: Dataset) -> list[str]:
+    """Each output's reply. Two outputs that share a row and a system cannot be told apart."""
+    outputs = dataset.candidates.filter(["row", "system"])
+    texts = outputs.merge(replies.drop_duplicates(list(outputs)), how="left")["text"]
+    return texts.mask(outputs.duplicated(keep=False).to_numpy()).fillna("").tolist()
 
 
 def with_saved_replies(found: Outcome, selection: Selection) -> Outcome:

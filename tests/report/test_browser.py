@@ -1,3 +1,5 @@
+import io
+import re
 import shutil
 
 import pandas as pd
@@ -30,7 +32,8 @@ TRY_EVERY_FILTER = """() => {
       const shown = [...document.querySelectorAll(".explorer tbody .system")];
       const count = (selector) => document.querySelectorAll(".explorer " + selector).length;
       const systems = [...new Set(shown.map((cell) => cell.textContent))];
-      return [name, each, systems, count("circle[data-output]"), count("tbody .reason")];
+      const explained = count("tbody tr:nth-child(-n + 3) .reason");
+      return [name, each, systems, count("circle[data-output]"), explained];
     });
   });
 }"""
@@ -57,7 +60,9 @@ def browser():
 @pytest.fixture
 def page(browser, address):
     """The report. Any console message, script error or request fails the test that uses it."""
-    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page = browser.new_page(
+        viewport={"width": 1280, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
+    )
     messages, requests = [], []
     page.on("console", lambda message: messages.append(message.text))
     page.on("pageerror", lambda error: messages.append(str(error)))
@@ -106,7 +111,7 @@ def test_every_metric_and_system_of_summeval_has_its_outputs_and_reasons(page, s
     assert len(found) == 7 * 16
     for metric, system, systems_shown, points, reasons in found:
         assert (systems_shown, points) == ([system], 100), metric
-        assert reasons or metric == "length", (metric, system)
+        assert reasons == (0 if metric == "length" else 3), (metric, system)
 
 
 def test_the_plot_the_table_and_the_filters_are_linked(page, results):
@@ -190,6 +195,168 @@ def test_the_address_keeps_the_section_and_filters_and_back_restores_them(page):
     playwright.expect(control(page, "system")).to_be_in_viewport()
 
 
+def shown_outputs(page):
+    return page.locator(ROWS).evaluate_all("rows => rows.map(row => +row.dataset.output)")
+
+
+def test_the_largest_errors_come_first_and_have_the_reasons_that_fit(page, monkeypatch, tmp_path):
+    monkeypatch.setattr("metaeval.analyses.diagnosis.explorer.MOST_EXPLAINED", 90)
+    results = metaeval.evaluate(rated_outputs(["a", "b", "c"], items=100), "chrf", draws=0)
+    page.goto((results.save(tmp_path) / "report.html").as_uri())
+    control(page, "metric").select_option("chrf")
+    for system in ("", "a", "b", "c"):
+        for error in ("high", "low"):
+            control(page, "system").select_option(system)
+            control(page, "error").select_option(error)
+            saved = saved_outputs(page)
+            gaps = (saved["score_percentile"] - saved["rating_percentile"]).abs()
+            assert gaps.is_monotonic_decreasing
+            assert saved["explanation"].head(3).str.contains("precision").all()
+    assert "only the largest errors have a reason" in page.locator(".explorer output").inner_text()
+
+
+def test_a_judge_is_explained_by_its_reply_unless_text_is_hidden(page, tmp_path):
+    frame = rated_outputs(["a", "b"]).query("rater == 'a'").reset_index(drop=True)
+    frame["judge"] = [f"Zebra{row} <b>.\nScore: {1 + row % 5}" for row in frame.index]
+    results = metaeval.evaluate(frame, judges="judge", draws=0)
+    page.goto((results.save(tmp_path / "open") / "report.html").as_uri())
+    control(page, "metric").select_option("judge")
+    replies = [f"Its reply: {frame['judge'][row]}" for row in saved_outputs(page)["row"][:15]]
+    assert page.locator(f"{ROWS} .reason").all_inner_texts() == replies
+    hidden = results.save(tmp_path / "hidden", hide_text=True)
+    assert not [path for path in hidden.rglob("*.*") if b"Zebra" in path.read_bytes()]
+    page.goto((hidden / "report.html").as_uri())
+    assert (page.locator(ROWS).count(), page.locator(".reason").count()) == (15, 0)
+
+
+def test_search_finds_every_line_that_an_output_shows(page):
+    control(page, "metric").select_option("rougeL")
+    control(page, "system").select_option(MARKUP)
+    output = shown_outputs(page)[0]
+    lines = [line for line in page.locator(ROWS).first.inner_text().split("\n") if line.strip()]
+    assert len(lines) >= 10
+    for line in lines:
+        control(page, "search").fill(line.upper().replace("\r", " "))
+        assert output in shown_outputs(page), line
+    control(page, "search").fill("no such words")
+    assert shown_outputs(page) == []
+
+
+def test_search_finds_the_rival(page, tmp_path):
+    pairs = pd.DataFrame({"item": range(30), "reference": "a b c", "winner": "A"})
+    pairs = pairs.assign(candidate_a="a b", candidate_b=[f"a loser{n}x" for n in range(30)])
+    results = metaeval.evaluate(pairs, "wer", draws=0)
+    page.goto((results.save(tmp_path) / "report.html").as_uri())
+    control(page, "error").select_option("none")
+    control(page, "search").fill("loser7x")
+    assert page.locator(f"{ROWS} td.number:last-child").all_inner_texts() == ["won\n1 to 0"]
+
+
+@pytest.mark.parametrize("name", ["dimension", "metric", "system", "slice", "error", "output"])
+def test_a_link_to_what_is_not_there_says_so(page, address, name):
+    page.goto(f"{address}#explore-every-output?{name}=nothing")
+    alert = page.locator(".unmet:visible")
+    assert alert.inner_text() == f"This page has no {name} “nothing”."
+    playwright.expect(alert).to_be_in_viewport()
+    assert page.locator(ROWS).count() == (15 if name == "output" else 0)
+    control(page, "metric" if name == "output" else name).select_option(index=0)
+    assert (alert.count(), page.locator(ROWS).count()) == (0, 15)
+
+
+def test_a_link_to_an_unknown_section_or_filter_says_so(page, address):
+    page.goto(f"{address}#nowhere?sytem=good")
+    alert = page.locator(".unmet:visible")
+    assert "section “nowhere”, filter “sytem”" in alert.inner_text()
+    playwright.expect(alert).to_be_in_viewport()
+    page.get_by_role("link", name="Ranking systems").click()
+    assert alert.count() == 0
+
+
+def test_one_filter_never_changes_another(page, tmp_path):
+    frame = rated_outputs(["a", "b", "c"])
+    frame = frame.assign(ease=-frame["judge"].where(frame["system"] != "c"))
+    results = metaeval.evaluate(frame, "rougeL", scores="judge", rating=["rating", "ease"], draws=0)
+    address = (results.save(tmp_path) / "report.html").as_uri()
+    page.goto(f"{address}#explore-every-output?dimension=ease")
+    leader = control(page, "metric").input_value()
+    control(page, "dimension").select_option("rating")
+    assert control(page, "metric").locator("option").first.inner_text() != leader
+    control(page, "system").select_option("c")
+    control(page, "dimension").select_option("ease")
+    assert [control(page, name).input_value() for name in ("metric", "system")] == [leader, "c"]
+    assert page.locator(".unmet:visible").inner_text() == "For ease, this page has no system “c”."
+    control(page, "dimension").select_option("rating")
+    assert set(page.locator(f"{ROWS} .system").all_inner_texts()) == {"c"}
+
+
+def test_the_kind_of_example_stays_when_a_metric_has_none_of_it(page, tmp_path):
+    frame = rated_outputs(["a", "b", "c"]).query("rater == 'a'")
+    frame = frame.assign(exact=frame["rating"] + frame.index / 1e4)
+    results = metaeval.evaluate(frame, scores=["judge", "exact"], draws=0)
+    page.goto((results.save(tmp_path) / "report.html").as_uri() + "#the-largest-disagreements")
+    metric, kind = page.locator(".examples select").all()
+    metric.select_option("judge")
+    kind.select_option("a pair in the wrong order")
+    metric.select_option("exact")
+    assert kind.input_value() == "a pair in the wrong order"
+    assert page.locator("article:visible").count() == 0
+
+
+def copied(page, table, button):
+    table.get_by_role("button", name=button, exact=True).click()
+    playwright.expect(table.get_by_role("status")).to_have_text("Copied.")
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def test_every_table_is_copied_as_the_latex_of_tables_tex(page, results, tmp_path):
+    unfold(page)
+    preamble, *written = (results.save(tmp_path) / "tables.tex").read_text().split("\n\n")
+    copies = [
+        copied(page, each, "Copy LaTeX") for each in page.locator(".table:has(.scroll)").all()
+    ]
+    assert len(copies) > len(written) > 2
+    assert {f"{preamble}\n\n{table.rstrip()}\n" for table in written} < set(copies)
+    assert len({re.search(r"\\label.*", each)[0] for each in copies}) == len(copies)
+
+
+def test_every_table_saves_under_its_own_name_with_numbers_as_numbers(page, results):
+    unfold(page)
+    page.locator("table").first.get_by_role("button", name="Sort by Metric").click()
+    files = {}
+    for table in page.locator(".table").all():
+        with page.expect_download() as saving:
+            table.get_by_role("button", name="Save CSV").click()
+        files[saving.value.suggested_filename] = saving.value.path().read_text()
+        page.wait_for_timeout(120)  # Chromium drops downloads past ten a second.
+    assert len(files) == page.locator(".table").count() > 10
+    for name, text in files.items():
+        for _, cells in pd.read_csv(io.StringIO(text)).select_dtypes(exclude="number").items():
+            assert not cells.dropna().str.fullmatch(r"[][\d.,%−<>() ]+").any(), name
+    ranking = pd.read_csv(io.StringIO(files["ranking.csv"]), index_col="Metric")
+    expected = results.correlations.query("level == 'pooled' and coefficient == 'pearson'")
+    expected = expected.sort_values("metric")[["estimate", "low", "high"]]
+    assert ranking.iloc[:, :3].to_numpy() == pytest.approx(expected.to_numpy())
+
+
+def test_a_heading_links_to_its_section(page):
+    section = page.locator("#ranking-systems")
+    section.get_by_role("link", name="Link to this section").click()
+    assert page.url.endswith("#ranking-systems")
+    page.reload()
+    playwright.expect(section.locator("table").first).to_be_visible()
+    assert page.locator("main .anchor").count() == page.locator("main :is(h2, h3, h4)").count()
+
+
+def test_a_study_links_back_to_its_suite(page, tmp_path):
+    assert page.get_by_role("link", name="this suite").count() == 0
+    frame = rated_outputs(["a", "b"]).assign(part=lambda rows: rows["item"].str.len())
+    metaeval.run(frame, metrics="chrf", split="part", draws=0, out=tmp_path)
+    page.goto(suite := (tmp_path / "report.html").as_uri())
+    page.locator("td a").first.dispatch_event("click")
+    page.get_by_role("link", name="this suite").click()
+    page.wait_for_url(suite)
+
+
 def test_the_contents_come_first_and_reach_every_section(page):
     page.keyboard.press("Tab")
     assert page.evaluate("document.activeElement.textContent") == "Contents"
@@ -231,6 +398,7 @@ def test_a_phone_has_no_sideways_page_and_keeps_the_first_column(page):
     before = cell.bounding_box()["x"]
     assert table.evaluate("box => (box.scrollLeft = 999, box.scrollLeft)") > 50
     assert cell.bounding_box()["x"] == pytest.approx(before, abs=1)
+    assert page.locator(f"{ROWS} dd").first.bounding_box()["width"] > 330
 
 
 def test_only_what_is_cut_off_says_that_it_scrolls(page):
@@ -249,6 +417,10 @@ def test_printing_unfolds_the_detail_and_keeps_the_headers(page):
     # Only a header group that cannot break is repeated on each sheet.
     styles = "heads => heads.map(getComputedStyle).map(own => own.display + ' ' + own.breakInside)"
     assert set(page.locator("thead").evaluate_all(styles)) == {"table-header-group avoid"}
+
+
+def test_a_study_prints_on_few_sheets(page):
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 7
 
 
 def test_the_page_reads_without_javascript(browser, address):

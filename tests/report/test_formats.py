@@ -8,8 +8,9 @@ import pytest
 import metaeval
 from metaeval.analyses.diagnosis.disagreements import _pieces
 from metaeval.render import latex, markdown
-from metaeval.render.cells import number, percent_text, table_of
+from metaeval.render.cells import interval, number, percent_text, table_of
 from metaeval.render.document import Cell, Paragraph, Section, Table
+from metaeval.render.spreadsheet import to_fields
 from metaeval.render.terminal import to_text
 from tests.studies import rated_outputs
 
@@ -50,6 +51,29 @@ def test_a_table_for_a_terminal_is_aligned_and_cut_to_the_screen():
         "Name      r\n系统  -0.50\n007    1.00",
         f"Name  Text\n系统  {'x' * 110}\n007   y",
     ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "fields"),
+    [
+        (Cell("−0.440", -0.4401), {"r": "-0.4401"}),
+        (Cell("1,234,567", 1234567), {"r": "1234567"}),
+        (Cell("> 99%", 0.998), {"r": "0.998"}),
+        (Cell("< 0.001", 2e-7), {"r": "2e-07"}),
+        (Cell("–", np.nan), {"r": ""}),
+        (Cell("no limit", np.inf), {"r (note)": "no limit"}),
+        (Cell("≥ 0.3", 0.3), {"r": "0.3", "r (note)": "≥"}),
+        (Cell("0.44 [−0.4, 0.5]", 0.441), {"r": "0.441", "r (low)": "-0.4", "r (high)": "0.5"}),
+        (Cell("0.4", 0.4, detail="[0.3, 0.5]"), {"r": "0.4", "r (low)": "0.3", "r (high)": "0.5"}),
+        (interval(percent_text)({"low": 0.001, "high": 1}), {"r (low)": "0.001", "r (high)": "1"}),
+        (Cell("2.0", 2, detail="(7% of pairs)"), {"r": "2", "r (of pairs)": "0.07"}),
+        (Cell("3 of 4", 0.75), {"r": "3", "r (of)": "4"}),
+        (Cell("0.5", 0.5, mark="†"), {"r": "0.5", "r (mark)": "†"}),
+        (Cell("=1+1 [2, 3]"), {"r": "'=1+1 [2, 3]"}),
+    ],
+)
+def test_a_cell_is_saved_with_one_number_a_column(cell, fields):
+    assert to_fields(Table("", ["r"], [[cell]])) == [list(fields), list(fields.values())]
 
 
 def test_a_share_is_never_rounded_to_never_or_always():

@@ -1,9 +1,7 @@
 """The candidates on which each metric is furthest from the ratings, with its reasons."""
 
-import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import pairwise
 from math import nan
 from typing import Annotated, NamedTuple
@@ -11,6 +9,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.diagnosis.errors import SMALLEST_GAP, room_to_err
+from metaeval.analyses.diagnosis.reasons import Explainer, merged_spans
+from metaeval.analyses.diagnosis.reasons import shorten as shorten
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, sample_pairs, shown_sign
 from metaeval.analyses.evidence import Run
 from metaeval.analyses.tables import (
@@ -26,22 +27,15 @@ from metaeval.analyses.tables import (
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
-from metaeval.metrics.base import Explanation
 from metaeval.metrics.scores import Scores
 from metaeval.render.cells import Record, percent_text, records, significant
 from metaeval.render.document import Block, Example, Examples, Output, Paragraph, Quote
-from metaeval.scoring.batches import to_batch
-from metaeval.text.spans import Span
 
 _WORST = 5
 _MOST_EXAMPLES = 12
 _MOST_PAIRS = 4
 _MOST_SYSTEMS = 50
 _SEARCHED = 300
-# Percentile points by which a score and a rating must differ to be a disagreement at all.
-_SMALLEST_GAP = 10.0
-_LONGEST_TEXT = 1200
-
 
 _KINDS = {
     "overrated": "too kind",
@@ -71,7 +65,7 @@ class Disagreement(Row, table="disagreements"):
     source: Annotated[str, "the item's text"]
     candidate: Annotated[str, "the output's text"]
     reference: Annotated[str, "the reference that it matches best"]
-    explanation: Annotated[str, "the metric's reason for its score"]
+    explanation: Annotated[str, "the metric's reason for its score, or a judge's reply"]
     candidate_spans: Annotated[str, "the characters that match that reference, as JSON"]
     reference_spans: Annotated[str, "those of the reference"]
     references: Annotated[int, "how many references the item has"]
@@ -84,50 +78,38 @@ class _Example(NamedTuple):
     output: int
 
 
-class _Texts(NamedTuple):
-    """An output as a `Disagreement` shows it, with one metric's reasons."""
-
-    row: int
-    item: str
-    system: str
-    source: str
-    candidate: str
-    reference: str
-    explanation: str
-    candidate_spans: str
-    reference_spans: str
-    references: int
-
-
-def find_disagreements(run: Run) -> Iterator[Disagreement]:
+def find_disagreements(run: Run, explainer: Explainer) -> Iterator[Disagreement]:
     """A row per example. A pair is two rows of one rank, the better rated first."""
     chosen = [
-        (evidence, sample, *found)
+        (evidence.by_label[sample.metrics[metric]], sample, metric, example)
         for evidence in run.diagnosed
         for sample in evidence.samples
-        for found in _examples(run.dataset, sample, run.options.seed)
+        for metric, example in _examples(run.dataset, sample, run.options.seed)
     ]
-    outputs: dict[str, dict[int, None]] = {each.label: {} for each in run.scores}
-    for _, sample, metric, example in chosen:
-        outputs[sample.metrics[metric]][sample.candidates[example.output]] = None
-    texts = {  # An output is explained once, on however many dimensions it is shown.
-        (each.label, output): own
-        for each in run.scores
-        for output, own in _describe(run.dataset, each, list(outputs[each.label]))
-    }
-    for evidence, sample, metric, (kind, rank, at) in chosen:
-        label, output = sample.metrics[metric], int(sample.candidates[at])
+    outputs = [int(sample.candidates[example.output]) for _, sample, _, example in chosen]
+    wanted: dict[Scores, list[int]] = {}
+    for (scores, *_), output in zip(chosen, outputs, strict=True):
+        wanted.setdefault(scores, []).append(output)
+    reasons = {scores: iter(explainer.reasons(scores, own)) for scores, own in wanted.items()}
+    rows = zip(chosen, outputs, records(run.dataset.candidates.iloc[outputs]), strict=True)
+    for (scores, sample, metric, (kind, rank, at)), output, row in rows:
         yield Disagreement(
             dimension=sample.dimension,
-            metric=label,
+            metric=sample.metrics[metric],
             kind=kind,
             rank=rank,
             output=output,
-            score=evidence.by_label[label].values[output],
+            score=scores.values[output],
             rating=shown_sign(run.dataset, sample) * sample.ratings[at] + 0.0,
             score_percentile=sample.score_percentiles[metric, at],
             rating_percentile=sample.rating_percentiles[at],
-            **texts[label, output]._asdict(),
+            row=row["row"],
+            item=row["item"],
+            system=row.get("system", ""),
+            source=shorten(row.get("source", "")),
+            candidate=shorten(row.get("candidate", "")),
+            references=sum(bool(text.strip()) for text in row.get("references", ())),
+            **next(reasons[scores])._asdict(),
         )
 
 
@@ -145,10 +127,7 @@ def _examples(
             continue
         score_percentiles = sample.score_percentiles[metric]
         gaps = score_percentiles - rating_percentiles
-        # A tie has one midrank, which is no sign that a score at its floor is too high.
-        values = sample.scores[metric]
-        over = (values > values.min()) & (sample.ratings < sample.ratings.max())
-        under = (values < values.max()) & (sample.ratings > sample.ratings.min())
+        over, under = room_to_err(sample.scores[metric], sample.ratings)
         examples = [
             *_singles("overrated", np.where(over, gaps, 0), sample, texts),
             *_singles("underrated", np.where(under, -gaps, 0), sample, texts),
@@ -168,7 +147,7 @@ def _text_codes(dataset: Dataset, sample: DiagnosisSample) -> Ints:
 
 def _singles(kind: str, gaps: Floats, sample: DiagnosisSample, texts: Ints) -> Iterator[_Example]:
     """The widest gaps, no item or text twice, and then the widest of each other system."""
-    outputs = np.flatnonzero(gaps >= _SMALLEST_GAP)
+    outputs = np.flatnonzero(gaps >= SMALLEST_GAP)
     outputs = outputs[np.argsort(-gaps[outputs], kind="stable")]
     distinct = outputs[_firsts(texts[outputs])]
     chosen = distinct[_firsts(sample.items[distinct])][:_WORST]
@@ -193,7 +172,7 @@ def _other_systems(
     ranks, others = Counter(example.kind for example in singles), []
     for output in widest[~np.isin(sample.systems[widest], shown)][:_MOST_SYSTEMS].tolist():
         kind = "overrated" if gaps[output] > 0 else "underrated"
-        kind = kind if abs(gaps[output]) >= _SMALLEST_GAP else "agreed"
+        kind = kind if abs(gaps[output]) >= SMALLEST_GAP else "agreed"
         ranks[kind] += 1
         others.append(_Example(kind, ranks[kind], output))
     return others
@@ -214,53 +193,6 @@ def _pairs(pairs: Ints, scores: Floats, ratings: Floats, items: Ints) -> Iterato
 def _firsts(codes: Ints) -> Ints:
     """Where each code first occurs, in order."""
     return np.flatnonzero(~pd.Index(codes).duplicated())
-
-
-def _describe(
-    dataset: Dataset, scored: Scores, positions: list[int]
-) -> Iterator[tuple[int, _Texts]]:
-    frame = dataset.candidates.iloc[positions].reset_index(drop=True)
-    rows, explanations = frame.to_dict("records"), _explain(dataset, scored, frame)
-    usable = [Counter(filter(str.strip, row.get("references", ()))) for row in rows]
-    # Where nothing matched, the commonest reference says more than the metric's first pick.
-    shown = [
-        row["references"][why.reference]
-        if why.reference is not None and why.reference_spans
-        else max(counts, key=counts.__getitem__, default="")
-        for row, why, counts in zip(rows, explanations, usable, strict=True)
-    ]
-    for at, row in enumerate(rows):
-        yield (
-            positions[at],
-            _Texts(
-                row=row["row"],
-                item=row["item"],
-                system=row.get("system", ""),
-                source=shorten(row.get("source", "")),
-                candidate=shorten(row.get("candidate", "")),
-                reference=shorten(shown[at]),
-                explanation=shorten(explanations[at].text),
-                candidate_spans=_spell(explanations[at].candidate_spans),
-                reference_spans=_spell(explanations[at].reference_spans),
-                references=usable[at].total(),
-            ),
-        )
-
-
-def _explain(dataset: Dataset, scored: Scores, frame: pd.DataFrame) -> Sequence[Explanation]:
-    found = None
-    if scored.metric is not None and len(frame):
-        found = scored.metric.explain(to_batch(replace(dataset, candidates=frame)), scored.fitted)
-    return found or [Explanation("")] * len(frame)
-
-
-def shorten(text: str, longest: int = _LONGEST_TEXT) -> str:
-    return text if len(text) <= longest else text[:longest] + "…"
-
-
-def _spell(spans: tuple[Span, ...]) -> str:
-    shown = [[int(start), int(end)] for start, end in spans if end <= _LONGEST_TEXT]
-    return json.dumps(shown, separators=(",", ":"))
 
 
 def examples_section(view: View) -> list[Block]:
@@ -290,17 +222,6 @@ def examples_section(view: View) -> list[Block]:
     return [Paragraph(introduction), *more[: bool(link)], Examples(shown)]
 
 
-def merged_spans(text: str, spans: str) -> list[list[int]]:
-    """The marked stretches of a text. Neighbouring matches read as one phrase."""
-    merged: list[list[int]] = []
-    for start, end in sorted(json.loads(spans or "[]")):
-        if merged and not text[merged[-1][1] : start].strip():
-            merged[-1][1] = max(merged[-1][1], end)
-        elif start < end:
-            merged.append([start, end])
-    return merged
-
-
 def _outputs(view: View, rows: list[Record]) -> list[Output]:
     sides = (
         ["The winner: ", "The loser: "] if view.has_votes else ["Rated better: ", "Rated worse: "]
@@ -328,8 +249,7 @@ def _facts(view: View, row: Record) -> str:
 def _quotes(row: Record, with_source: bool) -> list[Quote]:
     quotes = []
     if row["source"] and with_source:
-        source = row["source"] if len(row["source"]) <= 300 else row["source"][:300] + "…"
-        quotes.append(Quote("Source", [(source, False)]))
+        quotes.append(Quote("Source", [(shorten(row["source"], 300), False)]))
     if row["candidate"] or row["reference"]:
         quotes.append(Quote("Output", _pieces(row["candidate"], row["candidate_spans"])))
     if row["reference"]:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from math import nan
 from typing import Annotated, Any
 
@@ -14,10 +15,16 @@ from metaeval.analyses.diagnosis.disagreements import (
     Disagreement,
     examples_section,
     find_disagreements,
+)
+from metaeval.analyses.diagnosis.errors import SMALLEST_GAP, Errors, depths, errors_of
+from metaeval.analyses.diagnosis.groupings import Grouping, groupings
+from metaeval.analyses.diagnosis.reasons import (
+    Explainer,
+    can_explain,
+    has_replies,
     merged_spans,
     shorten,
 )
-from metaeval.analyses.diagnosis.groupings import groupings
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, shown_sign
 from metaeval.analyses.diagnosis.slices import slice_key, slice_title
 from metaeval.analyses.evidence import Evidence, Run
@@ -27,6 +34,8 @@ from metaeval.analyses.tables import (
     Dimension,
     InputRow,
     Item,
+    MetricLabel,
+    Names,
     OutputNumber,
     Row,
     SlicedBy,
@@ -34,7 +43,7 @@ from metaeval.analyses.tables import (
     System,
 )
 from metaeval.analyses.view import View, judgment_in
-from metaeval.arrays import Ints
+from metaeval.arrays import Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.prose import counted
@@ -43,8 +52,9 @@ from metaeval.render.document import Block, Explorer, Paragraph
 
 # As many outputs as keep the page small: each has a number for every metric on every dimension.
 MOST_OUTPUTS, FEWEST_OUTPUTS, _MOST_NUMBERS = 2000, 300, 100_000
+# A metric takes about a millisecond to explain a score. A reply is at hand, but takes room.
+MOST_EXPLAINED, _MOST_REASONS, MOST_CHARACTERS = 3000, 20_000, 1_000_000
 SCORE_OF, PERCENTILE_OF = "score of ", "percentile of "
-_SIDES = ("candidate", "reference")
 _LONGEST_SOURCE, _REFERENCE_CHARACTERS = 300, 500
 
 
@@ -90,10 +100,23 @@ class SliceOutputs(Row, table="slice_outputs"):
     outputs: Annotated[str, "those of its outputs that are held, as JSON", SAFE]
 
 
+class OutputReason(Row, table="output_reasons"):
+    """a metric's reason for the score of one of those outputs, or a judge's reply"""
+
+    dimension: Annotated[str, "the quality that it is for; empty for all", Names("dimension")]
+    metric: MetricLabel
+    output: OutputNumber
+    reference: Annotated[str, "the reference that the output matches best, if any word matches"]
+    explanation: Annotated[str, "the reason or the reply"]
+    candidate_spans: Annotated[str, "the characters that match that reference, as JSON"]
+    reference_spans: Annotated[str, "those of the reference"]
+
+
 def _measure(run: Run) -> Iterator[Found]:
     dataset, scores, options = run.dataset, run.scores, run.options
     samples = [each.sample for each in run.diagnosed]
-    disagreements = list(find_disagreements(run))
+    explainer = Explainer(dataset)
+    disagreements = list(find_disagreements(run, explainer))
     yield from disagreements
     rated = len(np.unique(np.concatenate([each.aligned.candidates for each in run.dimensions])))
     rivals = [_rivals(sample) for sample in samples]
@@ -115,8 +138,13 @@ def _measure(run: Run) -> Iterator[Found]:
     yield Frame(ExploredOutput, outputs.join(scored))
     if ratings:
         yield Frame(OutputRating, pd.concat(ratings))
-    for sample in samples:
-        yield from _slices(dataset, sample, held, options.by)
+    wanted = []
+    for evidence, own in zip(run.diagnosed, ratings, strict=True):
+        cuts = list(groupings(dataset, evidence.sample, options.by))
+        yield from _slices(evidence.sample, held, cuts)
+        wanted += _wanted_reasons(evidence, own, cuts, scores)
+    if wanted:
+        yield from _reasons_that_fit(pd.concat(wanted), run, explainer)
 
 
 def _choose(dimensions: Sequence[Evidence], extremes: Ints, seed: int) -> tuple[Ints, Ints]:
@@ -170,11 +198,66 @@ def _ratings(
     )
 
 
+def _wanted_reasons(
+    evidence: Evidence, rated: pd.DataFrame, cuts: Sequence[Grouping], scores: Sequence[Scores]
+) -> Iterator[pd.DataFrame]:
+    """For each metric that gives reasons, its outputs with their depths."""
+    sample, outputs = evidence.sample, rated["output"].to_numpy()
+    at = np.searchsorted(sample.candidates, outputs)
+    systems = None if sample.systems is None else sample.systems[at]
+    slicings = [cut.codes[at] for cut in cuts if cut.by != "system"]
+    shared = {each.label for each in scores if each.by_dimension is None}
+    for metric in _scored(rated, evidence.by_label):
+        own = evidence.by_label[metric]
+        if not (has_replies(own) or can_explain(own)):
+            continue
+        errors = errors_of(rated, rated[PERCENTILE_OF + metric].to_numpy(), own.values[outputs])
+        found = rated[["output", "rival"]].assign(depth=depths(errors, systems, slicings))
+        # A rival is read beside its output, and the reply on a pair is kept with only one of them.
+        found = found[np.isfinite(found["depth"])].melt("depth", value_name="shown").dropna()
+        yield found.assign(metric=metric, dimension="" if metric in shared else sample.dimension)
+
+
+def _reasons_that_fit(
+    wanted: pd.DataFrame, run: Run, explainer: Explainer
+) -> Iterator[OutputReason]:
+    """The least deep first, until the time or the page's room for them is spent."""
+    wanted = wanted.astype({"shown": np.int64}).sort_values("depth", kind="stable")
+    wanted = wanted.drop_duplicates(["dimension", "metric", "shown"], ignore_index=True)
+    scores = {("", each.label): each for each in run.scores} | {
+        (evidence.dimension, each.label): each
+        for evidence in run.diagnosed
+        for each in evidence.scores
+    }
+    is_free = {key: has_replies(each) for key, each in scores.items()}
+    keys = zip(wanted["dimension"], wanted["metric"], strict=True)
+    is_computed = np.array([not is_free[key] for key in keys], dtype=bool)
+    wanted = wanted[~is_computed | (is_computed.cumsum() <= MOST_EXPLAINED)].head(_MOST_REASONS)
+    found = {}
+    for (dimension, metric), own in wanted.groupby(["dimension", "metric"]):
+        reasons = explainer.reasons(scores[str(dimension), str(metric)], own["shown"].tolist())
+        found |= dict(zip(own.index, reasons, strict=True))
+    room = MOST_CHARACTERS
+    for at, row in zip(wanted.index, records(wanted), strict=True):
+        reason = found[at]
+        if reason.reference_spans == "[]":
+            reason = reason._replace(reference="")
+        if (room := room - len(reason.explanation)) < 0:
+            return
+        if reason.explanation or reason.reference:
+            yield OutputReason(
+                dimension=row["dimension"],
+                metric=row["metric"],
+                output=row["shown"],
+                **reason._asdict(),
+            )
+
+
 def _slices(
-    dataset: Dataset, sample: DiagnosisSample, held: Ints, by: Sequence[str]
+    sample: DiagnosisSample, held: Ints, cuts: Sequence[Grouping]
 ) -> Iterator[SliceOutputs]:
     at = np.isin(sample.candidates, held)
-    for grouping in groupings(dataset, sample, by):
+    for grouping in cuts:
         for code, name in enumerate(grouping.names):
             outputs = sample.candidates[at & (grouping.codes == code)].tolist()
             yield SliceOutputs(
@@ -228,8 +311,9 @@ def explorer(views: list[View]) -> list[Block]:
         },
         "references": [list(map(code, json.loads(own or "[]"))) for own in outputs["references"]],
         "referenceCount": outputs["reference_count"].tolist(),
-        "dimensions": [_dimension(view, metrics, places) for view in views],
-        "reasons": _reasons(views, metrics, places, code),
+        "dimensions": [_dimension(view, metrics, places, outputs) for view in views],
+        "reasons": _packed_reasons(views, metrics, places, outputs["candidate"].tolist(), code),
+        "smallestGap": SMALLEST_GAP,
     }
     noun = judgment_in(views[0].findings)
     size = f"All {counted(len(outputs), 'output')} with a {noun} are here."
@@ -243,20 +327,33 @@ def explorer(views: list[View]) -> list[Block]:
 
 
 def _metrics(view: View) -> list[str]:
-    scored = view.table(OutputRating).dropna(axis=1, how="all").columns
-    return [metric for metric in view.ranking["metric"] if PERCENTILE_OF + metric in scored]
+    return _scored(view.table(OutputRating), view.ranking["metric"])
 
 
-def _dimension(view: View, metrics: list[str], places: dict[int, int]) -> dict[str, Any]:
+def _scored(rated: pd.DataFrame, metrics: Iterable[str]) -> list[str]:
+    scored = rated.dropna(axis=1, how="all").columns
+    return [metric for metric in metrics if PERCENTILE_OF + metric in scored]
+
+
+def _dimension(
+    view: View, metrics: list[str], places: dict[int, int], outputs: pd.DataFrame
+) -> dict[str, Any]:
     rated, own = view.table(OutputRating), _metrics(view)
     within = {output: at for at, output in enumerate(rated["output"].tolist())}
     slices = [row for row in records(view.table(SliceOutputs)) if row["by"] != "system"]
     by_output = rated.set_index("output").dropna(axis=1, how="all").reindex(list(places))
+    positions = [places[output] for output in within]
+
+    def errors(metric: str) -> Errors:
+        source = by_output if SCORE_OF + metric in by_output else outputs
+        scores: Floats = source[SCORE_OF + metric].to_numpy(float)[positions]
+        return errors_of(rated, rated[PERCENTILE_OF + metric].to_numpy(float), scores)
+
     data = {
         "name": view.dimension,
         "ratingDirection": view.of_ratings(""),
         "scoreDirections": {metrics.index(metric): view.of_scores("", metric) for metric in own},
-        "outputs": [places[output] for output in within],
+        "outputs": positions,
         "rating": _rounded(rated["rating"].tolist()),
         "ratingPlace": _rounded(rated["rating_percentile"].round().tolist()),
         "metrics": [metrics.index(metric) for metric in own],
@@ -266,6 +363,7 @@ def _dimension(view: View, metrics: list[str], places: dict[int, int]) -> dict[s
             if SCORE_OF + metric in by_output
         },
         "scorePlaces": [_rounded(rated[PERCENTILE_OF + metric].round().tolist()) for metric in own],
+        "errors": ["".join("-0+"[side + 1] for side in errors(m).sides.tolist()) for m in own],
         "slices": [
             {
                 "key": slice_key(row),
@@ -281,17 +379,32 @@ def _dimension(view: View, metrics: list[str], places: dict[int, int]) -> dict[s
     return data
 
 
-def _reasons(
-    views: list[View], metrics: list[str], places: dict[int, int], code: Callable[[str], int]
-) -> list[dict[int, list[Any]]]:
-    """For each metric, by output: its explanation, the reference that it marks, and the marks."""
-    reasons: dict[str, dict[int, list[Any]]] = {metric: {} for metric in metrics}
-    for row in (row for view in views for row in records(view.table(Disagreement))):
-        if row["output"] in places and (row["explanation"] or row["reference"]):
-            marks = [merged_spans(row[side], row[f"{side}_spans"]) for side in _SIDES]
-            reason = [code(row["explanation"]), code(row["reference"]), *marks]
-            reasons.get(row["metric"], {})[places[row["output"]]] = reason
-    return list(reasons.values())
+def _packed_reasons(
+    views: list[View],
+    metrics: list[str],
+    places: dict[int, int],
+    candidates: list[str],
+    code: Callable[[str], int],
+) -> list[dict[str, dict[int, list[Any]]]]:
+    """For each metric, by dimension and output: the reason, the reference shown, and the marks."""
+    packed: dict[str, dict[str, dict[int, list[Any]]]] = {metric: {} for metric in metrics}
+    whole = View(views[0].findings)
+    for row in (*records(whole.table(OutputReason)), *records(whole.table(Disagreement))):
+        own, place = packed.get(row["metric"]), places.get(row["output"])
+        if own is None or place is None or place in own.get("", ()) or not row["explanation"]:
+            continue
+        reason: list[Any] = [code(row["explanation"])]
+        if in_reference := _lengths(row["reference"], row["reference_spans"]):
+            in_candidate = _lengths(candidates[place], row["candidate_spans"])
+            reason += [code(row["reference"]), in_candidate, in_reference]
+        own.setdefault(row["dimension"], {})[place] = reason
+    return list(packed.values())
+
+
+def _lengths(text: str, spans: str) -> list[int]:
+    """Those of the stretches that are plain and marked in turn, which are shorter than offsets."""
+    cuts = [0, *(cut for span in merged_spans(text, spans) for cut in span)]
+    return [end - start for start, end in pairwise(cuts)]
 
 
 def _rounded(values: Iterable[float]) -> list[float | None]:
@@ -300,7 +413,7 @@ def _rounded(values: Iterable[float]) -> list[float | None]:
 
 
 EXAMPLES = Analysis(
-    [Disagreement, ExploredOutput, OutputRating, SliceOutputs],
+    [Disagreement, ExploredOutput, OutputRating, OutputReason, SliceOutputs],
     _measure,
     is_diagnosed,
     sections={"The largest disagreements": examples_section},

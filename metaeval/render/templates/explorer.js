@@ -1,15 +1,13 @@
 // The plot and the table of outputs. analyses/diagnosis/explorer.py packs their data.
 
 const PAGE = 15;
-// The rule for an error is that of the examples in analyses/diagnosis/disagreements.py.
-const WIDE_GAP = 10;
-const RULES = {
-  ratings:
-    "A percentile is a place among all outputs, from 0 for the worst to 100 for the best. Equal values share the middle of their places, so where most ratings are equal, a small step in rating is a large one in percentile. " +
-    `The metric is too kind if the score's percentile is ${WIDE_GAP} or more above the rating's, unless the output has the worst score or the best rating. ` +
-    `It is too harsh if it is ${WIDE_GAP} or more below, unless the output has the best score or the worst rating.`,
-  votes: "The metric is too harsh if an output won and its score is no better than its rival's, and too kind if it lost and its score is no worse.",
-};
+// analyses/diagnosis/errors.py applies these rules.
+const ratingRule = (gap) =>
+  "A percentile is a place among all outputs, from 0 for the worst to 100 for the best. Equal values share the middle of their places, so where most ratings are equal, a small step in rating is a large one in percentile. " +
+  `The metric is too kind if the score's percentile is ${gap} or more above the rating's, unless the output has the worst score or the best rating. ` +
+  `It is too harsh if it is ${gap} or more below, unless the output has the best score or the worst rating.`;
+const VOTE_RULE = "The metric is too harsh if an output won and its score is no better than its rival's, and too kind if it lost and its score is no worse.";
+const SIDES = { "+": "high", "-": "low", 0: "none" };
 // The words hold whichever way a score points. The keys are in addresses, so they stay.
 const ERRORS = { high: "too kind", low: "too harsh", none: "no clear error" };
 const COLOURS = { high: "#d55e00", low: "#0072b2", none: "#7d8791" };
@@ -28,31 +26,23 @@ function shape(tag, attributes, ...children) {
 
 // A judge may have scores of its own for each dimension.
 const scoresOf = (data, dimension, metric) => dimension.scores[metric] ?? data.scores[metric];
+const reasonOf = (data, dimension, metric, output) => data.reasons[metric][dimension.name]?.[output] ?? data.reasons[metric][""]?.[output];
 
-// Each output of a dimension as one metric sees it: its point in the plot, and its error.
+// Each output of a dimension as one metric sees it, the worst first: its point in the plot, and its error.
 function measure(data, dimension, metric) {
-  const places = dimension.scorePlaces[dimension.metrics.indexOf(metric)];
+  const own = dimension.metrics.indexOf(metric);
+  const places = dimension.scorePlaces[own];
   const scoreAt = (at) => scoresOf(data, dimension, metric)[dimension.outputs[at]];
-  const [lowest, highest] = bounds(places.filter((place) => place !== null));
-  const [worst, best] = bounds(dimension.ratingPlace);
-  const sign = Math.sign(scoreAt(places.indexOf(highest)) - scoreAt(places.indexOf(lowest)));
-  return dimension.outputs.flatMap((output, at) => {
-    const [place, rated, rival] = [places[at], dimension.ratingPlace[at], dimension.rival?.[at]];
+  const rows = dimension.outputs.flatMap((output, at) => {
+    const [place, rival, error] = [places[at], dimension.rival?.[at], SIDES[dimension.errors[own][at]]];
     if (place === null || rival === null || (dimension.rival && places[rival] === null)) return [];
-    const row = { at, output, rival, place, x: dimension.rating[at], y: scoreAt(at), gap: place - rated };
-    // A score at its floor is never too kind, however many others tie with it.
-    let high = row.gap >= WIDE_GAP && place > lowest && rated < best;
-    let low = row.gap <= -WIDE_GAP && place < highest && rated > worst;
-    if (dimension.rival) {
-      const [wins, losses] = [dimension.wins[at], dimension.losses[at]];
-      Object.assign(row, { x: wins + losses ? wins / (wins + losses) : 0.5, y: row.y - scoreAt(rival), gap: place - places[rival] });
-      const lead = row.y * sign;
-      [high, low] = [wins < losses && lead >= 0, wins > losses && lead <= 0];
-    }
-    row.error = high ? "high" : low ? "low" : "none";
-    row.size = (high || low ? 100 : 0) + Math.abs(row.gap);
-    return [row];
+    const gap = place - (dimension.rival ? places[rival] : dimension.ratingPlace[at]);
+    const row = { at, output, rival, place, error, x: dimension.rating[at], y: scoreAt(at), size: (error === "none" ? 0 : 100) + Math.abs(gap) };
+    if (!dimension.rival) return [row];
+    const [wins, losses] = [dimension.wins[at], dimension.losses[at]];
+    return [{ ...row, x: wins + losses ? wins / (wins + losses) : 0.5, y: row.y - scoreAt(rival) }];
   });
+  return rows.sort((a, b) => b.size - a.size);
 }
 
 function axis(values, start, end) {
@@ -100,22 +90,33 @@ function scatter(rows, shown, chosen, labels, width) {
   );
 }
 
-// The marks count code points, as Python does.
-function marked(text, spans = []) {
-  const [characters, cuts] = [[...text], [0, ...spans.flat(), undefined]];
-  const pieces = cuts.slice(1).map((end, at) => characters.slice(cuts[at], end).join(""));
+// The stretches are plain and marked in turn. Their lengths count code points, as Python does.
+function marked(text, lengths) {
+  if (!lengths) return [text];
+  const characters = [...text];
+  const pieces = [...lengths.map((length) => characters.splice(0, length).join("")), characters.join("")];
   return pieces.map((piece, at) => (at % 2 ? make("mark", {}, piece) : piece));
 }
 
-function describe(data, metric, output, label, withItem) {
+// A search does not mind case, the kind of minus, or how lines are broken.
+const folded = (text) => plain(text).normalize("NFKC").toLowerCase().replaceAll("−", "-").replace(/\s+/g, " ");
+
+// What a reader sees of an element. `innerText` would need it to be laid out.
+function wordsIn(node) {
+  if (node.nodeType === Node.TEXT_NODE) return node.data;
+  const words = [...node.childNodes].map(wordsIn).join("");
+  return ["mark", "bdi"].includes(node.localName) ? words : ` ${words} `;
+}
+
+function describe(data, dimension, metric, output, label, withItem) {
   const text = (column) => data.texts[data[column][output]];
-  const [why, reference, ownSpans, referenceSpans] = data.reasons[metric][output] ?? [];
+  const [why, reference, ownSpans, referenceSpans] = reasonOf(data, dimension, metric, output) ?? [];
   const [references, count] = [data.references[output].map((code) => data.texts[code]), data.referenceCount[output]];
   const lines = [];
   const add = (name, pieces, className = "") => lines.push(make("dt", {}, name), make("dd", { dir: "auto", className }, ...pieces));
   if (withItem && text("source")) add("Source", [text("source")], "why");
   if (text("candidate") || references.length) add(label, text("candidate") ? marked(text("candidate"), ownSpans) : ["(empty)"]);
-  if (reference && referenceSpans.length) add(count > 1 ? `Closest of ${count} references` : "Reference", marked(data.texts[reference], referenceSpans));
+  if (reference) add(count > 1 ? `Closest of ${count} references` : "Reference", marked(data.texts[reference], referenceSpans));
   else if (withItem && references.length) {
     const name = count > references.length ? `References, ${references.length} of ${count}` : count > 1 ? "References" : "Reference";
     add(name, references.map((each) => make("div", { dir: "auto" }, each)));
@@ -127,14 +128,14 @@ function describe(data, metric, output, label, withItem) {
 
 function tableRow(data, dimension, metric, row) {
   const number = (value, below) => make("td", { className: "number" }, value, make("small", {}, below));
-  const own = describe(data, metric, row.output, "Output", true);
+  const own = describe(data, dimension, metric, row.output, "Output", true);
   const tag = make("span", { className: `tag ${row.error}` }, ERRORS[row.error]);
   const first = make("td", { className: "text" }, make("p", { className: "facts" }, tag, " ", ...own.place), own.list);
   const score = figures(scoresOf(data, dimension, metric)[row.output]);
   let cells = [number(score, `percentile ${row.place}`), number(figures(row.x), `percentile ${dimension.ratingPlace[row.at]}`)];
   if (dimension.rival) {
     const output = dimension.outputs[row.rival];
-    const rival = describe(data, metric, output, "Its rival", false);
+    const rival = describe(data, dimension, metric, output, "Its rival", false);
     first.append(make("p", { className: "facts" }, "against ", ...rival.place), rival.list);
     const [wins, losses] = [dimension.wins[row.at], dimension.losses[row.at]];
     const outcome = wins > losses ? "won" : wins < losses ? "lost" : "tied";
@@ -153,7 +154,7 @@ function record(data, dimension, metric, row) {
     [`${prefix}row`]: data.row[output],
     [`${prefix}candidate`]: text("candidate", output),
     [`${prefix}score`]: scoresOf(data, dimension, metric)[output],
-    [`${prefix}explanation`]: data.texts[data.reasons[metric][output]?.[0] ?? 0],
+    [`${prefix}explanation`]: data.texts[reasonOf(data, dimension, metric, output)?.[0] ?? 0],
   });
   return {
     dimension: dimension.name,
@@ -174,8 +175,13 @@ function explore(root) {
   const data = JSON.parse(root.querySelector("script").textContent);
   const [form, plot, body, more] = ["form", ".plot", "tbody", ".more"].map((part) => root.querySelector(part));
   const controls = form.elements;
-  const lowered = data.texts.map((text) => text.toLowerCase());
-  let [state, listed] = [null, PAGE];
+  let [state, listed, measured] = [null, PAGE, {}];
+
+  // The rows are kept while the filters change, since each remembers its words for a search.
+  function rowsOf(dimension, metric) {
+    if (measured.dimension !== dimension || measured.metric !== metric) measured = { dimension, metric, rows: measure(data, dimension, metric) };
+    return measured.rows;
+  }
 
   function offer(select, options, wanted, any) {
     const values = options.map(([value]) => value).join("\n");
@@ -183,35 +189,40 @@ function explore(root) {
       select.replaceChildren(...[...(any ? [["", "all"]] : []), ...options].map(([value, name]) => new Option(plain(name ?? value), value)));
       select.dataset.values = values;
     }
-    select.parentElement.hidden = options.length < 2;
     choose(select, wanted);
+    select.parentElement.hidden = options.length < 2 && !select.querySelector(".absent");
     return options.findIndex(([value]) => value === select.value);
   }
 
   function show(filters) {
-    const dimension = data.dimensions[offer(controls.dimension, data.dimensions.map(({ name }) => [name]), filters.get("dimension"))];
-    const metric = dimension.metrics[offer(controls.metric, dimension.metrics.map((at) => [data.metrics[at]]), filters.get("metric"))];
+    const wanted = (name) => filters.get(name) || null;
+    // Under a dimension that is not here, the other filters still need something to offer.
+    const dimension = data.dimensions[offer(controls.dimension, data.dimensions.map(({ name }) => [name]), wanted("dimension"))] ?? data.dimensions[0];
+    controls.dimension.disabled = controls.dimension.length < 2;
+    const metric = dimension.metrics[offer(controls.metric, dimension.metrics.map((at) => [data.metrics[at]]), wanted("metric"))] ?? dimension.metrics[0];
     const systems = [...new Set(dimension.outputs.map((output) => data.texts[data.system[output]]))].filter(Boolean);
     systems.sort((a, b) => a.localeCompare(b, undefined, { numeric: true }));
-    const system = systems[offer(controls.system, systems.map((name) => [name]), filters.get("system"), true)];
-    const slice = dimension.slices[offer(controls.slice, dimension.slices.map(({ key, name }) => [key, name]), filters.get("slice"), true)];
-    choose(controls.error, filters.get("error"));
-    if (controls.search.value !== (filters.get("search") ?? "")) controls.search.value = filters.get("search") ?? "";
+    const system = systems[offer(controls.system, systems.map((name) => [name]), wanted("system"), true)];
+    const slice = dimension.slices[offer(controls.slice, dimension.slices.map(({ key, name }) => [key, name]), wanted("slice"), true)];
+    choose(controls.error, wanted("error"));
+    for (const control of [controls.search, controls.output]) {
+      if (control.value !== (wanted(control.name) ?? "")) control.value = wanted(control.name) ?? "";
+    }
 
-    const [inSlice, words] = [new Set(slice?.outputs), controls.search.value.trim().toLowerCase()];
-    const holds = (output) =>
-      [data.item[output], data.system[output], data.source[output], data.candidate[output], ...data.references[output]].some((code) => lowered[code].includes(words));
-    const rows = measure(data, dimension, metric);
+    const rows = form.querySelector(".absent") ? [] : rowsOf(dimension, metric);
+    const chosen = rows.find((row) => String(row.output) === wanted("output"));
+    const where = data.dimensions.length > 1 && !controls.dimension.querySelector(".absent") ? `For ${plain(dimension.name)}, this page has` : "This page has";
+    sayWhatIsAbsent(form, where, wanted("output") && rows.length && !chosen ? [`output “${wanted("output")}”`] : []);
+
+    const [inSlice, words] = [new Set(slice?.outputs), folded(controls.search.value).trim()];
     const matching = rows.filter(
       (row) =>
         (!system || data.texts[data.system[row.output]] === system) &&
         (!slice || inSlice.has(row.at)) &&
         (!controls.error.value || row.error === controls.error.value) &&
-        (!words || holds(row.output)),
+        (!words || (row.words ??= folded(wordsIn(tableRow(data, dimension, metric, row)))).includes(words)),
     );
-    const chosen = rows.find((row) => String(row.output) === filters.get("output"));
-    const explained = (row) => +(row.output in data.reasons[metric]);
-    let order = [...matching].sort((a, b) => explained(b) - explained(a) || b.size - a.size);
+    let order = matching;
     if (dimension.rival) {
       // A pair is listed once, from the side of its winner if both sides match.
       const byPlace = new Map(matching.map((row) => [row.at, row]));
@@ -224,6 +235,8 @@ function explore(root) {
       const written = (value) => (typeof value === "string" ? inert(value) : String(value ?? ""));
       return rows.length ? [Object.keys(fields(rows[0])), ...filtered.map((row) => Object.values(fields(row)).map(written))] : [];
     };
+    const fileName = ["outputs", ...all("select", form).map((select) => select.value)].join(" ").match(/[\p{L}\p{N}]+/gu).join("-");
+    for (const figure of all("figure", root)) figure.dataset.name = fileName.slice(0, 80);
     if (chosen) order = [chosen, ...order.filter((row) => row !== chosen)];
 
     const name = plain(data.metrics[metric]);
@@ -231,10 +244,11 @@ function explore(root) {
     const labels = dimension.rival
       ? ["share of votes won against its rival", `${name} minus the rival's${scoreDirection}`]
       : [`rating${dimension.name === "rating" ? "" : `: ${plain(dimension.name)}`}${ratingDirection}`, `score: ${name}${scoreDirection}`];
+    plot.parentElement.hidden = !rows.length;
     plot.replaceChildren(rows.length ? scatter(rows, new Set(matching), chosen, labels, Math.min(innerWidth - 32, 760)) : "");
     plot.nextElementSibling.textContent =
       "Each point is an output: click one to read it. Points that would share a column are spread sideways. " +
-      RULES[dimension.rival ? "votes" : "ratings"];
+      (dimension.rival ? VOTE_RULE : ratingRule(data.smallestGap));
     const [scoreHeader, ratingHeader] = all("th.number", root);
     scoreHeader.replaceChildren("Score", make("small", {}, scoreDirection));
     ratingHeader.replaceChildren(dimension.rival ? "Votes" : "Rating", make("small", {}, ratingDirection));
@@ -242,9 +256,11 @@ function explore(root) {
     if (chosen) body.rows[0].className = "chosen";
     more.hidden = order.length <= listed;
     const noun = `${dimension.rival ? "pair" : "output"}${count === 1 ? "" : "s"}`;
-    root.querySelector("output").textContent = count
-      ? `${count.toLocaleString("en")} ${noun}: the examples first, then the largest errors.${body.querySelector("mark") ? " Marked words match between the output and the reference shown." : ""}`
-      : "No output fits all these filters.";
+    const said = [`${count.toLocaleString("en")} ${noun}, the largest errors first.`];
+    if (body.querySelector("mark")) said.push("Marked words match between the output and the reference shown.");
+    if (!Object.keys(data.reasons[metric]).length) said.push(`The results hold no reasons for ${name}.`);
+    else if (all("tr", body).some((row) => !row.querySelector(".reason"))) said.push("To keep the page small, only the largest errors have a reason.");
+    root.querySelector("output").textContent = count ? said.join(" ") : "No output fits all these filters.";
   }
 
   root.hidden = false;
@@ -257,9 +273,14 @@ function explore(root) {
   // Typing makes one step of history, however many letters it takes.
   form.addEventListener("input", ({ target }) => {
     const isTyping = target === controls.search && address().filters.has("search");
-    setFilters(form, { [target.name]: target.value, output: "" }, isTyping);
+    controls.output.value = "";
+    setFilters(form, isTyping);
   });
-  plot.addEventListener("click", ({ target }) => target.dataset.output && setFilters(form, { output: target.dataset.output }));
+  plot.addEventListener("click", ({ target }) => {
+    if (!target.dataset.output) return;
+    controls.output.value = target.dataset.output;
+    setFilters(form);
+  });
   for (const [event, isOver] of [["mouseover", true], ["mouseout", false]]) {
     body.addEventListener(event, ({ target }) => plot.querySelector(`[data-output="${target.closest("tr")?.dataset.output}"]`)?.classList.toggle("lit", isOver));
   }

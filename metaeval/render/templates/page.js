@@ -2,6 +2,7 @@
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const followers = [];
+const unmet = make("p", { className: "warning unmet", role: "alert" });
 
 function make(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -24,26 +25,42 @@ function follow(scroll = true) {
   const { section, filters } = address();
   for (const follower of followers) follower(filters);
   const target = document.getElementById(section);
+  const known = all("form [name]").map((control) => control.name);
+  const unknown = [...filters.keys()].filter((name) => !known.includes(name)).map((name) => `filter “${name}”`);
+  if (section && !target) unknown.unshift(`section “${section}”`);
+  unmet.textContent = unknown.length ? `This link asks for what the report does not have: ${unknown.join(", ")}.` : "";
+  (target ?? document.querySelector("main")).firstElementChild.after(unmet);
   for (let part = target; part; part = part.parentElement) if (part.localName === "details") part.open = true;
   for (const link of all("nav a")) {
     if (link.hash === `#${section}`) link.setAttribute("aria-current", "location");
     else link.removeAttribute("aria-current");
   }
-  if (scroll) target?.scrollIntoView();
+  if (scroll) (target ?? (section ? document.body : null))?.scrollIntoView();
   return target;
 }
 
-function setFilters(form, changes, replace = false) {
+// The whole form goes in the address, so that no filter falls back on a default that another changed.
+function setFilters(form, replace = false) {
   const { filters } = address();
-  for (const [name, value] of Object.entries(changes)) filters.set(name, value);
-  for (const name of ["system", "slice", "error", "search", "output"]) if (!filters.get(name)) filters.delete(name);
+  for (const [name, value] of new FormData(form)) {
+    if (value || form.elements[name].options?.[0].value) filters.set(name, value);
+    else filters.delete(name);
+  }
   go(form.closest("section, details").id, filters, replace);
   follow(false);
 }
 
+// A value that is not on offer stays chosen, so that nothing else is shown in its place.
 function choose(select, value) {
+  select.querySelector(".absent")?.remove();
   select.value = value;
-  if (value === null || select.selectedIndex < 0) select.selectedIndex = 0;
+  if (value === null) select.selectedIndex = 0;
+  else if (select.selectedIndex < 0) select.add(make("option", { className: "absent", value, selected: true }, `${value} (not here)`));
+}
+
+function sayWhatIsAbsent(form, where, others = []) {
+  const absent = all(".absent", form).map((option) => `${option.closest("label").firstChild.data.toLowerCase()}“${option.value}”`).concat(others);
+  form.querySelector(".unmet").textContent = absent.length ? `${where} no ${absent.join(" and no ")}.` : "";
 }
 
 addEventListener("popstate", () => follow());
@@ -60,9 +77,11 @@ addEventListener("click", (event) => {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const [section, ...query] = link.hash.slice(1).split("?");
-  go(section, query.length ? new URLSearchParams(query.join("?")) : address().filters);
+  // A link with filters sets all of the explorer's. Those of examples have a full stop, and stay.
+  const kept = [...address().filters].filter(([name]) => all("form [name]").some((control) => control.name === name) && (!query.length || name.includes(".")));
+  go(section, new URLSearchParams([...new URLSearchParams(query.join("?")), ...kept]));
   fitContents();
-  const target = follow();
+  const target = follow() ?? unmet;
   const start = target.querySelector(":scope > summary") ?? Object.assign(target, { tabIndex: -1 });
   start.focus({ preventScroll: true });
 });
@@ -112,19 +131,15 @@ for (const box of all(".scroll")) {
 
 for (const group of all(".examples")) {
   const [form, selects, examples] = [group.querySelector("form"), all("select", group), all("article", group)];
-  const fits = (example, select, value = select.value) => !value || example.dataset[select.dataset.filter] === value;
+  const fits = (example, select) => !select.value || example.dataset[select.dataset.filter] === select.value;
   followers.push((filters) => {
-    const [metric, kind] = selects;
-    choose(metric, filters.get(metric.name));
-    const own = examples.filter((example) => fits(example, metric));
-    for (const option of kind.options) option.disabled = !own.some((example) => fits(example, kind, option.value));
-    choose(kind, filters.get(kind.name));
-    if (kind.selectedOptions[0].disabled) kind.selectedIndex = 0;
+    for (const select of selects) choose(select, filters.get(select.name));
+    sayWhatIsAbsent(form, "These examples have");
     for (const example of examples) example.hidden = !selects.every((select) => fits(example, select));
     form.querySelector("output").textContent = `${examples.filter((each) => !each.hidden).length} of ${examples.length} examples`;
   });
   form.hidden = false;
-  form.addEventListener("change", ({ target }) => setFilters(form, { [target.name]: target.value }));
+  form.addEventListener("change", () => setFilters(form));
 }
 
 let foldedBeforePrint = [];

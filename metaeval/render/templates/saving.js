@@ -9,18 +9,16 @@ function save(name, blob) {
 // As in the CSV files, text that a spreadsheet would run goes behind an apostrophe.
 const inert = (text) => (/^'*(?![+-]\d+(\.\d+)?$)[=+\-@\t\r]/.test(text) ? `'${text}` : text);
 
-function shownRows(figure) {
-  const fields = (cell) => {
-    const text = cell.innerText.replace(/[\u2068\u2069]/g, "").replace(/\s+/g, " ").trim();
-    return [cell.matches("td:not(.text, .long)") ? text.replaceAll("−", "-") : inert(text), ...Array(cell.colSpan - 1).fill("")];
-  };
-  return all("tr", figure).map((row) => [...row.cells].flatMap(fields));
+// The fields that render/spreadsheet.py made, in the order in which the reader has sorted the rows.
+function fieldsOf(figure) {
+  const [headings, ...fields] = JSON.parse(figure.dataset.fields);
+  const byRow = new Map(all("tbody tr", figure).map((row, at) => [row, fields[at]]));
+  return () => [headings, ...all("tbody tr", figure).map((row) => byRow.get(row))];
 }
 
-// A table that shows only part of what it holds gives its figure a function, `allRows`.
 function tableText(figure, separator) {
   const quoted = (text) => (text.includes(separator) || /["\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
-  return (figure.allRows?.() ?? shownRows(figure)).map((row) => row.map(quoted).join(separator) + "\n").join("");
+  return figure.allRows().map((row) => row.map(quoted).join(separator) + "\n").join("");
 }
 
 function svgOf(figure) {
@@ -38,23 +36,27 @@ async function pngOf(figure) {
 }
 
 for (const figure of all("figure")) {
-  const name = figure.dataset.name;
+  const { fields, latex } = figure.dataset;
+  const named = (suffix) => `${figure.dataset.name}.${suffix}`;
+  // The explorer gives its table this function, and a name, for each view.
+  if (fields) figure.allRows = fieldsOf(figure);
   const actions = figure.classList.contains("table")
     ? {
         Copy: () => navigator.clipboard.writeText(tableText(figure, "\t")),
-        "Save CSV": () => save(`${name}.csv`, new Blob([tableText(figure, ",")], { type: "text/csv" })),
+        ...(latex && { "Copy LaTeX": () => navigator.clipboard.writeText(`${LATEX_PREAMBLE}\n${JSON.parse(latex)}`) }),
+        "Save CSV": () => save(named("csv"), new Blob([tableText(figure, ",")], { type: "text/csv" })),
       }
     : {
         Copy: () => navigator.clipboard.write([new ClipboardItem({ "image/png": pngOf(figure) })]),
-        "Save SVG": () => save(`${name}.svg`, new Blob([svgOf(figure)], { type: "image/svg+xml" })),
-        "Save PNG": async () => save(`${name}.png`, await pngOf(figure)),
+        "Save SVG": () => save(named("svg"), new Blob([svgOf(figure)], { type: "image/svg+xml" })),
+        "Save PNG": async () => save(named("png"), await pngOf(figure)),
       };
   const status = make("span", { role: "status" });
   const buttons = Object.entries(actions).map(([label, act]) => {
     const onclick = async () => {
       try {
         await act();
-        status.textContent = label === "Copy" ? "Copied." : "";
+        status.textContent = label.startsWith("Copy") ? "Copied." : "";
       } catch {
         status.textContent = "This browser does not allow that.";
       }

@@ -81,17 +81,17 @@ class Results(ResultSet):
                 f"hidden copy to another folder, as with --out {folder.resolve().name}-hidden."
             )
 
-    def _write(self, folder: Path) -> None:
+    def _write(self, folder: Path, in_suite: bool = False) -> None:
         from metaeval.report.files import write_report
 
         for name, study in self.studies.items():
             (folder / self.record.studies[name]).mkdir(parents=True)
-            study._write(folder / self.record.studies[name])
+            study._write(folder / self.record.studies[name], in_suite=True)
         for name, table in self.tables.items():
             write_table(table, folder / f"{name}.csv")
         if self.studies:
             write_table(wide_frame(self), folder / "table.csv")
-        write_report(self, folder)
+        write_report(self, folder, in_suite)
         write_manifest(self, file_hashes(folder), folder / MANIFEST)
 
     @classmethod
