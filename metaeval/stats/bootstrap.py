@@ -9,7 +9,6 @@ from scipy import special
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats.estimates import Differences, Estimates, clear_noise, moments, standard_errors
 from metaeval.stats.formulas import FORMULAS
-from metaeval.stats.kernels import weighted_sums
 from metaeval.stats.levels import (
     GroupValues,
     LevelGroups,
@@ -302,10 +301,10 @@ def estimate_votes(
         calls = np.sign(votes.scores) * (np.abs(votes.scores) > epsilons * REACH)
         ties = float(vote_weights[votes.ratings == 0].sum())
         credit, chance = calls == votes.ratings, max(ties, (1 - ties) / 2)
-    terms = np.column_stack([counted, *credit]).astype(float)
+    summed = grouping.summer(np.vstack([counted, credit]).T)
 
     def measure(weights: Weights) -> Measured:
-        sums = weighted_sums(terms, grouping.groups, grouping.units, grouping.inside(weights))
+        sums = summed(weights)
         values = ratio(sums[:, 1:], sums[:, :1]).transpose(1, 0, 2)
         return {coefficient: grouping.collect(values, None, weights)}
 
@@ -329,10 +328,10 @@ def _vote_tau(
     agreement = calls * votes.ratings
     if coefficient == "tau_like":  # A tie in score counts against.
         agreement = np.where(agreement > 0, 1.0, -decided)
-    terms, metrics = np.column_stack([decided, *agreement, *np.abs(calls)]), len(calls)
+    summed, metrics = grouping.summer(np.vstack([decided, agreement, np.abs(calls)]).T), len(calls)
 
     def measure(weights: Weights) -> Measured:
-        sums = weighted_sums(terms, grouping.groups, grouping.units, grouping.inside(weights))
+        sums = summed(weights)
         pairs, net, called = sums[:, :1], sums[:, 1 : 1 + metrics], sums[:, 1 + metrics :]
         if coefficient == "tau_like":  # WMT pools its pairs over groups.
             values, mass = ratio(net, pairs), pairs[:, 0]

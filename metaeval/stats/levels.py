@@ -1,10 +1,11 @@
 """A level decides which rows form a group, where the weights apply, and how groups are averaged."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
+import pandas as pd
 
 from metaeval.arrays import Bools, Counts, Floats, Ints, ratio
 from metaeval.stats.bradley_terry import Meetings
@@ -138,6 +139,17 @@ class LevelGroups:
             table *= weights["systems"][self._inside["systems"]]
             return table
         return next((weights[factor] for factor in self._inside), ones(1))
+
+    def summer(self, terms: Floats) -> Callable[[Weights], Floats]:
+        """A function from weights to each group's sums (groups, k, draws) of `terms` (n, k).
+
+        Rows of one group and unit are added up once, and not in every draw.
+        """
+        size = code_count(self.units)
+        codes, cells = pd.factorize(self.groups * size + self.units)
+        sums = np.column_stack([np.bincount(codes, column) for column in terms.T])
+        groups, units = np.divmod(cells, size)
+        return lambda weights: weighted_sums(sums, groups, units, self.inside(weights))
 
     def outside(self, weights: Weights) -> Counts:
         """How often each group was drawn, shape (groups, draws)."""
