@@ -55,9 +55,9 @@ def demo(out: Path | None) -> None:
 @_inputs
 @study_flags("run")
 @verbose_flag
-def run(inputs: list[str], **flags: Any) -> None:
+def run(inputs: list[str], **flags: Any) -> bool:
     """Correlate metrics with ratings, and write a report."""
-    _run(inputs, given(flags))
+    return _run(inputs, given(flags))
 
 
 @commands.command()
@@ -195,9 +195,13 @@ def datasets(name: str | None) -> None:
     show(describe_entry(name) if name else describe_catalogue())
 
 
-def _run(inputs: list[str], options: dict[str, Any], name: str = "") -> None:
+def _run(inputs: list[str], options: dict[str, Any], name: str = "") -> bool:
+    """Return whether a part of the work failed."""
+    from metaeval.analyses.suites.studies import has_failed_study
     from metaeval.study.pipeline import run_request
     from metaeval.study.request import Request
 
     with progress_shown() as progress:
-        show_results(*run_request(Request.of(inputs, options, "run"), progress, name))
+        results, written = run_request(Request.of(inputs, options, "run"), progress, name)
+        show_results(results, written)
+    return has_failed_study(results)

@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)
     try:
         with _log_shown(), one_run(), _stoppable():
-            commands.main(arguments, prog_name="metaeval", standalone_mode=False)
+            partly_failed = commands.main(arguments, prog_name="metaeval", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         _fail(error, error.format_message(), _BAD_INPUT)
     except click.UsageError as error:
@@ -45,6 +45,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(error, f"Error: {error if error.filename else error.strerror or error}")
     except MemoryError as error:
         _fail(error, "Error: out of memory. Try --jobs 1, or fewer metrics or draws.")
+    if partly_failed:
+        show("Error: a study failed. The report holds the others.", err=True)
+        sys.exit(_OTHER_FAILURE)
 
 
 class _ToTerminal(logging.Handler):

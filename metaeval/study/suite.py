@@ -79,7 +79,7 @@ def _evaluate(dataset: Dataset, study: Study, progress: Progress) -> _Member:
         cannot_run(f"The sweep of {option}", dataset.name, reason)
         for option, reason in found.skipped_sweeps.items()
     )
-    columns = [Headline.of(each) for each in found.run.dimensions]
+    columns = [Headline.of(each, found.run.focus) for each in found.run.dimensions]
     reused = (
         note.reworded(f"{each.label} in {mark(dataset.name, 'study')}: {note.marked}")
         for each in found.run.scores

@@ -6,10 +6,11 @@ from metaeval.analyses.analysis import Page
 from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.outcome import Found, Outcome, VerdictLine
 from metaeval.analyses.record import ResultSet
-from metaeval.analyses.suites import overall, paper, studies
+from metaeval.analyses.suites import paper, studies
 from metaeval.analyses.suites.columns import Headline, SuiteCell, column_views
 from metaeval.analyses.suites.overall import MeanDifference, Overall, SuiteMean
 from metaeval.analyses.suites.studies import Skipped
+from metaeval.analyses.suites.verdict import verdict
 from metaeval.analyses.view import View
 from metaeval.findings import Finding, joined, mark, warning
 from metaeval.prose import counted
@@ -28,11 +29,13 @@ def measure_suite(
 ) -> Outcome:
     """A column in which no metric has an estimate is shown, and is left out of the means."""
     found: list[Found] = [*skipped, *(row.note for row in skipped if row.note)]
-    found += [cell for each in columns for cell in each.cells(focus)]
+    weights = {}
     if measured := [each for each in columns if each.board.order]:
         means = Overall(measured, options, focus)
-        found += [*means.rows(), *overall.verdict(means)]
+        weights = dict(zip(measured, means.weights.tolist(), strict=True))
+        found += [*means.rows(), *verdict(means)]
         found += [_nothing_measured(each) for each in columns if each not in measured]
+    found += [cell for each in columns for cell in each.cells(focus, weights.get(each, 0.0))]
     return Outcome.of([SuiteCell, SuiteMean, MeanDifference, VerdictLine, Skipped], found)
 
 
@@ -70,7 +73,6 @@ def _sections(suite: ResultSet) -> list[Section]:
     return [
         Section("Each study", studies.section(suite)),
         Section("Sweeps", studies.sweeps_section(suite)),
-        Section("The mean over all studies", overall.section(suite), folded=True),
     ]
 
 

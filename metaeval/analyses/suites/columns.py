@@ -1,7 +1,7 @@
 """A suite's columns: every dimension of every study, at its headline level and coefficient."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isnan, nan
 from typing import Annotated, NamedTuple, Self, TypedDict
@@ -9,10 +9,13 @@ from typing import Annotated, NamedTuple, Self, TypedDict
 import numpy as np
 
 from metaeval.analyses.agreement.estimation import Estimation, estimations_of
-from metaeval.analyses.agreement.leaderboard import Leaderboard
+from metaeval.analyses.agreement.leaderboard import Correlation, Leaderboard
+from metaeval.analyses.agreement.measure import measure_agreement
 from metaeval.analyses.alignment import label_codes
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.missing import Part
 from metaeval.analyses.record import ResultSet
+from metaeval.analyses.strength import better_length
 from metaeval.analyses.tables import (
     SAFE,
     AdjustedP,
@@ -59,6 +62,12 @@ class SuiteCell(Row, table="suite"):
     p_adjusted: AdjustedP
     significant: Significant
     note: Note = None
+    weight: Annotated[float, "the column's share of the mean, in which studies weigh the same"] = (
+        nan
+    )
+    prefers_shorter: Annotated[bool, "the length baseline is read as: the shorter is better"] = (
+        False
+    )
 
 
 class Standing(TypedDict):
@@ -86,7 +95,7 @@ def standing(board: Leaderboard, metric: str, focus: str | None) -> Standing:
 
 
 class Drawn(NamedTuple):
-    """units: the names of the items, systems or rows that its bootstrap draws, in order of code."""
+    """units: the names of the documents, items, systems or rows drawn, in order of code."""
 
     estimation: Estimation
     units: Mapping[Factor, Sequence[object]]
@@ -98,12 +107,14 @@ class Drawn(NamedTuple):
             if factor == "rows":
                 units[factor] = range(len(sample))
                 continue
-            names: Sequence[object] = label_codes(
-                dataset, factor.removesuffix("s"), estimation.candidates
-            )[1]
-            if factor == "items" and dataset.reading.layout.items_from == "inputs":
+            role: str = dataset.unit
+            codes = sample.clusters
+            if factor == "systems" and sample.systems is not None:
+                role, codes = "system", sample.systems
+            names: Sequence[object] = label_codes(dataset, role, estimation.candidates)[1]
+            if role == "item" and dataset.reading.layout.items_from == "inputs":
                 names = _by_inputs(dataset, names)
-            units[factor] = [names[code] for code in np.unique(getattr(sample, factor))]
+            units[factor] = [names[code] for code in np.unique(codes)]
         return cls(estimation, units)
 
 
@@ -111,6 +122,7 @@ class Drawn(NamedTuple):
 class Headline:
     """A column, with the rows behind it, so that it can be resampled together with others.
 
+    board: with length read whichever way round does better.
     threshold: that of `tau_like`.
     """
 
@@ -119,19 +131,24 @@ class Headline:
     board: Leaderboard
     parts: Sequence[Drawn]
     threshold: float | None = None
+    prefers_shorter: bool = False
 
     @classmethod
-    def of(cls, evidence: Evidence) -> Self:
+    def of(cls, evidence: Evidence, focus: str = "") -> Self:
         dataset, options, board = evidence.dataset, evidence.options, evidence.boards.headline
         assert board is not None
         cells = [(board.level, board.coefficient)]
+        if prefers_shorter := bool(board.baseline) and better_length(board) == "shorter":
+            evidence, board = _preferring_shorter(evidence, board, focus)
         parts = [
             Drawn.of(dataset, estimation)
             for part in evidence.parts
             for estimation in estimations_of(dataset, part.scores, part.aligned, cells, options)
             if not estimation.refusal
         ]
-        return cls(dataset.name, evidence.dimension, board, parts, options.tau_threshold)
+        return cls(
+            dataset.name, evidence.dimension, board, parts, options.tau_threshold, prefers_shorter
+        )
 
     @cached_property
     def units(self) -> dict[Factor, dict[object, None]]:
@@ -147,7 +164,7 @@ class Headline:
             for factor, names in self.units.items()
         )
 
-    def cells(self, focus: str | None) -> Iterator[SuiteCell]:
+    def cells(self, focus: str | None, weight: float) -> Iterator[SuiteCell]:
         for metric, entry in self.board.entries.items():
             yield SuiteCell(
                 study=self.study,
@@ -159,8 +176,31 @@ class Headline:
                 low=entry.low,
                 high=entry.high,
                 n=entry.n,
+                weight=weight,
+                prefers_shorter=self.prefers_shorter and metric == self.board.baseline,
                 **standing(self.board, metric, focus),
             )
+
+
+def _preferring_shorter(
+    evidence: Evidence, board: Leaderboard, focus: str
+) -> tuple[Evidence, Leaderboard]:
+    """The headline again with length turned round, since a paired test cannot be mirrored."""
+    dataset, options, length = evidence.dataset, evidence.options, board.baseline
+    scores = dict(evidence.by_label)
+    scores[length] = replace(scores[length], higher_is_better=not scores[length].higher_is_better)
+    parts = [
+        Part.of(dataset, [scores[s.label] for s in part.scores], evidence.dimension, options)
+        for part in evidence.parts
+    ]
+    cells = [(board.level, board.coefficient)]
+    found = measure_agreement(dataset, [*scores.values()], parts, cells, options, focus=focus)
+    evidence = replace(evidence, scores=[*scores.values()], parts=parts, agreement=found)
+    again = evidence.boards.at(*cells[0])
+    # Other pairs keep the tests that the study's own report shows.
+    pairs = {pair: own for pair, own in again.comparisons.items() if length in pair}
+    entries = board.entries | {length: again.entries[length]}
+    return evidence, replace(board, entries=entries, comparisons=board.comparisons | pairs)
 
 
 def _by_inputs(dataset: Dataset, items: Sequence[object]) -> list[object]:
@@ -182,6 +222,19 @@ class ColumnView:
     def heading(self) -> str:
         """The dimension is named only where the study has several."""
         return f"{self.study}: {self.view.dimension}" if self.view.position else self.study
+
+    @property
+    def weight(self) -> float:
+        """Results that were saved without weights had their columns weigh the same."""
+        return float(np.nan_to_num(next(iter(self.cells.values())).weight, nan=1))
+
+    @property
+    def resampled(self) -> str:
+        """What the bootstrap drew, or "" where there is no interval."""
+        rows = self.view.at_headline(Correlation).dropna(subset="low")
+        drawn = next(iter(rows["resample"]), "").replace("both", "items and systems")
+        has_documents = self.view.findings.record.dimensions[self.view.dimension].documents
+        return str(drawn.replace("items", "documents") if has_documents else drawn)
 
     @property
     def chance(self) -> float:

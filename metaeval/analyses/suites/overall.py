@@ -1,19 +1,18 @@
-"""Each metric's mean over a suite's columns, which weigh the same, and tests between the means."""
+"""Each metric's mean over a suite, in which studies weigh the same, and tests between the means."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import combinations
 from math import isnan, nan
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from metaeval.analyses.agreement.leaderboard import Comparison, Entry, baselines_of
+from metaeval.analyses.agreement.leaderboard import Comparison, Entry
 from metaeval.analyses.options import AgreementOptions
-from metaeval.analyses.record import ResultSet
 from metaeval.analyses.suites.columns import (
     Best,
     Difference,
@@ -21,7 +20,6 @@ from metaeval.analyses.suites.columns import (
     Rank,
     Significant,
     Versus,
-    column_views,
     standing,
 )
 from metaeval.analyses.tables import (
@@ -35,13 +33,9 @@ from metaeval.analyses.tables import (
     Row,
     SecondMetric,
 )
-from metaeval.analyses.view import View
 from metaeval.arrays import Floats
-from metaeval.findings import Finding, notice, warning
-from metaeval.prose import counted, decimal, listed
-from metaeval.render.cells import count_text, fixed, interval, number, p_text, table_of
-from metaeval.render.document import Block, Figure
-from metaeval.render.figures import plots
+from metaeval.findings import notice
+from metaeval.prose import counted
 from metaeval.stats.intervals import error_correlations, mean_interval, p_from_interval
 from metaeval.stats.sample import snap_ties
 from metaeval.stats.significance import adjust_p
@@ -50,12 +44,15 @@ from metaeval.stats.weights import Factor, Population
 # Only the correlations between columns come from the joint draws, and this many pin them down.
 _JOINT_DRAWS = 512
 
+Wins = Annotated[int | None, "the columns in which the difference is significantly above 0"]
+Losses = Annotated[int | None, "the columns in which it is significantly below 0"]
+
 
 class SuiteMean(Row, table="overall"):
     """a metric over a whole suite"""
 
     metric: MetricLabel
-    mean: Annotated[float, "its mean agreement over `suite`; empty if it has a gap there"] = nan
+    mean: Annotated[float, "its mean agreement over the studies; empty if it has a gap"] = nan
     low: Low = nan
     high: High = nan
     mean_rank: Annotated[float, "its mean place among the metrics that have no gap"] = nan
@@ -67,6 +64,8 @@ class SuiteMean(Row, table="overall"):
     p_adjusted: AdjustedP = nan
     significant: Significant = False
     note: Note = None
+    wins: Wins = None
+    losses: Losses = None
 
 
 class MeanDifference(Row, table="overall_comparisons"):
@@ -80,13 +79,21 @@ class MeanDifference(Row, table="overall_comparisons"):
     p: P
     p_adjusted: AdjustedP = nan
     n: Annotated[int, "the dimensions, over all studies, on which both have an estimate"]
+    wins: Wins = None
+    losses: Losses = None
+
+
+def column_weights(studies: Sequence[str]) -> Floats:
+    """Shares of a mean, given each column's study: equal by study, and then within a study."""
+    sizes = Counter(studies)
+    return np.array([1 / (len(sizes) * sizes[study]) for study in studies])
 
 
 class Overall:
     """complete: the metrics that have an estimate in every column. Only they get a mean.
 
     Columns that share items, such as the dimensions of one set, err together. So they are resampled
-    once more, all with one draw of the items that any of them has.
+    once more, all with one draw of the items, or documents, that any of them has.
     """
 
     def __init__(
@@ -97,6 +104,7 @@ class Overall:
             [{m: entry.estimate for m, entry in each.board.entries.items()} for each in columns],
             dtype=float,
         )
+        self.weights = column_weights([each.study for each in columns])
         self.metrics: list[str] = self.estimates.columns.tolist()
         self.complete: list[str] = self.estimates.dropna(axis=1).columns.tolist()
         self._related = np.array([[a.shares_units(b) for b in columns] for a in columns], float)
@@ -109,9 +117,19 @@ class Overall:
             if set(pair) <= entries.keys()
         }
         baselines = {metric for each in columns for metric in each.board.baselines}
-        self.board = replace(
-            columns[0].board, entries=entries, comparisons=tests, baselines=baselines
-        )
+        board = replace(columns[0].board, entries=entries, comparisons=tests, baselines=baselines)
+        if board.leader:
+            chosen = _as_chosen(entries[board.leader], len(board.contenders), board.alpha)
+            board = replace(board, entries=entries | {board.leader: chosen})
+        self.board = board
+
+    def wins_and_losses(self, first: str, second: str) -> tuple[int, int] | tuple[None, None]:
+        """In how many columns each significantly beats the other. None if none has a test."""
+        boards = [each.board for each in self.columns]
+        if all(isnan(board.compare(first, second).p_adjusted) for board in boards):
+            return None, None
+        wins = sum(board.beats(first, second) for board in boards)
+        return wins, sum(board.beats(second, first) for board in boards)
 
     def _joint_draws(self) -> Iterator[dict[str, Floats]]:
         places: dict[Factor, dict[object, int]] = {}
@@ -142,6 +160,7 @@ class Overall:
         ends = np.array([(each[0], each.low, each.high) for each, _ in figures.values()], float)
         draws, at = np.array([draws for _, draws in figures.values()]), list(figures)
         correlations = error_correlations(draws, self._related[np.ix_(at, at)])
+        ends *= len(at) * column_weights([self.columns[i].study for i in at])[:, None]
         return mean_interval(ends[:, 0], ends[:, 1], ends[:, 2], correlations)
 
     def _entry(self, metric: str) -> Entry:
@@ -169,7 +188,8 @@ class Overall:
                 row = MeanDifference(
                     metric_a=a, metric_b=b, difference=mean, low=low, high=high, p=p, n=len(shared)
                 )
-                rows.append(row)
+                wins, losses = self.wins_and_losses(a, b)
+                rows.append(replace(row, wins=wins, losses=losses))
         return rows
 
     def _adjusted(self, rows: Sequence[MeanDifference]) -> list[MeanDifference]:
@@ -188,153 +208,35 @@ class Overall:
         has_estimate = self.estimates.notna()
         # A plain list would name columns, where studies and metrics have the same names.
         studies = has_estimate.groupby(pd.Series([c.study for c in self.columns])).any().sum()
+        versus = self.focus or self.board.leader
         for metric in self.board.order:
             entry = self.board.entries[metric]
+            wins, losses = self.wins_and_losses(metric, versus)
             yield SuiteMean(
                 metric=metric,
                 mean=entry.estimate,
                 low=entry.low,
                 high=entry.high,
-                mean_rank=places[metric].mean(),
+                mean_rank=places[metric] @ self.weights,
                 studies=studies[metric],
+                wins=wins,
+                losses=losses,
                 **standing(self.board, metric, self.focus),
             )
         present, columns = has_estimate.sum(), counted(len(self.columns), "column")
         for metric in sorted(self.metrics, key=lambda metric: -present[metric]):
             if metric not in self.complete:
                 text = f"No mean is given: it has an estimate in {present[metric]} of {columns}."
-                yield SuiteMean(
-                    metric=metric, studies=studies[metric], note=notice("no_mean", text)
-                )
+                wins, losses = self.wins_and_losses(metric, versus)
+                row = SuiteMean(metric=metric, studies=studies[metric], wins=wins, losses=losses)
+                yield replace(row, note=notice("no_mean", text))
         yield from (row for row in self.pairs.values() if self.focus in (None, row.metric_a))
 
 
-def verdict(overall: Overall) -> Iterator[Finding]:
-    board, leader, length = overall.board, overall.board.leader, overall.board.baseline
-    if overall.focus and (in_focus := _in_focus(overall)):
-        yield in_focus.in_verdict("focus", metric=overall.focus)
-    yield _leader(overall)
-    if not board.beats(leader, length) and not isnan(board.compare(leader, length).p_adjusted):
-        yield warning(
-            "overall_length",
-            f"On average, {leader} is not significantly better than counting words, which reaches "
-            f"{decimal(board.estimate(length))}.",
-        ).in_verdict("baseline", metric=leader)
-    statistics = {(each.board.level, each.board.coefficient) for each in overall.columns}
-    if leader and len(statistics) > 1:
-        yield warning(
-            "unlike_statistics",
-            f"The mean mixes {len(statistics)} different coefficients or levels, because each "
-            "study keeps its own. Use it to order the metrics, and not as a correlation. For one "
-            "measure throughout, give both, as in --level pooled --coefficient kendall.",
-        ).in_verdict("caveat")
-    yield notice(
-        "open_a_study",
-        "A mean hides where a metric fails. Before you choose, open the report of the study that "
-        "is nearest to your task.",
-    ).in_verdict("next")
-
-
-def _in_focus(overall: Overall) -> Finding | None:
-    own = [row for row in overall.pairs.values() if row.metric_a == overall.focus]
-    clear = [row for row in own if row.p_adjusted <= overall.board.alpha]
-    clauses = []
-    if worse := [row.metric_b for row in clear if row.difference > 0]:
-        clauses.append(f"is significantly better than {listed(worse, 8)}")
-    if better := [row.metric_b for row in clear if row.difference < 0]:
-        clauses.append(f"is significantly worse than {listed(better, 8)}")
-    if tied := [row.metric_b for row in own if row.p_adjusted > overall.board.alpha]:
-        clauses.append(f"cannot be told apart from {listed(tied, 8, 'or')}")
-    text = f"On average, {overall.focus} {'; it '.join(clauses)}."
-    if any(row.n < len(overall.columns) for row in own):
-        text += " Each pair is compared on the studies in which both ran."
-    return notice("focus_overall", text) if clauses else None
-
-
-def _leader(overall: Overall) -> Finding:
-    board, leader, others = overall.board, overall.board.leader, overall.board.contenders[1:]
-    is_partial = len(overall.complete) < len(overall.metrics)
-    if not leader or (is_partial and not others):
-        return notice(
-            "no_overall_standing",
-            f"Baselines aside, {f'only {leader}' if leader else 'no metric'} has an estimate in "
-            "every study, so there is no overall ranking.",
-        ).in_verdict("overall")
-    mean = decimal(board.estimate(leader))
-    if not others:
-        text = f"The mean agreement of {leader} is {mean}."
-        return notice("only_mean", text).in_verdict("overall", metric=leader)
-    if any(isnan(board.compare(leader, metric).p_adjusted) for metric in others):
-        test = "Its lead could not be tested."
-    elif tied := [metric for metric in others if not board.beats(leader, metric)]:
-        test = f"The data cannot tell its mean from that of {listed(tied, word='or')}."
-    else:
-        test = f"Its mean is significantly above that of {listed(others)}."
-    among = "Of the metrics that ran everywhere, " if is_partial else ""
-    return notice(
-        "overall_leader",
-        f"{among}{leader} has the highest mean agreement, {mean}. {test} "
-        f"{_by_column(leader, overall.columns)}",
-    ).in_verdict("overall", metric=leader)
-
-
-def _by_column(leader: str, columns: Sequence[Headline]) -> str:
-    """How the metric with the highest mean does in the single columns."""
-    boards = [each.board for each in columns]
-    leads = Counter(board.leader for board in boards)
-    led = leads.pop(leader, 0)
-    others = listed([metric for metric, _ in leads.most_common()], word="or")
-    of_all = f"of the {counted(len(columns), 'column')} that the mean covers"
-    if not leads:
-        text = "It also leads in every column that the mean covers."
-    elif led:
-        text = f"It leads in {led} {of_all}, and {others} does in the rest."
-    else:
-        text = f"Yet in each {of_all}, the leader is another metric: {others}."
-    if behind := sum(b.estimate(b.baseline) > b.estimate(leader) for b in boards if b.baseline):
-        text += f" Counting words does better than {leader} in {counted(behind, 'column')}."
-    return text
-
-
-def section(suite: ResultSet) -> list[Block]:
-    view = View(suite)
-    means = table_of(
-        "These studies are taken as given: the intervals allow for new items, not new tasks.",
-        view.table(SuiteMean),
-        {
-            "Group": number("rank", count_text),
-            "Metric": "metric",
-            "Mean": number("mean", strong=lambda row: row["best"]),
-            f"{view.confidence} interval": interval(),
-            "Mean rank": number("mean_rank", partial(fixed, digits=1)),
-            "Studies": number("studies", count_text),
-        },
+def _as_chosen(entry: Entry, among: int, alpha: float) -> Entry:
+    """The highest of several means is flattered, so its interval is at alpha / among."""
+    stretch = float(special.ndtri(alpha / among / 2) / special.ndtri(alpha / 2))
+    low, high = (
+        entry.estimate + stretch * (end - entry.estimate) for end in (entry.low, entry.high)
     )
-    pairs = table_of(
-        "The first metric's mean minus the second's, over the columns that both have.",
-        view.table(MeanDifference),
-        {
-            "First": "metric_a",
-            "Second": "metric_b",
-            "Difference": number("difference"),
-            f"{view.confidence} interval": interval(),
-            "Adjusted p": number("p_adjusted", p_text),
-            "Columns": number("n", count_text),
-        },
-    )
-    ranked = view.table(SuiteMean).dropna(subset="mean")
-    if ranked.empty:
-        return [*means, *pairs]
-    roles = np.where(ranked["rank"] == 1, plots.LEADING, plots.BEHIND)
-    is_baseline = ranked["metric"].isin(baselines_of(suite.record.signatures))
-    shown = ranked.assign(
-        estimate=ranked["mean"], role=np.where(is_baseline, plots.BASELINE, roles)
-    )
-    chance = float(np.mean([each.chance for each in column_views(suite)]))
-    figure = Figure(
-        "overall",
-        f"Each metric's mean agreement, with its {view.confidence} interval.",
-        "Interval plot of each metric's mean agreement over the studies.",
-        partial(plots.intervals, shown, "mean agreement", chance),
-    )
-    return [figure, *means, *pairs]
+    return entry._replace(low=max(low, -1.0), high=min(high, 1.0))

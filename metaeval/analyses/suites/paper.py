@@ -1,7 +1,8 @@
 """The table of metrics by study, as a paper prints it, as numbers, and as a heat map."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from math import isnan, nan
 
@@ -26,19 +27,19 @@ _BELOW, _ABOVE = "†", "‡"
 def paper_table(suite: ResultSet) -> Table:
     columns = column_views(suite)
     means = _means(suite, columns)
+    totals = _totals(means, suite.record.options.get("focus"))
     rows = []
     for metric in _metrics(suite):
         row = [Cell(metric), *(_marked(each.cells.get(metric)) for each in columns)]
-        if means:
-            rank = means[metric].mean_rank if metric in means else nan
-            row += [_marked(means.get(metric)), Cell(fixed(rank, 1), rank)]
-        rows.append(row)
-    method = " ".join(_method(suite, columns, [cell for row in rows for cell in row]))
-    totals = ["Mean", "Mean rank"] if means else []
+        overall = means.get(metric) or SuiteMean(metric=metric, studies=0)
+        rows.append([*row, *(write(overall) for write in totals.values())])
+    method = " ".join(
+        _method(suite, columns, [c for row in rows for c in row[1 : len(columns) + 1]])
+    )
     spans = [each.study if each.view.position else "" for each in columns]
     headers = [each.view.dimension if each.view.position else each.study for each in columns]
     return Table(
-        _statistics(columns),
+        f"{_agreement(columns)}, as {_by_kind(columns, lambda each: each.view.statistic)}.",
         ["Metric", *headers, *totals],
         rows,
         name="suite",
@@ -47,6 +48,29 @@ def paper_table(suite: ResultSet) -> Table:
         bold="The best metric of each column is in bold.",
         totals=len(totals),
     )
+
+
+def _totals(
+    means: Mapping[str, SuiteMean], focus: str | None
+) -> dict[str, Callable[[SuiteMean], Cell]]:
+    """The last columns, by heading."""
+
+    def mean(row: SuiteMean) -> Cell:
+        ends = "" if isnan(row.low) else f"[{fixed(row.low)}, {fixed(row.high)}]"
+        return replace(_marked(row), detail=ends)
+
+    def record(row: SuiteMean) -> Cell:
+        if row.wins is None or row.losses is None:
+            return Cell("", nan)
+        return Cell(f"{row.wins}–{row.losses}", row.wins - row.losses)
+
+    if not means:
+        return {}
+    totals = {"Mean": mean, "Mean rank": lambda row: Cell(fixed(row.mean_rank, 1), row.mean_rank)}
+    if any(row.wins is not None for row in means.values()):
+        versus = focus or next(metric for metric, row in means.items() if row.best)
+        totals[f"Won–lost against {versus}"] = record
+    return totals
 
 
 def _unequal_sizes(columns: Sequence[ColumnView]) -> str:
@@ -70,7 +94,7 @@ def heat_map(suite: ResultSet) -> list[Figure]:
     # An accuracy's chance is not 0, so each column is shaded by its distance from its own.
     chances = [each.chance for each in columns]
     if _means(suite, columns):
-        chances.append(float(np.mean(chances)))
+        chances.append(float(np.average(chances, weights=[each.weight for each in columns])))
     grid = wide_frame(suite).iloc[:, 1 : len(chances) + 1].set_axis(_metrics(suite))
     if grid.isna().all(axis=None):
         return []
@@ -108,25 +132,34 @@ def _agreement(columns: Sequence[ColumnView]) -> str:
     return f"Agreement with the {judgment_in(*(each.view.findings for each in columns))}s"
 
 
-def _statistics(columns: Sequence[ColumnView]) -> str:
-    sizes = Counter(each.study for each in columns)
-    by_statistic: dict[str, list[ColumnView]] = {}
+def _named(some: Sequence[ColumnView], columns: Sequence[ColumnView]) -> list[str]:
+    """A study's name stands for all its columns."""
+    counts, sizes = (Counter(each.study for each in own) for own in (some, columns))
+    names = (c.study if counts[c.study] == sizes[c.study] else c.heading for c in some)
+    return list(dict.fromkeys(names))
+
+
+def _by_kind(columns: Sequence[ColumnView], kind: Callable[[ColumnView], str]) -> str:
+    """Return "items", or where the columns differ "items (a, b) and documents (c)"."""
+    by_kind: dict[str, list[ColumnView]] = {}
     for each in columns:
-        by_statistic.setdefault(each.view.statistic, []).append(each)
-    if len(by_statistic) == 1:
-        return f"{_agreement(columns)}, as {next(iter(by_statistic))}."
-    parts = []
-    for statistic, own in by_statistic.items():
-        counts = Counter(each.study for each in own)
-        names = [c.study if counts[c.study] == sizes[c.study] else c.heading for c in own]
-        parts.append(f"{statistic} ({', '.join(dict.fromkeys(names))})")
-    return f"{_agreement(columns)}, as {in_prose(parts)}."
+        by_kind.setdefault(kind(each), []).append(each)
+    if len(by_kind) == 1:
+        return next(iter(by_kind))
+    return in_prose(
+        [f"{name} ({', '.join(_named(own, columns))})" for name, own in by_kind.items() if name]
+    )
 
 
 def _method(suite: ResultSet, columns: Sequence[ColumnView], cells: list[Cell]) -> Iterator[str]:
     options = suite.record.options
     if baselines := sorted(baselines_of(suite.record.signatures)):
         yield f"{in_prose(baselines)} counts words, as a baseline, and is never taken as the best."
+    if shorter := [c for c in columns if any(cell.prefers_shorter for cell in c.cells.values())]:
+        where = in_prose(_named(shorter, columns))
+        yield f"It prefers the shorter output in {where}, where that does better."
+    if any(each.resampled for each in columns):
+        yield f"The bootstrap resampled {_by_kind(columns, lambda each: each.resampled)}."
     if any(not isnan(cell.p_adjusted) for each in columns for cell in each.cells.values()):
         if focus := options.get("focus"):
             marks = f"{_BELOW} and {_ABOVE} mark a metric significantly below and above {focus}"
@@ -142,9 +175,18 @@ def _method(suite: ResultSet, columns: Sequence[ColumnView], cells: list[Cell]) 
     if means := _means(suite, columns):
         is_mixed = len({each.view.headline for each in columns}) > 1
         mixing = ", and mixes unlike coefficients" if is_mixed else ""
-        yield f"The mean weighs the columns equally{mixing}."
-        if any(not isnan(row.p_adjusted) for row in means.values()):
-            yield "Its test combines the columns' intervals, and allows for items that they share."
+        is_even = len({each.weight for each in columns if each.weight}) == 1
+        yield f"The mean weighs the {'columns' if is_even else 'studies'} equally{mixing}."
+        if any(not isnan(row.low) for row in means.values()):
+            yield (
+                f"Its {View(suite).confidence} interval and its test allow for what columns share, "
+                "and not for new tasks."
+            )
+        if any(row.wins is not None for row in means.values()):
+            yield (
+                "The best one's interval allows for its having been chosen. Won–lost counts the "
+                "columns with a significant difference."
+            )
     if any(cell.text == UNDEFINED for cell in cells):
         yield "A dash marks a metric that was not run there, or is undefined."
 

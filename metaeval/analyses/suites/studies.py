@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from math import nan
 from typing import Self
 
 from metaeval.analyses.outcome import VerdictLine
@@ -15,8 +14,7 @@ from metaeval.analyses.tables import MetricLabel, Note, Row
 from metaeval.analyses.view import View, judgment_in
 from metaeval.findings import Finding, Severity, mark, notice, warning
 from metaeval.prose import counted, in_prose
-from metaeval.render.cells import count_text
-from metaeval.render.document import Block, Bullets, Cell, Paragraph, Section, Table
+from metaeval.render.document import Block, Bullets, Paragraph, Section
 
 _ROOT = re.compile(r"""(?<![^\s'"(=,\[])(?:/|[A-Za-z]:[/\\]|\\\\)""")
 _FOLDERS = re.compile(r"""[^\s'"]*[/\\]""")
@@ -110,24 +108,30 @@ def _blocking(study: ResultSet) -> list[Finding]:
 
 
 def section(suite: ResultSet) -> list[Block]:
-    rows, sources = [], dict[str, list[str]]()
+    blocks: list[Block] = []
+    sources: dict[str, list[str]] = {}
     for name, study in suite.studies.items():
         data, link = study.record.data, f"{suite.record.studies[name]}/report.html"
-        sizes = (Cell(count_text(n or nan), n) for n in (data.candidates, data.items, data.systems))
-        said: list[str] = [*_blocking(study)]
-        if lesser := _notes(study, Severity.WARNING):
-            said.append(f"Its notes have {counted(len(lesser), 'warning')}.")
-        rows.append([Cell(name, link=link), *sizes, Cell(" ".join(said))])
+        counts = {
+            "output": data.candidates,
+            "item": data.items,
+            "document": data.documents,
+            "system": data.systems,
+            "warning": len(_notes(study, Severity.WARNING)),
+        }
+        size = ", ".join(counted(n, noun) for noun, n in counts.items() if n)
+        blocks.append(Paragraph(f"{name}: {size}", link=link))
+        blocks += [Paragraph(each, "warning") for each in _blocking(study)]
         if source := f"{data.citation} {data.credit}".strip():
             sources.setdefault(source, []).append(name)
-    headers = ["Study", "Outputs", "Items", "Systems", "Warning"]
-    if not any(row[-1].text for row in rows):
-        headers, rows = headers[:-1], [row[:-1] for row in rows]
-    table = Table("Each name opens that study's full report.", headers, rows)
     if not sources:
-        return [table]
+        return blocks
     credits = Bullets(list(sources), [", ".join(names) for names in sources.values()])
-    return [table, Section("Whose data this is", [credits], folded=True)]
+    return [*blocks, Section("Whose data this is", [credits], folded=True)]
+
+
+def has_failed_study(results: ResultSet) -> bool:
+    return any(not row.metric for row in View(results).rows(Skipped))
 
 
 def sweeps_section(suite: ResultSet) -> list[Block]:
