@@ -97,7 +97,8 @@ def test_a_suite_saves_the_kind_of_what_failed_and_tells_the_text(on_error, caps
         )
     )
     flags = f"run suite.toml -m chrf --draws 0 --no-diagnose --out out --on-error {on_error}"
-    main(flags.split())
+    with pytest.raises(SystemExit, match="1"):
+        main(flags.split())
     assert capsys.readouterr().err.count(SECRET) == 6
     assert files_with(SECRET) == []
     notes = metaeval.Results.open("out").gaps_in_suite.set_index("study")["note"]

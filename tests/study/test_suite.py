@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 from statsmodels.stats.multitest import multipletests
 
 import metaeval
@@ -63,11 +64,13 @@ def test_one_command_gives_a_papers_table(data_folder):
         alone = metaeval.evaluate(name, {"BLEU": "bleu"}, draws=40, diagnose=False).correlations
         both = suite.suite[suite.suite["study"] == name].merge(alone, on=CELL)
         assert len(both) == 2 * alone["dimension"].nunique()
+        both = both[~both["prefers_shorter"]]
         for column in ("estimate", "low", "high"):
             assert both[f"{column}_x"].tolist() == both[f"{column}_y"].tolist()
     assert "unlike_statistics" in set(suite.verdict["code"])
     wide = pd.read_csv("paper/table.csv", index_col="metric")
-    assert wide["mean"].tolist() == pytest.approx(wide.iloc[:, :-2].mean(axis=1).tolist())
+    by_study = wide.iloc[:, :-2].T.groupby(lambda heading: heading.split(":")[0]).mean()
+    assert wide["mean"].tolist() == pytest.approx(by_study.mean().tolist())
     assert Path("paper/table.md").read_text().count("**") == 2 * (len(wide.columns) - 1)
     assert Path("paper/figures/suite.svg").is_file()
     links = re.findall(r'href="(studies/.+?)"', Path("paper/report.html").read_text())
@@ -170,7 +173,93 @@ def test_a_split_says_where_it_takes_two_spellings_for_one():
 def test_the_leader_is_not_called_best_without_a_word_on_length():
     frame = outputs().assign(rating=lambda rows: rows["candidate"].str.split().str.len())
     verdict = metaeval.evaluate(frame, ["chrf", "bleu"], split="system", **QUICK).verdict
-    assert re.search(r"Counting words does better than \w+ in 3 columns", verdict.loc[0, "text"])
+    assert re.search(r"Length alone does better than \w+ in 3 studies", verdict.loc[0, "text"])
+
+
+def scored(study, dimension="quality", seed=0, size=200, **noise):
+    """Rows whose scores are the rating and so much noise."""
+    rng = np.random.default_rng(seed)
+    rating = rng.normal(size=size)
+    scores = {name: rating + rng.normal(0, spread, size) for name, spread in noise.items()}
+    items = [f"{study}{dimension}{n}" for n in range(size)]
+    columns = {"part": study, "dimension": dimension, "item": items, "rating": rating}
+    return pd.DataFrame(columns | scores)
+
+
+def suite_of(parts, scores=("x", "y"), **options):
+    return metaeval.evaluate(pd.concat(parts), [], scores=scores, split="part", **QUICK | options)
+
+
+def test_each_study_weighs_the_same_whatever_its_dimensions():
+    parts = [scored("many", f"d{n}", n, x=1, y=1.5) for n in range(4)]
+    found = suite_of([*parts, scored("one", x=3, y=0.3)])
+    cells, overall = found.suite, found.overall.set_index("metric")
+    expected = cells.groupby(["metric", "study"])["estimate"].mean().groupby("metric").mean()
+    assert overall["mean"].to_dict() == pytest.approx(expected.to_dict())
+    assert overall["mean_rank"].tolist() == pytest.approx([1.5, 1.5])
+    assert cells.query("metric == 'x'")["weight"].tolist() == [1 / 8] * 4 + [1 / 2]
+    own = cells.query("metric == 'x'")
+    margin = np.linalg.norm((own["estimate"] - own["low"]) * own["weight"])
+    assert overall.loc["x", "low"] == pytest.approx(expected["x"] - margin)
+    assert "The mean weighs the studies equally" in " ".join(repr(found).split())
+
+
+def test_a_claim_about_the_mean_names_the_losses_behind_it(tmp_path):
+    others = dict.fromkeys("abcde", 9)
+    parts = [scored(f"lost{n}", seed=n, x=0.8, y=0.4, **others) for n in range(3)]
+    parts += [scored(f"won{n}", seed=5 + n, x=0.1, y=9, **others) for n in range(2)]
+    found = suite_of(parts, [*others, "x", "y"], focus="x")
+    assert "x is significantly better than y (won 2, lost 3), a (" in found.verdict.loc[0, "text"]
+    pair = found.overall_comparisons.set_index("metric_b").loc["y"]
+    assert (pair["wins"], pair["losses"]) == (2, 3)
+    assert "| 3–2 |" in (found.save(tmp_path / "out") / "table.md").read_text()
+    page = (tmp_path / "out/report.md").read_text().split("## Notes")[0].split("## Methods")[0]
+    assert (page.count("!["), len(re.findall(r"\n\n\|", page))) == (1, 1)
+
+
+def test_length_is_read_either_way_round_in_each_study():
+    def part(name, sign):
+        rows = scored(name, x=2, y=3)
+        words = np.rint(20 + 4 * sign * rows["rating"]).astype(int)
+        return rows.assign(candidate=["word " * n for n in words])
+
+    found = suite_of([part("long", 1), part("short", -1)])
+    length = found.suite.query("metric == 'length'")
+    assert length["prefers_shorter"].tolist() == [False, True]
+    for column in ("estimate", "difference"):
+        assert length[column].iloc[0] == pytest.approx(length[column].iloc[1])
+    assert (length["significant"] & (length["difference"] > 0)).all()
+    assert "than length alone (won 0, lost 2)" in " ".join(found.verdict["text"])
+
+
+def test_dimensions_in_documents_are_drawn_together_and_the_caption_says_so():
+    rng = np.random.default_rng(0)
+    doc = np.arange(400) // 20
+    rating, error = rng.normal(size=(2, 20))[:, doc] + rng.normal(0, 0.1, (2, 400))
+    rows = pd.DataFrame({"item": range(400), "doc": doc, "rating": rating, "x": rating + error})
+    # The halves share no item, and yet say the same.
+    halves = rows.assign(part=rows["item"] % 2)
+    found = suite_of([halves], "x", draws=400)
+    width = (found.suite["high"] - found.suite["low"]).mean()
+    assert (found.overall["high"] - found.overall["low"])[0] == pytest.approx(width, rel=0.05)
+    assert "The bootstrap resampled documents." in " ".join(repr(found).split())
+
+
+def test_the_interval_of_the_leader_allows_for_its_having_been_chosen():
+    parts = [scored(name, seed=n, x=1, y=2, z=2) for n, name in enumerate("ab")]
+    alone, chosen = (suite_of(parts, names).overall.iloc[0] for names in (["x"], [*"xyz"]))
+    stretch = norm.isf(0.025 / 3) / norm.isf(0.025)
+    assert chosen["mean"] - chosen["low"] == pytest.approx(stretch * (alone["mean"] - alone["low"]))
+
+
+@pytest.mark.slow
+def test_a_failed_study_gives_status_1_and_the_others_are_saved(capsys):
+    Path("broken.toml").write_text('input = "absent.csv"\n')
+    flags = ["-m", "chrf", "--draws", "0", "--no-diagnose", "--out", "out"]
+    with pytest.raises(SystemExit, match="1"):
+        main(["run", "a.toml", "broken.toml", *flags])
+    assert "Error: a study failed." in capsys.readouterr().err
+    assert list(metaeval.Results.open("out").studies) == ["a"]
 
 
 def test_a_leader_on_average_that_leads_in_no_column_says_who_does():
