@@ -1,6 +1,7 @@
-"""Whole studies of 100,000 and 1,000,000 rows, and texts at the limit of 20,000 tokens.
+"""Whole studies of 100,000 and 1,000,000 rows, of many systems, and of texts of 20,000 tokens.
 
 python benchmarks/scale.py [ROWS...]
+python benchmarks/scale.py systems
 """
 
 import csv
@@ -9,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from harness import hardware
 from processes import METAEVAL, timed_process
 
@@ -81,6 +83,60 @@ def studies(scratch: Path, sizes: list[int]) -> None:
             )
 
 
+def scored_outputs(systems: np.ndarray, items: np.ndarray) -> pd.DataFrame:
+    """Outputs with a rating, a good score and a weak one."""
+    random, size = np.random.default_rng(0), len(systems)
+    quality = random.normal(size=systems.max() + 1)[systems] + random.normal(size=size)
+    lengths = random.integers(3, 20, size)
+    rows = pd.DataFrame({"item": items, "system": [f"system-{n}" for n in systems]})
+    rows["candidate"] = [f"text{n}" + " word" * length for n, length in enumerate(lengths)]
+    for name, noise in (("rating", 1), ("good", 1), ("weak", 3)):
+        rows[name] = (quality + random.normal(0, noise, size)).round(4)
+    return rows
+
+
+def rated(systems: int) -> pd.DataFrame:
+    items, codes = np.indices((50, systems)).reshape(2, -1)
+    return scored_outputs(codes, items)
+
+
+def ranked(systems: int) -> pd.DataFrame:
+    rows = rated(systems)
+    rows["rank"] = rows.pop("rating").groupby(rows["item"]).rank(ascending=False)
+    return rows
+
+
+def arena(systems: int) -> pd.DataFrame:
+    """Twenty votes a system, each between two that are drawn at random."""
+    random, votes = np.random.default_rng(0), 20 * systems
+    first = random.integers(systems, size=votes)
+    second = (first + random.integers(1, systems, size=votes)) % systems
+    rows = scored_outputs(np.r_[first, second], np.tile(np.arange(votes), 2)).set_index("item")
+    pairs = rows[:votes].join(rows[votes:], lsuffix="_a", rsuffix="_b")
+    pairs["winner"] = np.where(pairs.pop("rating_a") > pairs.pop("rating_b"), "a", "b")
+    return pairs.reset_index()
+
+
+def many_systems(scratch: Path) -> None:
+    print("\n| input | CPU seconds | peak, GB |\n|---|---|---|")
+    source, out = scratch / "systems.csv", scratch / "systems"
+    for name, make, systems in (
+        ("", arena, 20),  # These two only compile the kernels.
+        ("", rated, 20),
+        ("an arena of {:,} systems", arena, 600),
+        ("an arena of {:,} systems", arena, 2000),
+        ("50 rankings of {:,} outputs", ranked, 400),
+        ("{:,} systems, rated on 50 items", rated, 600),
+        ("{:,} systems, rated on 50 items", rated, 2000),
+    ):
+        make(systems).to_csv(source, index=False)
+        options = ["--score=good", "--score=weak", *(["--ranking=rank"] if make is ranked else [])]
+        timing = timed_process([*METAEVAL, "run", source, *options, "--out", out])
+        if name:
+            line = f"| {name.format(systems)} | {timing.cpu_seconds:.0f} | {timing.value:.2f} |"
+            print(line, flush=True)
+
+
 def long_texts(scratch: Path) -> None:
     writer = Writer()
     words = writer.words(20_000)
@@ -110,5 +166,7 @@ def long_texts(scratch: Path) -> None:
 if __name__ == "__main__":
     print(f"{hardware()}\n")
     with tempfile.TemporaryDirectory() as folder:
-        studies(Path(folder), [int(rows) for rows in sys.argv[1:]] or [100_000, 1_000_000])
-        long_texts(Path(folder))
+        if sys.argv[1:] != ["systems"]:
+            studies(Path(folder), [int(rows) for rows in sys.argv[1:]] or [100_000, 1_000_000])
+            long_texts(Path(folder))
+        many_systems(Path(folder))

@@ -88,9 +88,10 @@ def pool_ratings(dataset: Dataset, dimension: str, pool: Pool) -> PooledRatings:
 
 def win_shares(votes: Votes) -> PooledRatings:
     """Rate each candidate by the share of its votes that it won, a tie being half a win."""
-    candidates, rows = np.unique(np.concatenate([votes.a, votes.b]), return_inverse=True)
-    wins = (1 + np.concatenate([votes.values, -votes.values])) / 2
-    return PooledRatings("preference", candidates, group_means(wins, rows), votes=votes)
+    sides = np.concatenate([votes.a, votes.b])
+    counts, leads = np.bincount(sides), np.concatenate([votes.values, -votes.values])
+    wins, candidates = (counts + np.bincount(sides, leads)) / 2, np.flatnonzero(counts)
+    return PooledRatings("preference", candidates, ratio(wins, counts)[candidates], votes=votes)
 
 
 def combine(values: Floats, rows: Ints, pool: Pool) -> Floats:

@@ -23,6 +23,7 @@ from metaeval.text.tokens import encode
 
 MOST_DRAWS = 128
 MOST_ROWS = 100_000
+MOST_VOTES = 250_000
 # With fewer items, errors that are clustered by item are too unsteady to test with.
 FEWEST_ITEMS = 20
 _FEWEST_SAMPLED_ITEMS = 200
@@ -42,7 +43,7 @@ class DiagnosisSample:
     words: (n,) candidate lengths, or None where the data has no text.
     contenders: the positions of the metrics that could be recommended: all but the baseline.
     unscored: by system, the share of its rated outputs that were left out for a missing score.
-    all_items: how many there were before any sample was taken.
+    all_items, all_votes: how many there were before any sample was taken.
     """
 
     aligned: Aligned
@@ -59,6 +60,7 @@ class DiagnosisSample:
     contenders: tuple[int, ...]
     unscored: Mapping[str, float]
     all_items: int
+    all_votes: int = 0
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -104,11 +106,14 @@ class DiagnosisSample:
     @property
     def notes(self) -> Iterator[Finding]:
         name = mark(self.dimension, "dimension")
-        if (sampled := code_count(self.items)) < self.all_items:
+        sampled, total, noun = code_count(self.items), self.all_items, "item"
+        if self.aligned.votes and len(self.aligned.votes.values) < self.all_votes:
+            sampled, total, noun = len(self.aligned.votes.values), self.all_votes, "vote"
+        if sampled < total:
             yield method(
                 "diagnosed_on_a_sample",
                 f"In {name}, slices, biases, examples, gaps, combinations and other poolings use "
-                f"a seeded sample of {sampled:,} of {counted(self.all_items, 'item')}.",
+                f"a seeded sample of {sampled:,} of {counted(total, noun)}.",
             )
         if self.noise_is_measured and (once := int(np.isnan(self.spread).sum())):
             yield method(
@@ -130,10 +135,12 @@ def draw_sample(
     given = raw_ratings(dataset, aligned.dimension)
     unscored = _unscored_shares(dataset, aligned, given.candidates)
     all_items = code_count(aligned.items)
+    all_votes = len(aligned.votes.values) if aligned.votes else 0
     if among is None:
         aligned = _sample_items(aligned, generator)
     else:
         aligned = take_rows(aligned, np.isin(aligned.candidates, among))
+    aligned = _sample_votes(aligned, generator)
     candidates, first, outputs = np.unique(
         aligned.candidates, return_index=True, return_inverse=True
     )
@@ -153,6 +160,7 @@ def draw_sample(
         contenders=tuple(m for m, label in enumerate(aligned.metrics) if label not in baselines),
         unscored=unscored,
         all_items=all_items,
+        all_votes=all_votes,
     )
 
 
@@ -214,6 +222,16 @@ def _unscored_shares(dataset: Dataset, aligned: Aligned, rated: Ints) -> dict[st
     systems, names = label_codes(dataset, "system", rated)
     shares = group_means(np.where(np.isin(rated, aligned.candidates), 0.0, 1.0), systems)
     return dict(zip(names, shares.tolist(), strict=True))
+
+
+def _sample_votes(aligned: Aligned, generator: np.random.Generator) -> Aligned:
+    """A long ranking implies far more votes than it has outputs. A pair keeps all of its own."""
+    votes = aligned.votes
+    if votes is None or len(votes.values) <= MOST_VOTES:
+        return aligned
+    pairs, pair, _ = votes.by_pair()
+    kept = (generator.permutation(pairs.shape[1]) < pairs.shape[1] * MOST_VOTES / len(pair))[pair]
+    return replace(aligned, votes=Votes(votes.a[kept], votes.b[kept], votes.values[kept]))
 
 
 def _sample_items(aligned: Aligned, generator: np.random.Generator) -> Aligned:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from shlex import quote
 
 import numpy as np
 import pandas as pd
 
-from metaeval.arrays import Floats, Ints
+from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data import column_names
 from metaeval.data.cells import (
     YES_OR_NO,
@@ -42,6 +43,8 @@ from metaeval.findings import Finding, method, notice
 from metaeval.prose import counted, some
 
 _REMEDY = "List the values for A, a tie and B, in that order, with --scale."
+# A ranking of n implies n (n - 1) / 2 votes. Short ones cost no more than their rows do.
+_MOST_VOTES, _VOTES_PER_ROW = 5_000_000, 10
 _TICKS = YES_OR_NO | {"1": 1.0, "x": 1.0, "0": 0.0, "": 0.0}
 
 
@@ -232,8 +235,7 @@ def _ranks_as_votes(
 ) -> tuple[pd.DataFrame, Finding]:
     """A is the candidate that comes first in the file."""
     rows = pd.DataFrame({"ranking": rankings, "at": np.arange(len(ranks))})[~np.isnan(ranks)]
-    pairs = rows.merge(rows, on="ranking").query("at_x < at_y")
-    a, b = pairs["at_x"].to_numpy(), pairs["at_y"].to_numpy()
+    a, b = _all_pairs(rows, name) if has_ties else _pairs_with_chosen(rows, ranks != 0)
     values = np.sign(ranks[b] - ranks[a])
     if has_ties:
         noun, rule = "ranking", "the lower rank wins, and equal ranks tie"
@@ -242,7 +244,7 @@ def _ranks_as_votes(
         a, b, values = (each[values != 0] for each in (a, b, values))
     note = notice(
         "rankings_as_votes",
-        f"Column {name!r}: {counted(len(set(rankings[a])), noun)} became "
+        f"Column {name!r}: {counted(len(pd.unique(rankings[a])), noun)} became "
         f"{counted(len(a), 'vote')}, in which {rule}.",
     )
     rater, dimension = joined.roles.rater, joined.roles.dimension
@@ -256,6 +258,25 @@ def _ranks_as_votes(
         }
     )
     return frame, note
+
+
+def _all_pairs(rows: pd.DataFrame, name: str) -> Ints:
+    """Shape (2, pairs). Long rankings are refused before their pairs take the memory."""
+    sizes = np.bincount(rows["ranking"])
+    if (votes := int(sizes @ (sizes - 1)) // 2) > max(_MOST_VOTES, _VOTES_PER_ROW * len(rows)):
+        raise InputError(
+            f"Column {name!r}: rankings of up to {sizes.max():,} candidates imply {votes:,} votes, "
+            f"past the limit of {_MOST_VOTES:,}. Give each candidate's rank as a rating: in place "
+            f"of --ranking, use --rating {quote(name)} --lower-is-better {quote(name)} --level "
+            "within_item."
+        )
+    pairs = rows.merge(rows, on="ranking").query("at_x < at_y")
+    return pairs[["at_x", "at_y"]].to_numpy(np.int64).T
+
+
+def _pairs_with_chosen(rows: pd.DataFrame, is_chosen: Bools) -> Ints:
+    pairs = rows[is_chosen[rows["at"]]].merge(rows, on="ranking")
+    return np.unique(np.sort(pairs[["at_x", "at_y"]].to_numpy(np.int64)), axis=0).T
 
 
 def separate_pairs(dataset: Dataset) -> Dataset:
