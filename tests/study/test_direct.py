@@ -158,3 +158,19 @@ def test_correlate_asks_about_a_code_on_either_side(order):
     assert dropped.estimate == pytest.approx(stats.pearsonr(coded[:5], plain[:5])[0])
     kept = metaeval.correlate(*arrays, rating_range=(1, 99), **options)
     assert kept.estimate == pytest.approx(stats.pearsonr(coded, plain)[0])
+
+
+def test_correlate_resamples_whole_documents():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=30)
+    ratings = scores + rng.normal(size=30)
+    plain = metaeval.correlate(scores, ratings, range(30), coefficient="pearson")
+    copies, documents = (scores.repeat(4), ratings.repeat(4)), np.arange(120) // 4
+    found = metaeval.correlate(*copies, coefficient="pearson", documents=documents)
+    assert found.high - found.low == pytest.approx(plain.high - plain.low, rel=0.1)
+    items = np.arange(120) % 4
+    with pytest.raises(metaeval.InputError, match="includes its document's"):
+        metaeval.correlate(*copies, items, documents=documents)
+    named = [f"{document}/{item}" for document, item in zip(documents, items, strict=True)]
+    again = metaeval.correlate(*copies, named, coefficient="pearson", documents=documents)
+    assert again.high - again.low == pytest.approx(plain.high - plain.low, rel=0.1)

@@ -83,3 +83,14 @@ def test_a_system_without_scores_in_a_slice_takes_none_from_the_others(tmp_path,
 def test_rows_without_items_are_averaged_as_they_are():
     table = metaeval.score_systems({"system": list("abab"), "x": [1, 2, 3, 4]}, scores="x")
     assert list(table["score"]) == [2, 3]
+
+
+def test_copies_of_an_item_in_its_document_add_no_precision():
+    scores = np.random.default_rng(0).random(60)
+    frame = pd.DataFrame({"item": np.arange(60) // 2, "system": ["a", "b"] * 30, "judge": scores})
+    copies = [frame.assign(doc=frame["item"], item=frame["item"] * 5 + k) for k in range(5)]
+    plain, copied = (
+        metaeval.score_systems(each, scores="judge")[["low", "high"]].to_numpy()
+        for each in (frame, pd.concat(copies, ignore_index=True))
+    )
+    assert copied == pytest.approx(plain)
