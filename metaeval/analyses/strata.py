@@ -171,7 +171,8 @@ def _signs_in(
     least = _SURPRISING / (len(p) + 1)
     if surprising := [name for name in sorted(p, key=p.__getitem__) if p[name] < least]:
         return _Signs(unseen, surprising)
-    by_system = selection_p(systems.astype(float), chosen, strata, nested)
+    own_clusters = nested[-1] * code_count(systems) + systems
+    by_system = selection_p(systems.astype(float), chosen, strata, [own_clusters])
     return _Signs(unseen) if by_system < least else None
 
 

@@ -9,6 +9,7 @@ from metaeval.arrays import Bools, Floats, Ints, ratio
 from metaeval.stats.sample import code_count, compact_codes
 
 MOST_LABELS = 50  # A value with more is continuous, an id or a text.
+_WHOLE = 0.9  # Raters skip a few rows of what they were given.
 _RANGES = ((0, 0.2), (0, 0.5), (0.5, 1), (0.8, 1), (0.2, 0.8))
 
 
@@ -27,16 +28,27 @@ def selection_p(
 
     clusterings: what may have been chosen whole, each nested in the next: items, then documents.
     """
-    known = ~np.isnan(values)
-    if chosen[known].all() or not chosen[known].any():
+    rows = np.flatnonzero(~np.isnan(values))
+    if len(clusterings) > 1 and chosen[rows].any():
+        parts = np.unique((clusterings[-1] * code_count(cells) + cells)[rows], return_inverse=True)[
+            1
+        ]
+        sizes, counts = np.bincount(parts), np.bincount(parts, chosen[rows])
+        if counts.sum() >= _WHOLE * sizes[counts > 0].sum():
+            # Documents were chosen whole. Whatever its size, each counts once, by its median row.
+            chosen = chosen.copy()
+            chosen[rows] = counts[parts] > 0
+            rows = rows[np.lexsort((values[rows], parts))[np.cumsum(sizes) - sizes // 2 - 1]]
+            clusterings = clusterings[-1:]
+    if chosen[rows].all() or not chosen[rows].any():
         return 1.0
-    chosen, cells = chosen[known], compact_codes(cells[known])
+    chosen, cells = chosen[rows], compact_codes(cells[rows])
     if chosen.mean() > 0.5:  # The rarer side is the one that is like a sample with replacement.
         chosen = ~chosen
     partitions = [np.zeros_like(cells)]
     if groups is not None and groups.any():
-        partitions.append(compact_codes(groups[known]))
-    kinds, clusterings = _kinds(values[known]), [each[known] for each in clusterings]
+        partitions.append(compact_codes(groups[rows]))
+    kinds, clusterings = _kinds(values[rows]), [each[rows] for each in clusterings]
     tests = [_CountTest(chosen, cells, clusterings, each) for each in partitions]
     least = min(float(p.min()) * len(p) for test in tests for p in map(test.p_values, kinds))
     return min(least * len(kinds) * len(tests), 1.0)
@@ -68,6 +80,23 @@ class _CountTest:
         self._clusterings = [(keys % width, clusters) for keys, clusters in found]
         self._pairs = self._within_clusters(np.ones(len(cells)))
         self._chosen_together = self._within_clusters(chosen - self._shares)
+        if len(clusterings) > 1:
+            # Documents of a kind that was rated more would pass for documents that were chosen.
+            documents = clusterings[-1]
+            by_cell = documents * len(self._sizes) + cells
+            most = np.maximum(self._if_chosen_first(documents), self._if_chosen_first(by_cell))
+            self._chosen_together[-1] = np.minimum(self._chosen_together[-1], most)
+
+    def _if_chosen_first(self, clusters: Ints) -> Floats:
+        """`_chosen_together` (groups,), if clusters were drawn and then their rows at one rate."""
+        groups, shares, width = self._groups, self._shares, code_count(self._groups)
+        keys, clusters = np.unique(clusters * width + groups, return_inverse=True)
+        reached = shares * (np.bincount(clusters, self._chosen) > 0)[clusters]
+        rate = np.nan_to_num(ratio(np.bincount(groups, shares), np.bincount(groups, reached)))
+        excess = reached * rate[groups] - shares
+        squares = np.bincount(keys % width, np.bincount(clusters, excess) ** 2)
+        products: Floats = squares - np.bincount(groups, excess**2)
+        return products
 
     def _within_clusters(self, values: Floats) -> Floats:
         """(clusterings, groups): the sum of products over pairs of rows that first meet there."""

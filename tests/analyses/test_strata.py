@@ -139,3 +139,28 @@ def test_systems_may_be_rated_in_unequal_shares_or_not_at_all():
     kept = (frame["system"] == "a") | ((frame["system"] == "b") & (frame["item"] < 200))
     found = estimate(frame.assign(rating=frame["rating"].where(kept))).estimates
     assert found["estimate"].notna().tolist() == [True, True, False]
+
+
+def in_documents():
+    """A few long documents of prose, which is worse, and many short ones. The mean is 3.3."""
+    rng = np.random.default_rng(0)
+    doc = np.repeat(np.arange(64), np.where(np.arange(64) < 4, 75, 45))
+    truth = np.where(doc < 4, 1, 3) + rng.integers(2, size=len(doc))
+    columns = {"doc": doc, "domain": np.where(doc < 4, "prose", "news"), "rating": truth}
+    return pd.DataFrame({"item": range(len(doc)), **columns, "judge": rng.random(len(doc))})
+
+
+def test_a_domain_that_was_rated_more_does_not_pass_for_documents_that_were_drawn():
+    frame = in_documents()
+    rated = frame.groupby("domain").sample(100, random_state=0).index
+    frame["rating"] = frame["rating"][rated]
+    with pytest.raises(InputError, match="--strata domain"):
+        estimate(frame)
+    assert covers(estimate(frame, strata="domain"), 3.3)
+
+
+def test_whole_documents_are_a_random_sample_whatever_their_sizes():
+    doc = np.repeat(np.arange(100), np.where(np.arange(100) < 5, 200, 2))
+    frame = at_random(len(doc)).assign(doc=doc, domain=np.where(doc < 5, "novel", "post"))
+    frame["rating"] = np.where(doc >= 75, frame["item"] % 5 + 1, np.nan)
+    assert covers(estimate(frame), 3)

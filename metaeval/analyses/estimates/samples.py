@@ -176,7 +176,8 @@ class Ratings:
             yield method(
                 "raters_shared_outputs",
                 f"The outputs were shared out among {counted(self.raters.shares.shape[1], 'rater')}"
-                ", so the intervals allow for how raters differ.",
+                ", so the intervals allow for how raters differ. For intervals that speak of these "
+                'raters alone, give --rater "".',
             )
 
 
