@@ -112,7 +112,7 @@ def arena(systems: int) -> pd.DataFrame:
     first = random.integers(systems, size=votes)
     second = (first + random.integers(1, systems, size=votes)) % systems
     rows = scored_outputs(np.r_[first, second], np.tile(np.arange(votes), 2)).set_index("item")
-    pairs = rows[:votes].join(rows[votes:], lsuffix="_a", rsuffix="_b")
+    pairs = rows[:votes].add_suffix("_a").join(rows[votes:].add_suffix("_b"))
     pairs["winner"] = np.where(pairs.pop("rating_a") > pairs.pop("rating_b"), "a", "b")
     return pairs.reset_index()
 
