@@ -4,11 +4,12 @@ import base64
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from html import escape
 from itertools import accumulate
 
 import jinja2
+from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from metaeval.render.bidi import isolated
@@ -49,6 +50,8 @@ def _environment() -> jinja2.Environment:
     environment.filters["breakable"] = lambda text: Markup(_breakable(text))
     environment.filters["prose"] = _prose
     environment.filters |= {"latex": latex_table, "fields": to_fields}
+    # In ASCII, so that no name can put a bidirectional control in the page.
+    environment.filters["packed"] = partial(htmlsafe_json_dumps, separators=(",", ":"))
     environment.globals["latex_preamble"] = PREAMBLE
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment

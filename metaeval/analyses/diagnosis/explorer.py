@@ -20,6 +20,7 @@ from metaeval.analyses.diagnosis.errors import SMALLEST_GAP, Errors, depths, err
 from metaeval.analyses.diagnosis.groupings import Grouping, groupings
 from metaeval.analyses.diagnosis.reasons import (
     Explainer,
+    Reason,
     can_explain,
     has_replies,
     merged_spans,
@@ -53,7 +54,7 @@ from metaeval.render.document import Block, Explorer, Paragraph
 # As many outputs as keep the page small: each has a number for every metric on every dimension.
 MOST_OUTPUTS, FEWEST_OUTPUTS, _MOST_NUMBERS = 2000, 300, 100_000
 # A metric takes about a millisecond to explain a score. A reply is at hand, but takes room.
-MOST_EXPLAINED, _MOST_REASONS, MOST_CHARACTERS = 3000, 20_000, 1_000_000
+MOST_EXPLAINED, _MOST_REASONS, MOST_CHARACTERS = 2500, 20_000, 1_000_000
 SCORE_OF, PERCENTILE_OF = "score of ", "percentile of "
 _LONGEST_SOURCE, _REFERENCE_CHARACTERS = 300, 500
 
@@ -138,7 +139,7 @@ def _measure(run: Run) -> Iterator[Found]:
     yield Frame(ExploredOutput, outputs.join(scored))
     if ratings:
         yield Frame(OutputRating, pd.concat(ratings))
-    wanted = []
+    wanted: list[pd.DataFrame] = []
     for evidence, own in zip(run.diagnosed, ratings, strict=True):
         cuts = list(groupings(dataset, evidence.sample, options.by))
         yield from _slices(evidence.sample, held, cuts)
@@ -233,7 +234,7 @@ def _reasons_that_fit(
     keys = zip(wanted["dimension"], wanted["metric"], strict=True)
     is_computed = np.array([not is_free[key] for key in keys], dtype=bool)
     wanted = wanted[~is_computed | (is_computed.cumsum() <= MOST_EXPLAINED)].head(_MOST_REASONS)
-    found = {}
+    found: dict[int, Reason] = {}
     for (dimension, metric), own in wanted.groupby(["dimension", "metric"]):
         reasons = explainer.reasons(scores[str(dimension), str(metric)], own["shown"].tolist())
         found |= dict(zip(own.index, reasons, strict=True))
