@@ -9,6 +9,7 @@ from scipy import special
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.stats.estimates import Differences, Estimates, clear_noise, moments, standard_errors
 from metaeval.stats.formulas import FORMULAS
+from metaeval.stats.intervals import fisher_z, outlying, steady_units
 from metaeval.stats.levels import (
     GroupValues,
     LevelGroups,
@@ -20,7 +21,7 @@ from metaeval.stats.levels import (
 )
 from metaeval.stats.names import ACCURACIES, SWAPPABLE, Coefficient, Level
 from metaeval.stats.sample import TOLERANCE, Sample, Votes
-from metaeval.stats.significance import swap_errors
+from metaeval.stats.significance import standardised, swap_errors
 from metaeval.stats.soft_accuracy import SoftAccuracy
 from metaeval.stats.tie_calibration import REACH, best_tie, fit_epsilon
 from metaeval.stats.weights import Block, Design, Plan, Weights, item_folds, map_blocks, ones
@@ -172,6 +173,10 @@ def estimate_rounds(
     found = _resample(measure, first.design, level, plan, len(rounds[0]), advance)
     if isinstance(first.plain, SystemLevel) and plan.resample_at(level) == "systems" and plan.draws:
         found = _for_new_systems(found, measure, first.plain, plan.seed, swap=len(rounds) == 1)
+    if level == "pooled" and "pearson" in found and plan.draws and len(first.design.codes) == 1:
+        (codes,) = first.design.codes.values()
+        steady = steady_units(fisher_z(_pearson_without_each(rounds[0], codes)))
+        found["pearson"] = replace(found["pearson"], steady_units=steady)
     return {
         name: replace(
             found[name] if first.n is None else _with_n(found[name], first.n),
@@ -180,6 +185,25 @@ def estimate_rounds(
         )
         for name in coefficients
     }
+
+
+def _pearson_without_each(sample: Sample, units: Ints) -> Floats:
+    """Shape (metrics, units). Each unit's sums are taken from the totals, so one pass serves."""
+    weights = np.ones(len(sample)) if sample.sampling.weights is None else sample.sampling.weights
+
+    def rest(values: Floats | float) -> Floats:
+        sums = np.bincount(units, weights * values)
+        others: Floats = sums.sum() - sums
+        return others
+
+    y = standardised(sample.ratings)
+    total, sum_y, found = rest(1.0), rest(y), []
+    spread_y = total * rest(y * y) - sum_y**2
+    for x in map(standardised, sample.scores):
+        sum_x = rest(x)
+        spreads = (total * rest(x * x) - sum_x**2) * spread_y
+        found.append(ratio(total * rest(x * y) - sum_x * sum_y, np.sqrt(spreads.clip(min=0))))
+    return np.array(found)
 
 
 def _for_new_systems(
@@ -195,11 +219,15 @@ def _for_new_systems(
     kept = ones(len(level.used), max(min(len(used), _MOST_LEFT_OUT), 1))
     kept[used, np.arange(len(used)) % _MOST_LEFT_OUT] = 0
     errors = swap_errors(level, [name for name in found if name in SWAPPABLE], seed) if swap else {}
+    outliers = None
+    if 0 < len(used) <= _MOST_LEFT_OUT:  # Among more, one system counts for little.
+        outliers = outlying(level.scores[:, used], level.ratings[used])
     for name, groups in measure({"systems": kept}).items():
         pairs = found[name].differences
         if name in errors:
             pairs = replace(pairs, se=clear_noise(errors[name]), units=None)
-        found[name] = replace(found[name], left_out=groups.averages()[0], differences=pairs)
+        left_out = groups.averages()[0]
+        found[name] = replace(found[name], left_out=left_out, outliers=outliers, differences=pairs)
     return found
 
 

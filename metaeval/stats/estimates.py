@@ -59,6 +59,8 @@ class Estimates:
     chance: what scores that know nothing would get, for accuracies and classifier figures.
     settings: (metrics,) each, such as the tie threshold `epsilon` that was fitted.
     left_out: (metrics, systems) the estimate without each system, where systems alone are drawn.
+    outliers: (metrics,) the place in `left_out` of a far-off system, or -1.
+    steady_units: (metrics,) fewer than `units` where a few of them carry the figure.
     """
 
     coefficient: Coefficient
@@ -72,6 +74,8 @@ class Estimates:
     chance: float = np.nan
     settings: dict[str, Floats] = field(default_factory=dict)
     left_out: Floats | None = None
+    outliers: Ints | None = None
+    steady_units: Floats | float = np.inf
 
     @property
     def se(self) -> Floats:
@@ -84,7 +88,8 @@ class Estimates:
         half_range = (1 - lowest_value(self.coefficient)) / 2
         r, se = 1 - (1 - self.estimates) / half_range, self.se / half_range
         if self.level != "system":
-            ends = intervals.t_on_fisher_scale(r, se, self.units, confidence)
+            units = np.fmin(self.units, self.steady_units)
+            ends = intervals.t_on_fisher_scale(r, se, units, confidence)
         else:
             ends = self._system_interval(lambda values: 1 - (1 - values) / half_range, confidence)
         no_width = ends[1] - ends[0] < _NO_SPREAD
@@ -102,7 +107,8 @@ class Estimates:
             margin = intervals.t_quantile(self.units, confidence) * spread
             return intervals.around(name, r, self.n, margin)
         if self.left_out is not None and name in CLOSED_FORM:
-            return intervals.across_systems(name, r, self.n, confidence, stretch(self.left_out))
+            left_out = stretch(self.left_out)
+            return intervals.across_systems(name, r, self.n, confidence, left_out, self.outliers)
         low, high = intervals.percentile(draws, np.full(len(r), (1 - confidence) / 2))
         least, most = intervals.across_systems(name, r, self.n, confidence)
         return np.minimum(low, least), np.maximum(high, most)

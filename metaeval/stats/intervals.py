@@ -16,6 +16,8 @@ from metaeval.stats.names import Coefficient
 from metaeval.stats.sample import TOLERANCE
 
 _NEARLY_ONE = 1 - 1e-15
+_FAR_OFF = 3.0
+_FEWEST_DEGREES = 4
 
 Interval = tuple[Floats, Floats]
 
@@ -41,12 +43,12 @@ def fisher_interval(
     return np.tanh(fisher_z(r) - margin), np.tanh(fisher_z(r) + margin)
 
 
-def t_quantile(units: Ints | int, confidence: float) -> Floats:
+def t_quantile(units: Floats | Ints | int, confidence: float) -> Floats:
     quantile: Floats = special.stdtrit(units - 1, (1 + confidence) / 2)
     return quantile
 
 
-def t_on_fisher_scale(r: Floats, se: Floats, units: Ints, confidence: float) -> Interval:
+def t_on_fisher_scale(r: Floats, se: Floats, units: Floats | Ints, confidence: float) -> Interval:
     """A t interval on the scale where a value between -1 and 1 is nearly normal."""
     margin = t_quantile(units, confidence) * se
     stretched = ratio(margin, 1 - r**2)
@@ -55,6 +57,17 @@ def t_on_fisher_scale(r: Floats, se: Floats, units: Ints, confidence: float) -> 
     low = np.where(at_bound, np.maximum(r - margin, -1), np.tanh(fisher_z(r) - stretched))
     high = np.where(at_bound, np.minimum(r + margin, 1), np.tanh(fisher_z(r) + stretched))
     return low, high
+
+
+def steady_units(left_out: Floats) -> Floats:
+    """How many normal units would give as steady a standard error, from (metrics, units).
+
+    Where a few units carry a figure, as heavy tails do Pearson's r, its variance rests on those
+    few. Satterthwaite's degrees of freedom are 2 var^2 / var(var), by the jackknife's values.
+    """
+    squares = (left_out - left_out.mean(axis=1, keepdims=True)) ** 2
+    degrees = ratio(2 * squares.sum(axis=1) ** 2, squares.shape[1] * squares.var(axis=1))
+    return np.maximum(degrees, _FEWEST_DEGREES) + 1
 
 
 def unanimous(r: Floats, units: Ints, confidence: float) -> Interval:
@@ -93,20 +106,76 @@ def around(coefficient: Coefficient, r: Floats, n: Ints, margin: Floats) -> Inte
 
 
 def across_systems(
-    coefficient: Coefficient, r: Floats, n: Ints, confidence: float, left_out: Floats | None = None
+    coefficient: Coefficient,
+    r: Floats,
+    n: Ints,
+    confidence: float,
+    left_out: Floats | None = None,
+    outliers: Ints | None = None,
 ) -> Interval:
     """Fisher's interval for n systems, with the jackknife's standard error where that is larger.
 
     The closed form suits normal systems. The jackknife, from `left_out` (metrics, systems), widens
-    it where one far-off system, or skewed scores, carry the figure.
+    it where scores are skewed. One far-off system may say nothing of the others, so the interval
+    also spans the one without it: `outliers` has its place in `left_out`, or -1.
     """
-    se = fisher_se(coefficient, r, n)
+    se, quantile = fisher_se(coefficient, r, n), _fisher_quantile(n, confidence)
     if left_out is not None:
-        z = system_z(coefficient, left_out, n[:, None] - 1)
-        # If it is undefined without some system, that one alone carries it.
-        jackknife = np.nan_to_num(np.sqrt((z.shape[1] - 1) * z.var(axis=1)), nan=np.inf)
-        se = np.maximum(se, jackknife)
-    return around(coefficient, r, n, special.ndtri((1 + confidence) / 2) * se)
+        se = np.maximum(se, jackknife_se(system_z(coefficient, left_out, n[:, None] - 1)))
+    spans = [around(coefficient, r, n, quantile * se)]
+    if left_out is not None and outliers is not None:
+        without = np.where(outliers < 0, np.nan, left_out[np.arange(len(r)), outliers])
+        margin = quantile * fisher_se(coefficient, without, n - 1)
+        spans.append(around(coefficient, without, n - 1, margin))
+    if coefficient not in ("pearson", "spearman"):
+        spans.append(_kendall_score_interval(r, n, quantile))
+    low, high = np.array(spans).transpose(1, 0, 2)
+    lacking = np.isnan(low[0])
+    return (
+        np.where(lacking, np.nan, np.fmin.reduce(low)),
+        np.where(lacking, np.nan, np.fmax.reduce(high)),
+    )
+
+
+def _fisher_quantile(n: Ints, confidence: float) -> Floats:
+    """Among few points Fisher's z has long tails: sqrt(n - 2) sinh(its error) follows t.
+
+    At 95% this is the normal quantile, nearly. It matters where alpha is divided among metrics.
+    """
+    t = t_quantile(n - 1, confidence) * np.sqrt(ratio(1, n - 2))
+    quantile: Floats = np.arcsinh(t) * np.sqrt(np.maximum(n - 3, 0))
+    return np.fmax(quantile, special.ndtri((1 + confidence) / 2))
+
+
+def jackknife_se(left_out: Floats) -> Floats:
+    """From (metrics, units). Infinite if undefined without some unit, which then carries it."""
+    return np.nan_to_num(np.sqrt((left_out.shape[1] - 1) * left_out.var(axis=1)), nan=np.inf)
+
+
+def _kendall_score_interval(tau: Floats, n: Ints, quantile: Floats) -> Interval:
+    """The values of tau within `quantile` of their own standard errors (Esscher's, for normal data).
+
+    Near 1, where a few systems are often ranked without a fault, Fisher's is too narrow.
+    """
+    true, n = np.linspace(-1, 1, 2001), n[:, None]
+    shared = 1 / 9 - (2 / np.pi * np.arcsin(np.sin(np.pi / 2 * true) / 2)) ** 2
+    variance = ratio(2 * (1 - true**2 + 2 * (n - 2) * shared), n * (n - 1))
+    kept = np.where((tau[:, None] - true) ** 2 <= quantile[:, None] ** 2 * variance, true, np.nan)
+    return np.fmin.reduce(kept, axis=1), np.fmax.reduce(kept, axis=1)
+
+
+def outlying(scores: Floats, ratings: Floats) -> Ints:
+    """For each row of `scores` (metrics, n), the point that lies farthest out on either axis.
+
+    It is -1 unless that is over `_FAR_OFF` robust standard deviations from the median.
+    """
+
+    def distances(values: Floats) -> Floats:
+        deviations = np.abs(values - np.median(values, axis=-1, keepdims=True))
+        return ratio(deviations * special.ndtri(0.75), np.median(deviations, -1, keepdims=True))
+
+    farthest = np.nan_to_num(np.fmax(distances(scores), distances(ratings)))
+    return np.where(farthest.max(axis=1) > _FAR_OFF, farthest.argmax(axis=1), -1)
 
 
 @dataclass(frozen=True)

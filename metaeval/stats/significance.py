@@ -92,6 +92,14 @@ def standardised(values: Floats) -> Floats:
     return scaled
 
 
+def _robustly_scaled(values: Floats) -> Floats:
+    """By the median and the mean deviation from it, which one huge score moves less."""
+    centred = standardised(values)
+    centred -= np.median(centred)
+    scaled: Floats = (centred / (np.abs(centred).mean() or 1.0)).round(9)
+    return scaled
+
+
 def swap_errors(
     level: SystemLevel, coefficients: Sequence[Coefficient], seed: int
 ) -> dict[Coefficient, Floats]:
@@ -107,7 +115,7 @@ def swap_errors(
     n, scored = len(ratings), finite_rows(scores)
     if n < 2:
         return errors
-    scores = np.array([standardised(each) for each in np.where(scored[:, None], scores, 0)])
+    scores = np.array([_robustly_scaled(each) for each in np.where(scored[:, None], scores, 0)])
     swapped = _swaps(n, seed)
     # Both metrics' rows are stacked, and each side gives weight 1 to one of a system's two rows.
     weights = np.block([[~swapped, swapped], [swapped, ~swapped]]).astype(np.uint16)
