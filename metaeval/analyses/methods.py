@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from metaeval.analyses.names import COEFFICIENTS, CORRECTIONS, LEVELS, RESAMPLED, TESTS
+from metaeval.analyses.agreement.correlations import resampled
+from metaeval.analyses.names import COEFFICIENTS, CORRECTIONS, LEVELS, TESTS
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.view import judgment_in
 from metaeval.findings import Severity
@@ -100,6 +101,8 @@ def _what_was_compared(findings: ResultSet) -> Iterator[str]:
         )
     if data.ratings:
         yield _POOLS[record.options["pool"]]
+    if any(record.options.get("strata") or ()):
+        yield "Each rated output was weighted by the inverse of its stratum's sampling fraction."
 
 
 def _signed(label: str, signature: str) -> str:
@@ -143,16 +146,18 @@ def _intervals(findings: ResultSet) -> Iterator[str]:
     by_fisher = rows["coefficient"].isin(CORRELATIONS) & (method == "fisher")
     if by_fisher.any():
         yield f"Correlations have {confidence} intervals by Fisher's transformation."
+    is_adjusted = rows["adjusted_low"].notna().any()  # Not in results that an older release saved.
     closed = _over_new_systems(rows, CLOSED_FORM) & (method == "bootstrap")
     if closed.any():
         yield (
             f"Over systems, {confidence} intervals are for new systems: they are taken on Fisher's "
-            "scale, with the larger of the closed-form and the jackknife standard error."
+            "scale, with the larger of the closed-form and the jackknife standard error"
+            + (", and widened to hold without an outlying system." if is_adjusted else ".")
         )
     by_fisher |= closed
     levels = rows[~by_fisher].groupby("resample", sort=False)["level"].unique().to_dict()
     designs = [
-        RESAMPLED[str(design)]
+        resampled(str(design), _unit(findings))
         + (f" ({in_prose([LEVELS[name] for name in own])})" if len(levels) > 1 else "")
         for design, own in levels.items()
     ]
@@ -163,6 +168,12 @@ def _intervals(findings: ResultSet) -> Iterator[str]:
             f"{counted(options['draws'], 'draw')} with seed {options['seed']}, resampling "
             f"{in_prose(designs)}."
         )
+    if rows["adjusted_low"].lt(rows["low"]).any() and "verdict" in findings.tables:
+        yield "A chosen metric's interval has Bonferroni's correction for the number of metrics."
+
+
+def _unit(findings: ResultSet) -> str:
+    return "document" if findings.record.data.documents else "item"
 
 
 def _over_new_systems(rows: pd.DataFrame, coefficients: Sequence[str]) -> "pd.Series[bool]":
@@ -177,9 +188,10 @@ def _tests(findings: ResultSet) -> Iterator[str]:
     by_swaps = pairs.set_index(keys).index.isin(swapped) & (pairs["test"] == "t")
     tests = pairs["test"].mask(by_swaps, "swaps").unique()
     focus = findings.record.options.get("focus")
-    if len(tests):
+    names = [TESTS[test].replace("item", _unit(findings)) for test in tests]
+    if names:
         yield (
-            f"Metrics were compared by {in_prose([TESTS[test] for test in tests])}, with p-values "
+            f"Metrics were compared by {in_prose(names)}, with p-values "
             f"adjusted by {CORRECTIONS[findings.record.options['correction']]} over the pairs "
             f"{f'with {focus} in' if focus else 'of'} each dimension, level and coefficient."
         )

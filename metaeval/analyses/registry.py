@@ -26,11 +26,13 @@ from metaeval.analyses.estimates import ESTIMATES
 from metaeval.analyses.human_scores import HUMAN_SCORES
 from metaeval.analyses.judges import JUDGES
 from metaeval.analyses.judges.replies import REPLIES
+from metaeval.analyses.length import LENGTH
 from metaeval.analyses.outcome import OutputScores, VerdictLine
 from metaeval.analyses.probes import PROBES_PAGE
 from metaeval.analyses.suites import SUITE
 from metaeval.analyses.sweeps.measure import SweepPoint
 from metaeval.analyses.tables import Row
+from metaeval.analyses.verdict.decide import RECOMMENDATIONS
 
 ANALYSES = (
     MISSING_SCORES,
@@ -56,6 +58,8 @@ ANALYSES = (
     SCORE_GAPS,
     PLANS,
     COMBINATIONS,
+    LENGTH,
+    RECOMMENDATIONS,
 )
 # Those that have something to show of a dimension on which nothing is correlated.
 WITHOUT_CORRELATIONS = (HUMAN_SCORES, JUDGES)

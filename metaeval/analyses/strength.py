@@ -8,6 +8,10 @@ from metaeval.stats.names import COEFFICIENTS
 
 # On the scale of Pearson's r, the agreement below which a metric is not recommended.
 WEAK = {"outputs": 0.3, "systems": 0.6}
+# The lower end of a recommended metric's interval reaches this, on the same scale.
+LOWEST = 0.3
+# With fewer, a metric is judged for those systems alone.
+FEWEST_SYSTEMS = 6
 _WITHIN = {"within_item": " within items", "within_system": " within systems"}
 
 
@@ -66,12 +70,17 @@ def titled(board: Leaderboard, value: float) -> str:
     return f"{coefficient_title(board)} {decimal(value)}"
 
 
-def described(board: Leaderboard, metric: str) -> str:
-    """Return "bleu (Pearson 0.44 within items, 95% interval 0.41 to 0.47)"."""
+def described(board: Leaderboard, metric: str, adjusted: tuple[float, float] | None = None) -> str:
+    """Return "bleu (Pearson 0.44 within items, 95% interval 0.41 to 0.47)".
+
+    adjusted: for a metric that was chosen, the interval that allows for that.
+    """
     entry, as_share = board.entries[metric], board.counts_votes
     text = ("picks the winner in " if as_share else "") + titled(board, entry.estimate)
     text += _WITHIN.get(board.level, "")
-    if not np.isnan(entry.low):
-        ends = f"{decimal(entry.low, as_share)} to {decimal(entry.high, as_share)}"
-        text += f", {100 * (1 - board.alpha):g}% interval {ends}"
+    low, high = adjusted or (entry.low, entry.high)
+    if not np.isnan(low):
+        name = "adjusted interval" if adjusted and len(board.contenders) > 1 else "interval"
+        ends = f"{decimal(low, as_share)} to {decimal(high, as_share)}"
+        text += f", {100 * (1 - board.alpha):g}% {name} {ends}"
     return f"{metric} ({text})"

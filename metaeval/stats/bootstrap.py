@@ -175,7 +175,7 @@ def estimate_rounds(
         found = _for_new_systems(found, measure, first.plain, plan.seed, swap=len(rounds) == 1)
     if level == "pooled" and "pearson" in found and plan.draws and len(first.design.codes) == 1:
         (codes,) = first.design.codes.values()
-        steady = steady_units(fisher_z(_pearson_without_each(rounds[0], codes)))
+        steady = steady_units(fisher_z(pearson_without_each(rounds[0], codes)))
         found["pearson"] = replace(found["pearson"], steady_units=steady)
     return {
         name: replace(
@@ -187,7 +187,7 @@ def estimate_rounds(
     }
 
 
-def _pearson_without_each(sample: Sample, units: Ints) -> Floats:
+def pearson_without_each(sample: Sample, units: Ints) -> Floats:
     """Shape (metrics, units). Each unit's sums are taken from the totals, so one pass serves."""
     weights = np.ones(len(sample)) if sample.sampling.weights is None else sample.sampling.weights
 

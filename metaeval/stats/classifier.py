@@ -18,9 +18,11 @@ class Curve:
     false_positives: Floats
 
     @classmethod
-    def of(cls, scores: Floats, accepted: Bools) -> "Curve":
+    def of(cls, scores: Floats, accepted: Bools, weights: Floats) -> "Curve":
         distinct, codes = np.unique(scores, return_inverse=True)
-        right, wrong = (np.bincount(codes, side)[::-1].cumsum() for side in (accepted, ~accepted))
+        right, wrong = (
+            np.bincount(codes, weights * side)[::-1].cumsum() for side in (accepted, ~accepted)
+        )
         return cls(distinct[::-1], right, wrong)
 
     @property
@@ -52,14 +54,14 @@ class Curve:
 
 
 class Confusion(NamedTuple):
-    true_positives: int
-    false_positives: int
-    false_negatives: int
-    true_negatives: int
+    true_positives: float
+    false_positives: float
+    false_negatives: float
+    true_negatives: float
 
     @classmethod
-    def of(cls, passed: Bools, accepted: Bools) -> "Confusion":
-        return cls(*np.bincount(2 * ~passed + ~accepted, minlength=4).tolist())
+    def of(cls, passed: Bools, accepted: Bools, weights: Floats | None = None) -> "Confusion":
+        return cls(*np.bincount(2 * ~passed + ~accepted, weights, minlength=4).tolist())
 
 
 def f_beta(right: Floats, wrong: Floats, missed: Floats, beta: float) -> Floats:
@@ -69,11 +71,13 @@ def f_beta(right: Floats, wrong: Floats, missed: Floats, beta: float) -> Floats:
     return right / np.where(divisor > 0, divisor, 1)
 
 
-def held_out_decisions(scores: Floats, accepted: Bools, folds: Ints, beta: float) -> Bools:
+def held_out_decisions(
+    scores: Floats, accepted: Bools, weights: Floats, folds: Ints, beta: float
+) -> Bools:
     """Judge each of two or more folds by the threshold that is best on the others."""
     passed = np.empty(len(scores), dtype=bool)
     for fold in np.unique(folds):
         judged = folds == fold
-        threshold = Curve.of(scores[~judged], accepted[~judged]).best_threshold(beta)
-        passed[judged] = scores[judged] >= threshold
+        curve = Curve.of(scores[~judged], accepted[~judged], weights[~judged])
+        passed[judged] = scores[judged] >= curve.best_threshold(beta)
     return passed

@@ -18,34 +18,44 @@ Scale = Literal["nominal", "ordinal", "interval"]
 _NOISE_DRAWS = 200
 
 
-def krippendorff_alpha(values: Floats, units: Ints, scale: Scale) -> float:
+def krippendorff_alpha(
+    values: Floats, units: Ints, scale: Scale, weights: Floats | None = None
+) -> float:
     """Agreement among `values` (n,) that share a unit. NaN if none do, or none of those vary.
 
     It is taken from sums over units, so no table of values by values is built.
+    weights: (n,) design weights, the same throughout a unit.
     """
     pairable = np.bincount(units)[units] > 1
     distinct, codes = np.unique(values[pairable], return_inverse=True)
     if len(distinct) < 2:
         return np.nan
     units = compact_codes(units[pairable])
+    shares = (
+        np.ones(len(units)) if weights is None else weights[pairable] / weights[pairable].mean()
+    )
     distinct = distinct / np.abs(distinct).max()  # Keeps the squares within range.
     if scale == "ordinal":  # The ordinal distance is the interval distance between midranks.
-        frequencies = np.bincount(codes)
+        frequencies = np.bincount(codes, shares)
         distinct = np.cumsum(frequencies) - frequencies / 2
 
-    def disagreement(groups: Ints) -> float:
-        """Distances between ordered pairs within groups, each group's over its size less one."""
-        sizes = np.bincount(groups).astype(float)
+    def disagreement(groups: Ints, mass: Floats) -> Floats:
+        """Distances between ordered pairs within each group, over its size less one."""
+        sizes = np.bincount(groups, mass)
         if scale == "nominal":
-            cells, counts = np.unique(groups * len(distinct) + codes, return_counts=True)
-            distances = sizes**2 - np.bincount(cells // len(distinct), counts.astype(float) ** 2)
+            cells, places = np.unique(groups * len(distinct) + codes, return_inverse=True)
+            distances = sizes**2 - np.bincount(
+                cells // len(distinct), np.bincount(places, mass) ** 2
+            )
         else:
             points = distinct[codes]
-            deviations = points - (np.bincount(groups, points) / sizes)[groups]
-            distances = 2 * sizes * np.bincount(groups, deviations**2)
-        return float((distances / (sizes - 1)).sum())
+            deviations = points - (np.bincount(groups, mass * points) / sizes)[groups]
+            distances = 2 * sizes * np.bincount(groups, mass * deviations**2)
+        return ratio(distances, sizes - 1)
 
-    return 1 - disagreement(units) / disagreement(np.zeros_like(units))
+    unit_shares = np.bincount(units, shares) / np.bincount(units)
+    observed = unit_shares @ disagreement(units, np.ones(len(units)))
+    return float(1 - observed / disagreement(np.zeros_like(units), shares)[0])
 
 
 def rater_offsets(values: Floats, candidates: Ints, raters: Ints) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metaeval.analyses.agreement.estimation import FEWEST_POINTS, Estimation, too_few_points
-from metaeval.findings import Finding, mark, method, notice, warning
+from metaeval.findings import Finding, method, notice, warning
 from metaeval.prose import counted
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.intervals import fisher_se, fisher_z
@@ -16,6 +16,7 @@ from metaeval.stats.weights import Factor
 # The smallest numbers at which the calibration study found the intervals to hold.
 FEWEST_UNITS: dict[Factor, int] = {"items": 10, "rows": 10, "systems": 5}
 FEWEST_DOCUMENTS = 5
+FOR_THESE_DOCUMENTS = '--document "" gives figures that hold for these documents alone.'
 FEW_ITEMS = 30
 FEWEST_DRAWS = 20
 # A system carries a correlation if leaving it out moves that by this much, and by this many
@@ -88,8 +89,7 @@ class Caveats:
             return notice(
                 "too_few_documents",
                 f"With {counted(self._documents or 0, 'document')} there is no interval: a "
-                f'trustworthy one takes {FEWEST_DOCUMENTS}. --document "" gives one that holds '
-                "for these documents alone.",
+                f"trustworthy one takes {FEWEST_DOCUMENTS}. {FOR_THESE_DOCUMENTS}",
             )
         text = (
             "The figure rests on one or two items or systems, and is undefined without them, so "
@@ -142,10 +142,6 @@ class Caveats:
             yield notice("constant_draws", "Every draw gave the same value.")
         if FEWEST_UNITS["items"] <= (items := self.sizes(n).get("items", FEW_ITEMS)) < FEW_ITEMS:
             yield notice("few_items", f"It rests on only {items} items.")
-        if carried := outlying_system(self._estimation, found, at):
-            system = mark(carried.system, "system")
-            text = f"One far-off system moves it: without {system} it is {carried.without:z.2f}."
-            yield warning("without_one_system", text)
         fitted = {name: float(values[at]) for name, values in found.settings.items()}
         if abs(fitted.get("order_free", np.nan) - found.estimates[at]) > 0.01:
             yield warning(

@@ -12,7 +12,7 @@ import pandas as pd
 from metaeval.analyses.agreement.caveats import Caveats
 from metaeval.analyses.agreement.estimation import Estimation
 from metaeval.analyses.agreement.leaderboard import Correlation, Leaderboard
-from metaeval.analyses.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, VOTE_MEANING
+from metaeval.analyses.names import COEFFICIENTS, LEVEL_MEANINGS, LEVELS, RESAMPLED, VOTE_MEANING
 from metaeval.analyses.options import AgreementOptions, Interval
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
@@ -37,9 +37,9 @@ from metaeval.stats.names import CORRELATIONS, Coefficient
 _COUNTED = {"within_item": "Items", "within_system": "Systems", "system": "Systems"}
 _NOT_SCORED = notice("not_scored", "The metric gives no rated candidate a score of its own.")
 _HOLDS_FOR = {
-    "items": "new items of the same kind, and not for new systems",
-    "systems": "new systems of the same kind, rated on as many items as these",
-    "both": "new systems and new items of the same kinds",
+    "items": "new {units} of the same kind, and not for new systems",
+    "systems": "new systems of the same kind, rated on as many {units} as these",
+    "both": "new systems and new {units} of the same kinds",
     "rows": "new rows only if rows are independent, which those that share an item are not",
 }
 
@@ -51,8 +51,13 @@ def correlation_rows(
     labels: Sequence[str],
     confidence: float,
     interval_method: Interval = "bootstrap",
+    contenders: int = 1,
 ) -> list[Correlation]:
-    """A row for each of `labels`, including those that the estimation could not measure."""
+    """A row for each of `labels`, including those that the estimation could not measure.
+
+    The adjusted intervals divide alpha among the `contenders` (Bonferroni). They all hold at once,
+    and so for whichever metric is then chosen.
+    """
     rows = {
         label: Correlation(
             dimension=estimation.dimension,
@@ -72,13 +77,13 @@ def correlation_rows(
     by_fisher = (
         interval_method == "fisher" and coefficient in CORRELATIONS and not estimation.on_votes
     )
+    ends = found.percentile_interval if interval_method == "percentile" else found.interval
     if by_fisher:
         n = classical_n(estimation, found)
-        low, high = fisher_interval(coefficient, found.estimates, n, confidence)
-    elif interval_method == "percentile":
-        low, high = found.percentile_interval(confidence)
-    else:
-        low, high = found.interval(confidence)
+        ends = partial(fisher_interval, coefficient, found.estimates, n)
+    low, high = lowest, highest = ends(confidence)
+    if contenders > 1:
+        lowest, highest = ends(1 - (1 - confidence) / contenders)
     for at, label in enumerate(estimation.metrics):
         row = replace(rows[label], n=int(found.n[at]), chance=found.chance)
         if reason := caveats.undefined(found, at):
@@ -97,6 +102,8 @@ def correlation_rows(
             se=nan if no_bootstrap else float(se[at]),
             low=nan if withheld else float(low[at]),
             high=nan if withheld else float(high[at]),
+            adjusted_low=nan if withheld else float(lowest[at]),
+            adjusted_high=nan if withheld else float(highest[at]),
             note=joined(*caveats.remarks(found, at), withheld if was_asked else None),
         )
     return list(rows.values())
@@ -130,8 +137,13 @@ def with_places(
         yield replace(row, rank=board.groups.get(row.metric, nan), first_place=share, note=note)
 
 
+def resampled(resample: str, unit: str) -> str:
+    """What a bootstrap drew, in words. `unit` is "item" or "document"."""
+    return RESAMPLED[resample].replace("item", unit)
+
+
 def what_intervals_promise(
-    rows: Iterable[Correlation], options: AgreementOptions
+    rows: Iterable[Correlation], options: AgreementOptions, unit: str
 ) -> Iterator[Finding]:
     if options.interval == "fisher":
         yield warning(
@@ -146,15 +158,16 @@ def what_intervals_promise(
             levels.setdefault(row.resample, {})[row.level] = None
     for resample, names in levels.items():
         where = in_prose(list(names)) + (" levels" if len(names) > 1 else " level")
-        drawn = "items and systems" if resample == "both" else resample
+        drawn = resampled(resample, unit)
+        holds_for = _HOLDS_FOR[resample].format(units=f"{unit}s")
         yield method(
             "intervals_hold_for",
-            f"Intervals at the {where} resample {drawn}, so they hold for {_HOLDS_FOR[resample]}.",
+            f"Intervals at the {where} resample {drawn}, so they hold for {holds_for}.",
         )
     if options.test == "t" and "system" in levels.get("both", ()):
         yield method(
             "cautious_system_test",
-            "With both systems and items resampled, intervals and tests at the system level are "
+            f"With both systems and {unit}s resampled, intervals and tests at the system level are "
             "cautious, and miss some real differences.",
         )
 

@@ -36,6 +36,9 @@ from metaeval.stats.names import CORRELATIONS, Coefficient, Level, lowest_value
 # A metric that is defined on a smaller share of the groups than this cannot lead.
 _LEAST_COVERAGE = 0.75
 
+AdjustedLow = Annotated[float, "the lower end, allowing for a choice among the metrics"]
+AdjustedHigh = Annotated[float, "the upper end, allowing for a choice among the metrics"]
+
 
 class Correlation(Row, table="correlations"):
     """a metric at one level and coefficient"""
@@ -62,6 +65,10 @@ class Correlation(Row, table="correlations"):
     noise_ceiling: Annotated[
         float, "what the systems' true quality would get against their mean ratings"
     ] = nan
+    adjusted_low: AdjustedLow = nan
+    adjusted_high: AdjustedHigh = nan
+    same_systems_adjusted_low: Annotated[float, "`same_systems_low`, adjusted likewise"] = nan
+    same_systems_adjusted_high: Annotated[float, "`same_systems_high`, adjusted likewise"] = nan
 
 
 class PairTest(Row, table="comparisons"):
@@ -307,6 +314,11 @@ def baselines_of(signatures: Mapping[str, str]) -> set[str]:
 
 def baselines_among(scores: Iterable[Scores]) -> set[str]:
     return {each.label for each in scores if getattr(each.metric, "name", "") == BASELINE}
+
+
+def contender_count(scores: Sequence[Scores]) -> int:
+    """How many metrics the leader is chosen from."""
+    return max(len(scores) - len(baselines_among(scores)), 1)
 
 
 _R = TypeVar("_R", Correlation, PairTest)

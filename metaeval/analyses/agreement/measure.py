@@ -18,6 +18,7 @@ from metaeval.analyses.agreement.leaderboard import (
     PairTest,
     baselines_among,
     by_cell,
+    contender_count,
 )
 from metaeval.analyses.agreement.systems import SystemScore, system_sample, system_table
 from metaeval.analyses.missing import Part
@@ -54,7 +55,8 @@ def measure_agreement(
     focus: str = "",
 ) -> Agreement:
     """Each metric on the rows of its part, and each pair on the rows that it shares."""
-    alone = [_measure(dataset, part, cells, options, progress) for part in parts]
+    contenders = contender_count(scores)
+    alone = [_measure(dataset, part, cells, options, progress, contenders) for part in parts]
     if len(parts) == 1 and not focus:
         return alone[0]
     pairs = [row for own in alone for row in own.comparisons]
@@ -118,6 +120,7 @@ def _measure(
     cells: _Cells,
     options: AgreementOptions,
     progress: Progress,
+    contenders: int,
 ) -> Agreement:
     scores, aligned, by_system = part.scores, part.aligned, None
     if aligned.systems is not None:
@@ -130,7 +133,7 @@ def _measure(
     with progress.stage(f"Resampling {aligned.dimension}", options.draws * passes) as advance:
         for estimation in estimations:
             estimates = estimation.run(options.tau_threshold, advance)
-            for rows, pairs in _rows(estimation, estimates, scores, options, advance):
+            for rows, pairs in _rows(estimation, estimates, scores, options, advance, contenders):
                 correlations += rows
                 comparisons += pairs
             for at, metric in enumerate(estimation.metrics) if "pearson" in estimates else ():
@@ -149,19 +152,22 @@ def _rows(
     scores: Sequence[Scores],
     options: AgreementOptions,
     advance: Advance,
+    contenders: int,
 ) -> Iterator[tuple[list[Correlation], list[PairTest]]]:
     """For each coefficient, its metrics' rows and its pairs'."""
     labels, confidence = [each.label for each in scores], options.confidence
     same = _SameSystems.of(estimation, options, advance)
     for name in estimation.coefficients:
         found = estimates.get(name)
-        rows = correlation_rows(estimation, name, found, labels, confidence, options.interval)
+        rows = correlation_rows(
+            estimation, name, found, labels, confidence, options.interval, contenders
+        )
         if found is None:
             yield rows, []
             continue
         pairs = compare(estimation, found, options, options.test)
         if same:
-            rows, pairs = same.with_intervals(name, rows), same.with_tests(name, pairs)
+            rows, pairs = same.with_intervals(name, rows, contenders), same.with_tests(name, pairs)
         pairs = corrected(pairs, options.correction)
         board = Leaderboard.of(rows, pairs, baselines_among(scores), 1 - confidence)
         draws = dict(zip(estimation.metrics, found.draws, strict=True))
@@ -200,14 +206,20 @@ class _SameSystems:
         seed, threshold = self.options.seed, self.options.tau_threshold
         return noise_ceilings(self.fixed.sample, names, seed, threshold)
 
-    def with_intervals(self, name: Coefficient, rows: Sequence[Correlation]) -> list[Correlation]:
+    def with_intervals(
+        self, name: Coefficient, rows: Sequence[Correlation], contenders: int
+    ) -> list[Correlation]:
         labels, confidence = [row.metric for row in rows], self.options.confidence
-        fixed = correlation_rows(self.fixed, name, self.found[name], labels, confidence)
+        fixed = correlation_rows(
+            self.fixed, name, self.found[name], labels, confidence, contenders=contenders
+        )
         return [
             replace(
                 row,
                 same_systems_low=own.low,
                 same_systems_high=own.high,
+                same_systems_adjusted_low=own.adjusted_low,
+                same_systems_adjusted_high=own.adjusted_high,
                 noise_ceiling=nan if isnan(own.low) else self.ceilings.get(name, nan),
             )
             for row, own in zip(rows, fixed, strict=True)

@@ -16,6 +16,8 @@ from metaeval.analyses.missing import notes_on_missing
 from metaeval.analyses.names import COEFFICIENTS, LEVEL_MEANINGS, VOTE_MEANING
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.view import View
+from metaeval.findings import mark_each, notice
+from metaeval.prose import listed
 from metaeval.render.cells import (
     Record,
     Source,
@@ -141,13 +143,13 @@ def _bars(view: View, rows: pd.DataFrame) -> str:
 def _figure(view: View, rows: pd.DataFrame) -> list[Block]:
     if rows.empty:
         return []
-    listed = ", ".join(f"{row['metric']} {row['estimate']:.2f}" for row in records(rows))
+    figures = ", ".join(f"{row['metric']} {row['estimate']:.2f}" for row in records(rows))
     chance = view.leaderboard.chance(rows["metric"].iloc[0])
     caption = (
         f"Each metric's agreement with {view.judgments}. Higher is better. {_bars(view, rows)}"
     )
     draw = partial(plots.intervals, rows, view.statistic, chance)
-    alt = f"{view.statistic}: {listed}."
+    alt = f"{view.statistic}: {figures}."
     return [
         Figure(view.name("intervals"), caption.strip(), alt, draw, plot_name=view.name("ranking"))
     ]
@@ -194,7 +196,13 @@ def _correlations(run: Run) -> Iterator[Found]:
         yield from notes_on_signs(run.dataset, each.scores, each.dimension)
         yield from each.aligned.notes
         yield from notes_on_missing(each.scores, each.aligned, each.parts, run.options)
-    yield from what_intervals_promise(rows, run.options)
+    if doubted := [each.dimension for each in run.dimensions if each.dimension in run.doubts]:
+        yield notice(
+            "about_the_rated",
+            f"In {listed(mark_each(doubted, 'dimension'))}, the rated outputs may not stand for "
+            "the rest, so the correlations are about the rated ones.",
+        )
+    yield from what_intervals_promise(rows, run.options, run.dataset.unit)
 
 
 def _comparisons(run: Run) -> Iterator[Found]:

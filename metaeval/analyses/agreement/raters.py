@@ -11,7 +11,7 @@ import pandas as pd
 from metaeval.analyses.agreement.correlations import correlation_rows
 from metaeval.analyses.agreement.estimation import Estimation, estimations_of, too_little
 from metaeval.analyses.agreement.leaderboard import Correlation, Leaderboard
-from metaeval.analyses.alignment import Aligned
+from metaeval.analyses.alignment import Aligned, sampling_of
 from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.evidence import Evidence, Run
 from metaeval.analyses.missing import Part
@@ -125,14 +125,15 @@ def _rater_agreement(dataset: Dataset, aligned: Aligned) -> RaterAgreement:
     dataset, repeats = _without_repeats(dataset, aligned.dimension)
     if aligned.kind == "preference":
         _, units, values = raw_votes(dataset, aligned.dimension).by_pair()
-        frame = dataset.preferences
+        frame, weights = dataset.preferences, None
     else:
         given = raw_ratings(dataset, aligned.dimension)
         units, values, frame = given.candidates, given.values, dataset.ratings
+        weights = sampling_of(dataset, aligned.dimension, units).weights
     names = frame["rater"][frame["dimension"] == aligned.dimension]
     sizes = np.bincount(units)
     shared = int((sizes > 1).sum())
-    alphas = {scale: krippendorff_alpha(values, units, scale) for scale in get_args(Scale)}
+    alphas = {scale: krippendorff_alpha(values, units, scale, weights) for scale in get_args(Scale)}
     notes = []
     if not shared:
         text = "Nothing was rated by two raters, so agreement among raters is unknown."

@@ -330,10 +330,11 @@ def _same_systems(view: View) -> list[Block]:
     rows = rows.dropna(subset="same_systems_low").set_index("metric", drop=False)
     if rows.empty:
         return []
+    units = "documents" if view.findings.record.data.documents else "items"
     caption = (
         f"{COEFFICIENTS[board.coefficient]} over systems, with two {view.confidence} intervals. "
         "The first is for other systems of this kind, and the second for these same systems. Both "
-        "are for a study of as many new items."
+        f"are for a study of as many new {units}."
     )
     if pd.notna(ceiling := rows["noise_ceiling"].max()):
         caption += (

@@ -17,9 +17,10 @@ from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.evidence import Run
 from metaeval.analyses.options import AgreementOptions
 from metaeval.analyses.outcome import Found, OutputScores
+from metaeval.analyses.strata import Doubt
 from metaeval.analyses.tables import SAFE, Dimension, MetricLabel, Note, Row, Size
 from metaeval.analyses.view import View
-from metaeval.arrays import Floats
+from metaeval.arrays import Bools, Floats
 from metaeval.findings import joined, notice
 from metaeval.metrics.scores import Scores
 from metaeval.render.cells import Record, count_text, number, records, significant, table_of
@@ -37,6 +38,9 @@ _SIGNS = {"at least": "≥", "at most": "≤"}
 _MOST_CURVES = 7
 # A threshold below this may be just the smallest score that is not 0.
 _TINY = 1e-4
+_WEIGHTED = notice(
+    "weighted_rates", "Rates are about all outputs, and counts about the rated ones."
+)
 
 
 class Threshold(Row, table="thresholds"):
@@ -51,10 +55,10 @@ class Threshold(Row, table="thresholds"):
     precision: Annotated[float, "the share of accepted outputs that people accept"] = nan
     recall: Annotated[float, "the share of outputs that people accept which are accepted"] = nan
     accuracy: Annotated[float, "the share of outputs on which it agrees with people"] = nan
-    true_positives: Annotated[int | None, "outputs rightly accepted"] = None
-    false_positives: Annotated[int | None, "outputs wrongly accepted"] = None
-    false_negatives: Annotated[int | None, "outputs wrongly rejected"] = None
-    true_negatives: Annotated[int | None, "outputs rightly rejected"] = None
+    true_positives: Annotated[int | None, "rated outputs rightly accepted"] = None
+    false_positives: Annotated[int | None, "rated outputs wrongly accepted"] = None
+    false_negatives: Annotated[int | None, "rated outputs wrongly rejected"] = None
+    true_negatives: Annotated[int | None, "rated outputs rightly rejected"] = None
     n: Size
     note: Note = None
     rounded_threshold: Annotated[
@@ -87,11 +91,11 @@ def _measure(run: Run) -> Iterator[Found]:
     for evidence in run.dimensions:
         for scores in evidence.scores if evidence.aligned.kind == "binary" else ():
             if scores.label in (own := evidence.rows_of(scores.label)).metrics:
-                yield from _as_classifier(own, scores, run.options)
+                yield from _as_classifier(own, scores, run.options, run.doubts.get(own.dimension))
 
 
 def _as_classifier(
-    aligned: Aligned, scores: Scores, options: AgreementOptions
+    aligned: Aligned, scores: Scores, options: AgreementOptions, doubt: Doubt | None
 ) -> Iterator[Threshold | CurvePoint]:
     """The points of its curves and its threshold, on the metric's own scale."""
     sample, notes = accept_sample(aligned)
@@ -104,6 +108,9 @@ def _as_classifier(
         beta=options.beta,
         n=len(sample),
     )
+    if doubt:  # Rates, and the threshold that suits them, are about all the outputs.
+        yield replace(row, note=doubt.finding)
+        return
     if not 0 < accepted.sum() < len(accepted):
         text = "A threshold needs both accepted and rejected candidates."
         yield replace(row, note=joined(*notes, notice("one_class", text)))
@@ -111,7 +118,10 @@ def _as_classifier(
     if np.ptp(values) == 0:
         yield replace(row, note=joined(*notes, CONSTANT_SCORES))
         return
-    curve = Curve.of(values, accepted)
+    weights = np.ones(len(sample))
+    if sample.sampling.weights is not None:
+        weights, notes = sample.sampling.weights, (*notes, _WEIGHTED)
+    curve = Curve.of(values, accepted, weights)
     yield from _points(row, curve, sign)
     # A score with two values has made its own decision.
     at_face_value = len(curve.thresholds) == 2
@@ -122,8 +132,8 @@ def _as_classifier(
     best = curve.thresholds[0] if at_face_value else curve.best_threshold(options.beta)
     passed = held_out = values >= best
     if not at_face_value:
-        folds = item_folds(sample.items, FOLDS, options.seed)
-        held_out = held_out_decisions(values, accepted, folds, options.beta)
+        folds = item_folds(sample.clusters, FOLDS, options.seed)
+        held_out = held_out_decisions(values, accepted, weights, folds, options.beta)
     if best == curve.thresholds[-1]:
         text = "No threshold does better than accepting every candidate."
         notes += (notice("accepts_all", text),)
@@ -136,8 +146,8 @@ def _as_classifier(
         threshold=lowest * sign + 0.0,
         rounded_threshold=rounded * sign + 0.0,
         note=joined(*notes),
-        **_figures(Confusion.of(passed, accepted), options.beta, ""),
-        **_figures(Confusion.of(held_out, accepted), options.beta, "held_out_"),
+        **_figures(passed, accepted, weights, options.beta, ""),
+        **_figures(held_out, accepted, weights, options.beta, "held_out_"),
     )
 
 
@@ -164,9 +174,12 @@ def _threshold(passed: Floats, failed: Floats) -> tuple[float, float]:
     return lowest, rounded
 
 
-def _figures(confusion: Confusion, beta: float, prefix: str) -> dict[str, Any]:
+def _figures(
+    passed: Bools, accepted: Bools, weights: Floats, beta: float, prefix: str
+) -> dict[str, Any]:
+    confusion = Confusion.of(passed, accepted, weights)
     right, wrong, missed, rejected = np.array(confusion, dtype=float)
-    figures = confusion._asdict() | {
+    figures = Confusion.of(passed, accepted)._asdict() | {
         "f_beta": float(f_beta(right, wrong, missed, beta)),
         "precision": right / (right + wrong) if right + wrong else np.nan,
         "recall": right / (right + missed),

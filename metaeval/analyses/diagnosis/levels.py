@@ -10,19 +10,9 @@ from metaeval.analyses.agreement.leaderboard import Leaderboard
 from metaeval.analyses.analysis import check
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence
-from metaeval.analyses.strength import (
-    WEAK,
-    beats_chance,
-    better_length,
-    described,
-    length_estimate,
-    runs_against,
-    strength,
-    titled,
-)
+from metaeval.analyses.strength import WEAK, beats_chance, described, runs_against, strength, titled
 from metaeval.findings import Finding, Use, blocking, notice, warning
 from metaeval.prose import decimal
-from metaeval.stats.sample import TOLERANCE
 
 _WHERE = {"within_item": "Among the outputs for one item", "pooled": "Over all outputs"}
 
@@ -47,10 +37,8 @@ def _check(evidence: Evidence) -> Iterator[Finding]:
         uses: list[Use] = ["outputs"] if metric == leader else []
         yield finding.in_verdict("caveat", evidence.dimension, metric, uses)
     findings = [_leader_changes(within if headline is pooled else pooled, leader)]
-    # A leader that loses to length over all outputs too has no conclusion left to lose.
-    has_lost = leader in reversed_metrics or length_estimate(pooled) >= pooled.estimate(leader)
-    if headline is pooled and leader in within.order and not has_lost:
-        findings.insert(0, _falls_within_items(pooled, within, leader))
+    if headline is pooled and leader in within.order and leader not in reversed_metrics:
+        findings.insert(0, _weak_within_items(pooled, within, leader))
     for finding in filter(None, findings):
         yield finding.in_verdict("caveat", evidence.dimension, leader, ["outputs"])
 
@@ -67,18 +55,7 @@ def _sign_changes(pooled: Leaderboard, within: Leaderboard, metric: str, raters:
     )
 
 
-def _falls_within_items(pooled: Leaderboard, within: Leaderboard, leader: str) -> Finding | None:
-    ours, length = within.estimate(leader), length_estimate(within)
-    if length > ours + TOLERANCE and (
-        beats_chance(within, within.baseline, clearly=True) or runs_against(within, within.baseline)
-    ):
-        return blocking(
-            "loses_to_length_within_items",
-            f"{leader} leads over all outputs, but among the outputs for one item, preferring the "
-            f"{better_length(within)} one does better ({titled(within, length)} against "
-            f"{decimal(ours, within.counts_votes)}). If you never compare outputs for the same "
-            "input, say so with --level pooled.",
-        )
+def _weak_within_items(pooled: Leaderboard, within: Leaderboard, leader: str) -> Finding | None:
     at_best = strength(within, leader, within.entries[leader].high)
     if at_best < WEAK["outputs"] <= strength(pooled, leader):
         return warning(

@@ -1,31 +1,48 @@
-"""Which metric to use for single outputs and for systems, or why none can be recommended."""
+"""Which metrics to use for single outputs and for systems, or why none can be recommended."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from math import isnan
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
-from metaeval.analyses.agreement.leaderboard import Leaderboard
+from metaeval.analyses.agreement.caveats import FEWEST_DOCUMENTS, FOR_THESE_DOCUMENTS
+from metaeval.analyses.agreement.leaderboard import (
+    AdjustedHigh,
+    AdjustedLow,
+    Correlation,
+    Leaderboard,
+)
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.names import LEVELS
 from metaeval.analyses.strength import (
+    FEWEST_SYSTEMS,
+    LOWEST,
     WEAK,
-    beats_chance,
     better_length,
-    coefficient_title,
     described,
-    leads_flipped,
     length_estimate,
     strength,
 )
+from metaeval.analyses.tables import (
+    SAFE,
+    CoefficientName,
+    Dimension,
+    Estimate,
+    LevelName,
+    MetricLabel,
+    Row,
+)
 from metaeval.findings import Finding, Use, notice
 from metaeval.prose import counted, decimal, listed, sentences, spelt, they
-from metaeval.stats.sample import TOLERANCE
+from metaeval.stats.names import Level
+from metaeval.stats.sample import TOLERANCE, distinct_count
 
 # On the scale of Pearson's r. Below this a metric is recommended with a warning.
 _MODERATE = 0.5
-_FEWEST_SYSTEMS = 6
 _USES = {"outputs": "judging single outputs", "systems": "ranking systems"}
 _RUN_AGAIN = notice("settle_and_run_again", "Settle the warning, and run the study again.")
 _IMPROVE_THE_RATINGS = notice(
@@ -35,44 +52,144 @@ _IMPROVE_THE_RATINGS = notice(
 )
 
 
-class Choice(NamedTuple):
-    """`metric` is the one that is recommended, if any is."""
+class Recommendation(Row, table="recommendations"):
+    """a metric that is recommended for a use, with the best of them first"""
 
+    dimension: Dimension
+    use: Annotated[
+        Literal["outputs", "systems", "these_systems"],
+        "`outputs`, `systems`, or `these_systems` where nothing is shown of new ones",
+        SAFE,
+    ]
+    metric: MetricLabel
+    level: LevelName
+    coefficient: CoefficientName
+    estimate: Estimate
+    low: AdjustedLow
+    high: AdjustedHigh
+
+
+class Choice(NamedTuple):
     finding: Finding
     next_step: Finding
-    metric: str = ""
+    recommended: Sequence[Recommendation] = ()
+
+    @property
+    def metric(self) -> str:
+        """The first that is recommended without reserve."""
+        return next((row.metric for row in self.recommended if row.use != "these_systems"), "")
 
 
-def choose(use: Use, evidence: Evidence, is_blocked: bool, raters_disagree: bool) -> Choice:
-    board = evidence.uses[use]
-    if refusal := _too_little(use, board, evidence):
+class _Shortfall(NamedTuple):
+    """`reason` reads on from a metric's name. Without a step, other metrics are to be tried."""
+
+    code: str
+    reason: str
+    next_step: Finding | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """The metrics that compete for one use.
+
+    barred: those in which some analysis found a fault that rules them out.
+    owed_to_length: those that add nothing to length, with the level at which they do not.
+    """
+
+    use: Use
+    evidence: Evidence
+    barred: Collection[str]
+    owed_to_length: Mapping[str, Level]
+
+    @property
+    def board(self) -> Leaderboard:
+        return self.evidence.uses[self.use]
+
+    @cached_property
+    def rows(self) -> dict[str, Correlation]:
+        return self.evidence.boards.rows_of(self.board)
+
+    @cached_property
+    def has_few_systems(self) -> bool:
+        return self.use == "systems" and 1 < len(self.evidence.system_sizes) < FEWEST_SYSTEMS
+
+    @cached_property
+    def holds_systems_fixed(self) -> bool:
+        """Whether the study was asked for intervals about these systems alone."""
+        drawn = {row.resample for row in self.rows.values()}
+        return self.use == "systems" and drawn <= {"items", "rows"}
+
+    @property
+    def is_for_these_systems(self) -> bool:
+        return self.has_few_systems or self.holds_systems_fixed
+
+    @property
+    def purpose(self) -> str:
+        these = f"ranking these {spelt(len(self.evidence.system_sizes))} systems"
+        return these if self.is_for_these_systems else _USES[self.use]
+
+    def interval(self, metric: str) -> tuple[float, float]:
+        """It allows for the choice among the metrics."""
+        row = self.rows[metric]
+        if self.has_few_systems and not self.holds_systems_fixed:
+            return row.same_systems_adjusted_low, row.same_systems_adjusted_high
+        return row.adjusted_low, row.adjusted_high
+
+    def described(self, metric: str) -> str:
+        return described(self.board, metric, self.interval(metric))
+
+    def shortfall(self, metric: str) -> _Shortfall | None:
+        """Why a metric is not recommended. Every condition on a single metric is here."""
+        board, low = self.board, self.interval(metric)[0]
+        if strength(board, metric) < WEAK[self.use]:
+            if strength(board, metric) <= 0 or low <= board.chance(metric):
+                return _Shortfall("could_be_chance", "is not shown to do better than chance")
+            return _Shortfall("too_weak", "is too weak")
+        if metric in self.barred or metric in board.sparse:
+            return _Shortfall("ruled_out", "is ruled out by a fault")
+        if isnan(low):
+            note = self.rows[metric].note if self.evidence.options.draws else None
+            step = notice("get_an_interval", note.marked if note else "Leave out --draws 0.")
+            return _Shortfall("no_interval", "has no interval, so its figure could be luck", step)
+        if strength(board, metric, low) < LOWEST:
+            is_new = self.use == "systems" and not self.is_for_these_systems
+            units = "systems" if is_new else f"{self.evidence.dataset.unit}s"
+            step = notice("rate_more", f"To narrow the interval, get ratings for more {units}.")
+            return _Shortfall("could_be_weak", "its interval reaches too low", step)
+        if level := self.owed_to_length.get(metric):
+            reason = f"is not shown to add anything to length {LEVELS[level]}"
+            return _Shortfall("no_better_than_length", reason)
+        return None
+
+    def beats(self, first: str, second: str) -> bool:
+        if not self.has_few_systems or self.holds_systems_fixed:
+            return self.board.beats(first, second)
+        return self.board.compare(first, second).difference > 0 and any(
+            row.same_systems_p <= self.board.alpha
+            for row in self.evidence.agreement.comparisons
+            if row.coefficient == self.board.coefficient
+            and {row.metric_a, row.metric_b} == {first, second}
+        )
+
+    @cached_property
+    def best(self) -> list[str]:
+        """The first metric that is good enough, and the other such that it does not beat."""
+        good = [metric for metric in self.board.contenders if not self.shortfall(metric)]
+        return [metric for metric in good if not self.beats(good[0], metric)]
+
+
+def choose(contest: Contest, is_blocked: bool, raters_disagree: bool) -> Choice:
+    if refusal := _too_little(contest):
         return refusal
-    best = described(board, board.leader)
-    if refusal := _shortcoming(use, board, evidence, raters_disagree):
-        if not is_blocked:
-            return refusal
-        text = refusal.finding.marked
-        text = f"As the data stands, {text[0].lower()}{text[1:]}"
-        return Choice(notice("as_it_stands", text), _RUN_AGAIN)
     if is_blocked:
         text = (
-            f"Until that is settled, no metric can be recommended for {_USES[use]}. As the data "
-            f"stands, {best} leads."
+            f"Until that is settled, no metric can be recommended for {_USES[contest.use]}. As "
+            f"the data stands, {contest.described(contest.board.leader)} leads."
         )
         return Choice(notice("withheld", text), _RUN_AGAIN)
-    parts = [f"For {_USES[use]}, use {best}."]
-    if strength(board, board.leader) < _MODERATE:
-        parts.append(
-            f"It agrees with {evidence.raters} only moderately, so expect many wrong calls."
-        )
-    parts += [_lead(board), *_remarks(use, board, evidence)]
-    if use == "outputs" and _outcome_against_length(board) == "ahead":
-        parts.append("It is not clearly better than going by length alone.")
-    step = f"Before relying on {board.leader}, read the outputs that it gets most wrong."
-    if _level_with_leader(board):
-        step += " Or take a cheaper metric that cannot be told apart from it."
-    finding = notice("recommended", sentences(*parts))
-    return Choice(finding, notice("read_the_examples", step), board.leader)
+    if not contest.best:
+        return _refusal(contest, raters_disagree)
+    return _systems_too_alike(contest) or _recommendation(contest)
 
 
 def add_metrics(evidence: Evidence) -> Finding:
@@ -87,28 +204,32 @@ def add_metrics(evidence: Evidence) -> Finding:
     return notice("add_metrics", text).in_verdict("next", evidence.dimension)
 
 
-def _too_little(use: Use, board: Leaderboard, evidence: Evidence) -> Choice | None:
-    def too_few(count: int, unit: str, fewest: int) -> Choice:
+def _too_little(contest: Contest) -> Choice | None:
+    board, evidence, purpose = contest.board, contest.evidence, _USES[contest.use]
+
+    def too_few(count: int, unit: str, fewest: int, remedy: str = "") -> Choice:
         text = sentences(
-            f"With only {counted(count, unit)}, no metric can be chosen for {_USES[use]}: that "
+            f"With only {counted(count, unit)}, no metric can be chosen for {purpose}: that "
             f"takes {fewest}.",
-            f"So far {described(board, board.leader)} leads." if board.leader else "",
-            *_remarks(use, board, evidence),
+            f"So far {contest.described(board.leader)} leads." if board.leader else "",
         )
         step = f"Get ratings for at least {fewest} {unit}s. "
-        step += "`metaeval sample` draws a sheet to fill in."
+        step += remedy or "`metaeval sample` draws a sheet to fill in."
         return Choice(notice("too_few", text), notice("rate_more", step))
 
-    if use == "systems" and 1 < (count := len(evidence.system_sizes)) < _FEWEST_SYSTEMS:
-        return too_few(count, "system", _FEWEST_SYSTEMS)
+    documents = evidence.rows_of(board.leader).sampling.documents
+    if documents is not None and (count := distinct_count(documents)) < FEWEST_DOCUMENTS:
+        return too_few(count, "document", FEWEST_DOCUMENTS, FOR_THESE_DOCUMENTS)
+    if contest.has_few_systems and (not board.leader or isnan(contest.interval(board.leader)[0])):
+        return too_few(len(evidence.system_sizes), "system", FEWEST_SYSTEMS)
     if not board.leader and board.baseline and len(board.entries) == 1:
         baseline = described(board, board.baseline)
         text = f"Only the baseline was measured, {baseline}, so there is no metric to recommend."
         return Choice(notice("only_the_baseline", text), add_metrics(evidence))
     if not board.leader:
-        rows = evidence.boards.rows_of(board).values()
+        rows = contest.rows.values()
         reasons = [r.note.marked for r in rows if r.note and r.metric not in board.baselines]
-        text = sentences(f"No metric could be measured for {_USES[use]}.", *reasons[:1])
+        text = sentences(f"No metric could be measured for {purpose}.", *reasons[:1])
         step = "Run `metaeval check` on the input, to see whether it was read as you meant."
         return Choice(notice("nothing_measured", text), notice("check_the_input", step))
     if evidence.items < FEWEST_ITEMS and not evidence.scores_whole_systems:
@@ -116,110 +237,94 @@ def _too_little(use: Use, board: Leaderboard, evidence: Evidence) -> Choice | No
     return None
 
 
-def _shortcoming(
-    use: Use, board: Leaderboard, evidence: Evidence, raters_disagree: bool
-) -> Choice | None:
-    leader, best = board.leader, described(board, board.leader)
+def _refusal(contest: Contest, raters_disagree: bool) -> Choice:
+    leader = contest.board.leader
+    shortfall = contest.shortfall(leader)
+    assert shortfall is not None
+    text = sentences(
+        f"No metric can be recommended for {contest.purpose}.",
+        f"{contest.described(leader)} leads, but {shortfall.reason}.",
+        *_remarks(contest, leader),
+    )
+    try_others = notice(
+        "try_other_metrics",
+        f"Keep to raters for {_USES[contest.use]} for now. Try another kind of metric, such as an "
+        "LLM judge that is asked about this quality: add its replies with --judge.",
+    )
+    step = shortfall.next_step or (_IMPROVE_THE_RATINGS if raters_disagree else try_others)
+    return Choice(notice(shortfall.code, text), step)
 
-    def refusal(code: str, reason: str, *remarks: str) -> Choice:
-        step = notice(
-            "try_other_metrics",
-            f"Keep to raters for {_USES[use]} for now. Try another kind of metric, such as an LLM "
-            "judge that is asked about this quality: add its replies with --judge.",
-        )
-        finding = notice(code, sentences(reason, f"The closest is {best}.", *remarks))
-        return Choice(finding, _IMPROVE_THE_RATINGS if raters_disagree else step)
 
-    remarks = _remarks(use, board, evidence)
-    if not beats_chance(board, leader):
-        counts_ties = board.coefficient in ("tau_like", "pairwise_accuracy") and not board.symmetric
-        if counts_ties and use == "outputs":
-            remarks.append("Ties can pull this coefficient down, so look at a correlation too.")
-        reason = (
-            f"{_no_metric(board, evidence, 0)} is shown to do better than chance at {_USES[use]}."
+def _systems_too_alike(contest: Contest) -> Choice | None:
+    ceiling = np.fmax.reduce([row.noise_ceiling for row in contest.rows.values()])
+    if not strength(contest.board, contest.best[0], ceiling) < WEAK["systems"]:
+        return None
+    text = (
+        "The raters hardly tell these systems apart, so no metric can be chosen for ranking "
+        f"systems. {contest.described(contest.board.leader)} leads, but in matching an order that "
+        "is mostly noise."
+    )
+    step = "Rate more items, or add systems that differ more in quality."
+    return Choice(notice("systems_too_alike", text), notice("tell_systems_apart", step))
+
+
+def _recommendation(contest: Contest) -> Choice:
+    board, evidence, (first, *others) = contest.board, contest.evidence, contest.best
+    rivals = board.contenders[board.contenders.index(first) + 1 :]
+    parts = [f"For {contest.purpose}, use {contest.described(first)}."]
+    if others:
+        names = listed(others, most=6, word="or")
+        parts.append(f"Or use {names}: this data cannot choose among them.")
+    elif close := [metric for metric in rivals if not contest.beats(first, metric)]:
+        parts.append(f"It is not clearly ahead of {listed(close, word='or')}.")
+    elif rivals and first == board.leader:
+        parts.append(f"It is clearly ahead of {'every other metric' if rivals[1:] else rivals[0]}.")
+    if contest.is_for_these_systems:
+        parts.append("Nothing is shown of other systems.")
+    if strength(board, first) < _MODERATE:
+        parts.append(
+            f"It agrees with {evidence.raters} only moderately, so expect many wrong calls."
         )
-        return refusal("could_be_chance", reason, *remarks)
-    if strength(board, leader) < WEAK[use]:
-        reason = f"{_no_metric(board, evidence, WEAK[use])} is good enough for {_USES[use]}."
-        return refusal("too_weak", reason, *remarks)
-    # Among a few systems, an exact tie with length says only that they are an easy test.
-    loses = (length := length_estimate(board)) > board.estimate(leader) + TOLERANCE
-    if loses or (use == "outputs" and _length_is_as_good(board)):
-        reason = (
-            f"No metric can be recommended for {_USES[use]}, because preferring "
-            f"{better_length(board)} outputs does at least as well "
+    parts += _remarks(contest, first)
+    if shortfall := contest.shortfall(board.leader):
+        parts.append(f"{board.leader} leads, but {shortfall.reason}.")
+    rows = [
+        Recommendation(
+            dimension=evidence.dimension,
+            use="these_systems" if contest.is_for_these_systems else contest.use,
+            metric=metric,
+            level=board.level,
+            coefficient=board.coefficient,
+            estimate=board.estimate(metric),
+            low=contest.interval(metric)[0],
+            high=contest.interval(metric)[1],
+        )
+        for metric in contest.best
+    ]
+    code = "for_these_systems" if contest.is_for_these_systems else "recommended"
+    step = f"Before relying on {first}, read the outputs that it gets most wrong."
+    finding = notice(code, sentences(*parts))
+    return Choice(finding, notice("read_the_examples", step), rows)
+
+
+def _remarks(contest: Contest, metric: str) -> Iterator[str]:
+    """What to know of the metric that a sentence is about, whether or not it is recommended."""
+    board, estimate = contest.board, contest.board.estimate(metric)
+    if contest.use == "systems":
+        yield from _on_systems(metric, contest.evidence)
+    if (length := length_estimate(board)) >= estimate - TOLERANCE:
+        yield (
+            f"Preferring {better_length(board)} outputs does at least as well "
             f"({decimal(length, board.counts_votes)})."
         )
-        remarks = _remarks(use, board, evidence, on_length=False)
-        return refusal("no_better_than_length", reason, *remarks)
-    ceiling = np.fmax.reduce([row.noise_ceiling for row in evidence.boards.rows_of(board).values()])
-    if use == "systems" and strength(board, leader, ceiling) < WEAK[use]:
-        text = (
-            "The raters hardly tell these systems apart, so no metric can be chosen for "
-            f"{_USES[use]}. {best} leads, but in matching an order that is mostly noise."
-        )
-        step = "Rate more items, or add systems that differ more in quality."
-        return Choice(notice("systems_too_alike", text), notice("tell_systems_apart", step))
-    return None
-
-
-def _no_metric(board: Leaderboard, evidence: Evidence, least: float) -> str:
-    """It names the coefficient, if under another one at this level a metric is strong enough."""
-    others = [evidence.boards.at(*cell) for cell in evidence.boards.cells if cell[0] == board.level]
-    passes = any(
-        strength(other, metric) > least and other.entries[metric].low > other.chance(metric)
-        for other in others
-        if other is not board
-        for metric in other.contenders
-    )
-    title = coefficient_title(board)
-    return f"By {title}, no metric" if passes and title else "No metric"
-
-
-def _level_with_leader(board: Leaderboard) -> list[str]:
-    """The metrics that were tested against the leader, and not beaten."""
-    return [
-        other
-        for other in board.contenders[1:]
-        if other in board.comparable and board.compare(board.leader, other).p_adjusted > board.alpha
-    ]
-
-
-def _lead(board: Leaderboard) -> str:
-    """How sure it is that the leader is the best."""
-    rivals, level = board.contenders[1:], _level_with_leader(board)
-    if level:
-        is_all = len(level) == len(rivals) > 2
-        names = "any of the other metrics" if is_all else listed(level, most=6, word="or")
-        return f"This data cannot tell it apart from {names}."
-    if beaten := [other for other in rivals if board.beats(board.leader, other)]:
-        is_all = len(beaten) == len(rivals) > 1
-        return f"It is clearly ahead of {'every other metric' if is_all else listed(beaten)}."
-    return "Its lead over the others was not tested." if rivals and not board.groups else ""
-
-
-def _remarks(use: Use, board: Leaderboard, evidence: Evidence, on_length: bool = True) -> list[str]:
-    """What to know of the leader, whether or not it is recommended."""
-    rivals, leader, remarks = board.contenders[1:], board.leader, list[str]()
-    if use == "systems" and leader:
-        remarks += _on_systems(leader, evidence)
-        if on_length and _length_is_as_good(board):
-            order = ", shortest first," if better_length(board) == "shorter" else ""
-            remarks.append(f"Length alone{order} ranks them at least as well.")
-    if higher := [other for other in rivals if board.estimate(other) > board.estimate(leader)]:
+    rivals = board.contenders[board.contenders.index(metric) + 1 :]
+    if partial := [m for m in rivals if board.estimate(m) > estimate or board.beats(m, metric)]:
         groups = {"pooled": "outputs", "within_item": "items"}.get(board.level, "systems")
-        remarks.append(
-            f"{they(higher, 'score')} higher, but only by leaving out some of the {groups}."
-        )
-    if better := [other for other in rivals if other not in higher and board.beats(other, leader)]:
-        remarks.append(
-            f"It loses to {listed(better)} where both have a figure, but covers more of the data."
-        )
-    return remarks
+        yield f"{they(partial, 'score')} higher, but only on some of the {groups}."
 
 
-def _on_systems(leader: str, evidence: Evidence) -> Iterator[str]:
-    own = [r for r in evidence.agreement.systems if r.metric == leader and not isnan(r.score)]
+def _on_systems(metric: str, evidence: Evidence) -> Iterator[str]:
+    own = [r for r in evidence.agreement.systems if r.metric == metric and not isnan(r.score)]
     ranks = np.array([(row.rating_rank, row.score_rank) for row in own]).reshape(-1, 2)
     ranks = ranks[~np.isnan(ranks).any(axis=1)]
     right = pairs = 0
@@ -230,42 +335,3 @@ def _on_systems(leader: str, evidence: Evidence) -> Iterator[str]:
     yield f"It puts {share} of systems in the same order as {evidence.raters}."
     if (zeros := sum(row.score == 0 for row in own)) > 1:
         yield f"But it is 0 for {spelt(zeros)} systems, and cannot order those."
-
-
-def _length_is_as_good(board: Leaderboard) -> bool:
-    return length_estimate(board) >= board.estimate(board.leader) - TOLERANCE
-
-
-def _outcome_against_length(board: Leaderboard) -> str | None:
-    """Length is read whichever way round does better."""
-    if not (leader := board.leader) or not (baseline := board.baseline):
-        return None
-    if better_length(board) == "shorter":
-        # The comparison that was tested is with length the other way round.
-        tested = np.isfinite(board.entries[baseline].low)
-        beats, loses = tested and leads_flipped(board, baseline), False
-    else:
-        beats, loses = board.beats(leader, baseline), board.beats(baseline, leader)
-        tested = np.isfinite(board.compare(leader, baseline).p_adjusted)
-    unclear = "behind" if _length_is_as_good(board) else "ahead" if tested else "untested"
-    return "beats" if beats else "loses" if loses else unclear
-
-
-def against_length(evidence: Evidence) -> Iterator[Finding]:
-    board = evidence.uses.get("outputs")
-    if not board or not (outcome := _outcome_against_length(board)):
-        return
-    ours, length = (
-        decimal(value, board.counts_votes)
-        for value in (board.estimate(board.leader), length_estimate(board))
-    )
-    rival = f"preferring the {better_length(board)} output ({ours} against {length})"
-    claim = {
-        "beats": f"clearly beats {rival}",
-        "loses": f"does clearly worse than {rival}",
-        "ahead": f"is ahead of {rival}, but that could be chance",
-        "untested": f"is ahead of {rival}, but that was not tested",
-        "behind": f"does not beat {rival}",
-    }[outcome]
-    finding = notice("against_length", f"{board.leader} {claim}.")
-    yield finding.in_verdict("baseline", evidence.dimension, board.leader)

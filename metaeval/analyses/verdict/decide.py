@@ -6,28 +6,37 @@ It measures nothing. It chooses, and puts what the analyses found in reading ord
 from collections.abc import Sequence
 
 from metaeval.analyses.agreement.raters import rater_and_leader
+from metaeval.analyses.analysis import Analysis, is_diagnosed
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.length import owed_to_length
 from metaeval.analyses.strength import WEAK, strength
 from metaeval.analyses.tables import Row
-from metaeval.analyses.verdict.choice import add_metrics, against_length, choose
-from metaeval.findings import Finding, Severity, Use
+from metaeval.analyses.verdict.choice import Contest, Recommendation, add_metrics, choose
+from metaeval.findings import Finding, Severity
 
 # Topics that qualify the leader on single outputs, in reading order. The last two are advice.
 _ON_THE_LEADER = ("ceiling", "baseline", "winners", "planning")
 
 
-def decide(evidence: Evidence, findings: Sequence[Finding], rows: Sequence[Row]) -> list[Finding]:
+def decide(
+    evidence: Evidence, findings: Sequence[Finding], rows: Sequence[Row]
+) -> list[Finding | Recommendation]:
     """What blocks, what to use, the gravest caveats, the rest, and what to do next."""
     dimension = evidence.dimension
     warnings = [f for f in findings if _is_warning(f, evidence)]
-    blocked = {use for finding in warnings for use in _blocks(finding, evidence)}
     verdict = [each.in_verdict("warning", dimension, each.metric) for each in warnings]
     if not (headline := evidence.main_board):
         return [*verdict, *(f for f in findings if f not in warnings), add_metrics(evidence)]
     both = rater_and_leader(rows, headline)
     noisy = bool(both and strength(headline, headline.leader, both[0].high) < WEAK["outputs"])
-    choices = {use: choose(use, evidence, use in blocked, noisy) for use in evidence.uses}
+    faults = [each for each in findings if each.severity == Severity.BLOCKING]
+    blocked = {use for fault in faults if not _bars_one_metric(fault) for use in fault.uses}
+    by_length, choices = owed_to_length(evidence, rows), {}
+    for use in evidence.uses:
+        # A fault in a metric that trails bears on no use, unless that metric were to be named.
+        barred = {fault.metric for fault in faults if use in fault.uses or not fault.uses}
+        choices[use] = choose(Contest(use, evidence, barred, by_length), use in blocked, noisy)
     verdict += [
         each.finding.in_verdict(use, dimension, each.metric) for use, each in choices.items()
     ]
@@ -35,23 +44,30 @@ def decide(evidence: Evidence, findings: Sequence[Finding], rows: Sequence[Row])
     is_sound = "outputs" not in blocked and not any(each.metric for each in warnings)
     rest = [
         finding
-        for finding in [*findings, *against_length(evidence)]
+        for finding in findings
         if finding not in warnings and _is_worth_saying(finding, evidence, recommended, is_sound)
     ]
     verdict += sorted(rest, key=lambda finding: _place(finding, evidence))
-    return [*verdict, next(iter(choices.values())).next_step.in_verdict("next", dimension)]
+    verdict.append(next(iter(choices.values())).next_step.in_verdict("next", dimension))
+    return [*verdict, *(row for each in choices.values() for row in each.recommended)]
 
 
 def _is_warning(finding: Finding, evidence: Evidence) -> bool:
     """With no metric to choose, what would block one bears on people's own figures."""
-    if not evidence.uses:
-        return finding.severity == Severity.BLOCKING
-    return finding.topic == "warning" or bool(_blocks(finding, evidence))
-
-
-def _blocks(finding: Finding, evidence: Evidence) -> list[Use]:
     is_blocking = finding.severity == Severity.BLOCKING
-    return [use for use in finding.uses if is_blocking and use in evidence.uses]
+    if not evidence.uses:
+        return is_blocking
+    leaders = [board.leader for use, board in evidence.uses.items() if use in finding.uses]
+    bears = finding.metric in leaders if _bars_one_metric(finding) else bool(leaders)
+    return finding.topic == "warning" or (is_blocking and bears)
+
+
+def _bars_one_metric(finding: Finding) -> bool:
+    """A metric's own fault in ranking systems leaves the others in the running.
+
+    Any other blocking finding puts the data in doubt, and withholds its uses altogether.
+    """
+    return bool(finding.metric) and finding.uses == ("systems",)
 
 
 def _is_worth_saying(
@@ -78,3 +94,7 @@ def _place(finding: Finding, evidence: Evidence) -> tuple[int, int]:
     if finding.topic in _ON_THE_LEADER:
         return 4, _ON_THE_LEADER.index(finding.topic)
     return 5 if finding.severity == Severity.METHOD else 3, 0
+
+
+# The verdict fills this table.
+RECOMMENDATIONS = Analysis([Recommendation], applies=is_diagnosed)

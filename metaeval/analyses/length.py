@@ -1,0 +1,125 @@
+"""Each metric's agreement with length held fixed. One that adds nothing is not recommended."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from math import isnan, nan
+from typing import Annotated
+
+import numpy as np
+
+from metaeval.analyses.agreement.correlations import correlation_rows
+from metaeval.analyses.agreement.estimation import Estimation, plan_of, too_little
+from metaeval.analyses.agreement.leaderboard import (
+    AdjustedHigh,
+    AdjustedLow,
+    baselines_among,
+    contender_count,
+)
+from metaeval.analyses.alignment import Aligned
+from metaeval.analyses.analysis import diagnosis
+from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.strength import better_length, length_estimate, titled
+from metaeval.analyses.tables import Dimension, High, LevelName, Low, MetricLabel, Note, Row, Size
+from metaeval.arrays import Floats
+from metaeval.findings import Finding, notice
+from metaeval.prose import decimal
+from metaeval.stats.names import Level
+from metaeval.stats.partial import residual_sample, residual_votes
+
+_MOST_DRAWS = 256
+_ALL_EXPLAINED = notice("all_explained", "With length held fixed, scores or ratings do not vary.")
+
+
+class BeyondLength(Row, table="beyond_length"):
+    """a metric's agreement on single outputs, with length held fixed"""
+
+    dimension: Dimension
+    metric: MetricLabel
+    level: LevelName
+    estimate: Annotated[float, "the partial rank correlation, given the number of words"] = nan
+    low: Low = nan
+    high: High = nan
+    adjusted_low: AdjustedLow = nan
+    adjusted_high: AdjustedHigh = nan
+    n: Size
+    note: Note = None
+
+
+def _measure(evidence: Evidence) -> Iterator[BeyondLength]:
+    """At the level that single outputs are judged at, and within items."""
+    if not (baselines := baselines_among(evidence.scores)):
+        return
+    lengths, board = evidence.by_label[min(baselines)].values, evidence.boards.outputs
+    levels: list[Level] = [board.level if board else "pooled"]
+    if levels != ["within_item"] and evidence.beside_outputs("within_item"):
+        levels.append("within_item")
+    for aligned in (part.aligned for part in evidence.parts):
+        words = lengths[aligned.candidates]
+        varies = len(words) and np.ptp(words) > 0
+        if varies and set(aligned.metrics) - baselines:
+            for level in levels:
+                rows = _partial_correlations(evidence, aligned, words, level)
+                yield from (row for row in rows if row.metric not in baselines)
+
+
+def _partial_correlations(
+    evidence: Evidence, aligned: Aligned, words: Floats, level: Level
+) -> Iterator[BeyondLength]:
+    options, metrics = evidence.options, aligned.metrics
+    if aligned.votes:
+        sample, n = residual_votes(aligned.sample, aligned.votes, words), len(aligned.votes.a)
+    else:
+        groups = {"within_item": aligned.items, "within_system": aligned.systems}.get(level)
+        sample, n = residual_sample(aligned.sample, words, groups), len(words)
+    plan = replace(plan_of(options), draws=min(options.draws, _MOST_DRAWS), resample="items")
+    estimation = Estimation(
+        aligned.dimension,
+        "pooled",
+        ("pearson",),
+        metrics,
+        sample,
+        options.pool,
+        plan,
+        aligned.candidates,
+    )
+    estimation = replace(estimation, refusal=too_little(estimation))
+    found, contenders = estimation.run(None).get("pearson"), contender_count(evidence.scores)
+    rows = correlation_rows(
+        estimation, "pearson", found, metrics, options.confidence, contenders=contenders
+    )
+    for row, scores in zip(rows, sample.scores, strict=True):
+        if not scores.any() or not sample.ratings.any():
+            row = replace(row, note=_ALL_EXPLAINED)
+        row = replace(row, level=level, n=n)
+        yield BeyondLength(**{name: getattr(row, name) for name in BeyondLength.columns})
+
+
+def owed_to_length(evidence: Evidence, rows: Iterable[Row]) -> dict[str, Level]:
+    """The metrics whose clear agreement at some level is not clear with length held fixed.
+
+    Single outputs decide for systems too: a few systems could not show what a metric adds.
+    """
+    found: dict[str, Level] = {}
+    for row in rows:
+        if isinstance(row, BeyondLength) and not row.adjusted_low > 0:
+            board = evidence.beside_outputs(row.level)
+            plain = evidence.boards.rows_of(board)[row.metric] if board else None
+            if not (board and plain) or plain.adjusted_low > board.chance(row.metric):
+                found.setdefault(row.metric, row.level)
+    return found
+
+
+def _conclude(evidence: Evidence, rows: Sequence[BeyondLength]) -> Iterator[Finding]:
+    board = evidence.uses.get("outputs")
+    row = next((row for row in rows if board and row.metric == board.leader), None)
+    if not board or not row or isnan(row.low) or isnan(length := length_estimate(board)):
+        return
+    yield notice(
+        "against_length",
+        f"Preferring the {better_length(board)} output gets {titled(board, length)}. With length "
+        f"held fixed, {row.metric} has a partial correlation of {decimal(row.estimate)} "
+        f"({decimal(row.adjusted_low)} to {decimal(row.adjusted_high)}).",
+    ).in_verdict("baseline", evidence.dimension, row.metric)
+
+
+LENGTH = diagnosis([BeyondLength], _measure, _conclude)
