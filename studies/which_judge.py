@@ -88,7 +88,10 @@ def headlines(
         f"{in_prose(misled) or 'none'} do clearly worse than a coin on at least one subset."
     )
     sets = tests.loc[tests["can replace a rater"] == "yes", "set"].unique().tolist()
-    yield f"**Other tasks.** In AltTest's data, a judge can replace a rater on {in_prose(sets)}."
+    yield (
+        "**Other tasks.** In AltTest's data, a judge can replace a rater on "
+        f"{in_prose(sets) or 'no set'}."
+    )
 
 
 def page(draws: int, seed: int) -> Iterator[str]:

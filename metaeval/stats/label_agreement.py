@@ -1,19 +1,18 @@
-"""Agreement of two labels a row, as functions of sums, so that items can be resampled.
+"""Agreement of two labels a row, as functions of sums, so that they can be resampled.
 
 The definitions are scikit-learn's, except that an undefined value is NaN. Labels are codes from
 0. On an ordered scale they count its steps, whether or not a step was used.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import sparse
 
-from metaeval.arrays import Bools, Floats, Ints, ratio
-from metaeval.stats.intervals import PointEstimate, Range
-from metaeval.stats.sample import Sample, distinct_count
-from metaeval.stats.weights import Block, Design, Plan, Weights, map_blocks
+from metaeval.arrays import Floats, Ints, ratio
+from metaeval.stats.intervals import Range
+from metaeval.stats.sample import clear_residue
+from metaeval.stats.summed import PseudoRows, Summed, indicators
 
 # Every statistic of the table `judges`, in the order in which it is listed.
 RANGES: Mapping[str, Range] = {
@@ -26,6 +25,7 @@ RANGES: Mapping[str, Range] = {
     "balanced_accuracy": "share",
     "true_positive_rate": "share",
     "true_negative_rate": "share",
+    "accuracy_over_constant": "unbounded",
     "offset": "unbounded",
     "mae": "distance",
     "valid_share": "share",
@@ -36,79 +36,31 @@ RANGES: Mapping[str, Range] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Summed:
-    """`terms` is (rows, k). `statistics` maps their sums (k, draws) to values (draws,) by name.
-
-    least_variances: likewise, where a resample of rare rows can vary less than a new sample would.
-    resting_on: for a statistic that only some rows can move, those rows. Only their units count.
-    """
-
-    terms: Floats | sparse.csr_array
-    statistics: Callable[[Floats], Mapping[str, Floats]]
-    least_variances: Callable[[Floats], Mapping[str, Floats]] = lambda sums: {}
-    resting_on: Mapping[str, Bools] = field(default_factory=dict)
-
-
-def bootstrap_sums(
-    summed: Summed, items: Ints, systems: Ints | None, plan: Plan
-) -> dict[str, PointEstimate]:
-    """Each statistic with its standard error. `items` and `systems` are codes, (rows,)."""
-    rows = len(items)
-    sample = Sample(np.empty((0, rows)), np.empty(rows), items, systems)
-    design = Design(sample, plan.resample_at("pooled"))
-    # Rows that always get one weight are summed beforehand.
-    codes = np.ravel_multi_index(tuple(design.codes.values()), tuple(design.sizes.values()))
-    _, first, cell = np.unique(codes, return_index=True, return_inverse=True)
-    by_cell = (indicators(cell, len(first)).T @ summed.terms).T
-
-    def measure(weights: Weights) -> Mapping[str, Floats]:
-        drawn = [weights[factor][own[first]] for factor, own in design.codes.items()]
-        return summed.statistics(by_cell @ np.prod(drawn, axis=0, dtype=float))
-
-    def work(block: Block) -> Mapping[str, Floats]:
-        return measure(design.draw(plan.seed, block))
-
-    blocks = list(map_blocks(work, plan, len(first)))
-    found, least = {}, summed.least_variances(by_cell @ np.ones((len(first), 1)))
-    for name, observed in measure(design.observed()).items():
-        draws = np.concatenate([np.empty(0), *(block[name] for block in blocks)])
-        draws = draws[np.isfinite(draws)]
-        own = summed.resting_on.get(name, slice(None))
-        units = min(distinct_count(codes[own]) for codes in design.codes.values())
-        has_spread = len(draws) > 1 and units > 1
-        se = draws.std(ddof=1) * np.sqrt(units / (units - 1)) if has_spread else np.nan
-        se = np.maximum(se, np.sqrt(least[name][0])) if name in least else se
-        found[name] = PointEstimate(float(observed[0]), float(se), units)
-    return found
-
-
-def indicators(codes: Ints, width: int) -> sparse.csr_array:
-    """A table (rows, width) with a 1 at each row's code."""
-    rows = np.arange(len(codes))
-    return sparse.csr_array((np.ones(len(codes)), (rows, codes)), shape=(len(codes), width))
-
-
-def label_agreement(human: Ints, judge: Ints, steps: int, is_ordered: bool) -> Summed:
+def label_agreement(
+    human: Ints, judge: Ints, steps: int, is_ordered: bool, pseudo: PseudoRows
+) -> Summed:
     """`human` and `judge` are (rows,) codes below `steps`."""
+    is_given = np.bincount(human, minlength=steps) > 0
+    human, judge = np.append(human, pseudo.human), np.append(judge, pseudo.judge)
     distances = np.abs(human - judge)
-    by_human = indicators(human, steps)
-    hits = by_human.multiply((distances == 0)[:, None])
-    sizes = sparse.csr_array(
-        np.column_stack([distances <= 1, distances, distances**2]).astype(float)
-    )
-    terms = sparse.hstack([by_human, indicators(judge, steps), hits, sizes], format="csr")
+    # Six terms a row: its two labels, its label again if they agree, and three sizes of the gap.
+    ones, last = np.ones(len(human), np.int64), np.full(len(human), 3 * steps)
+    values = np.column_stack([ones, ones, distances == 0, distances <= 1, distances, distances**2])
+    places = np.column_stack([human, steps + judge, 2 * steps + human, last, last + 1, last + 2])
+    terms = sparse.csr_array((values.ravel() * 1.0, places.ravel(), 6 * np.arange(len(human) + 1)))
 
     def statistics(sums: Floats) -> dict[str, Floats]:
         true, given, right, (near, linear, quadratic) = np.split(sums, steps * np.arange(1, 4))
         n, agreed, by_chance = true.sum(axis=0), right.sum(axis=0), (true * given).sum(axis=0)
-        spreads = (n**2 - (true**2).sum(axis=0)) * (n**2 - (given**2).sum(axis=0))
+        spreads = [clear_residue(n**2 - (side**2).sum(axis=0), n**2) for side in (true, given)]
         recalls = ratio(right, true)
         found = {
             "accuracy": ratio(agreed, n),
             "kappa": ratio(n * agreed - by_chance, n**2 - by_chance),
-            "mcc": ratio(n * agreed - by_chance, np.sqrt(spreads)),
-            "balanced_accuracy": ratio(np.nansum(recalls, axis=0), (true > 0).sum(axis=0)),
+            "mcc": ratio(n * agreed - by_chance, np.sqrt(spreads[0] * spreads[1])),
+            "balanced_accuracy": ratio(
+                np.nansum(recalls[is_given], axis=0), (true[is_given] > 0).sum(axis=0)
+            ),
         }
         if is_ordered and steps == 2:
             found |= {"true_positive_rate": recalls[1], "true_negative_rate": recalls[0]}
@@ -120,25 +72,56 @@ def label_agreement(human: Ints, judge: Ints, steps: int, is_ordered: bool) -> S
                 found[f"kappa_{name}"] = 1 - ratio(n * seen, expected)
         return found
 
-    def least_variances(sums: Floats) -> dict[str, Floats]:
-        # A label with two rows, both right, has the same recall in every resample.
-        true, right = sums[:steps], sums[2 * steps : 3 * steps]
-        recalls = (right + 0.5) / (true + 1)
-        summed = np.nansum(ratio(recalls * (1 - recalls), true), axis=0)
-        return {"balanced_accuracy": ratio(summed, (true > 0).sum(axis=0) ** 2)}
-
-    resting_on = {"true_positive_rate": human == 1, "true_negative_rate": human == 0}
-    if steps > 2:  # Where one label dominates, a kappa rests on the few rows with the others.
-        usual = np.bincount(human, minlength=steps).argmax()
-        kappas = ("kappa", "kappa_linear", "kappa_quadratic", "mcc")
-        resting_on |= dict.fromkeys(kappas, (human != usual) | (judge != usual))
-    return Summed(terms, statistics, least_variances, resting_on)
+    return Summed(terms, statistics, pseudo)
 
 
-def means(**columns: Floats) -> Summed:
-    """The mean of each column (rows,)."""
-    terms = np.column_stack([*columns.values(), np.ones(len(next(iter(columns.values()))))])
-    return Summed(terms, lambda sums: dict(zip(columns, ratio(sums[:-1], sums[-1]), strict=True)))
+def kappa_gap(
+    units: Ints, ratings: Floats, judge: Floats, is_numeric: bool, pseudo: PseudoRows | None
+) -> Summed:
+    """The judge's kappa with single raters (Cohen's), theirs with each other (Fleiss's), the gap.
+
+    A row is a unit, which has two ratings or more. units, ratings: (ratings,). judge: (units,).
+    Labels are codes, or if `is_numeric` any numbers, for quadratic weights. Either way the
+    disagreement of two labels is the squared distance of two points: numbers, or one-hot rows.
+    """
+    if pseudo:  # Each pair becomes three units, in which the odd label is the judge's or a rater's.
+        a, b = pseudo.human, pseudo.judge
+        units = np.append(units, len(judge) + np.tile(np.arange(3 * len(a)), 2))
+        ratings, judge = (
+            np.concatenate([ratings, a, a, b, a, b, a]),
+            np.concatenate([judge, b, a, a]),
+        )
+        weights = np.concatenate([pseudo.weights, *2 * [pseudo.weights[a == b][a]]])
+        pseudo = PseudoRows(
+            np.tile(a, 3), judge[-3 * len(a) :], np.tile(pseudo.counts / 3, 3), weights
+        )
+    labels = np.append(ratings, judge)
+    if is_numeric:
+        points = sparse.csr_array((labels - ratings.min()).astype(float)[:, None])
+    else:
+        points = indicators(labels.astype(np.int64), int(labels.max()) + 1)
+    sizes, given = np.bincount(units), points[len(units) :]
+    averaged = indicators(units, len(sizes), 1 / sizes[units]).T
+    centres = averaged @ points[: len(units)]
+    norms = (points * points).sum(axis=1)
+    of_raters, of_judge = averaged @ norms[: len(units)], norms[len(units) :]
+    to_judge = of_raters + of_judge - 2 * (centres * given).sum(axis=1)
+    among = 2 * (of_raters - (centres * centres).sum(axis=1)) * sizes / (sizes - 1)
+    own = np.column_stack([np.ones(len(sizes)), of_raters, of_judge, to_judge, among])
+    terms = sparse.hstack([sparse.csr_array(own), centres, given], format="csr")
+
+    def statistics(sums: Floats) -> dict[str, Floats]:
+        shares = ratio(sums[1:], sums[0])
+        (raters, judged, seen, seen_among), (p, q) = shares[:4], np.split(shares[4:], 2)
+
+        def kappa(disagreement: Floats, squares: Floats, products: Floats) -> Floats:
+            by_chance = clear_residue(squares - 2 * products.sum(axis=0), squares)
+            return 1 - ratio(disagreement, by_chance)
+
+        ours, theirs = kappa(seen, raters + judged, p * q), kappa(seen_among, 2 * raters, p * p)
+        return {"judge": ours, "raters": theirs, "gap": ours - theirs}
+
+    return Summed(terms, statistics, pseudo)
 
 
 def run_agreement(runs: Floats, is_ordered: bool) -> Summed:

@@ -1,12 +1,16 @@
-"""Do the intervals on a judge's agreement cover, for few items and for rows that share one?"""
+"""Do the intervals on a judge's agreement cover, and is the right judge said to replace a rater?"""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from metaeval.stats.intervals import interval
-from metaeval.stats.label_agreement import RANGES, bootstrap_sums, label_agreement, means
-from metaeval.stats.weights import Plan
+from metaeval.analyses.judges import agreement, answers, replacement
+from metaeval.analyses.judges.panel import Judge, Panel
+from metaeval.analyses.options import JudgeOptions
+from metaeval.stats.sample import Sampling
 from studies.reporting import table
+from studies.simulations import misleading
 from studies.simulations.runs import percent
 
 # Where a rater's impression, which is about standard normal, passes from one label to the next.
@@ -15,55 +19,169 @@ SCALES = {
     "1 to 5, mostly 5": [-2.0, -1.6, -1.2, -0.8],
     "yes or no": [-0.5],
 }
-SHAPES = [(30, 1), (100, 1), (500, 1), (30, 8), (100, 16)]
-STATISTICS = ["accuracy", "kappa", "kappa_quadratic", "offset", "mae", "balanced_accuracy"]
+SHAPES = [(30, 1), (100, 1), (30, 8)]
+STATISTICS = {
+    "accuracy": "accuracy",
+    "kappa": "kappa",
+    "kappa_quadratic": "quadratic kappa",
+    "true_negative_rate": "failures caught",
+    "offset": "offset",
+    "mae": "mean absolute gap",
+    "balanced_accuracy": "balanced accuracy",
+}
+RATINGS = ("rating", "r1", "r2", "r3")
 DRAWS = 200
+POPULATION = 500_000
 
 
-def measure(rng, cuts, items, outputs, plan):
+def panel_of(frame, steps, seed, draws=DRAWS):
+    """The rated rows of a table, without reading a file. The judge's labels are the strata."""
+    ratings = np.column_stack([frame[name].to_numpy(float) for name in RATINGS if name in frame])
+    rated, judge = ~np.isnan(ratings[:, 0]), frame["judge"].to_numpy()
+    weights = None if rated.all() else (np.bincount(judge) / np.bincount(judge, rated))[judge]
+    documents = pd.factorize(frame["doc"])[0] if "doc" in frame else None
+    units, raters = np.indices(ratings[rated].shape).reshape(2, -1)
+    panel = Panel(
+        dimension="rating",
+        kind="ordered",
+        candidates=np.flatnonzero(rated),
+        rivals=None,
+        items=frame["item"].to_numpy()[rated],
+        systems=None,
+        units=units,
+        raters=raters,
+        values=ratings[rated].ravel(),
+        options=JudgeOptions(draws=draws, seed=seed),
+        steps=np.arange(steps, dtype=float),
+        names=tuple(map(str, range(steps))),
+        sampling=Sampling(documents, weights).take(rated),
+    )
+    runs = judge[rated].astype(float)[:, None, None]
+    return panel, Judge("judge", runs, runs >= 0, runs[:, 0], runs[:, 0, 0], runs[:, 0, 0] >= 0)
+
+
+def statistics(panel, judge):
+    return agreement.against_people(panel, judge.label, np.arange(len(panel)), judge.values)
+
+
+def harsh_judge(seed, cuts, items, outputs):
     """Three raters and a harsher judge. An item shifts the quality and the judge's error alike."""
+    rng, rows = np.random.default_rng(seed), items * outputs
 
     def by_item(spread):
         return rng.normal(0, spread, items).repeat(outputs)
 
-    rows = items * outputs
     quality = by_item(0.6) + rng.normal(0, 0.7, rows)
-    raters = np.digitize(quality + rng.normal(0, 0.4, (3, rows)), cuts)
+    raters = {f"r{k}": np.digitize(quality + rng.normal(0, 0.4, rows), cuts) for k in (1, 2, 3)}
     judge = np.digitize(quality - 0.3 + by_item(0.4) + rng.normal(0, 0.4, rows), cuts)
-    gaps, codes = judge - raters.mean(axis=0), np.arange(items).repeat(outputs)
-    labels = label_agreement(np.sort(raters, axis=0)[1], judge, len(cuts) + 1, is_ordered=True)
-    found = bootstrap_sums(labels, codes, None, plan)
-    return found | bootstrap_sums(means(offset=gaps, mae=np.abs(gaps)), codes, None, plan)
+    return pd.DataFrame({"item": np.arange(rows) // outputs, **raters, "judge": judge})
+
+
+def documents(seed, cuts, **shape):
+    """The shared design, with the rating and the first metric cut into labels."""
+    frame = misleading.documents(seed, **shape)
+    rating, judge = (np.digitize(frame[name], cuts) for name in ("rating", "a"))
+    return frame.assign(rating=rating, judge=judge)
+
+
+def flagged_outputs(seed, items=2500, systems=4, catches=0.5, rated=150):
+    """As `flagged_sample`, but the outputs of an item fail, and are flagged, together."""
+    rng, rows = np.random.default_rng(seed), items * systems
+
+    def chance():
+        shared = rng.random(items).repeat(systems)
+        return np.where(rng.random(rows) < 0.7, shared, rng.random(rows))
+
+    bad = chance() < 0.1
+    flag = chance() < np.where(bad, catches, 0.02)
+    rating = np.full(rows, np.nan)
+    for side in (True, False):
+        own = rng.permutation(np.flatnonzero(flag == side))[:rated]
+        rating[own] = ~bad[own]
+    return pd.DataFrame({"item": np.arange(rows) // systems, "rating": rating, "judge": ~flag * 1})
+
+
+def designs():
+    """Each design's name, its number of labels, a study by seed, and a vast one rated in full."""
+    for scale, cuts in SCALES.items():
+        vast = harsh_judge(0, cuts, POPULATION, 1)
+        for items, outputs in SHAPES:
+            study = partial(harsh_judge, cuts=cuts, items=items, outputs=outputs)
+            yield f"{scale}; {items} items x {outputs}", len(cuts) + 1, study, vast
+    for scale in ("1 to 5", "yes or no"):
+        cuts = SCALES[scale]
+        vast = documents(0, cuts, docs=POPULATION, segments=1, systems=1)
+        yield f"{scale}; 20 documents", len(cuts) + 1, partial(documents, cuts=cuts), vast
+    yield "3% of 100 outputs are bad", 2, misleading.few_bad, misleading.few_bad(0, POPULATION)
+    vast = flagged_outputs(0, POPULATION, 1, rated=None)
+    yield "150 flagged and 150 passed", 2, misleading.flagged_sample, vast
+    yield "the same, 4 systems an item", 2, flagged_outputs, vast
+    good = partial(flagged_outputs, catches=0.9)
+    yield "the same, and it catches 90%", 2, good, good(0, POPULATION, 1, rated=None)
+
+
+def coverage(runs, seed):
+    """Shares are of the studies in which the statistic is defined."""
+    for design, steps, study, vast in designs():
+        truths = statistics(*panel_of(vast, steps, 0, draws=0))
+        seeds = range(seed, seed + runs)
+        studies = [statistics(*panel_of(study(each), steps, each)) for each in seeds]
+        for truth, rows in zip(truths, zip(*studies, strict=True), strict=True):
+            low, high = np.array([(r.low, r.high) for r in rows if not np.isnan(r.estimate)]).T
+            share = np.mean((low <= truth.estimate) & (truth.estimate <= high))
+            yield design, truth.statistic, share, np.nanmean(high - low), len(low)
+
+
+def recommendations(runs, seed):
+    for catches in (0.35, 0.9):
+        found = []
+        for each in range(seed, seed + runs):
+            # The comparison of kappas, which decides here, makes draws of its own.
+            panel, judge = panel_of(misleading.rare_failures(each, catches=catches), 2, each, 0)
+            row = replacement.alt_test(panel, judge)
+            is_barred = any(answers.barred(panel, [row], statistics(panel, judge)))
+            found.append((row.passed, row.can_replace, not is_barred))
+        for name, share in zip(
+            ("passed", "can_replace", "not_barred"), np.mean(found, axis=0), strict=True
+        ):
+            yield f"it catches {catches:.0%}", name, share, np.nan, runs
 
 
 def simulate(runs: int, seed: int) -> pd.DataFrame:
-    rng, rows = np.random.default_rng(seed), []
-    for scale, cuts in SCALES.items():
-        truths = measure(rng, cuts, 1_000_000, 1, Plan(draws=0))
-        for items, outputs in SHAPES:
-            studies = [measure(rng, cuts, items, outputs, Plan(DRAWS, run)) for run in range(runs)]
-            for name, truth in truths.items():
-                low, high = np.array([interval(s[name], RANGES[name], 0.95) for s in studies]).T
-                coverage = np.mean((low <= truth.estimate) & (truth.estimate <= high))
-                rows.append((scale, items, outputs, name, coverage, np.nanmean(high - low), runs))
-    columns = ["scale", "items", "outputs", "statistic", "coverage", "width", "runs"]
-    return pd.DataFrame(rows, columns=columns)
+    rows = [*coverage(runs, seed), *recommendations(runs, seed)]
+    return pd.DataFrame(rows, columns=["design", "statistic", "share", "width", "runs"])
 
 
 def page(figures: pd.DataFrame) -> list[str]:
     def cell(share):
         if pd.isna(share):
             return ""
-        return percent(share) if 0.92 <= share <= 0.97 else f"**{percent(share)}**"
+        return percent(share) if share >= 0.92 else f"**{percent(share)}**"
 
-    keys = ["scale", "items", "outputs"]
-    grid = figures.pivot_table("coverage", keys, "statistic", sort=False)[STATISTICS]
-    rows = ((*key, *map(cell, shares)) for key, shares in grid.iterrows())
+    def grid(rows):
+        return rows.pivot_table("share", "design", "statistic", sort=False)
+
+    covered = grid(figures[figures["width"].notna()])[list(STATISTICS)]
+    decided = grid(figures[figures["width"].isna()])
     return [
         "## A judge's agreement",
-        "Three raters and a harsher judge label each output. The outputs of an item share a part "
-        "of their quality and of the judge's error. The table gives the coverage of 95% intervals "
-        f"over {figures['runs'].min():,} studies, in bold outside 92 to 97%. `judges.csv` has the "
-        "other statistics.",
-        table(["scale", "items", "outputs an item", *STATISTICS], rows, text_columns=1),
+        "In the first designs, three raters and a harsher judge label each output, and the outputs "
+        "of an item share a part of their quality and of the judge's error. In the last three, the "
+        "judge labels 10,000 outputs, of which 10% are bad, and people rate as many that it flags "
+        "as that it passes. It catches half of the failures, except in the last. The table gives "
+        f"the coverage of 95% intervals over {figures['runs'].max():,} studies, in bold below 92%. "
+        "A study in which a statistic is undefined does not count for it. `judges.csv` has the "
+        "other statistics, and the widths.",
+        table(
+            ["design", *STATISTICS.values()],
+            ((design, *map(cell, shares)) for design, shares in covered.iterrows()),
+            text_columns=1,
+        ),
+        "Of 2,000 outputs 5% are bad, and each of three raters catches 90% of those. A judge that "
+        "is barred is not recommended for single outputs, whatever its correlation.",
+        table(
+            ["the judge", "passes the published test", "can replace a rater", "is not barred"],
+            ((design, *map(percent, shares)) for design, shares in decided.iterrows()),
+            text_columns=1,
+        ),
     ]

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.evidence import Run
-from metaeval.analyses.judges import agreement, reliability, replacement
+from metaeval.analyses.judges import agreement, answers, reliability, replacement
 from metaeval.analyses.judges.panel import Judge, Panel, constants_of, panels_of
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.view import View
 from metaeval.data.dataset import Dataset
+from metaeval.findings import Finding
 from metaeval.render.document import Block
 
 
@@ -16,8 +17,22 @@ def _measure(run: Run) -> Iterator[Found]:
     panels = list(panels_of(run.dataset, run.scores, run.options))
     with run.progress.stage("Measuring the judges", len(panels)) as advance:
         for panel, judges in panels:
-            yield from _on_dimension(run.dataset, panel, judges)
+            if doubt := run.doubts.get(panel.dimension):
+                yield from _withheld(run.dataset, panel, judges, doubt.finding)
+            else:
+                yield from _on_dimension(run.dataset, panel, judges)
             advance(1)
+
+
+def _withheld(
+    dataset: Dataset, panel: Panel, judges: Sequence[Judge], doubt: Finding
+) -> Iterator[Found]:
+    """A judge's rates depend on which outputs were rated. The choice among metrics goes ahead."""
+    for judge in judges:
+        yield agreement.withheld(panel, judge, doubt)
+        yield replacement.untested(panel, judge, doubt)
+        yield from reliability.failures(dataset, panel, judge, with_gap=False)
+    yield doubt.in_verdict("judge", panel.dimension, uses=())
 
 
 def _on_dimension(dataset: Dataset, panel: Panel, judges: Sequence[Judge]) -> Iterator[Found]:
@@ -28,14 +43,19 @@ def _on_dimension(dataset: Dataset, panel: Panel, judges: Sequence[Judge]) -> It
     for constant in constants:
         statistics += agreement.of_judge(panel, constant) + agreement.of_one_rater(panel, constant)
     tests = [replacement.alt_test(panel, each) for each in (*judges, *constants)]
-    failures = [row for each in judges for row in reliability.failures(dataset, panel, each)]
+    failures = [
+        row for each in judges for row in reliability.failures(dataset, panel, each, with_gap=True)
+    ]
     yield from (*statistics, *tests, *failures)
     yield from (cell for each in judges for cell in agreement.confusion(panel, each))
     yield from agreement.notes(panel, judges)
     yield from replacement.notes(panel)
 
     metric = judges[0].label if len(judges) == 1 else ""
-    yield replacement.answer(judges, tests).in_verdict("judge", panel.dimension, metric)
+    yield answers.answer(panel, judges, tests, statistics).in_verdict(
+        "judge", panel.dimension, metric
+    )
+    yield from answers.barred(panel, tests, statistics)
     faults = (  # The first screen shows only the first that is found.
         agreement.offsets(panel, statistics),
         reliability.position_bias(panel, statistics),
@@ -52,7 +72,9 @@ def _at_a_glance(view: View) -> list[Block]:
     measured = {row.statistic for row in view.rows(agreement.Statistic)}
     kappa = "kappa_quadratic" if "kappa_quadratic" in measured else "kappa"
     titles = agreement.TITLES | reliability.TITLES
-    shown = {name: titles[name] for name in ("accuracy", kappa, "offset", "order_consistency")}
+    shown = agreement.rate_titles(view) | {
+        name: titles[name] for name in ("accuracy", kappa, "offset", "order_consistency")
+    }
     caption = (
         f"Judges against {view.judgments}, with {view.confidence} intervals. Kappa is 0 for "
         "chance and 1 for perfect agreement."

@@ -15,13 +15,13 @@ from metaeval.analyses.tables import SAFE, Dimension, High, Low, MetricLabel, Na
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints, ratio
 from metaeval.findings import Finding, mark, notice, warning
-from metaeval.prose import counted, in_prose, listed, they
+from metaeval.prose import counted, listed, they
 from metaeval.render import cells
 from metaeval.render.cells import count_text, fixed, percent_text, table_of
 from metaeval.render.document import Block, Cell, Figure, Table
 from metaeval.render.figures import plots
-from metaeval.stats.intervals import interval
-from metaeval.stats.label_agreement import RANGES, Summed, consensus, label_agreement, means
+from metaeval.stats.label_agreement import RANGES, consensus, label_agreement
+from metaeval.stats.summed import Summed, means
 
 _MAIN = {
     "accuracy": "Accuracy",
@@ -33,8 +33,7 @@ _MAIN = {
 _FURTHER = {
     "mcc": "MCC",
     "balanced_accuracy": "Balanced accuracy",
-    "true_positive_rate": "True positive rate",
-    "true_negative_rate": "True negative rate",
+    "accuracy_over_constant": "Accuracy less the constant's",
     "offset": "Offset",
     "mae": "Mean absolute gap",
 }
@@ -74,6 +73,18 @@ class ConfusionCell(Row, table="confusion"):
     n: Annotated[int, "how often the two meet"]
     rating_label: Annotated[str, "people's label in words", Names("label")]
     score_label: Annotated[str, "the judge's label in words", Names("label")]
+    weighted_n: Annotated[float, "in a stratified sample, the outputs that those stand for"] = nan
+
+
+def rates_of(is_low_good: bool) -> tuple[str, str]:
+    """The statistics of pass-or-fail labels: the share of failures caught, and of passes kept."""
+    low, high = "true_negative_rate", "true_positive_rate"
+    return (high, low) if is_low_good else (low, high)
+
+
+def rate_titles(view: View) -> dict[str, str]:
+    rates = rates_of(view.dimension in view.findings.record.data.lower_is_better)
+    return dict(zip(rates, ("Failures caught", "Passes kept"), strict=True))
 
 
 def bootstrapped(panel: Panel, metric: str, summed: Summed, units: Ints) -> list[Statistic]:
@@ -83,7 +94,7 @@ def bootstrapped(panel: Panel, metric: str, summed: Summed, units: Ints) -> list
     found = panel.bootstrap(summed, units)
     rows = []
     for name in sorted(found, key=list(RANGES).index):
-        low, high = interval(found[name], RANGES[name], panel.options.confidence)
+        low, high = found[name].interval(RANGES[name], panel.options.confidence)
         row = Statistic(
             dimension=panel.dimension,
             metric=metric,
@@ -98,11 +109,37 @@ def bootstrapped(panel: Panel, metric: str, summed: Summed, units: Ints) -> list
     return rows
 
 
+def withheld(panel: Panel, judge: Judge, reason: Finding) -> Statistic:
+    """In place of all the judge's rows."""
+    return Statistic(
+        dimension=panel.dimension,
+        metric=judge.label,
+        statistic="accuracy" if len(panel.steps) else "offset",
+        estimate=nan,
+        low=nan,
+        high=nan,
+        n=int(judge.used.sum()),
+        note=reason,
+    )
+
+
 def of_judge(panel: Panel, judge: Judge) -> list[Statistic]:
     """Each order of a pair is a row, so that accuracy is the mean over the orders."""
     units, orders = np.nonzero(judge.asked.any(axis=2) & judge.used[:, None])
-    rows = against_people(panel, judge.label, units, judge.by_order[units, orders])
+    values = judge.by_order[units, orders]
+    rows = against_people(panel, judge.label, units, values)
+    if judge.role == "judge":
+        rows += _over_the_constant(panel, judge, units, values)
     return [replace(row, role=judge.role, beside=judge.beside) for row in rows]
+
+
+def _over_the_constant(panel: Panel, judge: Judge, units: Ints, values: Floats) -> list[Statistic]:
+    units, values, human, _ = _beside_people(panel, units, values)
+    if human is None:
+        return []
+    given, constant = panel.codes(values), panel.codes(np.array([panel.commonest(judge.used)]))
+    gains, kept = (given == human) * 1.0 - (constant == human), (human >= 0) & (given >= 0)
+    return bootstrapped(panel, judge.label, means(accuracy_over_constant=gains[kept]), units[kept])
 
 
 def of_one_rater(panel: Panel, constant: Judge) -> list[Statistic]:
@@ -131,11 +168,13 @@ def against_people(panel: Panel, metric: str, units: Ints, values: Floats) -> li
 
 def confusion(panel: Panel, judge: Judge) -> Iterator[ConfusionCell]:
     units, orders = np.nonzero(judge.used[:, None] & ~np.isnan(judge.by_order))
-    _, values, human, _ = _beside_people(panel, units, judge.by_order[units, orders])
+    units, values, human, _ = _beside_people(panel, units, judge.by_order[units, orders])
     if human is None:
         return
     given, width = panel.codes(values), len(panel.steps)
-    codes = (human * width + given)[(human >= 0) & (given >= 0)]
+    kept = (human >= 0) & (given >= 0)
+    codes = (human * width + given)[kept]
+    weighted = np.bincount(codes, panel.weights[units[kept]], width**2)
     for code, n in enumerate(np.bincount(codes, minlength=width**2)):
         rating, score = divmod(code, width)
         yield ConfusionCell(
@@ -146,6 +185,7 @@ def confusion(panel: Panel, judge: Judge) -> Iterator[ConfusionCell]:
             n=n,
             rating_label=panel.names[rating],
             score_label=panel.names[score],
+            weighted_n=nan if panel.sampling.weights is None else weighted[code],
         )
 
 
@@ -168,16 +208,17 @@ def _beside_people(
 def _compare(
     panel: Panel, metric: str, units: Ints, values: Floats, labels: Ints | None, mean: Floats
 ) -> list[Statistic]:
-    found = []
+    found, pseudo, gaps = [], None, values - mean
     if labels is not None:
         given = panel.codes(values)
-        kept = (labels >= 0) & (given >= 0)
-        width = len(panel.steps) + (not panel.is_ordered)  # With a label for failed replies.
-        summed = label_agreement(labels[kept], given[kept], width, panel.is_ordered)
-        found += bootstrapped(panel, metric, summed, units[kept])
+        if (kept := (labels >= 0) & (given >= 0)).any():
+            pseudo = panel.pseudo_rows(units[kept], labels[kept], given[kept])
+            width = len(panel.steps) + (not panel.is_ordered)  # With a label for failed replies.
+            summed = label_agreement(labels[kept], given[kept], width, panel.is_ordered, pseudo)
+            found += bootstrapped(panel, metric, summed, units[kept])
+            gaps = np.append(gaps, panel.steps[pseudo.judge] - panel.steps[pseudo.human])
     if panel.is_ordered:
-        summed = means(offset=values - mean, mae=np.abs(values - mean))
-        found += bootstrapped(panel, metric, summed, units)
+        found += bootstrapped(panel, metric, means(pseudo, offset=gaps, mae=np.abs(gaps)), units)
     return found
 
 
@@ -213,9 +254,10 @@ def of_each_judge(rows: Iterable[Statistic], statistic: str) -> list[Statistic]:
     return [row for row in rows if row.role == "judge" and row.statistic == statistic]
 
 
-def with_shares(rows: Iterable[Statistic]) -> str:
-    """Return "a (10%) and b (20%)"."""
-    return listed([f"{row.metric} ({row.estimate:.0%})" for row in rows], most=8)
+def with_shares(shares: Mapping[str, float], noun: str) -> str:
+    """Return "a (10% of pairs)" or "a and b (10% to 20% of pairs)". A table has each figure."""
+    ends = dict.fromkeys(f"{end(shares.values()):.0%}" for end in (min, max))
+    return f"{listed(list(shares), most=8)} ({' to '.join(ends)} of {noun})"
 
 
 def offsets(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
@@ -225,25 +267,24 @@ def offsets(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
         for row in of_each_judge(rows, "offset")
         if row.low * row.high > 0 and abs(row.estimate) >= _NOTABLE_OFFSET * span
     }
-    if not notable:
-        return None
-    if len(panel.steps) == 2:
-        parts = [
-            f"{judge} gives the higher label {'less' if offset < 0 else 'more'} often than people "
-            f"do, by {abs(offset) * 100:.0f} in 100 outputs"
-            for judge, offset in notable.items()
-        ]
-        return warning("offsets", f"{'; '.join(parts)}.")
     parts = []
-    for side, sign in (("below", -1), ("above", 1)):
-        if own := {judge: abs(offset) for judge, offset in notable.items() if offset * sign > 0}:
-            sizes = in_prose([f"{x:.2g}" if x < 0.1 else f"{x:.1f}" for x in own.values()])
-            parts.append(f"{they(list(own), 'rate', len(own))} {sizes} points {side} the raters")
-    return warning(
-        "offsets",
+    for sign, side, often in ((-1, "below", "less"), (1, "above", "more")):
+        if not (own := {judge: abs(x) for judge, x in notable.items() if x * sign > 0}):
+            continue
+        names, most, up_to = list(own), max(own.values()), "up to " if len(own) > 1 else ""
+        if panel.is_pass_or_fail:
+            parts.append(
+                f"{they(names, 'give', 8)} the higher label {often} often than people do, by "
+                f"{up_to}{100 * most / span:.0f} in 100 outputs"
+            )
+        else:
+            size = f"{most:.2g}" if most < 0.1 else f"{most:.1f}"
+            parts.append(f"{they(names, 'rate', 8)} {up_to}{size} points {side} the raters")
+    text = (
         f"On average {', and '.join(parts)}. A correlation hides this: do not read a judge's mean "
-        "as people's.",
+        "as people's."
     )
+    return warning("offsets", text) if parts else None
 
 
 def constant_is_as_accurate(
@@ -252,17 +293,23 @@ def constant_is_as_accurate(
     accuracies = {row.metric: row.estimate for row in rows if row.statistic == "accuracy"}
     by_judge = {each.beside: each for each in constants}
     weak: dict[Judge, list[Statistic]] = {}
-    for row in of_each_judge(rows, "accuracy"):
-        constant = by_judge.get(row.metric, by_judge[""])
-        if row.estimate <= accuracies.get(constant.label, nan):
-            weak.setdefault(constant, []).append(row)
-    parts = [
-        f"Always answering {mark(panel.name(constant.values[0]), 'label')} matches people's label "
-        f"{accuracies[constant.label]:.0%} of the time"
-        f"{' on the same outputs' if constant.beside else ''}, which is at least as often as "
-        f"{with_shares(own)}."
-        for constant, own in weak.items()
-    ]
+    for row in of_each_judge(rows, "accuracy_over_constant"):
+        if row.estimate <= 0:
+            weak.setdefault(by_judge.get(row.metric, by_judge[""]), []).append(row)
+    parts = []
+    for constant, own in weak.items():
+        worse = [row.metric for row in own if row.high < 0]
+        level = [row.metric for row in own if row.metric not in worse]
+        verdicts = [
+            f"{listed(names, 8)} {'does' if len(names) == 1 else 'do'} {how}"
+            for names, how in ((worse, "clearly worse"), (level, "no better"))
+            if names
+        ]
+        parts.append(
+            f"Always answering {mark(panel.name(constant.values[0]), 'label')} matches people's "
+            f"label {accuracies[constant.label]:.0%} of the time"
+            f"{' on the same outputs' if constant.beside else ''}: {', and '.join(verdicts)}."
+        )
     return warning("constant_is_as_accurate", " ".join(parts)) if parts else None
 
 
@@ -275,7 +322,7 @@ def section(view: View) -> list[Block]:
         "Further measures of agreement. Gaps are in points of the scale, from the raters' mean."
     )
     return [
-        *statistics_table(view, _MAIN, main),
+        *statistics_table(view, rate_titles(view) | _MAIN, main),
         *statistics_table(view, _FURTHER, further),
         *_confusion_matrices(view),
     ]
@@ -305,6 +352,8 @@ def statistics_table(
         return not judge, inf if isnan(value) else -value, judge
 
     shown = [row for row in found.values() if row.statistic in titles]
+    if all(isnan(row.estimate) for row in shown):
+        return []
     lines = {row.metric: row for row in with_baselines_in_use(shown)}
     columns = {"Judge": name_column(view)}
     columns |= {title: partial(cell, statistic) for statistic, title in titles.items()}
@@ -317,15 +366,16 @@ def _confusion_matrices(view: View) -> Iterator[Figure]:
         labels = list(own["rating_label"].unique())
         if len(labels) > _MOST_LABELS_DRAWN or not own["n"].any():
             continue
-        grid = own["n"].to_numpy().reshape(len(labels), -1)
+        grid = own["weighted_n"].fillna(own["n"]).to_numpy().reshape(len(labels), -1)
+        weighted = ", estimated for all outputs" if own["weighted_n"].any() else ""
         rows, columns = ([f"{who}: {label}" for label in labels] for who in ("people", "judge"))
         counts = pd.DataFrame(grid, rows, columns)
         shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
         diagonal = percent_text(grid.trace() / grid.sum())
         yield Figure(
             view.name(f"confusion-{place}" if place > 1 else "confusion"),
-            f"What {judge} answers for each of people's labels. Colour shows the share of the "
-            f"row, and {diagonal} of all lie on the diagonal.",
+            f"What {judge} answers for each of people's labels{weighted}. Colour shows the share "
+            f"of the row, and {diagonal} of all lie on the diagonal.",
             f"The confusion matrix of {judge}.",
-            partial(plots.heat_map, shares, counts.map(count_text), -1, 1),
+            partial(plots.heat_map, shares, counts.round().map(count_text), -1, 1),
         )

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.alignment import sampling_of
 from metaeval.analyses.options import JudgeOptions
 from metaeval.analyses.tables import SAFE
 from metaeval.arrays import Bools, Floats, Ints, ratio
@@ -19,9 +20,9 @@ from metaeval.data.dataset import Dataset
 from metaeval.data.groups import firsts, group, map_distinct
 from metaeval.metrics.scores import Scores, on_dimension
 from metaeval.scoring.columns import raters_scale
-from metaeval.stats.intervals import PointEstimate
-from metaeval.stats.label_agreement import Summed, bootstrap_sums, consensus
-from metaeval.stats.sample import TOLERANCE
+from metaeval.stats.label_agreement import consensus
+from metaeval.stats.sample import TOLERANCE, Sampling
+from metaeval.stats.summed import PseudoRows, Resampled, Summed, bootstrap_sums, pseudo_rows
 from metaeval.stats.weights import Plan
 
 Role = Literal["judge", "constant", "rater"]
@@ -35,7 +36,7 @@ _MOST_STEPS = 21  # From 0 to 10 in halves. On a finer scale, equal labels are a
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """candidates, rivals, items, systems: (units,). Only a pair has a rival.
+    """candidates, rivals, items, systems, sampling: (units,). Only a pair has a rival.
 
     units, raters, values: (ratings,). `raters` is None where they have no ids.
     steps, names: the labels that the scale has. There are none on a continuous one.
@@ -53,6 +54,8 @@ class Panel:
     options: JudgeOptions
     steps: Floats
     names: tuple[str, ...]
+    sampling: Sampling
+    is_low_good: bool = False
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -60,6 +63,20 @@ class Panel:
     @property
     def is_ordered(self) -> bool:
         return self.kind == "ordered"
+
+    @property
+    def is_pass_or_fail(self) -> bool:
+        return self.is_ordered and len(self.steps) == 2
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether two labels can be nearer or further apart, and not just equal or not."""
+        return self.is_ordered and not self.is_pass_or_fail
+
+    @cached_property
+    def weights(self) -> Floats:
+        """How many outputs each unit stands for."""
+        return np.ones(len(self)) if self.sampling.weights is None else self.sampling.weights
 
     @cached_property
     def sizes(self) -> Ints:
@@ -86,9 +103,9 @@ class Panel:
 
     def commonest(self, used: Bools) -> float:
         """People's commonest label on these units, or on all if there are none."""
-        given = self.values[used[self.units]] if used.any() else self.values
-        values, counts = np.unique(given, return_counts=True)
-        return float(values[counts.argmax()])
+        rows = used[self.units] | ~used.any()
+        values, codes = np.unique(self.values[rows], return_inverse=True)
+        return float(values[np.bincount(codes, self.weights[self.units[rows]]).argmax()])
 
     def codes(self, values: Floats) -> Ints:
         """The nearest step, or -1 halfway between two. NaN is a label that nobody else gives."""
@@ -99,12 +116,17 @@ class Panel:
     def name(self, value: float) -> str:
         return self.names[self.codes(np.array([value]))[0]] if self.names else f"{value:g}"
 
-    def bootstrap(self, summed: Summed, units: Ints) -> dict[str, PointEstimate]:
+    def pseudo_rows(self, units: Ints, human: Ints, judge: Ints) -> PseudoRows:
+        """For rows that belong to these units, and have these labels."""
+        items, sampling = self.items[units], self.sampling.take(units)
+        return pseudo_rows(human, judge, len(self.steps), self.is_ordered, items, sampling)
+
+    def bootstrap(self, summed: Summed, units: Ints, least_draws: int = 0) -> dict[str, Resampled]:
         options = self.options
         systems = None if self.systems is None else self.systems[units]
         resample = options.resample if systems is not None or options.resample == "rows" else None
-        plan = Plan(options.draws, options.seed, resample)
-        return bootstrap_sums(summed, self.items[units], systems, plan)
+        plan = Plan(max(options.draws, least_draws), options.seed, resample)
+        return bootstrap_sums(summed, self.items[units], systems, self.sampling.take(units), plan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,6 +230,8 @@ def _panel_of(dataset: Dataset, dimension: str, options: JudgeOptions) -> Panel:
         options,
         steps,
         names,
+        sampling_of(dataset, dimension, candidates),
+        dimension in dataset.lower_is_better,
     )
 
 

@@ -27,7 +27,8 @@ from metaeval.render import cells
 from metaeval.render.cells import Source, count_text, number, table_of
 from metaeval.render.document import Block, Cell
 from metaeval.stats.intervals import PointEstimate, interval
-from metaeval.stats.label_agreement import Summed, means, run_agreement
+from metaeval.stats.label_agreement import run_agreement
+from metaeval.stats.summed import Summed, means
 
 TITLES = {
     "valid_share": "Replies with a grade",
@@ -75,7 +76,7 @@ def _over_orders(panel: Panel, judge: Judge) -> Iterator[Statistic]:
 
     for_first = np.nan_to_num(np.concatenate([as_listed, -exchanged]))
     decided, units = for_first[for_first != 0], np.tile(units, 2)[for_first != 0]
-    leans = np.bincount(panel.items[units], decided)
+    leans = np.bincount(panel.sampling.clusters(panel.items)[units], decided)
     ups, downs = int((leans > 0).sum()), int((leans < 0).sum())
     sign_test = min(1.0, 2 * float(special.bdtr(min(ups, downs), ups + downs, 0.5)))
     first_slot = means(first_slot_share=(decided > 0).astype(float))
@@ -94,7 +95,7 @@ def _over_runs(panel: Panel, judge: Judge) -> Iterator[Statistic]:
         yield replace(row, statistic=f"{row.statistic}_one_run")
 
 
-def failures(dataset: Dataset, panel: Panel, judge: Judge) -> Iterator[Failures]:
+def failures(dataset: Dataset, panel: Panel, judge: Judge, with_gap: bool) -> Iterator[Failures]:
     """A row for all replies and one for each system's, if any reply failed."""
     asked = judge.asked.sum(axis=(1, 2))
     failed = (judge.asked & np.isnan(judge.runs)).sum(axis=(1, 2))
@@ -103,7 +104,7 @@ def failures(dataset: Dataset, panel: Panel, judge: Judge) -> Iterator[Failures]
     total = Failures(
         dimension=panel.dimension, metric=judge.label, replies=asked.sum(), failed=failed.sum()
     )
-    gap, low, high = _rating_gap(panel, failed > 0)
+    gap, low, high = _rating_gap(panel, failed > 0) if with_gap else (nan, nan, nan)
     yield replace(total, rating_gap=gap, low=low, high=high)
     if panel.systems is not None and panel.rivals is None:
         names = dataset.candidates["system"].unique()
@@ -122,23 +123,22 @@ def _rating_gap(panel: Panel, failed: Bools) -> tuple[float, float, float]:
     summed = Summed(terms, lambda s: {"gap": ratio(s[2], s[0]) - ratio(s[3], s[1])})
     gap = panel.bootstrap(summed, np.arange(len(panel)))["gap"]
     # A few failed outputs show little of their own spread, so it is no less than everyone's.
-    items = len(np.unique(panel.items[failed]))
-    se = max(gap.se, float(panel.means.std()) / items**0.5)
-    low, high = interval(
-        PointEstimate(gap.estimate, se, items), "unbounded", panel.options.confidence
-    )
+    units = panel.sampling.take(failed).effective_clusters(panel.items[failed])
+    spread = float(np.cov(panel.means, aweights=panel.weights, ddof=0)) ** 0.5
+    point = PointEstimate(gap.estimate, max(gap.point.se, spread / units**0.5), units)
+    low, high = interval(point, "unbounded", panel.options.confidence)
     return gap.estimate, low, high
 
 
 def position_bias(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
     tested = of_each_judge(rows, "first_slot_share")
-    biased = [row for row in tested if row.p < 1 - panel.options.confidence]
+    biased = {row.metric: row.estimate for row in tested if row.p < 1 - panel.options.confidence}
     if not biased:
         return None
     return warning(
         "position_bias",
         "Position sways the vote. The side shown first should win half the time, and does not "
-        f"with {with_shares(biased)}.",
+        f"with {with_shares(biased, 'votes')}.",
     )
 
 
@@ -155,9 +155,10 @@ def runs_differ(rows: Sequence[Statistic]) -> Finding | None:
 
 
 def _unsteady(rows: Sequence[Statistic], statistic: str, noun: str) -> str:
-    """Return "a (20% of pairs) and b (30% of pairs)", or "" if every judge is steady."""
-    unsteady = [row for row in of_each_judge(rows, statistic) if row.estimate < _STEADY]
-    return listed([f"{row.metric} ({1 - row.estimate:.0%} of {noun})" for row in unsteady], most=8)
+    """The judges and how often they change, or "" if every judge is steady."""
+    own = of_each_judge(rows, statistic)
+    unsteady = {row.metric: 1 - row.estimate for row in own if row.estimate < _STEADY}
+    return with_shares(unsteady, noun) if unsteady else ""
 
 
 def replies_failed(rows: Sequence[Failures]) -> Finding | None:

@@ -1,28 +1,30 @@
-"""Can a judge replace a rater? It must pass the alternative annotator test and beat a constant."""
+"""Can a judge replace a rater? By the alternative annotator test, a constant, and its kappa."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import nan
-from typing import Annotated, Protocol, TypeVar
+from math import isnan, nan
+from typing import Annotated, Literal, Protocol, TypeVar
 
 import numpy as np
 
 from metaeval.analyses.judges.panel import BesideColumn, Judge, Panel, RoleColumn
-from metaeval.analyses.tables import Dimension, High, Low, MetricLabel, Names, Note, Row
+from metaeval.analyses.tables import SAFE, Dimension, High, Low, MetricLabel, Names, Note, Row
 from metaeval.analyses.view import View
 from metaeval.arrays import Bools, Floats
 from metaeval.data.groups import occurrence
-from metaeval.findings import Finding, mark, method, notice, warning
-from metaeval.prose import counted, listed
+from metaeval.findings import Finding, mark, method, notice
+from metaeval.prose import counted
 from metaeval.render import cells
-from metaeval.render.cells import Source, number, table_of
+from metaeval.render.cells import Source, fixed, number, table_of
 from metaeval.render.document import Block, Cell, Paragraph
 from metaeval.stats.alt_test import FEWEST_ROWS, AltTest
 from metaeval.stats.intervals import interval
+from metaeval.stats.label_agreement import kappa_gap
 from metaeval.stats.weights import generator
 
 _PASSING_RATE = 0.5
 _CONSTANTS_TRIED = 21
+_LEAST_DRAWS = 400  # The answer needs an interval, whatever --draws says.
 
 
 class Replacement(Row, table="replacement"):
@@ -47,7 +49,17 @@ class Replacement(Row, table="replacement"):
     low: Low = nan
     high: High = nan
     beats_constant: Annotated[bool, "the lead's interval is above 0"] = False
-    can_replace: Annotated[bool, "it passed, and beats the constant"] = False
+    kappa: Annotated[float, "its kappa with single raters; quadratic on a scale"] = nan
+    rater_kappa: Annotated[float, "the raters' kappa with each other"] = nan
+    kappa_gap: Annotated[float, "its kappa less theirs"] = nan
+    kappa_gap_low: Annotated[float, "the lower end of that gap's interval"] = nan
+    kappa_gap_high: Annotated[float, "the upper end of that gap's interval"] = nan
+    can_replace: Annotated[bool, "`replaces_rater` is `yes`"] = False
+    replaces_rater: Annotated[
+        Literal["yes", "no", "not shown", "cannot be tested", ""],
+        "for a judge: `yes`, `no`, `not shown` or `cannot be tested`",
+        SAFE,
+    ] = ""
     note: Note = None
     beside: BesideColumn = ""
 
@@ -56,24 +68,36 @@ class Replacement(Row, table="replacement"):
         """How many raters it is shown to match."""
         return round(self.winning_rate * self.raters)
 
+    @property
+    def kappa_is_near(self) -> bool:
+        """Whether it is shown to be within the margin of a rater's."""
+        return self.kappa_gap_low > -self.margin
 
-def alt_test(panel: Panel, judge: Judge) -> Replacement:
-    test = _test_on(panel, judge.used)
-    row = Replacement(
+
+def untested(panel: Panel, judge: Judge, reason: Finding | None) -> Replacement:
+    return Replacement(
         dimension=panel.dimension,
         metric=judge.label,
         role=judge.role,
         margin=panel.options.replacement_margin,
-        raters=test.raters,
+        raters=0,
         constant=panel.name(judge.values[0]) if judge.role == "constant" else "",
+        replaces_rater="cannot be tested" if judge.role == "judge" else "",
+        note=reason,
         beside=judge.beside,
     )
+
+
+def alt_test(panel: Panel, judge: Judge) -> Replacement:
+    text = (
+        f"No rater has {FEWEST_ROWS} labels on outputs that the judge and another rater labelled."
+    )
+    row = untested(panel, judge, notice("no_rater_to_replace", text))
+    if judge.role == "judge":
+        row = _with_kappas(row, panel, judge)
+    test = _test_on(panel, judge.used)
     if not test.raters:
-        text = (
-            f"No rater has {FEWEST_ROWS} labels on outputs that the judge and another rater "
-            "labelled."
-        )
-        return replace(row, note=notice("no_rater_to_replace", text))
+        return row
     losses = test.losses(judge.values[test.candidates])
     found = test.outcome(losses, row.margin)
     unvaried = method(
@@ -83,12 +107,47 @@ def alt_test(panel: Panel, judge: Judge) -> Replacement:
     )
     row = replace(
         row,
+        raters=test.raters,
         winning_rate=found.winning_rate,
         advantage=found.advantage,
         passed=found.winning_rate >= _PASSING_RATE,
         note=unvaried if found.unvaried else None,
     )
-    return _against_constants(row, panel, test, losses) if judge.role == "judge" else row
+    if judge.role != "judge":
+        return row
+    row = _against_constants(row, panel, test, losses)
+    if row.passed and row.beats_constant and row.kappa_is_near:
+        return replace(row, can_replace=True, replaces_rater="yes")
+    is_behind = found.ahead > (1 - _PASSING_RATE) * test.raters
+    falls_short = is_behind or row.high < 0 or row.kappa_gap_high < -row.margin
+    return replace(row, replaces_rater="no" if falls_short else "not shown")
+
+
+def _with_kappas(row: Replacement, panel: Panel, judge: Judge) -> Replacement:
+    """Where one label is rare, a judge that seldom gives it still ties a rater on most outputs."""
+    rated = panel.is_first & judge.used[panel.units]
+    rated &= np.bincount(panel.units, rated)[panel.units] > 1
+    if not rated.any():
+        return row
+    units, places = np.unique(panel.units[rated], return_inverse=True)
+    ratings, given, pseudo = panel.values[rated], judge.values[units], None
+    if len(panel.steps):
+        nearest = panel.codes(given)
+        pseudo = panel.pseudo_rows(units, panel.labels[units] + 1, nearest.clip(min=0))
+        # A grade between two steps stays there.
+        exact = np.interp(given, panel.steps, np.arange(len(panel.steps)))
+        ratings, given = panel.codes(ratings) * 1.0, exact if panel.is_ordered else nearest * 1.0
+    summed = kappa_gap(places, ratings, given, panel.is_ordered, pseudo)
+    found = panel.bootstrap(summed, units, _LEAST_DRAWS)
+    low, high = found["gap"].interval("unbounded", panel.options.confidence)
+    return replace(
+        row,
+        kappa=found["judge"].estimate,
+        rater_kappa=found["raters"].estimate,
+        kappa_gap=found["gap"].estimate,
+        kappa_gap_low=low,
+        kappa_gap_high=high,
+    )
 
 
 def _test_on(panel: Panel, used: Bools) -> AltTest:
@@ -101,8 +160,8 @@ def _test_on(panel: Panel, used: Bools) -> AltTest:
         raters[order] = occurrence(panel.units[order])
     rows = np.flatnonzero(panel.is_first & used[panel.units])
     units = panel.units[rows]
-    is_numeric = panel.is_ordered and len(panel.steps) != 2
-    return AltTest(units, raters[rows], panel.values[rows], panel.items[units], is_numeric)
+    items, sampling = panel.items[units], panel.sampling.take(units)
+    return AltTest(units, raters[rows], panel.values[rows], items, sampling, panel.is_numeric)
 
 
 def _against_constants(
@@ -122,7 +181,6 @@ def _against_constants(
         low=low,
         high=high,
         beats_constant=low > 0,
-        can_replace=row.passed and low > 0,
     )
 
 
@@ -134,66 +192,6 @@ def notes(panel: Panel) -> Iterator[Finding]:
             "ratings were dealt at random to stand-in raters. The alternative annotator test then "
             "speaks of a typical rater.",
         )
-
-
-def answer(judges: Sequence[Judge], rows: Sequence[Replacement]) -> Finding:
-    tested = [row for row in rows if row.role == "judge" and row.raters]
-    tested.sort(key=lambda row: -row.advantage)
-    if not tested:
-        return warning(
-            "replacement_unknown",
-            f"Whether {listed([judge.label for judge in judges], word='or')} can replace a rater "
-            f"cannot be tested: that takes a rater with {FEWEST_ROWS} or more labels on outputs "
-            "that someone else labelled too.",
-        )
-    if able := [row for row in tested if row.can_replace]:
-        return _can_replace(able, judges)
-    if passing := [row for row in tested if row.passed]:
-        return _passes_like_a_constant(passing, judges)
-    return _cannot_replace(tested)
-
-
-def _can_replace(able: Sequence[Replacement], judges: Sequence[Judge]) -> Finding:
-    best, names, others = able[0], [row.metric for row in able], len(judges) - len(able)
-    has_failures = any(judge.label in names and not judge.used.all() for judge in judges)
-    where = " where a grade is given" if has_failures else ""
-    rest = f" (the other {'judges' if others > 1 else 'judge'} cannot)" if others else ""
-    subject = "it" if len(able) == 1 else f"the best, {best.metric},"
-    return warning(
-        "can_replace",
-        f"{listed(names, 8)} can replace a rater{where}{rest}: {subject} matches {best.matched} "
-        f"of {counted(best.raters, 'rater')} within a margin of {best.margin:g}, and clearly "
-        "beats any constant answer.",
-    )
-
-
-def _passes_like_a_constant(passing: Sequence[Replacement], judges: Sequence[Judge]) -> Finding:
-    names = listed([row.metric for row in passing], 8)
-    opening, subject = ("No judge is", names) if len(judges) > 1 else (f"{names} is not", "it")
-    passes, does = ("passes", "does") if len(passing) == 1 else ("pass", "do")
-    return warning(
-        "passes_like_a_constant",
-        f"{opening} shown to be able to replace a rater: {subject} {passes} the alternative "
-        f"annotator test, but {does} not clearly beat always answering "
-        f"{mark(passing[0].constant, 'label')}.",
-    )
-
-
-def _cannot_replace(tested: Sequence[Replacement]) -> Finding:
-    best = tested[0]
-    if len(tested) == 1:
-        opening = f"{best.metric} cannot replace a rater on this evidence: it"
-    else:
-        opening = (
-            f"None of the {len(tested)} judges can replace a rater on this evidence: the best, "
-            f"{best.metric},"
-        )
-    matches = f"shown to match only {best.matched}" if best.matched else "not shown to match any"
-    return warning(
-        "cannot_replace",
-        f"{opening} is {matches} of {counted(best.raters, 'rater')} within a margin of "
-        f"{best.margin:g}, and the test asks for half.",
-    )
 
 
 class _OfAJudge(Protocol):
@@ -240,22 +238,30 @@ def section(view: View) -> list[Block]:
     def verdict(row: cells.Record) -> Cell:
         if row["role"] != "judge" or not row["raters"]:
             return Cell("")
-        if row["passed"] and not row["can_replace"]:
-            return Cell("no: not clearly above a constant")
-        return Cell("yes" if row["can_replace"] else "no")
+        return Cell(row["replaces_rater"] or ("yes" if row["can_replace"] else "no"))
+
+    def with_interval(estimate: str, low: str, high: str) -> Source:
+        def cell(row: cells.Record) -> Cell:
+            ends = f" [{fixed(row[low], 2)}, {fixed(row[high], 2)}]" if row[low] < row[high] else ""
+            return Cell("" if isnan(row[estimate]) else fixed(row[estimate]) + ends, row[estimate])
+
+        return cell
 
     caption = (
         f"The alternative annotator test (Calderon, Reichart and Dror, 2025), with a margin of "
         f"{rows[0].margin:g}. Each rater in turn is left out, and competes with the judge at "
         "matching the others. The advantage is how often the judge does at least as well. It "
-        "passes if it is shown to match half the raters, and must also beat every constant answer."
+        "passes if it is shown to match half the raters. It must also beat every constant answer, "
+        "and its kappa with single raters must be shown to lie within the margin of theirs with "
+        f"each other. Brackets hold {view.confidence} intervals."
     )
     columns: dict[str, Source] = {
         "Judge": name_column(view),
         "Raters matched": matched,
         "Advantage": number("advantage"),
-        "Lead over the best constant": number("lead"),
-        f"{view.confidence} interval": cells.interval(),
+        "Lead over the best constant": with_interval("lead", "low", "high"),
+        "Kappa": number("kappa"),
+        "Less the raters' kappa": with_interval("kappa_gap", "kappa_gap_low", "kappa_gap_high"),
         "Can replace a rater": verdict,
     }
     table = Replacement.frame(with_baselines_in_use(rows))

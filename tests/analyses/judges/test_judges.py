@@ -78,7 +78,8 @@ def test_a_constant_that_passes_the_test_cannot_replace_a_rater():
     frame = pd.DataFrame(ratings, columns=["rater_1", "rater_2", "rater_3"]).assign(lazy=4)
     results = metaeval.evaluate(frame, judges="lazy", draws=0, levels="pooled")
     assert results.replacement.iloc[0][["passed", "can_replace"]].tolist() == [True, False]
-    assert next(iter(said(results))) == "passes_like_a_constant"
+    assert next(iter(said(results))) == "replacement_not_shown"
+    assert "not clearly beat always answering 4" in said(results)["replacement_not_shown"]
 
 
 @pytest.mark.slow

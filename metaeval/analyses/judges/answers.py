@@ -1,0 +1,115 @@
+"""What the verdict says of judges: whether one can replace a rater, and which not to rely on."""
+
+from collections.abc import Iterator, Sequence
+from math import isnan
+
+from metaeval.analyses.judges.agreement import Statistic, of_each_judge, rates_of
+from metaeval.analyses.judges.panel import Judge, Panel
+from metaeval.analyses.judges.replacement import Replacement
+from metaeval.findings import Finding, blocking, mark, warning
+from metaeval.prose import counted, decimal, in_prose, listed, sentences
+from metaeval.stats.alt_test import FEWEST_ROWS
+
+
+def answer(
+    panel: Panel, judges: Sequence[Judge], rows: Sequence[Replacement], rates: Sequence[Statistic]
+) -> Finding:
+    """On the best judge. For pass-or-fail labels it opens with the failures that it catches."""
+    tested = [row for row in rows if row.role == "judge" and row.raters]
+    tested.sort(key=lambda row: (not row.can_replace, row.replaces_rater == "no", -row.advantage))
+    if not tested:
+        kappas = [row for row in of_each_judge(rates, "kappa") if not isnan(row.estimate)]
+        best = max(kappas, key=lambda row: row.estimate).metric if kappas else judges[0].label
+        code, text = "replacement_unknown", _cannot_be_tested(judges)
+    elif able := [row for row in tested if row.can_replace]:
+        best, code, text = able[0].metric, "can_replace", _can_replace(able, judges)
+    else:
+        code = "cannot_replace" if tested[0].replaces_rater == "no" else "replacement_not_shown"
+        best, text = tested[0].metric, _falls_short(tested, judges)
+    return warning(code, sentences(_catches(panel, best, rates), text))
+
+
+def barred(
+    panel: Panel, rows: Sequence[Replacement], rates: Sequence[Statistic]
+) -> Iterator[Finding]:
+    """Judges whose pass or fail cannot be acted on, however well it correlates with people's.
+
+    On a longer scale a low kappa may be a mere offset, which leaves the order of outputs sound.
+    """
+    caught = {row.metric: row for row in of_each_judge(rates, rates_of(panel.is_low_good)[0])}
+    for row in rows:
+        if row.metric not in caught:
+            continue
+        if row.kappa_gap < -row.margin and row.kappa_gap_high < 0:
+            reason = f"it agrees with people far less than they do with each other ({_kappas(row)})"
+        elif caught[row.metric].high < 0.5 and not row.kappa_is_near:
+            reason = "it misses most failures"
+        else:
+            continue
+        text = f"Do not pass or fail single outputs by {row.metric}: {reason}."
+        finding = blocking("unsound_labels", text)
+        yield finding.in_verdict("judge_fault", panel.dimension, row.metric, ["outputs"])
+
+
+def _catches(panel: Panel, judge: str, rates: Sequence[Statistic]) -> str:
+    own = {row.statistic: row for row in rates if row.metric == judge}
+    caught, kept = (own.get(name) for name in rates_of(panel.is_low_good))
+    if caught is None or kept is None or isnan(caught.estimate):
+        return ""
+    ends = "" if isnan(caught.low) else f" ({caught.low:.0%} to {caught.high:.0%})"
+    label = mark(panel.names[panel.is_low_good], "label")
+    rest = "" if isnan(kept.estimate) else f", and fails {1 - kept.estimate:.1%} of the rest"
+    return (
+        f"{judge} catches {caught.estimate:.0%}{ends} of the failures, which people label "
+        f"{label}{rest}."
+    )
+
+
+def _kappas(row: Replacement) -> str:
+    return f"kappa {decimal(row.kappa)} against {decimal(row.rater_kappa)}"
+
+
+def _cannot_be_tested(judges: Sequence[Judge]) -> str:
+    return (
+        f"Whether {listed([judge.label for judge in judges], word='or')} can replace a rater "
+        f"cannot be tested: that takes a rater with {FEWEST_ROWS} or more labels on outputs "
+        "that someone else labelled too."
+    )
+
+
+def _can_replace(able: Sequence[Replacement], judges: Sequence[Judge]) -> str:
+    best, names = able[0], [row.metric for row in able]
+    has_failures = any(judge.label in names and not judge.used.all() for judge in judges)
+    where = " where a grade is given" if has_failures else ""
+    rest = " (no other judge is shown to)" if len(judges) > len(able) else ""
+    subject = "it" if len(able) == 1 else f"the best, {best.metric},"
+    return (
+        f"{listed(names, 8)} can replace a rater{where}{rest}: {subject} matches {best.matched} "
+        f"of {counted(best.raters, 'rater')} within a margin of {best.margin:g}, also in its "
+        f"{_kappas(best)}, and clearly beats any constant answer."
+    )
+
+
+def _falls_short(tested: Sequence[Replacement], judges: Sequence[Judge]) -> str:
+    best = tested[0]
+    is_sure, reasons = best.replaces_rater == "no", in_prose(list(_shortfalls(best)))
+    if len(judges) == 1:
+        verb = "cannot" if is_sure else "is not shown to be able to"
+        return f"{best.metric} {verb} replace a rater: it {reasons}."
+    verb = "can" if is_sure and len(tested) == len(judges) else "is shown to be able to"
+    return f"No judge {verb} replace a rater: the closest, {best.metric}, {reasons}."
+
+
+def _shortfalls(row: Replacement) -> Iterator[str]:
+    if not row.passed:
+        matches = f"shown to match only {row.matched}" if row.matched else "not shown to match any"
+        yield f"is {matches} of {counted(row.raters, 'rater')} within a margin of {row.margin:g}"
+    if isnan(row.kappa_gap):
+        yield "has no kappa to compare, since people always give the same label"
+    elif row.kappa_gap_high < -row.margin:
+        yield f"agrees with people far less than a rater does ({_kappas(row)})"
+    elif not row.kappa_is_near:
+        yield f"is not shown to agree with people nearly as well as a rater ({_kappas(row)})"
+    if not row.beats_constant:
+        does = "does clearly worse than" if row.high < 0 else "does not clearly beat"
+        yield f"{does} always answering {mark(row.constant, 'label')}"
