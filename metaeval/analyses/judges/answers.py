@@ -1,7 +1,7 @@
 """What the verdict says of judges: whether one can replace a rater, and which not to rely on."""
 
 from collections.abc import Iterator, Sequence
-from math import isnan
+from math import inf, isnan
 
 from metaeval.analyses.judges.agreement import Statistic, of_each_judge, rates_of
 from metaeval.analyses.judges.panel import Judge, Panel
@@ -16,7 +16,9 @@ def answer(
 ) -> Finding:
     """On the best judge. For pass-or-fail labels it opens with the failures that it catches."""
     tested = [row for row in rows if row.role == "judge" and row.raters]
-    tested.sort(key=lambda row: (not row.can_replace, row.replaces_rater == "no", -row.advantage))
+    # Not by advantage, in which a judge that nearly always gives the usual label does well.
+    tested.sort(key=lambda row: inf if isnan(row.kappa_gap) else -row.kappa_gap)
+    tested.sort(key=lambda row: (not row.can_replace, row.replaces_rater == "no"))
     if not tested:
         kappas = [row for row in of_each_judge(rates, "kappa") if not isnan(row.estimate)]
         best = max(kappas, key=lambda row: row.estimate).metric if kappas else judges[0].label
@@ -85,8 +87,8 @@ def _can_replace(able: Sequence[Replacement], judges: Sequence[Judge]) -> str:
     subject = "it" if len(able) == 1 else f"the best, {best.metric},"
     return (
         f"{listed(names, 8)} can replace a rater{where}{rest}: {subject} matches {best.matched} "
-        f"of {counted(best.raters, 'rater')} within a margin of {best.margin:g}, also in its "
-        f"{_kappas(best)}, and clearly beats any constant answer."
+        f"of {counted(best.raters, 'rater')} within a margin of {best.margin:g}, agrees with "
+        f"people nearly as well or better ({_kappas(best)}), and clearly beats any constant answer."
     )
 
 
