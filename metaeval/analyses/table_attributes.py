@@ -4,6 +4,7 @@ import pandas as pd
 
 
 class TableAttributes:
+    beyond_length: pd.DataFrame
     biases: pd.DataFrame
     catalogue_findings: pd.DataFrame
     ceilings: pd.DataFrame
@@ -23,6 +24,7 @@ class TableAttributes:
     judges: pd.DataFrame
     other_comparisons: pd.DataFrame
     output_ratings: pd.DataFrame
+    output_reasons: pd.DataFrame
     outputs: pd.DataFrame
     overall: pd.DataFrame
     overall_comparisons: pd.DataFrame
@@ -30,6 +32,7 @@ class TableAttributes:
     probe_examples: pd.DataFrame
     probes: pd.DataFrame
     raters: pd.DataFrame
+    recommendations: pd.DataFrame
     replacement: pd.DataFrame
     replies: pd.DataFrame
     reversals: pd.DataFrame
