@@ -16,7 +16,8 @@ def kernel(function: Callable[_P, _R]) -> Callable[_P, _R]:
     Division follows NumPy (x / 0 is inf or NaN), which also lets loops vectorise. Kernels that
     call each other belong in one file: numba's cache misses edits across files.
     """
-    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    # No kernel is passed to another as a value, which is what the C wrapper is compiled for.
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     try:
         compiled = jit(cache=True)
     except RuntimeError:  # numba found no folder that it can write to.

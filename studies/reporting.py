@@ -10,8 +10,8 @@ import pandas as pd
 import metaeval
 from metaeval.data.catalogue.registry import entries
 from metaeval.errors import InputError
-from metaeval.render.figures.chart import Chart
-from metaeval.render.figures.drawing import draw, export
+from metaeval.render.figures.drawing import export
+from metaeval.render.figures.plots import Plot
 from metaeval.stats.names import COEFFICIENTS
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -93,11 +93,11 @@ def credits_of(names: Iterable[str]) -> list[str]:
     return ["## Data", "\n".join(lines)] if lines else []
 
 
-def save_chart(chart: Callable[[], Chart], folder: Path, name: str, description: str) -> str:
+def save_chart(chart: Callable[[], Plot], folder: Path, name: str, description: str) -> str:
     """Write the figure, and return the Markdown that shows it."""
     path = folder / "figures" / f"{name}.png"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(export(lambda: draw(chart()), ["png"])["png"])
+    path.write_bytes(export(chart, ["png"])["png"])
     return f"![{description}](figures/{name}.png)"
 
 

@@ -24,7 +24,6 @@ from metaeval import Results
 from metaeval.data.catalogue.registry import FINDING_COLUMNS
 from metaeval.render.cells import fixed
 from metaeval.render.figures import plots
-from metaeval.render.figures.chart import Chart
 from metaeval.scoring.options import BASELINE
 
 # SummEval has no overall rating, so none of its four qualities can stand for the rest.
@@ -44,7 +43,7 @@ def findings_of(suite: Results) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def heat_map(found: pd.DataFrame) -> Chart:
+def heat_map(found: pd.DataFrame) -> plots.Plot:
     is_decided = found.groupby("label")["rank"].transform("max") > 1
     stars = ((found["rank"] == 1) & is_decided).map({True: "*", False: ""})
     found = found.assign(text=found["estimate"].map(partial(fixed, digits=2)) + stars)

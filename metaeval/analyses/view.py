@@ -17,6 +17,7 @@ from metaeval.analyses.agreement.leaderboard import (
     baselines_of,
 )
 from metaeval.analyses.names import COEFFICIENTS, LEVELS
+from metaeval.analyses.outcome import VerdictLine
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.tables import Row, by_dimension
 from metaeval.prose import some
@@ -125,6 +126,17 @@ class View:
         """The metrics that this table has, best first."""
         present = set(table[column])
         return [metric for metric in self.ranking["metric"] if metric in present]
+
+    @cached_property
+    def recommended(self) -> dict[str, str]:
+        """For each use that was studied, "outputs" or "systems", the metric to use, or ""."""
+        lines = self.rows(VerdictLine)[::-1]
+        return {line.topic: line.metric for line in lines if line.topic in ("outputs", "systems")}
+
+    def shown(self, metrics: list[str], most: int) -> list[str]:
+        """The first of these metrics, and any later one that is recommended."""
+        later = [metric for metric in metrics[most:] if metric in self.recommended.values()]
+        return [*metrics[:most], *later]
 
     def best_first(self, table: pd.DataFrame) -> pd.DataFrame:
         if table.empty:

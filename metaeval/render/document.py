@@ -6,7 +6,7 @@ from itertools import groupby, zip_longest
 from typing import Any, Literal, TypeVar
 
 from metaeval.findings import Finding
-from metaeval.render.figures.chart import Chart
+from metaeval.render.figures.plots import Plot
 
 _B = TypeVar("_B")
 
@@ -111,13 +111,18 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """`name` is that of its file. `plot_name` is what `Results.plot` calls it, if that differs."""
+    """`name` is that of its file. `plot_name` is what `Results.plot` calls it, if that differs.
+
+    `draw` may be sent to another process, so it is a `partial` of a function of `plots`.
+    One that is not `in_report` is drawn only when `Results.plot` asks for it.
+    """
 
     name: str
     caption: str
     alt: str
-    draw: Callable[[], Chart]
+    draw: Callable[[], Plot]
     plot_name: str = ""
+    in_report: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Results as files, as a notebook's output, and as a matplotlib figure."""
 
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,38 +10,32 @@ from metaeval.analyses.view import dimension_views
 from metaeval.errors import InputError, suggest
 from metaeval.files import encodable
 from metaeval.prose import some
-from metaeval.render.document import Figure, Paragraph, Section
-from metaeval.render.figures.svg import to_svg
+from metaeval.render.document import Block, Figure, Paragraph, Section
 from metaeval.render.html import to_html
 from metaeval.render.latex import to_latex
 from metaeval.render.markdown import to_markdown
-from metaeval.report.outline import dimension_sections, full_report, short_report
+from metaeval.report.outline import full_report, short_report
+from metaeval.report.workers import figure_files
 
 if TYPE_CHECKING:
+    import matplotlib.axes
     import matplotlib.figure
 
 
 def write_report(results: ResultSet, folder: Path, in_suite: bool = False) -> None:
     """Write report.html, report.md, tables.tex and figures/."""
-    document = full_report(results)
+    document = _as_reported(full_report(results))
     if in_suite:
         back = Paragraph("← All the studies of this suite", "aside", "../../report.html")
         document = Section(document.title, [back, *document.blocks])
-    drawn = [kind for kind in results.record.options["figure_formats"] if kind != "svg"]
+    formats = list(dict.fromkeys(["svg", *results.record.options["figure_formats"]]))
+    figures = figure_files(list(document.walk(Figure)), formats)
     (folder / "figures").mkdir()
-    svgs = {}
-    for figure in document.walk(Figure):
-        chart = figure.draw()
-        files = {"svg": to_svg(chart).encode()}
-        if drawn:
-            from metaeval.render.figures.drawing import draw, export
-
-            files |= export(partial(draw, chart), drawn)
+    for name, files in figures.items():
         for kind, content in files.items():
-            (folder / "figures" / f"{figure.name}.{kind}").write_bytes(content)
-        svgs[figure.name] = files["svg"]
+            (folder / "figures" / f"{name}.{kind}").write_bytes(content)
     texts = {
-        "report.html": to_html(document, svgs),
+        "report.html": to_html(document, {name: files["svg"] for name, files in figures.items()}),
         "report.md": to_markdown(document),
         "tables.tex": to_latex(document),
     }
@@ -52,27 +46,47 @@ def write_report(results: ResultSet, folder: Path, in_suite: bool = False) -> No
 
 
 def notebook_html(results: ResultSet) -> str:
-    document = short_report(results)
-    svgs = {figure.name: to_svg(figure.draw()).encode() for figure in document.walk(Figure)}
+    document = _as_reported(short_report(results))
+    figures = figure_files(list(document.walk(Figure)), ["svg"])
+    svgs = {name: files["svg"] for name, files in figures.items()}
     return to_html(document, svgs, "notebook.html")
 
 
-def plot(results: ResultSet, name: str, dimension: str | None) -> "matplotlib.figure.Figure":
-    from metaeval.render.figures.drawing import draw
+def _as_reported(section: Section) -> Section:
+    """Without the figures that are only for `plot`, and the sections that held nothing else."""
+    blocks: list[Block] = []
+    for block in section.blocks:
+        if isinstance(block, Section):
+            inner = _as_reported(block)
+            if inner.blocks:
+                blocks.append(inner)
+        elif not isinstance(block, Figure) or block.in_report:
+            blocks.append(block)
+    return replace(section, blocks=blocks)
 
-    views = {view.dimension: view for view in dimension_views(results)}
+
+def plot(
+    results: ResultSet, name: str, dimension: str | None, ax: "matplotlib.axes.Axes | None"
+) -> "matplotlib.figure.Figure":
+    from metaeval.render.figures.drawing import draw, draw_on
+
+    found = _find(results, name, dimension).draw()
+    return draw(found) if ax is None else draw_on(ax, found)
+
+
+def _find(results: ResultSet, name: str, dimension: str | None) -> Figure:
+    """A dimension's own figure has the name that its view gives it, wherever the report has it."""
+    views = {view.dimension: view for view in dimension_views(results, None)}
     if dimension is not None and dimension not in views:
         raise InputError(f"There is no dimension {dimension!r}. {suggest(dimension, views)}")
     suffix = "" if dimension is None else views[dimension].name("")
-    if dimension is not None and suffix:
-        document = Section("", dimension_sections(views[dimension]))
-    else:
-        document = full_report(results)
     figures = {
-        (each.plot_name or each.name).removesuffix(suffix): each for each in document.walk(Figure)
+        key.removesuffix(suffix): figure
+        for figure in full_report(results).walk(Figure)
+        if (key := figure.plot_name or figure.name).endswith(suffix)
     }
     if name in figures:
-        return draw(figures[name].draw())
+        return figures[name]
     if having := [each for each, view in views.items() if view.name(name) in figures]:
         raise InputError(f"Each dimension has its own {name!r}. Add dimension=: {some(having)}.")
     raise InputError(f"These results have no figure {name!r}. {suggest(name, figures)}")

@@ -123,7 +123,7 @@ def work_on_cores(cores: int, work: Work, shards: Iterable[Any], store: Store) -
         return_as="generator_unordered",
         batch_size=1,
         mmap_mode="c",
-        initializer=_follow_parent,
+        initializer=follow_parent,
         initargs=(os.getpid(),),
     )
     tasks = (delayed(_numbered)(work, *numbered) for numbered in enumerate(shards))
@@ -143,7 +143,7 @@ def work_on_cores(cores: int, work: Work, shards: Iterable[Any], store: Store) -
         get_reusable_executor(reuse=True).shutdown(wait=True, kill_workers=True)
 
 
-def _follow_parent(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, which stops its workers, and do not outlive a killed one."""
 
     def watch() -> None:

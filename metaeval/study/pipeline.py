@@ -7,6 +7,7 @@ from pathlib import Path
 from metaeval.data.dataset import Dataset
 from metaeval.data.sheets.writing import write_rating_sheet
 from metaeval.progress import Progress
+from metaeval.report.workers import drawing_workers
 from metaeval.scoring.runs import one_run
 from metaeval.study.destination import Destination, Written
 from metaeval.study.evaluation import estimate_dataset, evaluate_dataset, probe_dataset
@@ -93,9 +94,10 @@ def check_suite(request: Request) -> Destination:
 def _saved(
     work: Callable[[], Results], place: Destination, progress: Progress
 ) -> tuple[Results, Written]:
-    results = work()
-    with progress.stage("Writing the report", 1), place.writing(_hashes(results)) as written:
-        results.save(written.path)
+    with drawing_workers(place.request.study.workers):
+        results = work()
+        with progress.stage("Writing the report", 1), place.writing(_hashes(results)) as written:
+            results.save(written.path)
     return results, written
 
 

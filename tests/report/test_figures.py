@@ -1,17 +1,36 @@
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
 from xml.etree import ElementTree
 
+import matplotlib
+import matplotlib.figure
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.collections import PathCollection
 
 import metaeval
 from metaeval import InputError
-from metaeval.render.document import Figure
-from metaeval.render.figures import chart, plots
-from metaeval.render.figures.drawing import draw
-from metaeval.render.figures.svg import to_svg
+from metaeval.render.document import Figure, Section
+from metaeval.render.figures import plots
+from metaeval.render.figures.drawing import draw, export
+from metaeval.render.html import to_html
+from metaeval.report import files, workers
 from metaeval.report.outline import full_report
+from tests.report.test_browser import QUIET
 from tests.studies import rated_outputs
+
+LLAMAS = [f"Meta-Llama-3.1-{size}B-Instruct" for size in range(60, 76)]
+AWKWARD = ["_first", "$a^$ or $b$", "通义千问", "\u2068שלום\u2069 32", "<b>&"]
 
 
 @pytest.fixture(scope="module")
@@ -22,29 +41,73 @@ def results():
     return metaeval.evaluate(frame, {"Character F": "chrf"}, **options)
 
 
-def charts_of(results):
-    return {figure.name: figure.draw() for figure in full_report(results).walk(Figure)}
+def agreement(dimensions, metrics=("a", "b", "c")):
+    index = pd.MultiIndex.from_product([range(dimensions), metrics], names=["panel", "metric"])
+    table = pd.DataFrame({"estimate": np.linspace(0.9, -0.2, len(index))}, index).reset_index()
+    return table.assign(
+        panel="quality " + table["panel"].astype(str),
+        low=table["estimate"] - 0.1,
+        high=table["estimate"] + 0.1,
+        role=np.where(table["metric"] == metrics[-1], plots.RECOMMENDED, plots.BEHIND),
+        statistic="Pearson",
+        chance=0.0,
+    )
 
 
-def texts_in(svg):
-    return {text.text for text in ElementTree.fromstring(svg).iterfind(".//{*}text")}
+def texts_in(make):
+    svg = ElementTree.fromstring(export(make, ["svg"])["svg"])
+    return [text.text for text in svg.iterfind(".//{*}text")]
 
 
-def test_the_svg_and_the_matplotlib_figure_say_the_same(results):
-    charts = {name: each for name, each in charts_of(results).items() if name.endswith("-ok")}
-    assert len(charts) >= 7
-    for name, each in charts.items():
-        drawn = {text.get_text() for text in draw(each).findobj(lambda o: hasattr(o, "get_text"))}
-        assert texts_in(to_svg(each)) == drawn - {""}, name
-        assert any("Character F" in text for text in drawn), name
+def dots_in(ax):
+    dots = (each.get_offsets() for each in ax.collections if isinstance(each, PathCollection))
+    return [tuple(dot) for offsets in dots for dot in offsets]
+
+
+def by_name(ax, named=None):
+    names = [label.get_text() for label in (named or ax).get_yticklabels()]
+    return {names[int(y)]: x for x, y in dots_in(ax)}
+
+
+def assert_legible(figure):
+    """No two texts overlap, and none is cut off."""
+    figure.draw_without_rendering()
+    texts = [text for legend in figure.legends for text in legend.get_texts()]
+    for ax in figure.axes:
+        low, high = sorted(ax.get_xlim())
+        ticks = [each for each in ax.get_xticklabels() if low <= each.get_position()[0] <= high]
+        texts += [ax.title, ax.xaxis.label, *ticks, *ax.get_yticklabels(), *ax.texts]
+    boxes = [(text, text.get_window_extent().padded(-1)) for text in texts if text.get_text()]
+    for text, box in boxes:
+        assert figure.bbox.contains(*box.min), text
+        assert figure.bbox.contains(*box.max), text
+    assert not [(a, b) for (a, one), (b, other) in combinations(boxes, 2) if one.overlaps(other)]
+
+
+@pytest.mark.slow
+def test_every_name_of_the_manual_gives_a_matplotlib_figure(results):
+    names = "ranking slices systems precision-recall roc significance scores-by-rating similarities"
+    for name in names.split():
+        assert type(results.plot(name, dimension="ok")) is matplotlib.figure.Figure
 
 
 def test_plot_gives_a_figure_with_the_tables_values(results):
-    (axes,) = results.plot("ranking", dimension="ok").axes
-    shown = [points.get_offsets()[0][0] for points in axes.collections]
-    rows = results.correlations.query("dimension == 'ok'").drop_duplicates("metric")
-    assert shown == sorted(rows["estimate"], reverse=True)
-    assert len(results.plot("ranking").axes) == 2
+    rows = results.correlations.drop_duplicates(["dimension", "metric"])
+    first, second = results.plot("ranking").axes
+    (alone,) = results.plot("ranking", dimension="ok").axes
+    expected = rows.set_index(["dimension", "metric"])["estimate"]
+    assert by_name(first) == expected["rating"].to_dict()
+    assert by_name(second, first) == by_name(alone) == expected["ok"].to_dict()
+
+
+def test_plot_draws_on_the_callers_axes_and_on_no_others(results):
+    figure = matplotlib.figure.Figure()
+    one, several, untouched = figure.subplots(3)
+    assert results.plot("ranking", "ok", ax=one) is results.plot("ranking", ax=several) is figure
+    assert by_name(one) == by_name(results.plot("ranking", "ok").axes[0])
+    assert [ax.get_title() for ax in several.child_axes] == ["rating", "ok"]
+    assert figure.axes == [one, several, untouched]
+    assert not untouched.has_data()
 
 
 @pytest.mark.parametrize(
@@ -60,41 +123,168 @@ def test_plot_names_what_it_has(results, name, dimension, message):
         results.plot(name, dimension=dimension)
 
 
-def test_every_system_of_summeval_is_named_and_the_misranked_are_marked(summeval):
-    charts = charts_of(summeval)
-    for view, dimension in enumerate(summeval.record.dimensions, 1):
-        for panel in charts[f"systems-{view}-{dimension}"].panels:
-            names = {m.text: m.colour for m in panel.marks if isinstance(m, chart.Label)}
-            metric = panel.title.partition(":")[0]
-            rows = (
-                summeval.systems.set_index(["dimension", "metric"])
-                .sort_index()
-                .loc[dimension, metric]
-            )
-            wrong = (rows["score_rank"] - rows["rating_rank"]).abs() >= 4
-            assert names == dict(
-                zip(rows["system"], np.where(wrong, chart.ORANGE, chart.INK), strict=True)
-            )
+def test_a_figure_that_the_report_leaves_out_can_still_be_plotted(results, tmp_path, monkeypatch):
+    figure = Figure("extra", "A caption.", "", partial(plots.ranking, agreement(1)))
+    document = Section("", [Section("Heading", [replace(figure, in_report=False)])])
+    monkeypatch.setattr(files, "full_report", lambda _: document)
+    assert list(by_name(results.plot("extra").axes[0])) == ["a", "b", "c"]
+    assert "Heading" not in (results.save(tmp_path) / "report.md").read_text()
+    assert not list(tmp_path.glob("figures/*"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dimensions", [1, 4, 12, 40])
+def test_the_ranking_is_legible_and_fits_the_page(dimensions):
+    metrics = ("bertscore(model=microsoft/deberta-xlarge-mnli)", *LLAMAS[:3], "chrf")
+    figure = draw(plots.ranking(agreement(dimensions, metrics)))
+    assert_legible(figure)
+    assert figure.get_figwidth() * 96 <= 900
+    if dimensions > 4:
+        (ax,) = figure.axes
+        assert [int(frame.get_x()) for frame in ax.patches] == [4] * dimensions
+
+
+@pytest.mark.slow
+def test_every_system_is_named_beside_its_own_rating_and_score():
+    found = metaeval.evaluate(rated_outputs(LLAMAS), [], scores="judge", draws=0)
+    figure = found.plot("systems")
+    people, judge = figure.axes
+    rows = found.systems.set_index("system")
+    assert by_name(people) == rows["rating"].to_dict()
+    assert by_name(judge, people) == rows["score"].to_dict()
+    assert_legible(figure)
+
+
+def test_ranks_mark_the_systems_that_are_misplaced():
+    table = pd.DataFrame({"system": [*"cab"], "rating_rank": [3, 1, 2], "score_rank": [1, 3, 2]})
+    (ax,) = draw(plots.system_ranks(table.assign(wrong=[True, True, False]), "wrong")).axes
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["a", "b", "c"]
+    assert by_name(ax) == {"a": 3, "b": 2, "c": 1}
+    dots = [each for each in ax.collections if isinstance(each, PathCollection)]
+    assert [len(each.get_offsets()) for each in dots] == [2, 1]
+
+
+@pytest.mark.slow
+def test_the_recommended_metric_is_shown_however_many_are_ahead():
+    rng = np.random.default_rng(0)
+    quality = rng.normal(size=200)
+    frame = pd.DataFrame({f"m{n}": quality + rng.normal(0, 0.3 + n / 20, 200) for n in range(20)})
+    found = metaeval.evaluate(frame.assign(rating=quality), scores=list(frame), draws=20)
+    verdict = found.verdict.assign(metric="m19")
+    found = replace(found, tables=found.tables | {"verdict": verdict})
+    assert "m19" in by_name(found.plot("ranking").axes[0])
+    for figure in full_report(found).walk(Figure):
+        plot = figure.draw()
+        assert "m19" in [*plot.rows, *plot.columns, *(each.title for each in plot.panels)]
+
+
+@pytest.mark.slow
+def test_names_stay_text_on_every_axis_and_in_legends():
+    table = agreement(1, AWKWARD)
+    grid = pd.DataFrame(0.5, AWKWARD, AWKWARD)
+    for make in (
+        partial(plots.ranking, table),
+        partial(plots.ranking, table.assign(panel=AWKWARD, metric="m")),
+        partial(plots.heat_map, grid, grid.astype(str), 0, 1),
+        partial(plots.lines, table.assign(value=1), "value", "x", "y"),
+    ):
+        assert set(AWKWARD) <= set(texts_in(make))
+
+
+def test_names_that_are_cut_stay_distinct():
+    names = ["x" * 200 + middle + "y" * 200 for middle in "ab"]
+    assert len(by_name(draw(plots.ranking(agreement(1, names))).axes[0])) == 2
 
 
 def test_a_threshold_is_marked_where_its_precision_and_recall_are(results):
-    (panel,) = charts_of(results)["precision-recall-2-ok"].panels
-    dots = {(mark.x[0], mark.y[0]) for mark in panel.marks if isinstance(mark, chart.Points)}
-    assert dots == set(
-        zip(results.thresholds["recall"], results.thresholds["precision"], strict=True)
-    )
+    (ax,) = results.plot("precision-recall", "ok").axes
+    rows = results.thresholds
+    assert set(dots_in(ax)) == set(zip(rows["recall"], rows["precision"], strict=True))
 
 
 def test_chance_has_no_colour():
     values = pd.DataFrame([[0.0, 0.2, 1.0]])
-    (cells,) = plots.heat_map(values, values.astype(str), 0, 1, neutral=0.2).panels[0].marks
-    assert cells.shades.tolist() == [[-1, 0, 1]]
+    (ax,) = draw(plots.heat_map(values, values.astype(str), 0, 1, neutral=0.2)).axes
+    assert ax.collections[0].get_array().ravel().tolist() == [-1, 0, 1]
 
 
 @pytest.mark.parametrize(
-    "values", [[0, 0], [5e-300, 6e-300], [-1e308, 1e308], [np.nan], [3, 3 + 1e-15]]
+    "values", [[0, 0], [5e-300, 6e-300], [-1e300, 1e300], [np.nan, np.inf], [3, 3 + 1e-15]]
 )
 def test_an_axis_holds_any_values(values):
-    axis = chart.Axis.around(values)
-    assert axis.low < axis.high
-    assert len(axis.ticks) <= 6
+    table = agreement(1, ("a", "b")).assign(estimate=values, low=np.nan, high=np.nan)
+    assert {"a", "b"} <= set(texts_in(partial(plots.intervals, table, "mean", None)))
+
+
+@pytest.mark.slow
+def test_the_callers_settings_neither_change_a_figure_nor_are_changed():
+    make = partial(plots.ranking, agreement(1))
+    expected = export(make, ["svg", "pdf", "png"])
+    with matplotlib.rc_context(
+        {"lines.linewidth": 9, "text.usetex": True, "savefig.bbox": "tight"}
+    ):
+        before = dict.copy(matplotlib.rcParams)
+        assert export(make, ["svg", "pdf", "png"]) == expected
+        assert dict.copy(matplotlib.rcParams) == before
+
+
+@pytest.mark.slow
+def test_a_script_without_a_main_guard_gets_the_same_figures_on_one_core_and_on_two(tmp_path):
+    (tmp_path / "rows.pickle").write_bytes(pickle.dumps(rated_outputs(list("abc"))))
+    (tmp_path / "script.py").write_text("""
+import sys, pandas, metaeval
+print("once")
+rows, study = pandas.read_pickle("rows.pickle"), {"scores": "judge", "draws": 20}
+metaeval.run(rows, metrics=[], jobs=2, out="two", **study)
+assert "matplotlib" not in sys.modules
+metaeval.run(rows, metrics=[], jobs=1, out="one", **study)
+""")
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stdout.split(), done.stderr) == (0, [b"once"], b"")
+    one, two = (
+        {path.name: path.read_bytes() for path in tmp_path.glob(f"{folder}/figures/*")}
+        for folder in ("one", "two")
+    )
+    assert one
+    assert one == two
+
+
+def drawn_only_in(process):
+    if os.getpid() != process:
+        os.kill(os.getpid(), signal.SIGTERM)
+    return plots.ranking(agreement(1))
+
+
+@pytest.mark.slow
+def test_figures_are_drawn_although_a_worker_dies(monkeypatch):
+    figures = [Figure(str(n), "", "", partial(drawn_only_in, os.getpid())) for n in range(3)]
+    monkeypatch.setattr(workers, "_has_started", threading.Event())
+    monkeypatch.setattr(Future, "cancel", lambda _: False)  # So that the worker gets them.
+    with workers.drawing_workers(2):
+        for _ in range(2):
+            assert list(workers.figure_files(figures, ["svg"])) == ["0", "1", "2"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_phone_stacks_the_panels_and_paper_does_not():
+    playwright = pytest.importorskip("playwright.sync_api")
+    make = partial(plots.ranking, agreement(4, LLAMAS[:3]))
+    document = Section("", [Figure("f", "", "The ranking.", make)])
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(
+            executable_path=shutil.which("chromium"), args=[f"--disable-{flag}" for flag in QUIET]
+        )
+        page = browser.new_page(viewport={"width": 390, "height": 800})
+        page.set_content(to_html(document, {"f": export(make, ["svg"])["svg"]}))
+        pieces, whole = page.locator(".stack > svg"), page.locator("figure img")
+        playwright.expect(pieces).to_have_count(5)  # The legend, and a panel for each dimension.
+        scales = pieces.evaluate_all("all => all.map(each => each.getScreenCTM().a)")
+        assert min(scales) * 9 >= 9.5  # Pixels, for a font of 9 points.
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert not whole.is_visible()
+        page.emulate_media(media="print")
+        assert (whole.is_visible(), pieces.first.is_visible()) == (True, False)
+        page.emulate_media(media="screen")
+        page.set_viewport_size({"width": 1280, "height": 800})
+        playwright.expect(pieces).to_have_count(0)

@@ -29,7 +29,8 @@ def test_axes_and_columns_say_where_lower_is_better(tmp_path):
     options = {"rating": "errors", "lower_is_better": "errors", "draws": 0}
     folder = metaeval.evaluate(frame, ["wer", "chrf"], **options).save(tmp_path)
     for name in ("figures/systems.svg", "figures/scores-by-rating.svg", "report.md"):
-        marked = set(re.findall(rf"(\w+){re.escape(LOW)}", (folder / name).read_text()))
+        text = " ".join(re.sub("<.*?>", "", (folder / name).read_text()).split())
+        marked = set(re.findall(rf"(\w+){re.escape(LOW)}", text))
         assert marked - {"score"} == {"wer", "rating"}, name
 
 

@@ -217,7 +217,7 @@ def _permute(
 def differences_section(view: View) -> list[Block]:
     board = view.leaderboard
     tested = [each for each in board.comparisons.values() if not math.isnan(each.p_adjusted)]
-    metrics = board.order[:_MOST_COMPARED]
+    metrics = view.shown(board.order, _MOST_COMPARED)
     pairs = pd.DataFrame(
         {"a": a, "b": b, **board.compare(a, b)._asdict()} for a, b in combinations(metrics, 2)
     )
@@ -236,7 +236,7 @@ def differences_section(view: View) -> list[Block]:
         )
         for column in ("shade", "text")
     ]
-    shown = f" These are the {len(metrics)} best metrics." if metrics != board.order else ""
+    shown = " These are the best metrics, and any recommended." if metrics != board.order else ""
     return [
         Paragraph(
             f"{sum(each.p_adjusted <= view.alpha for each in tested):,} of the {len(tested):,} "

@@ -32,7 +32,6 @@ from metaeval.render.document import Block, Cell, Figure, Table
 from metaeval.render.figures import plots
 
 _MOST_METRICS = 15
-_MOST_PANELS = 6
 _MOST_COLUMNS = 8
 _CLEARLY = (
     "“Clearly” means by a test against the leader. It allows for the number of pairs of metrics, "
@@ -42,7 +41,8 @@ _CLEARLY = (
 
 def ranking(view: View) -> list[Block]:
     rows = _with_roles(view)
-    rows = rows[(rows.index < _MOST_METRICS) | (rows["role"] == plots.BASELINE)]
+    shown = view.shown(rows["metric"].tolist(), _MOST_METRICS)
+    rows = rows[rows["metric"].isin(shown) | (rows["role"] == plots.BASELINE)]
     return [*_figure(view, rows.dropna(subset="estimate")), *_table(view, rows)]
 
 
@@ -50,30 +50,30 @@ def overview(views: list[View]) -> list[Block]:
     """Several dimensions at a glance."""
     rows = pd.concat([_with_roles(view).assign(panel=view.dimension) for view in views])
     means = rows.groupby("metric", sort=False)["estimate"].mean()
-    metrics = means.sort_values(ascending=False, kind="stable").index[:_MOST_METRICS].tolist()
+    best = means.sort_values(ascending=False, kind="stable").index.tolist()
+    shown = {metric for view in views for metric in view.shown(best, _MOST_METRICS)}
+    metrics = [metric for metric in best if metric in shown]
     statistics = list(dict.fromkeys(view.statistic for view in views))
     statistic = statistics[0] if len(statistics) == 1 else "each dimension's own statistic"
     caption = f"Each metric's agreement with each dimension, as {statistic}."
     if len(means) > len(metrics):
-        caption += f" These are the {len(metrics)} best of {len(means)} metrics, on average."
+        caption += f" Of {len(means)} metrics, these are the best on average, and any recommended."
     estimates = rows.pivot(index="metric", columns="panel", values="estimate")
     estimates = estimates.reindex(index=metrics, columns=[view.dimension for view in views])
     table = _overview_table(views, estimates, caption, len(statistics) > 1)
     if estimates.isna().all(axis=None):
         return [table]
-    chances = {view.leaderboard.chance(m) for view in views for m in view.leaderboard.order[:1]}
-    if len(views) <= _MOST_PANELS and len(chances) == 1:
-        shown = rows.set_index("metric").loc[metrics].reset_index()
-        order = {view.dimension: view.position for view in views}
-        shown = shown.sort_values("panel", key=lambda names: names.map(order), kind="stable")
-        draw = partial(plots.intervals, shown, statistic, chances.pop())
-        caption += f" Higher is better. {_bars(views[0], rows)}"
+    order = {view.dimension: view.position for view in views}
+    drawn = rows.set_index("metric").loc[metrics].reset_index()
+    drawn = drawn.sort_values("panel", key=lambda names: names.map(order), kind="stable")
+    if plots.is_heat_map(drawn):
+        caption += (
+            " Blue is above chance. A bold metric is best, or not clearly worse, and a framed one "
+            "is recommended."
+        )
     else:
-        grid = estimates.T
-        neutral = chances.pop() if len(chances) == 1 else 0.0
-        texts = grid.map(partial(fixed, digits=2))
-        draw = partial(plots.heat_map, grid, texts, 2 * neutral - 1, 1, neutral)
-        caption += " Bluer is better."
+        caption += f" Higher is better. {_bars(views[0], rows)}"
+    draw = partial(plots.ranking, drawn)
     return [
         Figure(
             "overview",
@@ -133,7 +133,10 @@ def _with_roles(view: View) -> pd.DataFrame:
 
     rows = view.ranking.reset_index(drop=True)
     roles, positions, tested = zip(*map(standing, rows["metric"]), strict=True)
-    return rows.assign(role=roles, position=positions, is_tested=tested)
+    rows = rows.assign(role=roles, position=positions, is_tested=tested, statistic=view.statistic)
+    use = "systems" if board is view.leaderboards.systems else "outputs"
+    rows.loc[rows["metric"] == view.recommended.get(use), "role"] = plots.RECOMMENDED
+    return rows.assign(chance=board.chance(rows["metric"].iloc[0]))
 
 
 def _bars(view: View, rows: pd.DataFrame) -> str:
@@ -144,11 +147,10 @@ def _figure(view: View, rows: pd.DataFrame) -> list[Block]:
     if rows.empty:
         return []
     figures = ", ".join(f"{row['metric']} {row['estimate']:.2f}" for row in records(rows))
-    chance = view.leaderboard.chance(rows["metric"].iloc[0])
     caption = (
         f"Each metric's agreement with {view.judgments}. Higher is better. {_bars(view, rows)}"
     )
-    draw = partial(plots.intervals, rows, view.statistic, chance)
+    draw = partial(plots.ranking, rows)
     alt = f"{view.statistic}: {figures}."
     return [
         Figure(view.name("intervals"), caption.strip(), alt, draw, plot_name=view.name("ranking"))

@@ -256,29 +256,29 @@ def _figure(view: View, rows: pd.DataFrame, metrics: list[str]) -> list[Block]:
     places = max(1, round(count / 4))
     rows = rows.assign(wrong=(rows["score_rank"] - rows["rating_rank"]).abs() >= places)
     shown = [metric for metric in metrics if metric not in view.leaderboard.baselines] or metrics
-    titles = {m: _of_scores(view, plots.short_name(m), m) for m in shown[:_MOST_PANELS]}
+    titles = {m: _of_scores(view, m, m) for m in view.shown(shown, _MOST_PANELS)}
     for m in titles:
         if board and m in board.order:
             titles[m] += f": {COEFFICIENTS[board.coefficient]} {fixed(board.estimate(m), 2)}"
     caption = (
-        f"Each system's score against its {ranked_by(view)}. For a metric that ranks systems as "
-        "the raters do, the points lie along one slope."
+        f"The systems in order of their {ranked_by(view)}, best first. A metric that ranks them as "
+        "the raters do has the same slope as people."
     )
     if any(_of_scores(view, "", m) != view.of_ratings("") for m in titles):
         caption += (
-            " Where lower is better on just one axis, that slope falls, and a positive coefficient "
-            "still means agreement."
+            " Where lower is better in just one of the two, the slopes are opposite, and a "
+            "positive coefficient still means agreement."
         )
     if _by_strength(view):
         caption += _STRENGTHS
     if len(titles) < len(shown):
-        caption += f" These are the {len(titles)} metrics that do so best."
-    if count > 25:
-        caption += " Systems are named where there is room."
+        caption += " These are the metrics that do so best, and any that is recommended."
+    if count > plots.MOST_SYSTEMS_NAMED:
+        caption += " systems.csv has the systems' names."
     wrong = f"ranked {places} or more places wrong" if places > 1 else "ranked in the wrong place"
-    alt = f"For each metric, a scatter plot of each system's score against its {ranked_by(view)}."
-    across = view.of_ratings(f"the system's {ranked_by(view)}")
-    draw = partial(plots.system_scatter, rows, titles, across, wrong)
+    alt = f"Each system's {ranked_by(view)}, and its score by each metric."
+    across = view.of_ratings(ranked_by(view))
+    draw = partial(plots.system_scores, rows, titles, across, wrong)
     return [Figure(view.name("systems"), caption, alt, draw)]
 
 

@@ -216,7 +216,7 @@ def _section(view: View) -> list[Block]:
         },
         view.name("thresholds"),
     )
-    drawn = rows[rows["metric"].isin(view.metrics_in(points)[:_MOST_CURVES])]
+    drawn = rows[rows["metric"].isin(view.shown(view.metrics_in(points), _MOST_CURVES))]
     chosen = {
         row["metric"]: (row["threshold"], f"{row['metric']} {rules[row['metric']]}")
         for row in records(drawn)

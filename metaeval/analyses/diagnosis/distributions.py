@@ -100,7 +100,7 @@ def _by_rating(view: View) -> list[Block]:
     if not (metrics := view.metrics_in(rows)):
         return []
     rating = "share of votes won" if view.has_votes else "rating"
-    titles = {m: view.of_scores(plots.short_name(m), m) for m in metrics[:_MOST_METRICS]}
+    titles = {m: view.of_scores(m, m) for m in view.shown(metrics, _MOST_METRICS)}
     return [
         Figure(
             view.name("scores-by-rating"),
@@ -119,7 +119,8 @@ def _similarities(view: View) -> list[Block]:
     if len(metrics) < 2:
         return []
     grid = rows.pivot(index="metric_a", columns="metric_b", values="spearman")
-    grid = grid.reindex(index=metrics[:_MOST_METRICS], columns=metrics[:_MOST_METRICS])
+    shown = view.shown(metrics, _MOST_METRICS)
+    grid = grid.reindex(index=shown, columns=shown)
     return [
         Figure(
             view.name("similarities"),
@@ -132,7 +133,7 @@ def _similarities(view: View) -> list[Block]:
 
 
 def _only_the_best(metrics: list[str]) -> str:
-    text = f" These are the {_MOST_METRICS} best of {len(metrics)} metrics."
+    text = f" These are the {_MOST_METRICS} best of {len(metrics)} metrics, and any recommended."
     return text if len(metrics) > _MOST_METRICS else ""
 
 

@@ -337,7 +337,7 @@ def _slice_figure(view: View, rows: pd.DataFrame, flagged: pd.DataFrame) -> Figu
         first = dict.fromkeys([*zip(flagged["by"], flagged["slice"], strict=True), *keys])
         kept = set(list(first)[:_MOST_SLICES])
         keys = [key for key in keys if key in kept]
-    metrics = metrics[:_MOST_METRICS]
+    metrics = view.shown(metrics, _MOST_METRICS)
     cells = rows[rows["metric"].isin(metrics)]
     star = np.where(cells["flagged"], "*", "")
     cells = cells.assign(text=cells["estimate"].map(partial(fixed, digits=2)) + star)

@@ -74,13 +74,8 @@ def _spelt_out(view: View, finding: Finding) -> Finding:
     return finding.renamed(lambda name, kind: view.slice_name(name) if kind == "slice" else name)
 
 
-def _chosen(view: View) -> dict[str, str]:
-    """For each use that was studied, the metric that is recommended, or ""."""
-    return {line.topic: line.metric for line in view.rows(VerdictLine)[::-1] if line.topic in _USES}
-
-
 def _in_short(views: list[View]) -> list[Block]:
-    chosen, lines = {view.dimension: _chosen(view) for view in views}, []
+    chosen, lines = {view.dimension: view.recommended for view in views}, []
     for use in _USES:
         by_metric: dict[str, list[str]] = {}
         for dimension, own in chosen.items():
@@ -98,7 +93,7 @@ def _in_short(views: list[View]) -> list[Block]:
 
 
 def _at_a_glance(views: list[View]) -> Table:
-    chosen = [_chosen(view) for view in views]
+    chosen = [view.recommended for view in views]
     uses = [use for use in _USES if any(use in own for own in chosen)]
 
     def cells(view: View, own: dict[str, str]) -> list[Cell]:

@@ -1,4 +1,4 @@
-"""Figures: `plots` describes each as a `Chart`, which `svg` writes and `drawing` gives to seaborn.
+"""Figures: `plots` divides a table into panels, `panels` draws each, and `drawing` lays them out.
 
-A report needs SVG alone, and writing that takes a hundredth of the time that drawing it would.
+Importing seaborn takes seconds, so `panels` and `drawing` are imported where they are used.
 """

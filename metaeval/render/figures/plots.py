@@ -1,154 +1,219 @@
-"""Each kind of figure, described from a table that is ready to be shown."""
+"""Each kind of figure, from a table that is ready to be shown.
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import count
+Wherever a table has a column `panel`, the figure has a panel for each of its values.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from metaeval.render.figures import chart as c
-from metaeval.render.figures.chart import Axis, Chart
-from metaeval.render.figures.layout import arrange, key, labels_of, named_points, panel
+from metaeval.render.figures.looks import BAR, CHANCE, DIAMOND, DOT, SQUARE, STAR, Look, line_looks
 
-LEADING, BEHIND, BASELINE = "leading group", "other", "baseline"
-_ROLES: dict[str, tuple[str, c.Marker, str]] = {
-    LEADING: (c.BLUE, "o", "best, or not clearly worse"),
-    BEHIND: (c.GREY, "s", "behind"),
-    BASELINE: (c.ORANGE, "D", "baseline"),
-}
-_DOTTED = (1.5, 2.0)
-_DASHES: tuple[c.Dashes, ...] = ((), (5, 2), (1.5, 2), (5, 2, 1.5, 2))
-_CHANCE = key("chance", c.GREY, dashes=_DOTTED)
-_CELL = 40, 19
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+RECOMMENDED, LEADING, BEHIND, BASELINE = "recommended", "leading group", "other", "baseline"
+_ROLES = {RECOMMENDED: STAR, LEADING: DOT, BEHIND: SQUARE, BASELINE: DIAMOND}
+_MOST_PANELS = 6
+MOST_SYSTEMS_NAMED = 60
 
 
-def intervals(table: pd.DataFrame, axis_label: str, chance: float | None) -> Chart:
-    """table: metric, estimate, low, high and role (a key of `_ROLES`), best first.
+@dataclass(frozen=True)
+class Panel:
+    draw: Callable[["Axes"], None]
+    title: str = ""
+    x_label: str = ""
+    y_label: str = ""
 
-    With a column `panel`, there is a panel for each of its values, and all share their axes.
+
+@dataclass(frozen=True)
+class Plot:
+    """Panels of one size, and all the text that may hold a user's names.
+
+    size: the least width and height of a panel, in points.
+    rows, columns: names for the places 0.5, 1.5 and so on of an axis. Rows run downward.
+    is_grid: a single panel of cells, which a narrow page may cut between any two columns.
     """
-    metrics = table["metric"].unique().tolist()
-    chances = [] if chance is None else [chance]
-    x = Axis.around([*chances, *table[["estimate", "low", "high"]].to_numpy(float).ravel()])
-    y = Axis.of_names(labels_of(metrics), downward=True)
-    parts = dict(list(table.groupby("panel", sort=False))) if "panel" in table else {"": table}
-    columns = len(parts) if len(parts) < 5 else 3
-    width = max((440 - c.width_of(text for _, text in y.ticks)) / columns, 112)
-    x = x if columns == 1 else Axis.around([x.low, x.high], ticks=4, margin=0)
-    panels = []
-    for at, (title, part) in enumerate(zip(labels_of(parts, 22), parts.values(), strict=True)):
-        marks: list[c.Mark] = [
-            c.Line([at] * 2, [y.low, y.high], c.GREY, 1, _DOTTED) for at in chances
-        ]
-        for row in part.to_dict("records"):
-            colour, marker, _ = _ROLES[row["role"]]
-            place = metrics.index(row["metric"]) + 0.5
-            marks.append(c.Line([row["low"], row["high"]], [place] * 2, colour, 2))
-            marks.append(c.Points([row["estimate"]], [place], colour, marker))
-        unnamed = replace(y, ticks=[(place, "") for place, _ in y.ticks])
-        panels.append(panel(x, unnamed if at % columns else y, marks, title))
-    roles = [look for role, look in _ROLES.items() if role in set(table["role"])]
-    keys = [key(text, colour, marker) for colour, marker, text in roles]
-    keys = [*keys, _CHANCE] if LEADING in set(table["role"]) else [_CHANCE]
-    return arrange(
-        panels, (width, 18 * len(metrics) + 4), (axis_label, ""), keys if chances else [], columns
+
+    panels: Sequence[Panel]
+    size: tuple[float, float] = (100, 0)
+    rows: Sequence[object] = ()
+    columns: Sequence[object] = ()
+    legend: Mapping[str, Look] = field(default_factory=dict)
+    is_grid: bool = False
+
+
+def ranking(table: pd.DataFrame) -> Plot:
+    """Each metric's agreement with any number of dimensions.
+
+    table: as for `intervals`, with the dimension in `panel`, and its `statistic` and `chance`.
+    Where `is_heat_map` says so, a dimension is a row of cells. The cell of a recommended metric is
+    then framed, and its number is bold, as are those that are not clearly behind.
+    """
+    if not is_heat_map(table):
+        return _intervals(table)
+    shades = (table["estimate"] - table["chance"]) / (1 - table["chance"])
+    texts = table["estimate"].map(lambda value: f"{value:z.2f}".replace("-", "−"))
+    cells = table.assign(shade=shades, text=texts).pivot(index="panel", columns="metric")
+    shade, text, role = (
+        pd.DataFrame(cells[name]).reindex(table["panel"].unique(), columns=table["metric"].unique())
+        for name in ("shade", "text", "role")
     )
+    bold = role.isin([RECOMMENDED, LEADING])
+    return heat_map(shade, text, -1, 1, bold=bold, framed=role == RECOMMENDED)
+
+
+def is_heat_map(table: pd.DataFrame) -> bool:
+    """Whether `ranking` has too many dimensions to give each a panel."""
+    return len(_parts(table)) > _MOST_PANELS
+
+
+def intervals(table: pd.DataFrame, axis_label: str, chance: float | None) -> Plot:
+    """table: metric, estimate, low, high and role, best first. With `chance`, roles are named."""
+    return _intervals(table.assign(statistic=axis_label, chance=chance))
+
+
+def _intervals(table: pd.DataFrame) -> Plot:
+    from metaeval.render.figures import panels
+
+    places, metrics = pd.factorize(table["metric"])
+    table = table.assign(place=places + 0.5)
+    shown = table[["estimate", "low", "high", "chance"]].to_numpy(float)
+    drawn = []
+    for title, part in _parts(table).items():
+        statistic = part["statistic"].iloc[0]
+        span = shown[table["statistic"] == statistic]
+        draw = partial(panels.intervals, table=part, looks=_ROLES, span=span)
+        drawn.append(Panel(draw, title, statistic))
+    legend = {}
+    if table["chance"].notna().any():
+        roles = set(table["role"])
+        if roles & {RECOMMENDED, LEADING}:
+            words = {LEADING: "not clearly behind", BEHIND: "behind"}
+            legend = {words.get(role, role): _ROLES[role] for role in _ROLES if role in roles}
+        legend["chance"] = CHANCE
+    return Plot(drawn, rows=list(metrics), legend=legend)
 
 
 def heat_map(
-    values: pd.DataFrame, texts: pd.DataFrame, low: float, high: float, neutral: float | None = None
-) -> Chart:
-    """A grid of `values`, with `texts` written in its cells.
+    values: pd.DataFrame,
+    texts: pd.DataFrame,
+    low: float,
+    high: float,
+    neutral: float | None = None,
+    *,
+    bold: pd.DataFrame | None = None,
+    framed: pd.DataFrame | None = None,
+) -> Plot:
+    """A grid of `values`, with `texts` written in its cells. `bold` and `framed` pick out cells.
 
     Colours run from red at `low` to blue at `high`. `neutral`, by default halfway, has neither.
     """
-    rows, columns = labels_of(values.index, 60), labels_of(values.columns)
+    from metaeval.render.figures import panels
+
     neutral = (low + high) / 2 if neutral is None else neutral
     gaps = values.to_numpy(dtype=float) - neutral
     shades = gaps / np.where(gaps < 0, max(neutral - low, 1e-9), max(high - neutral, 1e-9))
-    written = texts.fillna("").astype(str).to_numpy().tolist()
-    cell = max(_CELL[0], c.width_of({text for row in written for text in row}, c.SMALL_FONT) + 6)
-    slant = math.radians(c.SLANT)
-    left, top = c.width_of(rows) + 10, c.width_of(columns) * math.sin(slant) + 16
-    width, height = cell * len(columns), _CELL[1] * len(rows)
-    ends = (
-        cell * (at + 0.5) + c.width_of([name]) * math.cos(slant) for at, name in enumerate(columns)
+    written = texts.fillna("").to_numpy(str)
+    none = np.zeros(values.shape, bool)
+    draw = partial(
+        panels.cells,
+        shades=shades.clip(-1, 1),
+        texts=written,
+        bold=none if bold is None else bold.to_numpy(bool),
+        framed=none if framed is None else framed.to_numpy(bool),
     )
-    x, y = Axis.of_names(columns), Axis.of_names(rows, downward=True)
-    grid = c.Panel(left, top, width, height, x, y, [c.Cells(shades.clip(-1, 1), written)])
-    return Chart(left + max([width, *ends]) + 8, top + height + 4, [grid])
+    cell = 8 + 5.5 * max(4, *map(len, written.ravel()))
+    size = cell * values.shape[1], 0
+    return Plot([Panel(draw)], size, list(values.index), list(values.columns), is_grid=True)
 
 
-def lines(table: pd.DataFrame, x: str, x_label: str, y_label: str) -> Chart:
+def lines(table: pd.DataFrame, x: str, x_label: str, y_label: str) -> Plot:
     """table: metric, `x` (numbers, or words in their order), estimate, low and high."""
-    places = pd.to_numeric(table[x], errors="coerce")
-    across = Axis.around(places).ticked_at(places.dropna().tolist())
-    if places.hasnans:
+    from metaeval.render.figures import panels
+
+    places, words = pd.to_numeric(table[x], errors="coerce").to_numpy(float), []
+    if np.isnan(places).any():
         codes, names = pd.factorize(table[x])
-        places, across = pd.Series(codes + 0.5, table.index), Axis.of_names(labels_of(names, 16))
-    marks: list[c.Mark] = []
-    keys = []
-    table = table.assign(place=places).sort_values("place", kind="stable")
-    for metric, (colour, dashes) in zip(table["metric"].unique(), _looks(), strict=False):
-        own = table[table["metric"] == metric]
-        at, estimate, low, high = own[["place", "estimate", "low", "high"]].to_numpy(float).T
-        marks += [c.Band(at, low, high, colour), c.Line(at, estimate, colour, 1.5, dashes)]
-        marks.append(c.Points(at, estimate, colour, size=4))
-        keys.append(key(labels_of([metric])[0], colour, dashes=dashes))
-    up = Axis.around(table[["estimate", "low", "high"]].to_numpy(float).ravel())
-    width = max(360, len(across.ticks) * (c.width_of(text for _, text in across.ticks) + 8))
-    return arrange([panel(across, up, marks)], (width, 210), (x_label, y_label), keys)
+        places, words = codes + 0.5, list(names)
+    looks = line_looks(list(table["metric"].unique()))
+    span = table[["estimate", "low", "high"]].to_numpy(float)
+    drawn = [
+        Panel(partial(panels.lines, table=part, looks=looks, span=span), title, x_label, y_label)
+        for title, part in _parts(table.assign(place=places)).items()
+    ]
+    return Plot(drawn, (165, 150), columns=words, legend=looks)
 
 
-def scores_by_rating(table: pd.DataFrame, titles: Mapping[str, str], rating: str) -> Chart:
+def scores_by_rating(table: pd.DataFrame, titles: Mapping[str, str], rating: str) -> Plot:
     """table: metric, rating and the score quantiles q05, q25, q50, q75 and q95.
 
-    There is a panel for each metric of `titles`.
+    titles: the panels to draw, by their value of `panel` or, without that column, of `metric`.
     """
-    columns = ["rating", "q05", "q25", "q50", "q75", "q95"]
-    values, owners = table[columns].to_numpy(float), table["metric"].to_numpy()
-    panels = []
-    for metric, title in titles.items():
-        own = values[owners == metric]
-        at, lowest, low, median, high, highest = own[np.argsort(own[:, 0])].T
-        marks: list[c.Mark] = [c.Band(at, lowest, highest), c.Band(at, low, high)]
-        marks += [c.Line(at, median), c.Points(at, median, size=4)]
-        across = Axis.around(at).ticked_at(at) if len(at) < 6 else Axis.around(at)
-        panels.append(panel(across, Axis.around([*lowest, *highest]), marks, title))
-    return arrange(panels, (135, 95), (rating, "score"))
+    from metaeval.render.figures import panels
+
+    parts = _parts(table, "metric")
+    drawn = [
+        Panel(partial(panels.quantiles, table=parts[key]), title, rating, "score")
+        for key, title in titles.items()
+    ]
+    return Plot(drawn, (95, 75))
 
 
-def short_name(metric: str) -> str:
-    """For a panel's title. Only the name is ever cut, and not what the title says of it."""
-    return labels_of([metric], 30)[0]
+def system_scores(table: pd.DataFrame, titles: Mapping[str, str], rating: str, wrong: str) -> Plot:
+    """The systems in the raters' order, with a panel for the ratings and one for each metric.
 
-
-def system_scatter(
-    table: pd.DataFrame, titles: Mapping[str, str], rating: str, wrong: str
-) -> Chart:
-    """table: metric, system, rating, score and `wrong`, which the legend explains by that text.
-
-    There is a panel for each metric of `titles`.
+    table: metric, system, rating, rating_rank, score and `wrong`, which that text explains.
     """
-    size, panels = (250.0, 210.0), []
-    table = table.dropna(subset=["rating", "score"])
-    for metric, title in titles.items():
-        own = table[table["metric"] == metric].sort_values("wrong", ascending=False, kind="stable")
-        points, is_wrong = own[["rating", "score"]].to_numpy(float), own["wrong"].to_numpy(bool)
-        x, y = (Axis.around(values, margin=0.12) for values in points.T)
-        colours = [c.ORANGE if each else c.INK for each in is_wrong]
-        names = list(zip(labels_of(own["system"], 22), colours, strict=True))
-        right, misplaced = points[~is_wrong].T, points[is_wrong].T
-        marks = [
-            *named_points(points, names, x, y, size),
-            c.Points(right[0], right[1], size=5),
-            c.Points(misplaced[0], misplaced[1], c.ORANGE, "D", 5),
-        ]
-        panels.append(panel(x, y, marks, title))
-    keys = [key(wrong, c.ORANGE, "D")] if table["wrong"].any() else []
-    return arrange(panels, size, (rating, "the system's score"), keys, columns=2)
+    from metaeval.render.figures import panels
+
+    table = table[table["metric"].isin(list(titles))].dropna(subset=["rating", "score"])
+    table, names = _systems_in_order(table)
+    people = table.drop_duplicates("system").assign(kind="people")
+    parts = _parts(table.assign(kind=np.where(table["wrong"], "wrong", "right")), "metric")
+    dots = partial(panels.dots, looks={"people": SQUARE, "right": DOT, "wrong": DIAMOND})
+    drawn = [Panel(partial(dots, table=people, x="rating"), "people", rating)]
+    drawn += [
+        Panel(partial(dots, table=parts[metric], x="score"), title, "score")
+        for metric, title in titles.items()
+        if metric in parts
+    ]
+    return _of_systems(drawn, names, {wrong: DIAMOND} if table["wrong"].any() else {})
+
+
+def system_ranks(table: pd.DataFrame, wrong: str) -> Plot:
+    """Each system's rank by people and by one metric. Ranks let dimensions share a figure.
+
+    table: system, rating_rank, score_rank and `wrong`, which that text explains.
+    """
+    from metaeval.render.figures import panels
+
+    table, names = _systems_in_order(table.dropna(subset=["rating_rank", "score_rank"]))
+    table = table.assign(kind=np.where(table["wrong"], wrong, "metric"))
+    looks = {"people": BAR, "metric": DOT}
+    if table["wrong"].any():
+        looks[wrong] = DIAMOND
+    drawn = [
+        Panel(partial(panels.ranks, table=part, looks=looks), title, "rank (1 is best)")
+        for title, part in _parts(table).items()
+    ]
+    return _of_systems(drawn, names, looks)
+
+
+def _systems_in_order(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    ranks = table.groupby("system", sort=False)["rating_rank"].mean()
+    order = ranks.sort_values(kind="stable").index
+    return table.assign(place=order.get_indexer(pd.Index(table["system"])) + 0.5), list(order)
+
+
+def _of_systems(drawn: list[Panel], names: list[str], legend: Mapping[str, Look]) -> Plot:
+    if len(names) > MOST_SYSTEMS_NAMED:
+        return Plot(drawn, (100, 240), legend=legend)
+    return Plot(drawn, rows=names, legend=legend)
 
 
 def curves(
@@ -157,35 +222,30 @@ def curves(
     axes: Mapping[str, str],
     chance: Sequence[float],
     steps: bool = False,
-) -> Chart:
+) -> Plot:
     """points: metric, threshold and the two columns of `axes`, from 0 to 1, in drawing order.
 
     chosen: for each metric to draw, its threshold (or NaN), and its entry in the legend.
     steps: a precision-recall curve. Otherwise it is a ROC curve, and starts at the origin.
     axes: the label of x and of y, by their columns. chance: its y where x is 0 and where x is 1.
     """
-    marks: list[c.Mark] = [c.Line([0, 1], chance, c.GREY, 1, _DOTTED)]
-    dots, keys = [], []
-    for (metric, (threshold, text)), (colour, dashes) in zip(
-        chosen.items(), _looks(), strict=False
-    ):
-        x, y, thresholds = (
-            points[points["metric"] == metric][[*axes, "threshold"]].to_numpy(float).T
-        )
-        corners = (x.repeat(2)[:-1], y.repeat(2)[1:]) if steps else (np.r_[0, x], np.r_[0, y])
-        marks.append(c.Line(*corners, colour, 1.3, dashes))
-        is_chosen = math.isfinite(threshold)
-        if is_chosen:
-            at = np.nan_to_num(np.abs(thresholds - threshold), nan=np.inf).argmin()
-            dots.append(c.Points([x[at]], [y[at]], colour, size=7))
-        keys.append(key(labels_of([text], 56)[0], colour, "o" if is_chosen else None, dashes))
-    unit, (x_label, y_label) = Axis.around([0, 1], 6, 0.02), axes.values()
-    plot = panel(unit, unit, [*marks, *dots])
-    return arrange([plot], (340, 250), (x_label, y_label), [*keys, _CHANCE])
+    from metaeval.render.figures import panels
+
+    looks = line_looks(list(chosen))
+    draw = partial(
+        panels.curves,
+        table=points.rename(columns=dict(zip(axes, "xy", strict=True))),
+        thresholds={metric: threshold for metric, (threshold, _) in chosen.items()},
+        looks=looks,
+        chance=chance,
+        steps=steps,
+    )
+    legend = {text: looks[metric] for metric, (_, text) in chosen.items()}
+    return Plot([Panel(draw, "", *axes.values())], (200, 200), legend=legend | {"chance": CHANCE})
 
 
-def _looks() -> Iterator[tuple[str, c.Dashes]]:
-    """Colours and dashes for any number of lines, so that they differ in print too."""
-    for position in count():
-        lap, colour = divmod(position, len(c.PALETTE))
-        yield c.PALETTE[colour], _DASHES[(colour + lap) % len(_DASHES)]
+def _parts(table: pd.DataFrame, otherwise: str = "") -> dict[str, pd.DataFrame]:
+    column = "panel" if "panel" in table else otherwise
+    if not column:
+        return {"": table}
+    return {str(key): part for key, part in table.groupby(column, sort=False)}

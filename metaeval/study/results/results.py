@@ -28,6 +28,7 @@ from metaeval.study.results.hiding import hide_text
 from metaeval.study.results.manifest import read_manifest, without_folders, write_manifest
 
 if TYPE_CHECKING:
+    import matplotlib.axes
     import matplotlib.figure
 
 
@@ -50,12 +51,17 @@ class Results(ResultSet):
         with _fitting_together(self._opened_from):
             return notebook_html(self._shown(self._report_options({})))
 
-    def plot(self, name: str, dimension: str | None = None) -> "matplotlib.figure.Figure":
-        """A figure of the report, such as "ranking", "systems" or "slices", to restyle or save."""
+    def plot(
+        self, name: str, dimension: str | None = None, *, ax: "matplotlib.axes.Axes | None" = None
+    ) -> "matplotlib.figure.Figure":
+        """A figure of the report, such as "ranking", "systems" or "slices", to restyle or save.
+
+        With `ax`, it is drawn there, and the figure that holds `ax` is returned.
+        """
         from metaeval.report.files import plot
 
         with _fitting_together(self._opened_from):
-            return plot(self._shown(self._report_options({})), name, dimension)
+            return plot(self._shown(self._report_options({})), name, dimension, ax)
 
     def without_text(self, keep_names: bool = False) -> Self:
         """These results as `hide_text` saves them: numbers, and pseudonyms for names."""
