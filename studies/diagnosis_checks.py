@@ -72,8 +72,7 @@ def fair_run(world, seed):
     slices, biases, reversals = (
         any(row["flagged"] for row in rows[name]) for name in ("slices", "biases", "reversals")
     )
-    holds_zero = [row["low"] <= 0 <= row["high"] for row in rows["biases"]]
-    return slices, biases, slices or biases or reversals, np.mean(holds_zero)
+    return slices, biases, slices or biases or reversals
 
 
 def planted_run(world, seed):
@@ -138,11 +137,8 @@ def main(arguments=None):
             "## Nothing planted",
             f"The share of {runs} runs in which any slice, bias or reversal of any metric was "
             "flagged. With uneven domains, quality varies half as much "
-            "in one, and raters are twice as noisy in another. The last column is the share of "
-            "95% intervals of biases that hold zero. With one rater, with votes, and in runs where "
-            "the raters agree too little, those are not corrected for noise, and the column shows "
-            "how far a plain regression would mislead.",
-            table([*headings, "a slice", "a bias", "anything", "holds zero"], fair, text_columns=3),
+            "in one, and raters are twice as noisy in another.",
+            table([*headings, "a slice", "a bias", "anything"], fair, text_columns=3),
             "## One fault planted",
             f"The share of {planted_runs} runs in which the metric was flagged for its "
             "fault. `domain`: the metric is pure noise in one domain. `length`: it gains 0.6 "

@@ -1,26 +1,26 @@
 """Ratings alone are a study: each system's mean rating, where there is no metric to test."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from math import isnan, nan
+from math import comb, isnan, nan
 from typing import Annotated
 
 import numpy as np
-import pandas as pd
 
+from metaeval.analyses.agreement.caveats import FEWEST_DOCUMENTS, FEWEST_UNITS
 from metaeval.analyses.agreement.leaderboard import baselines_among
 from metaeval.analyses.agreement.raters import alpha_table
 from metaeval.analyses.agreement.systems import rated_systems
-from metaeval.analyses.alignment import label_codes
+from metaeval.analyses.alignment import label_codes, sampling_of
 from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.diagnosis.design import raters_confounded
+from metaeval.analyses.diagnosis.sample import rows_by_system, units_by_system
 from metaeval.analyses.evidence import Evidence, Run
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.ratings import pool_ratings, rating_sign, raw_ratings
 from metaeval.analyses.tables import Dimension, High, Low, Note, Row, System
 from metaeval.analyses.view import View
 from metaeval.findings import Finding, Severity, mark_each, method, notice
-from metaeval.prose import listed
+from metaeval.prose import listed, spelt
 from metaeval.render.cells import (
     Source,
     count_text,
@@ -33,14 +33,10 @@ from metaeval.render.cells import (
 )
 from metaeval.render.document import Block
 from metaeval.stats.regression import estimate_mean
-from metaeval.stats.sample import distinct_count
+from metaeval.stats.sample import Sample, distinct_count
+from metaeval.stats.system_gaps import mean_gap_p
 
 _MOST_SYSTEMS = 50
-_METHOD = method(
-    "human_score_intervals",
-    "A system's mean has a Wilson score interval on the range of the ratings, with errors "
-    "clustered by item. It holds for other items, rated by these raters.",
-)
 
 
 class HumanScore(Row, table="human_scores"):
@@ -64,49 +60,83 @@ def _measure(run: Run) -> Iterator[Found]:
     for evidence in run.dimensions:
         if evidence.on_votes and not evidence.dataset.has("system"):
             continue  # Every vote has a winner and a loser, so the mean says nothing.
-        yield _METHOD
-        rows = sorted(_human_scores(evidence), key=lambda row: (isnan(row.rank), row.rank))
+        if (doubt := run.doubts.get(evidence.dimension)) and doubt.within_systems:
+            yield doubt.finding.in_verdict("caveat", evidence.dimension)
+            continue
+        yield method(
+            "human_score_intervals",
+            "A system's mean has a Wilson score interval on the range of the ratings, with errors "
+            f"clustered by {run.dataset.unit}. It holds for other {run.dataset.unit}s, rated by "
+            "these raters. Gaps between systems get paired t tests, with Bonferroni's correction.",
+        )
+        sample, names = _rated_outputs(evidence)
+        rows = sorted(_human_scores(evidence, sample, names), key=lambda r: (isnan(r.rank), r.rank))
         yield from rows
         if run.options.diagnose:
-            yield _the_best(evidence, rows).in_verdict("estimate", evidence.dimension)
+            tied = _tied_with(rows[0].system, sample, names, 1 - run.options.confidence)
+            yield _the_best(evidence, rows, tied).in_verdict("estimate", evidence.dimension)
 
 
-def _human_scores(evidence: Evidence) -> Iterator[HumanScore]:
+def _rated_outputs(evidence: Evidence) -> tuple[Sample, tuple[str, ...]]:
+    """Each once, with the names of their systems. Without any, all are of the system ""."""
+    dataset, dimension, pool = evidence.dataset, evidence.dimension, evidence.options.pool
+    rated = pool_ratings(dataset, dimension, "mean" if pool == "each" else pool)
+    items = label_codes(dataset, "item", rated.candidates)[0]
+    systems, names = np.zeros_like(items), tuple[str, ...]([""])
+    if dataset.has("system"):
+        systems, names = label_codes(dataset, "system", rated.candidates)
+    sampling = sampling_of(dataset, dimension, rated.candidates)
+    return Sample(
+        np.empty((0, len(items))), rated.ratings, items, systems, sampling=sampling
+    ), names
+
+
+def _human_scores(evidence: Evidence, sample: Sample, names: Sequence[str]) -> Iterator[HumanScore]:
     dataset, dimension, options = evidence.dataset, evidence.dimension, evidence.options
-    rated = pool_ratings(dataset, dimension, "mean" if options.pool == "each" else options.pool)
     sign = 1.0 if evidence.on_votes else rating_sign(dataset, dimension)
-    ratings, items = rated.ratings * sign, label_codes(dataset, "item", rated.candidates)[0]
-    ends = [*(options.rating_range or ()), *ratings[[ratings.argmin(), ratings.argmax()]]]
+    ratings = sample.ratings * sign
+    ends = [*(options.rating_range or ()), ratings.min(), ratings.max()]
     if evidence.on_votes:
         ends = [0.0, 1.0]
     elif options.pool not in ("z", "adjusted"):
         given = raw_ratings(dataset, dimension).values * sign
         ends += [given.min(), given.max()]
-    names: Sequence[str] = [""]
-    systems, ranks = np.zeros_like(items), dict[str, float]()
-    if dataset.has("system"):
-        systems, names = label_codes(dataset, "system", rated.candidates)
-        people = rated_systems(dataset, evidence.aligned, options.pool)
-        ranks = {row.system: row.rating_rank for row in people}
-    for name, own in zip(names, pd.Series(systems).groupby(systems).indices.values(), strict=True):
-        row = HumanScore(
+    people = rated_systems(dataset, evidence.aligned, options.pool) if dataset.has("system") else []
+    ranks = {row.system: row.rating_rank for row in people}
+    fewest = FEWEST_DOCUMENTS if dataset.has("document") else 2
+    lacks = notice(
+        "no_interval",
+        f"An interval takes {spelt(fewest)} {dataset.unit}s, and ratings that differ.",
+    )
+    for name, own in zip(names, rows_by_system(sample), strict=True):
+        items, sampling = sample.items[own], sample.sampling.take(own)
+        low = high = nan
+        if distinct_count(sampling.clusters(items)) >= fewest:
+            bounds = min(ends), max(ends)
+            found = estimate_mean(ratings[own], None, items, bounds, sampling=sampling)
+            low, high = found.interval(options.confidence)
+        yield HumanScore(
             dimension=dimension,
             system=name,
-            rating=float(ratings[own].mean()) + 0.0,
+            rating=float(np.average(ratings[own], weights=sampling.weights)) + 0.0,
+            low=low,
+            high=high,
             n=len(own),
             rank=ranks.get(name, nan),
-        )
-        low = high = nan
-        if distinct_count(items[own]) > 1:
-            found = estimate_mean(ratings[own], None, items[own], (min(ends), max(ends)))
-            low, high = found.interval(options.confidence)
-        text = "An interval takes two items, and ratings that differ."
-        yield replace(
-            row, low=low, high=high, note=notice("no_interval", text) if isnan(low) else None
+            note=lacks if isnan(low) else None,
         )
 
 
-def _the_best(evidence: Evidence, rows: Sequence[HumanScore]) -> Finding:
+def _tied_with(best: str, sample: Sample, names: Sequence[str], alpha: float) -> set[str]:
+    """The systems that are not clearly worse. The best was chosen, so every pair counts."""
+    units = units_by_system(sample, FEWEST_UNITS["items"])
+    p = mean_gap_p(sample.ratings, sample, np.arange(len(names)), units)[names.index(best)]
+    return {
+        name for name, own in zip(names, p * comb(len(names), 2), strict=True) if not own < alpha
+    }
+
+
+def _the_best(evidence: Evidence, rows: Sequence[HumanScore], tied: set[str]) -> Finding:
     best = rows[0]
     write = percent_text if evidence.on_votes else significant
     figure = write(best.rating)
@@ -121,11 +151,9 @@ def _the_best(evidence: Evidence, rows: Sequence[HumanScore]) -> Finding:
     first = mark_each((row.system for row in rows if row.rank == best.rank), "system")
     figure = f"wins {figure} of its votes" if evidence.on_votes else f"has a mean of {figure}"
     text = f"{evidence.raters.capitalize()} put {listed(first)} first: {first[0]} {figure}."
-    if close := [
-        r.system for r in rows[len(first) :] if not (r.high < best.low or r.low > best.high)
-    ]:
+    if close := [row.system for row in rows[len(first) :] if row.system in tied]:
         others = listed(mark_each(close, "system"), word="or")
-        doubt = "With no interval, nothing sets" if isnan(best.low) else "The intervals do not set"
+        doubt = "With no interval, nothing sets" if isnan(best.low) else "The ratings do not set"
         text += f" {doubt} it apart from {others}."
     return notice("best_rated", text)
 
@@ -148,9 +176,7 @@ def _at_a_glance(view: View) -> list[Block]:
         return [*agreement]
     write = percent_text if view.has_votes else decimals_for(rows["rating"])
     mean = "Share of votes won" if view.has_votes else view.of_ratings("Mean rating")
-    caption = (
-        f"The systems by {view.judgments}, the best first. The intervals allow for other items."
-    )
+    caption = f"The systems by {view.judgments}, the best first."
     if view.has_votes:
         caption += " The order allows for whom each system met, which the share does not."
     if len(rows) > _MOST_SYSTEMS:

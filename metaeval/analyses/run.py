@@ -50,7 +50,7 @@ def analyse(
         for each in analyses:
             measured.append(list(each.measure(run)))
             advance(1)
-    measured = _corrected(measured, 1 - options.confidence)
+    measured = correct_tests(measured, 1 - options.confidence)
     tables = [table for each in analyses for table in each.tables]
     found = [each for own in measured for each in own if not _is_for_the_verdict(each)]
     if is_diagnosed(run):
@@ -84,7 +84,7 @@ def gather_evidence(
     return Run(dataset, scores, options, progress, dimensions, focus, doubts)
 
 
-def _corrected(measured: list[list[Found]], alpha: float) -> list[list[Found]]:
+def correct_tests(measured: list[list[Found]], alpha: float) -> list[list[Found]]:
     """Holm's correction over each metric's tests, so that no metric's faults depend on another."""
     families: defaultdict[str, list[float]] = defaultdict(list)
     for each in chain.from_iterable(measured):

@@ -6,7 +6,7 @@ from metaeval.stats.least_squares import ClusteredRegression
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_effects_intervals_and_p_equal_those_of_statsmodels(seed):
+def test_effects_and_p_equal_those_of_statsmodels(seed):
     rng = np.random.default_rng(seed)
     items = rng.integers(30, size=200) * 3  # Uneven, and with codes that do not occur.
     regressors, contrasts = rng.normal(size=(5, 200)), rng.normal(size=(3, 4))
@@ -17,5 +17,7 @@ def test_effects_intervals_and_p_equal_those_of_statsmodels(seed):
     )
     test = fit.t_test(np.pad(contrasts, ((0, 0), (0, 1))))
 
-    found = ClusteredRegression(regressors, items, contrasts).fit(outcome, 0.9)
-    np.testing.assert_allclose(found, [test.effect, *test.conf_int(0.1).T, test.pvalue], rtol=1e-9)
+    found = ClusteredRegression(regressors, items, contrasts, np.full(3, len(set(items)))).fit(
+        outcome
+    )
+    np.testing.assert_allclose(found, [test.effect, test.pvalue], rtol=1e-9)

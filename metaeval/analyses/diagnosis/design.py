@@ -122,8 +122,9 @@ def _about_the_leader(evidence: Evidence, board: Leaderboard) -> Iterator[Findin
     if isnan(row.low) or isnan(row.same_systems_low):
         return
     text = (
-        "The interval over systems is for new systems. For these same systems on new items, "
-        f"{subject} is between {row.same_systems_low:z.2f} and {row.same_systems_high:z.2f}."
+        "The interval over systems is for new systems. For these same systems on new "
+        f"{evidence.dataset.unit}s, {subject} is between {row.same_systems_low:z.2f} and "
+        f"{row.same_systems_high:z.2f}."
     )
     if row.noise_ceiling < _NO_LIMIT:
         text += (

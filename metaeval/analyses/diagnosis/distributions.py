@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from math import nan
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
-import pandas as pd
 
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.diagnosis.groupings import bands, name_bands
-from metaeval.analyses.diagnosis.sample import DiagnosisSample, shown_sign
+from metaeval.analyses.diagnosis.sample import DiagnosisSample, percentiles, shown_sign
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.tables import (
@@ -24,6 +23,7 @@ from metaeval.analyses.tables import (
     Size,
 )
 from metaeval.analyses.view import View
+from metaeval.arrays import Floats, ratio
 from metaeval.render.cells import fixed
 from metaeval.render.document import Block, Figure
 from metaeval.render.figures import plots
@@ -61,15 +61,30 @@ class Similarity(Row, table="similarities"):
 def _measure(evidence: Evidence) -> Iterator[Found]:
     for sample in evidence.samples:
         yield from _distributions(evidence, sample)
-    scores = pd.concat(
-        [pd.DataFrame(s.scores.T, s.candidates, list(s.metrics)) for s in evidence.samples], axis=1
-    )
-    # Each pair is taken on the rows that it shares.
-    matrix, known = scores.corr("spearman").to_numpy(), scores.notna().to_numpy(dtype=float)
-    figures = zip(matrix.ravel(), (known.T @ known).ravel(), strict=True)
-    for (a, b), (spearman, n) in zip(product(scores.columns, repeat=2), figures, strict=True):
+    for first, second in product(evidence.samples, repeat=2):
+        yield from _similarities_of(first, second)
+
+
+def _similarities_of(first: DiagnosisSample, second: DiagnosisSample) -> Iterator[Similarity]:
+    """Each pair of metrics is taken on the rows that it shares."""
+    _, ours, theirs = np.intersect1d(first.candidates, second.candidates, return_indices=True)
+    weights = first.weights[ours]
+
+    def unit_vectors(scores: Floats) -> Floats:
+        centred = np.array([percentiles(each, weights) - 50 for each in scores]) * np.sqrt(weights)
+        varies = (scores != scores[:, :1]).any(axis=1)
+        return ratio(centred, (np.linalg.norm(centred, axis=1) * varies)[:, None])
+
+    matrix = unit_vectors(first.scores[:, ours]) @ unit_vectors(second.scores[:, theirs]).T
+    for (a, b), spearman in zip(
+        product(first.metrics, second.metrics), matrix.ravel(), strict=True
+    ):
         yield Similarity(
-            dimension=evidence.dimension, metric_a=a, metric_b=b, spearman=spearman, n=int(n)
+            dimension=first.dimension,
+            metric_a=a,
+            metric_b=b,
+            spearman=spearman.clip(-1, 1) if len(ours) else nan,
+            n=len(ours),
         )
 
 
@@ -79,13 +94,15 @@ def _distributions(evidence: Evidence, sample: DiagnosisSample) -> Iterator[Dist
     raw = np.array([evidence.by_label[m].values[sample.aligned.candidates] for m in sample.metrics])
     for code, band in enumerate(name_bands(ranges)):
         inside = codes == code
-        quantiles = np.percentile(raw[:, inside], _QUANTILES, axis=1).T
+        weights = sample.aligned.sampling.take(inside).weights
+        method: Literal["linear", "inverted_cdf"] = "linear" if weights is None else "inverted_cdf"
+        quantiles = np.percentile(raw[:, inside], _QUANTILES, 1, method=method, weights=weights).T
         for label, values in zip(sample.metrics, quantiles, strict=True):
             yield Distribution(
                 dimension=sample.dimension,
                 metric=label,
                 band=band,
-                rating=ratings[inside].mean(),
+                rating=np.average(ratings[inside], weights=weights),
                 n=int(inside.sum()),
                 **{f"q{at:02}": value for at, value in zip(_QUANTILES, values, strict=True)},
             )

@@ -58,6 +58,21 @@ def groupings(dataset: Dataset, sample: DiagnosisSample, by: Sequence[str]) -> l
     return asked + [grouping for grouping in unasked if len(grouping.names) > 1]
 
 
+def groupings_of_systems(
+    dataset: Dataset, sample: DiagnosisSample, by: Sequence[str]
+) -> list[Grouping]:
+    """The columns that were asked for and that put whole systems together, as a family does."""
+    if sample.systems is None:
+        return []
+    systems = len(sample.aligned.system_names)
+    return [
+        grouping
+        for grouping in (_by_column(dataset, sample, column) for column in dict.fromkeys(by))
+        if 1 < len(grouping.names) < systems
+        and len(np.unique(grouping.codes * systems + sample.systems)) == systems
+    ]
+
+
 def largest_groups(codes: Ints, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:
     """Renumber without gaps, and merge the smallest groups where there are too many."""
     counts = np.bincount(codes)

@@ -7,17 +7,18 @@ from math import isnan
 import numpy as np
 
 from metaeval.analyses.agreement.leaderboard import Leaderboard
-from metaeval.analyses.alignment import Aligned, label_codes
+from metaeval.analyses.alignment import Aligned, label_codes, sampling_of
 from metaeval.analyses.analysis import check
 from metaeval.analyses.diagnosis.sample import percentiles
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.missing import by_missing_rows, unscored
 from metaeval.analyses.ratings import PooledRatings, pool_ratings
 from metaeval.analyses.strength import titled
-from metaeval.arrays import Bools, Floats
+from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data.dataset import Dataset
 from metaeval.findings import Finding, blocking, mark, warning
 from metaeval.prose import counted, decimal, listed, sentences, some_rows
+from metaeval.stats.sample import Sampling, code_count
 from metaeval.stats.significance import concentration_p, difference_p
 
 # Three things are tested, and together they may cry wolf in fewer than one study in twenty.
@@ -58,9 +59,10 @@ def _selective(evidence: Evidence, rated: PooledRatings, missing: Bools, labels:
     """What sets the unscored outputs apart, or "" if they could be a chance selection."""
     places = percentiles(rated.ratings)
     items = label_codes(evidence.dataset, "item", rated.candidates)[0]
+    sampling = sampling_of(evidence.dataset, evidence.dimension, rated.candidates)
     reasons = []
     advice = "Score the rest, or count a failure as the worst score with --missing worst."
-    if difference_p(places, missing, items) < _ALPHA:
+    if _differ(places, missing, items, sampling):
         are_good = bool(places[missing].mean() >= 50)
         how = f"are rated {'better' if are_good else 'worse'}"
         if evidence.on_votes:
@@ -68,10 +70,10 @@ def _selective(evidence: Evidence, rated: PooledRatings, missing: Bools, labels:
         reasons.append(f"they {how} than the rest")
         if are_good:
             advice = "Score the rest: --missing worst would give good outputs the worst score."
-    elif difference_p(extremes := np.abs(places - 50), missing, items) < _ALPHA:
+    elif _differ(extremes := np.abs(places - 50), missing, items, sampling):
         is_extreme = extremes[missing].mean() > extremes.mean()
         reasons.append(f"they tend to be {'the best and the worst' if is_extreme else 'middling'}")
-    if not (reasons := [*reasons, *_on_some_systems(evidence.dataset, rated, missing)]):
+    if not (reasons := [*reasons, *_on_some_systems(evidence.dataset, rated, missing, sampling)]):
         return ""
     return (
         f"{listed(labels)} gave no score to {missing.sum():,} of "
@@ -80,14 +82,31 @@ def _selective(evidence: Evidence, rated: PooledRatings, missing: Bools, labels:
     )
 
 
-def _on_some_systems(dataset: Dataset, rated: PooledRatings, missing: Bools) -> Iterator[str]:
+def _differ(values: Floats, chosen: Bools, items: Ints, sampling: Sampling) -> bool:
+    """Rows are alike within items and within documents, and the test must allow for each.
+
+    Chance selects rated rows whatever they stand for, so the test needs no design weights.
+    """
+    return all(
+        difference_p(values, chosen, own) < _ALPHA for own in (items, sampling.clusters(items))
+    )
+
+
+def _on_some_systems(
+    dataset: Dataset, rated: PooledRatings, missing: Bools, sampling: Sampling
+) -> Iterator[str]:
     if not dataset.has("system"):
         return
     systems, names = label_codes(dataset, "system", rated.candidates)
     lost, sizes = np.bincount(systems, missing), np.bincount(systems)
     # A handful of rows can reach no smaller p, even where every one is of the same system.
     level = _ON_ONE_SYSTEM if np.count_nonzero(lost) == 1 else _ALPHA
-    hit = np.flatnonzero((concentration_p(systems, missing) < level) | (lost == sizes))
+    p = concentration_p(systems, missing)
+    if sampling.documents is not None:  # One failed call may lose a system's whole document.
+        calls = sampling.documents * code_count(systems) + systems
+        for at in np.flatnonzero(p < level):
+            p[at] = len(sizes) * difference_p(missing.astype(float), systems == at, calls)
+    hit = np.flatnonzero((p < level) | (lost == sizes))
     if len(hit):
         count, which = int(lost[hit].sum()), listed([mark(names[at], "system") for at in hit])
         yield f"{count:,} of them {'is' if count == 1 else 'are'} from {which}"
@@ -162,7 +181,7 @@ def _code_in(scores: Floats, aligned: Aligned) -> float | None:
         sides = [away == 0, (away > 0) & ~near]
         rises = [places[side].mean() - places[near].mean() for side in sides]
         if rises[0] * rises[1] > 0 and all(
-            difference_p(places[rows], near[rows], aligned.items[rows]) < _ALPHA
+            _differ(places[rows], near[rows], aligned.items[rows], aligned.sampling.take(rows))
             for rows in (near | side for side in sides)
         ):
             return code

@@ -12,10 +12,9 @@ from metaeval.analyses.agreement.leaderboard import baselines_among
 from metaeval.analyses.agreement.systems import SystemSample, ranked_by, system_sample
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.diagnosis.design import HARSHEST, system_confounding
-from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
+from metaeval.analyses.diagnosis.sample import units_by_system
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.missing import Part
-from metaeval.analyses.ratings import group_means
 from metaeval.analyses.tables import AdjustedP, Dimension, MetricLabel, Names, Row
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
@@ -31,10 +30,10 @@ from metaeval.render.cells import (
     table_of,
 )
 from metaeval.render.document import Block, Cell
+from metaeval.stats.system_gaps import corpus_gap_p, mean_gap_p
 
 _MOST_SYSTEMS = 200
 _MOST_PER_METRIC = 50
-_JACKKNIFE_GROUPS = 200
 _MOST_REVERSALS = 12
 
 
@@ -73,7 +72,8 @@ def _reversals(evidence: Evidence, part: Part) -> Iterator[Reversal]:
     codes = np.sort(np.argsort(-counts, kind="stable")[:_MOST_SYSTEMS])
     names = np.array(aligned.system_names, dtype=object)[codes]
     pairs = len(codes) * (len(codes) - 1) / 2
-    rating_p = _order_p(aligned.ratings, aligned.items, aligned.systems, codes)
+    units = units_by_system(aligned.sample)[codes]
+    rating_p = mean_gap_p(aligned.ratings, aligned.sample, codes, units)
     reach = (
         HARSHEST * aligned.ratings.std() * np.array([confounding.get(name, 0) for name in names])
     )
@@ -89,9 +89,9 @@ def _reversals(evidence: Evidence, part: Part) -> Iterator[Reversal]:
         if metric in baselines_among(evidence.scores) or not len(better):
             continue
         if not aligned.votes and evidence.by_label[metric].counts is not None:
-            score_p = _corpus_order_p(by_system(), metric, names.tolist())
+            score_p = _corpus_p(by_system(), metric, names.tolist(), units)
         else:
-            score_p = _order_p(scores, aligned.items, aligned.systems, codes)
+            score_p = mean_gap_p(scores, aligned.sample, codes, units)
         p = np.minimum(pairs * np.maximum(rating_p[better, worse], score_p[worse, better]), 1)
         sizes = np.abs(rating_gaps[better, worse])
         flagged = (p < alpha) & (sizes > np.hypot(reach[better], reach[worse]))
@@ -109,52 +109,10 @@ def _reversals(evidence: Evidence, part: Part) -> Iterator[Reversal]:
             )
 
 
-def _order_p(values: Floats, items: Ints, systems: Ints, codes: Ints) -> Floats:
-    """For these systems, (a, b) is the p that a's mean is above b's, with errors by item.
-
-    It is two-sided, 1 or more where a's is below, and NaN where either has too few items.
-    """
-    from scipy.sparse import coo_array
-
-    means = group_means(values, systems)
-    influence = (values - means[systems]) / np.bincount(systems)[systems]
-    by_item = coo_array((influence, (items, systems))).tocsc()[:, codes]
-    return _gap_p(means[codes], (by_item.T @ by_item).toarray(), np.diff(by_item.indptr))
-
-
-def _corpus_order_p(rows: SystemSample, metric: str, names: list[str]) -> Floats:
-    """As `_order_p`, for corpus scores, by a jackknife that leaves out groups of items in turn."""
-    from scipy.sparse import coo_array
-
-    sample = rows.sample
-    corpus = sample.corpora[[each.label for each in rows.scores].index(metric)]
-    places = pd.Index(names).get_indexer(pd.Index(rows.names))[sample.systems]
-    kept, size = np.flatnonzero(places >= 0), len(names)
-    cells = sample.items[kept] % _JACKKNIFE_GROUPS * size + places[kept]
-    members = coo_array(
-        (np.ones(len(kept)), (cells, kept)), (_JACKKNIFE_GROUPS * size, len(sample))
-    )
-    sums = (members @ corpus.counts).reshape(_JACKKNIFE_GROUPS, size, -1)
-    totals = sums.sum(axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        whole = corpus.score(totals)
-        without = corpus.score((totals - sums).reshape(-1, totals.shape[1]))
-    influence = whole - without.reshape(_JACKKNIFE_GROUPS, size)
-    return _gap_p(
-        whole, influence.T @ influence, np.bincount(np.unique(cells) % size, minlength=size)
-    )
-
-
-def _gap_p(scores: Floats, covariance: Floats, rated: Ints) -> Floats:
-    """The t tests between systems with these scores, each of which rests on `rated` units."""
-    from scipy.special import stdtr
-
-    variances = np.add.outer(covariance.diagonal(), covariance.diagonal()) - 2 * covariance
-    fewest = np.minimum.outer(rated, rated)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        errors = np.sqrt(np.maximum(variances, 0) * fewest / (fewest - 1))
-        p = 2 * stdtr(fewest - 1, -np.subtract.outer(scores, scores) / errors)
-    return np.where(fewest >= FEWEST_ITEMS, p, np.nan)
+def _corpus_p(rows: SystemSample, metric: str, names: list[str], units: Ints) -> Floats:
+    corpus = rows.sample.corpora[[each.label for each in rows.scores].index(metric)]
+    codes = pd.Index(rows.names).get_indexer(pd.Index(names))
+    return corpus_gap_p(corpus, rows.sample, codes, np.where(codes < 0, 0, units))
 
 
 def _conclude(evidence: Evidence, rows: Sequence[Reversal]) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.agreement.caveats import FEWEST_DOCUMENTS
 from metaeval.analyses.agreement.estimation import plan_estimations, plan_of
 from metaeval.analyses.alignment import Aligned, label_codes
 from metaeval.analyses.options import AgreementOptions
@@ -17,7 +18,7 @@ from metaeval.findings import Finding, mark, method
 from metaeval.prose import counted
 from metaeval.stats.estimates import Estimates
 from metaeval.stats.names import Coefficient, Level
-from metaeval.stats.sample import Sampling, Votes, code_count, compact_codes
+from metaeval.stats.sample import Sample, Sampling, Votes, code_count, compact_codes, distinct_count
 from metaeval.text.tokenizers import Tokenizer
 from metaeval.text.tokens import encode
 
@@ -84,14 +85,26 @@ class DiagnosisSample:
         return self.sampling.clusters(self.items)
 
     @cached_property
+    def weights(self) -> Floats:
+        """The design weights, with a mean of 1."""
+        weights = self.sampling.weights
+        return np.ones(len(self)) if weights is None else weights / weights.mean()
+
+    @property
+    def weighs_whole_items(self) -> bool:
+        """Whether the outputs for an item were drawn together, as their equal weights show."""
+        return bool(np.allclose(self.weights, group_means(self.weights, self.items)[self.items]))
+
+    @cached_property
     def score_percentiles(self) -> Floats:
         """Shape (metrics, n). Ranks are used because scores such as BLEU's are very skewed."""
-        return np.array([percentiles(values) for values in self.scores]).reshape(self.scores.shape)
+        places = [percentiles(values, self.sampling.weights) for values in self.scores]
+        return np.array(places).reshape(self.scores.shape)
 
     @cached_property
     def rating_percentiles(self) -> Floats:
         """Shape (n,). Error counts are skewed too, and no straight line would fit them."""
-        return percentiles(self.ratings)
+        return percentiles(self.ratings, self.sampling.weights)
 
     @cached_property
     def noise_is_measured(self) -> bool:
@@ -144,7 +157,8 @@ def draw_sample(
     candidates, first, outputs = np.unique(
         aligned.candidates, return_index=True, return_inverse=True
     )
-    halves, spread = _split_raters(given, len(dataset), candidates, generator)
+    weights = aligned.sampling.take(first).weights
+    halves, spread = _split_raters(given, len(dataset), candidates, weights, generator)
     return DiagnosisSample(
         aligned=aligned,
         outputs=outputs,
@@ -169,15 +183,44 @@ def shown_sign(dataset: Dataset, sample: DiagnosisSample) -> float:
     return 1.0 if sample.aligned.votes else rating_sign(dataset, sample.dimension)
 
 
-def percentiles(values: Floats) -> Floats:
+def percentiles(values: Floats, weights: Floats | None = None) -> Floats:
     """Midranks on a scale of 0 to 100."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (100 * (np.cumsum(counts) - counts / 2) / len(values))[codes]
+    codes = np.unique(values, return_inverse=True)[1]
+    counts = np.bincount(codes, weights)
+    places: Floats = (100 * (np.cumsum(counts) - counts / 2) / counts.sum())[codes]
+    return places
 
 
-def centre_within(groups: Ints, values: Floats) -> Floats:
+def units_for_test(
+    items: Ints, sampling: Sampling, rows: Ints | Bools, fewest_items: int = FEWEST_ITEMS
+) -> int:
+    """How many independent units these rows are worth, or 0 if they are too few for a test."""
+    items, sampling = items[rows], sampling.take(rows)
+    if (
+        distinct_count(items) < fewest_items
+        or distinct_count(sampling.clusters(items)) < FEWEST_DOCUMENTS
+    ):
+        return 0
+    return sampling.effective_clusters(items)
+
+
+def rows_by_system(sample: Sample) -> list[Ints]:
+    assert sample.systems is not None
+    order = np.argsort(sample.systems, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(sample.systems))[:-1])
+
+
+def units_by_system(sample: Sample, fewest_items: int = FEWEST_ITEMS) -> Ints:
+    items, sampling = sample.items, sample.sampling
+    return np.array(
+        [units_for_test(items, sampling, own, fewest_items) for own in rows_by_system(sample)]
+    )
+
+
+def centre_within(groups: Ints, values: Floats, weights: Floats | None = None) -> Floats:
     """Subtract each group's mean from every row of `values`, shape (k, n)."""
-    return np.array([row - group_means(row, groups)[groups] for row in values])
+    shares = 1.0 if weights is None else weights / group_means(weights, groups)[groups]
+    return np.array([row - group_means(row * shares, groups)[groups] for row in values])
 
 
 def take_rows(aligned: Aligned, kept: Bools) -> Aligned:
@@ -208,7 +251,7 @@ def estimate_cell(
     *,
     intervals: bool = True,
 ) -> Estimates | None:
-    """One coefficient below the system level, with items resampled. None on too few rows."""
+    """One coefficient below the system level, with clusters resampled. None on too few rows."""
     draws = min(options.draws, MOST_DRAWS) if intervals else 0
     plan = replace(plan_of(options), draws=draws, resample="items")
     (estimation,) = plan_estimations(aligned, None, [(level, coefficient)], options, plan)
@@ -245,7 +288,11 @@ def _sample_items(aligned: Aligned, generator: np.random.Generator) -> Aligned:
 
 
 def _split_raters(
-    given: RawRatings, total: int, candidates: Ints, generator: np.random.Generator
+    given: RawRatings,
+    total: int,
+    candidates: Ints,
+    weights: Floats | None,
+    generator: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """Deal each candidate's ratings in turn to two halves. Also return their spread."""
     size = len(candidates)
@@ -261,10 +308,9 @@ def _split_raters(
     counts = np.bincount(outputs, minlength=size)
     half = (np.arange(len(outputs)) - (np.cumsum(counts) - counts)[outputs]) % 2
     cells = half * size + outputs
+    places = percentiles(values, None if weights is None else weights[outputs])
     with np.errstate(invalid="ignore", divide="ignore"):
-        halves = np.bincount(cells, percentiles(values), 2 * size) / np.bincount(
-            cells, minlength=2 * size
-        )
+        halves = np.bincount(cells, places, 2 * size) / np.bincount(cells, minlength=2 * size)
         deviations = values - (np.bincount(outputs, values, size) / counts)[outputs]
         spread = np.sqrt(np.bincount(outputs, deviations**2, size) / (counts - 1))
     several = counts > 1

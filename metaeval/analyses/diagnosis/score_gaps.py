@@ -56,6 +56,9 @@ def find_gaps(evidence: Evidence) -> Iterator[ScoreGap]:
 def _gaps(evidence: Evidence, sample: DiagnosisSample) -> Iterator[ScoreGap]:
     within = sample.shares_items or evidence.on_votes
     better, worse = sample_pairs(sample, evidence.options.seed, across_items=not within)
+    weights = sample.weights[better]
+    if not (within and sample.weighs_whole_items):  # The two outputs were drawn separately.
+        weights = weights * sample.weights[worse]
     bins = min(_MOST_BINS, len(sample) // _CANDIDATES_PER_BIN)
     for metric in sample.contenders:
         differences = _rounded(sample.scores[metric, better] - sample.scores[metric, worse])
@@ -72,7 +75,9 @@ def _gaps(evidence: Evidence, sample: DiagnosisSample) -> Iterator[ScoreGap]:
             note = notice("too_few_pairs", text)
             yield from (replace(blank, agreement=target, note=note) for target in TARGETS)
             continue
-        gaps, shares = agreement_curve(np.abs(apart), apart > 0, usable_bins)
+        gaps, shares = agreement_curve(
+            np.abs(apart), apart > 0, weights[differences != 0], usable_bins
+        )
         for target in TARGETS:
             row = replace(blank, agreement=target, widest_agreement=shares[-1])
             if shares[-1] < target:
@@ -80,7 +85,7 @@ def _gaps(evidence: Evidence, sample: DiagnosisSample) -> Iterator[ScoreGap]:
                 yield replace(row, note=notice("gap_never_enough", text))
             else:
                 gap = gaps[np.argmax(shares >= target)]
-                share = float(np.mean(np.abs(differences) >= gap))
+                share = float(np.average(np.abs(differences) >= gap, weights=weights))
                 yield replace(row, gap=gap, share_of_pairs=share)
 
 
@@ -92,7 +97,9 @@ def _rounded(differences: Floats) -> Floats:
     return rounded
 
 
-def agreement_curve(gaps: Floats, agree: Bools, bins: int) -> tuple[Floats, Floats]:
+def agreement_curve(
+    gaps: Floats, agree: Bools, weights: Floats, bins: int
+) -> tuple[Floats, Floats]:
     """Each bin's median gap, and its fitted share of agreement. Equal gaps share a bin."""
     from scipy.optimize import isotonic_regression
 
@@ -100,8 +107,9 @@ def agreement_curve(gaps: Floats, agree: Bools, bins: int) -> tuple[Floats, Floa
     gaps = gaps[order]
     starts = np.unique(np.searchsorted(gaps, gaps[np.arange(bins) * len(gaps) // bins]))
     counts = np.diff(starts, append=len(gaps))
-    shares = np.add.reduceat(agree[order].astype(float), starts) / counts
-    return gaps[starts + counts // 2], isotonic_regression(shares, weights=counts).x
+    masses = np.add.reduceat(weights[order], starts)
+    shares = np.add.reduceat((agree * weights)[order], starts) / masses
+    return gaps[starts + counts // 2], isotonic_regression(shares, weights=masses).x
 
 
 def _conclude(evidence: Evidence, rows: Sequence[ScoreGap]) -> Iterator[Finding]:

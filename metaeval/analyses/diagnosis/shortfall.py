@@ -4,15 +4,16 @@ Narrow or noisy ratings lower any correlation. So a slice is not compared with t
 data, but with what the rest predicts for ratings as narrow and as noisy as its own: the rest's
 correlation is corrected for noise (Spearman), narrowed (Thorndike's case 2) and made noisy again.
 Between the other slices a metric has an easier task than within one, so the rest is taken within
-them. The standard error is a jackknife over blocks of items, which needs no draws.
+them. The standard error is a jackknife over blocks of items or documents, so it needs no draws.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
-from metaeval.arrays import Bools, Floats, Ints
+from metaeval.analyses.diagnosis.sample import units_for_test
+from metaeval.arrays import Bools, Floats, Ints, ratio
+from metaeval.stats.sample import Sampling, compact_codes
 
 _MOST_BLOCKS = 400
 # Where noise cannot be measured, this share of the ratings' variance is taken as real.
@@ -39,6 +40,7 @@ def measure_shortfall(
     ratings: Floats,
     noise: Floats | None,
     items: Ints,
+    sampling: Sampling,
     codes: Ints,
     slices: int,
     *,
@@ -51,17 +53,20 @@ def measure_shortfall(
     """
     from scipy.special import stdtr
 
-    blocks = np.unique(items, return_inverse=True)[1] % _MOST_BLOCKS
+    blocks = compact_codes(sampling.clusters(items)) % _MOST_BLOCKS
     count = int(blocks.max()) + 1
+    weights = np.ones(len(items)) if sampling.weights is None else sampling.weights
+    weights = weights / weights.min()
     scale = ratings.std() or 1.0
     y = (ratings - ratings.mean()) / scale
     e = np.zeros_like(y) if noise is None else noise / scale
 
     def by_block(values: Floats) -> Floats:
-        sums = np.bincount(blocks * slices + codes, values, count * slices)
+        sums = np.bincount(blocks * slices + codes, values * weights, count * slices)
         return np.asarray(sums, dtype=float).reshape(count, slices)
 
     shared = [by_block(values) for values in (np.ones_like(y), y, y * y, e, e * e)]
+    effective_rows = ratio(shared[0].sum(axis=0) ** 2, by_block(weights).sum(axis=0))
     size, error = np.empty((2, len(scores), slices))
     narrow = np.empty(size.shape, dtype=bool)
     for metric, score in enumerate(scores):
@@ -76,14 +81,14 @@ def measure_shortfall(
         gaps = expected - found
         # A small slice whose correlation is extreme by chance also understates its own error. So
         # the error is at least that of independent rows with the expected correlation.
-        least = (1 - expected[0] ** 2) / np.sqrt(np.maximum(inside[0, 0] - 1, 1))
+        least = (1 - expected[0] ** 2) / np.sqrt(np.maximum(effective_rows - 1, 1))
         jackknife = np.sqrt((count - 1) * gaps[1:].var(axis=0))
         size[metric], error[metric] = gaps[0], np.maximum(jackknife, least)
         narrow[metric] = expected[0] < 0.9 * rest[0]
-    present = shared[0] > 0
-    elsewhere = shared[0].sum(axis=1, keepdims=True) > shared[0]
-    support = np.minimum(present.sum(axis=0), elsewhere.sum(axis=0))
-    size[:, support < FEWEST_ITEMS] = np.nan
+    members = codes == np.arange(slices)[:, None]
+    sides = [[units_for_test(items, sampling, rows) for rows in (own, ~own)] for own in members]
+    support = np.minimum(np.min(sides, axis=1), count)
+    size[:, support == 0] = np.nan
     with np.errstate(invalid="ignore", divide="ignore"):
         return Shortfall(size, stdtr(support - 1, -size / error), narrow)
 

@@ -9,6 +9,7 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.agreement.caveats import FEWEST_DOCUMENTS
 from metaeval.analyses.agreement.leaderboard import Leaderboard
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.analysis import diagnosis, gravest
@@ -77,7 +78,8 @@ _TOO_SMALL = notice("slice_too_small", "Too few rows.")
 _FLAT = notice("slice_is_flat", "The scores or the ratings do not vary in this slice.")
 _UNTESTED = notice(
     "slice_untested",
-    f"Not tested: that takes {FEWEST_ITEMS} items with varied ratings on each side.",
+    f"Not tested: that takes {FEWEST_ITEMS} items with varied ratings on each side, and "
+    f"{FEWEST_DOCUMENTS} documents if there are any.",
 )
 _NARROW = notice(
     "slice_is_narrow",
@@ -144,7 +146,7 @@ def _slice(
             found := estimate_cell(inside, "pooled", coefficient, options)
         ):
             estimates = found.estimates
-            if found.units.min() >= _FEWEST_ROWS:
+            if found.units.min() >= FEWEST_DOCUMENTS:
                 low, high = found.interval(options.confidence)
         for metric, label in enumerate(sample.metrics):
             tested = metric in sample.contenders
@@ -237,6 +239,7 @@ def shortfall_in(sample: DiagnosisSample, grouping: Grouping) -> Shortfall:
         ratings,
         noise,
         sample.items[outputs],
+        sample.sampling.take(outputs),
         codes,
         count + 1,
         by_rating=grouping.by == RATING,

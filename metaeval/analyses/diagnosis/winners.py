@@ -119,6 +119,7 @@ def _other_pools(
             items=sample.items[outputs],
             systems=None if sample.systems is None else sample.systems[outputs],
             accepted=None if pooled.accepted is None else pooled.accepted[kept],
+            sampling=sample.sampling.take(outputs),
         )
         yield pool, aligned
 

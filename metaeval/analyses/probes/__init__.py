@@ -97,7 +97,7 @@ def _method(probed: int, dataset: Dataset, corpus: Corpus, confidence: float) ->
         "of an item's references, which is then left out of those that answers are scored against. "
         "A tie with a wrong answer counts against the metric. A metric notices a change when the "
         "score falls by more than a tenth of the way to that of another item's answer. Intervals "
-        f"are Wilson's, at {100 * confidence:g}%.",
+        f"are Wilson's, at {100 * confidence:g}%, with {dataset.unit}s as the independent units.",
     )
     if 2 * sum(len(texts) == 1 for texts in corpus.references) > len(corpus.references):
         yield method(

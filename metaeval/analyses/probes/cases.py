@@ -30,11 +30,13 @@ _MOST_ITEMS_READ = 5000
 class ProbedItem:
     """position: of the row in `Dataset.candidates` that stands for the item.
 
+    document: "" where the data has none.
     case: all its references and its own generator, and no text yet.
     """
 
     id: str
     position: int
+    document: str
     case: Case
 
 
@@ -67,7 +69,10 @@ def draw_items(dataset: Dataset, options: ProbeOptions) -> tuple[list[ProbedItem
     for position, texts in zip(positions[: options.probe_items], corpus.references, strict=False):
         source = dataset.candidates["source"].iloc[position] if dataset.has("source") else ""
         case = Case("", source, texts, corpus, random.Random(f"{options.seed} {position}"))
-        items.append(ProbedItem(dataset.candidates["item"].iloc[position], position, case))
+        document = dataset.candidates["document"].iloc[position] if dataset.has("document") else ""
+        items.append(
+            ProbedItem(dataset.candidates["item"].iloc[position], position, document, case)
+        )
     return items, corpus
 
 

@@ -13,6 +13,7 @@ matters. An answer that already has the metric's worst score cannot fall, and is
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import isnan, nan
 from typing import Annotated, Literal
 
@@ -159,7 +160,8 @@ def _measure(
 
     costs = before - after > _COSTLY_SHARE * spans + shares.FLOAT_NOISE * np.abs(before)
     right = costs == probe.should_cost
-    share = shares.share_of(right[used], confidence)
+    items = [each.original.item for each in compress(changes, used)]
+    share = shares.share_of(right[used], items, confidence)
     change, span = ((after - before)[used].mean(), spans[used].mean()) if share.n else (nan, nan)
     expectation = _HARMFUL if probe.should_cost else _HARMLESS
     is_favoured = probe is SYNONYM and changes and knows_the_synonyms(scores.metric)

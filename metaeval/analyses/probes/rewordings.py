@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import isnan, nan
 from typing import Annotated
 
@@ -117,7 +118,8 @@ def _measure(
     rewording = scored.of(each.rewording for each in contests)
     defined = np.isfinite(wrong) & np.isfinite(rewording)
     right = score_sign(scored.scores) * (rewording - wrong) > shares.FLOAT_NOISE * np.abs(wrong)
-    share = shares.share_of(right[defined], confidence)
+    items = [each.wrong.item for each in compress(contests, defined)]
+    share = shares.share_of(right[defined], items, confidence)
     yield RewordingShare(
         probe=probe.name,
         description=probe.description,

@@ -1,14 +1,17 @@
 """What both checks report: how often a metric gets a probe right, and examples of it."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import partial
 from math import nan
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from scipy import special
 
+from metaeval.analyses.probes.cases import ProbedItem
 from metaeval.analyses.probes.corpus import Corpus
 from metaeval.analyses.probes.perturbations import Probe
 from metaeval.arrays import Bools
@@ -17,7 +20,8 @@ from metaeval.prose import counted
 from metaeval.render.cells import percent_text
 from metaeval.render.document import Figure, Quote
 from metaeval.render.figures import plots
-from metaeval.stats.intervals import wilson
+from metaeval.stats.intervals import t_quantile, wilson
+from metaeval.stats.sample import code_count
 
 FEWEST_ITEMS = 10  # For a share to be drawn, or to reach the verdict.
 PASS_MARK = 0.5
@@ -33,11 +37,20 @@ class Share(NamedTuple):
     high: float = nan
 
 
-def share_of(right: Bools, confidence: float) -> Share:
+def share_of(right: Bools, items: Sequence[ProbedItem], confidence: float) -> Share:
+    """Wilson's interval. Over documents, it takes the effective sample size and Student's t."""
     if not len(right):
         return Share(0)
-    share = float(right.mean())
-    return Share(len(right), share, *wilson(share, len(right), special.ndtri((1 + confidence) / 2)))
+    share, size = float(right.mean()), float(len(right))
+    quantile = float(special.ndtri((1 + confidence) / 2))
+    documents = np.unique([item.document for item in items], return_inverse=True)[1]
+    if 1 < (count := code_count(documents)) < len(right):
+        totals = np.bincount(documents, right - share)
+        variance = totals @ totals * count / (count - 1) / size**2
+        if variance * size > share * (1 - share):
+            size = share * (1 - share) / variance
+        quantile = float(t_quantile(count, confidence))
+    return Share(len(right), share, *wilson(share, size, quantile))
 
 
 def why_missing(probe: Probe, corpus: Corpus, made: int, undefined: int) -> Finding | None:

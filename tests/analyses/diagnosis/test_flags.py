@@ -46,14 +46,14 @@ def test_several_raters_remove_the_bias_that_noise_feigns():
     tables = flags_in(World(tracking=True, items=1500), seed=0)
     length = tables["biases"].query("metric == 'good' and factor == 'length'").iloc[0]
     assert length["corrected"]
-    assert length["low"] < 0 < length["high"]
+    assert abs(length["effect"]) < 1
     assert not anything_flagged(tables)
 
 
 def test_with_one_rater_a_bias_that_noise_could_feign_is_a_caveat_and_no_flag():
     tables = flags_in(World(tracking=True, items=1500, raters=1), seed=0)
     length = tables["biases"].query("metric == 'good' and factor == 'length'").iloc[0]
-    assert length["low"] > 4
+    assert length["effect"] > 4
     assert not length["corrected"]
     assert not anything_flagged(tables)
     assert "may favour long outputs" in said(tables)["noise_unmeasured"]

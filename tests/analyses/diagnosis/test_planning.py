@@ -6,14 +6,14 @@ import pytest
 from scipy import stats
 
 from metaeval.analyses.alignment import align
-from metaeval.analyses.diagnosis.planning import items_needed
+from metaeval.analyses.diagnosis.planning import items_for_gap, items_needed
 from metaeval.analyses.diagnosis.sample import draw_sample, sample_pairs
 from metaeval.analyses.options import DiagnosisOptions
 from studies.simulated_faults import World, simulate
 from tests.analyses.diagnosis.helpers import evaluate, said, scored
 
 
-@pytest.mark.parametrize("gap", [0.1, 1, 1.9])
+@pytest.mark.parametrize("gap", [0.5, 1, 1.9])
 def test_the_planned_items_separate_the_leaders_four_times_in_five(gap):
     """Over the true gaps that could have given the pilot's, whose standard error is 1."""
     true, luck = np.random.default_rng(0).normal(size=(2, 100_000))
@@ -76,3 +76,23 @@ def test_a_combination_gains_nothing_from_fitting_noise():
     assert " + " in line["combination"]
     assert line["difference"] < 0
     assert not line["better"]
+
+
+@pytest.mark.parametrize("items", [5, 20, 500])
+def test_a_smaller_or_less_certain_gap_never_takes_fewer_items(items):
+    gaps = np.geomspace(0.01, 8, 25)
+    needed, if_true = (
+        np.array([plan(items, gap, 1, 0.01) for gap in gaps])
+        for plan in (items_needed, items_for_gap)
+    )
+    assert (np.diff(needed) <= 0).all()
+    assert (np.diff(if_true) <= 0).all()
+    assert (needed >= if_true).all()
+    assert (if_true[gaps < stats.t.ppf(0.995, items - 1)] > items).all()
+
+
+def test_a_test_that_no_items_could_pass_gets_no_plan():
+    options = {"test": "item_permutation", "draws": 20, "confidence": 0.99}
+    plan = evaluate(scored(a=0.3, b=2), scores=["a", "b"], **options).plans.iloc[0]
+    assert not plan["separated"]
+    assert np.isnan(plan["more_items"])

@@ -1,7 +1,9 @@
 import dataclasses
 import random
 import re
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
@@ -14,6 +16,7 @@ from metaeval.analyses.probes.changes import changes_of
 from metaeval.analyses.probes.corpus import Corpus
 from metaeval.analyses.probes.perturbations import PROBES, Case
 from metaeval.analyses.probes.rewordings import contests_of
+from metaeval.analyses.probes.shares import share_of
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.specs.parsing import parse_spec
 
@@ -359,3 +362,11 @@ def test_the_figure_shows_no_share_that_rests_on_a_few_items(items, is_shown):
     few = references_only(CAPTIONS.candidates["references"].tolist()[:items])
     (axes,) = probed(few, "bleu").plot("rewordings").axes
     assert any("%" in text.get_text() for text in axes.texts) == is_shown
+
+
+def test_a_share_of_copies_within_documents_is_no_surer_than_one_of_the_documents():
+    right = np.arange(20) < 14
+    items = [SimpleNamespace(document=str(at // 10)) for at in range(200)]
+    once, copied = share_of(right, items[::10], 0.95), share_of(right.repeat(10), items, 0.95)
+    assert copied.estimate == once.estimate
+    assert once.low - 0.03 < copied.low < once.low

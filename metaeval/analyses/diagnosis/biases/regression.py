@@ -1,38 +1,33 @@
-"""Does a metric reward length, or favour a system, beyond what the ratings explain?
+"""Does a metric reward length, or favour some systems, beyond what the ratings explain?
 
 A metric's percentile is regressed on the rating's percentile, log length and the system, within
-items where items have several candidates, with errors clustered by item. Votes are
+items where items have several candidates, with errors clustered by item or document. Votes are
 taken within the pair that was voted on.
 
-Noise in the ratings flattens their slope, and whatever tracks true quality then takes up the
-rest: a fair metric seems to favour good systems. With several raters, one half of them is the
-instrument for the other (two-stage least squares), which removes that. With one rating each the
-noise is unknown, so an effect must also hold if the ratings are as noisy as they could be.
+Noise and ties in the ratings flatten their slope, and whatever tracks true quality takes up the
+rest: a fair metric seems to favour good systems. No one model undoes that on every scale, so an
+effect has no interval. It is fitted in two or three ways that err in different directions, and is
+flagged only if each fit finds it (an intersection-union test).
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import nan
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
+from metaeval.analyses.diagnosis.biases.model import Model, fullest_model
 from metaeval.analyses.diagnosis.design import HARSHEST, system_confounding
-from metaeval.analyses.diagnosis.groupings import OTHER, largest_groups
-from metaeval.analyses.diagnosis.sample import (
-    FEWEST_ITEMS,
-    DiagnosisSample,
-    centre_within,
-    in_pairs,
-)
+from metaeval.analyses.diagnosis.groupings import Grouping, groupings_of_systems
+from metaeval.analyses.diagnosis.sample import DiagnosisSample, in_pairs
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.tables import (
     SAFE,
     AdjustedP,
     Dimension,
     Flagged,
-    High,
-    Low,
     MetricLabel,
     Names,
     Note,
@@ -40,39 +35,32 @@ from metaeval.analyses.tables import (
     Size,
     TestedRow,
 )
-from metaeval.arrays import Bools, Floats, Ints
+from metaeval.arrays import Bools, Floats, ratio
 from metaeval.findings import Finding, method, notice
 from metaeval.stats.least_squares import ClusteredRegression
 
 # Percentile points: for a standard deviation of log length, and against the other systems.
-SMALLEST_EFFECT = {"length": 4.0, "system": 8.0}
+SMALLEST_EFFECT = {"length": 4.0, "group": 8.0, "system": 8.0}
 # Where noise cannot be measured, at least this share of the ratings' variance is taken as real.
 _LOWEST_RELIABILITY = 0.02
 # The t statistic below which two halves of the raters agree too little to correct each other.
 _WEAK_INSTRUMENT = 5.0
 # The p below which an uncorrected effect is worth a word, although it cannot be flagged.
 _STRIKING = 0.001
+_FEWEST_SYSTEMS = 6
 _PERCENTILE_SD = 100 / 12**0.5
 
-
-_UNMEASURED = "The raters' noise could not be measured"
-_COULD_BE_NOISE = notice(
-    "bias_could_be_noise", f"{_UNMEASURED}, and it alone could explain this effect."
-)
-_LITTLE_LEFT = notice(
-    "little_bias_left",
-    f"{_UNMEASURED}. If they are as noisy as they could be, an effect remains, but one too small "
-    "to flag.",
-)
 _UNCORRECTED = method(
-    "bias_uncorrected",
-    f"{_UNMEASURED}. The effect and its interval are not corrected for it, and p tests whether an "
-    "effect remains if they are as noisy as they could be.",
+    "bias_uncorrected", "The raters' noise could not be measured, and may exaggerate this effect."
 )
-_MAY_OVERSHOOT = method(
+_COULD_BE_NOISE = notice(
+    "bias_could_be_noise",
+    "The raters' noise could not be measured, and it could explain all or most of this effect.",
+)
+_COULD_BE_OVERSHOOT = notice(
     "correction_may_overshoot",
-    "The raters have no ids, so the correction may overshoot. An effect is flagged only if it is "
-    "also there without the correction.",
+    "The raters have no ids, so the correction for their noise may overshoot, and could explain "
+    "this effect.",
 )
 _COULD_BE_TIES = notice(
     "bias_could_be_ties",
@@ -80,25 +68,23 @@ _COULD_BE_TIES = notice(
 )
 _COULD_BE_RATERS = notice(
     "could_be_raters",
-    "This system had its own mix of raters, and their harshness could explain the effect.",
+    "Systems had their own mix of raters, whose harshness could explain the effect.",
 )
 _COULD_BE_SELECTION = notice(
     "could_be_selection",
-    "Some of this system's outputs were left out, and that could explain the effect.",
+    "Some of a system's outputs were left out, and that could explain the effect.",
 )
 
 
 class Bias(TestedRow, table="biases"):
-    """a metric's preference for length or for a system"""
+    """a metric's preference for length, for a system or for a group of systems"""
 
     dimension: Dimension
     metric: MetricLabel
-    factor: Annotated[str, "`length` or `system`", SAFE]
+    factor: Annotated[str, "`length`, `system` or `group`", SAFE]
     term: Annotated[str, "`length`, or the system's name", Names("system", kind_in="factor")]
     n: Size
     effect: Annotated[float, "percentile points of score that the ratings do not explain"] = nan
-    low: Low = nan
-    high: High = nan
     p: P = nan
     p_adjusted: AdjustedP = nan
     flagged: Flagged = False
@@ -108,144 +94,124 @@ class Bias(TestedRow, table="biases"):
     could_be_noise: Annotated[
         bool, "a striking effect that noise in the ratings alone could explain"
     ] = False
+    by: Annotated[str, "for a group of systems, the column that groups them", SAFE] = ""
+    group: Annotated[str, "the group's name", Names("slice")] = ""
+    across_systems: Annotated[bool, "whether the systems' means show this bias for length too"] = (
+        False
+    )
+
+    @property
+    def bars_ranking(self) -> bool:
+        """Whether it is shown to distort the order of these systems."""
+        return self.flagged and (self.factor == "group" or self.across_systems)
 
     def adjusted(self, p_adjusted: float, alpha: float) -> Self:
         row = super().adjusted(p_adjusted, alpha)
         if row.could_be_noise and p_adjusted < alpha:  # It is more than noise could explain.
-            note = _UNCORRECTED if row.flagged else _LITTLE_LEFT
-            return replace(row, could_be_noise=False, note=note)
+            return replace(row, could_be_noise=False, note=_UNCORRECTED)
         return row
 
 
-class _Block(NamedTuple):
-    """One factor's part of a `_Design`, not yet centred."""
+class _Fit(NamedTuple):
+    """Arrays are (terms,). doubt: what to say of a large effect that this fit does not find."""
 
-    columns: Floats
-    contrasts: Floats
-    terms: list[Bias]
-
-
-@dataclass(frozen=True, eq=False)
-class _Design:
-    """The regressors other than the rating, and the terms that are reported.
-
-    columns: (k, n), centred within `groups`. contrasts: (terms, k).
-    terms: a row for each, still without its metric and figures.
-    """
-
-    kept: Bools
-    groups: Ints
-    columns: Floats
-    contrasts: Floats
-    terms: list[Bias]
-
-    def centre(self, values: Floats) -> Floats:
-        return centre_within(self.groups, values[:, self.kept])
-
-    def slopes(self, values: Floats) -> Floats:
-        """Least squares of centred `values` (rows, n) on the columns, shape (k, rows)."""
-        return np.asarray(
-            np.linalg.solve(self.columns @ self.columns.T, self.columns @ values.T), dtype=float
-        )
-
-    def residuals(self, values: Floats) -> Floats:
-        """What the columns leave unexplained of centred `values`, shape (rows, n)."""
-        return values - self.slopes(values).T @ self.columns
+    effects: Floats
+    p: Floats
+    doubt: Finding | None = None
 
 
 def find_biases(evidence: Evidence) -> list[Bias]:
-    confidence = evidence.options.confidence
-    rows = [row for sample in evidence.samples for row in measure_biases(sample, confidence)]
+    whole, options = evidence.sample, evidence.options
+    families = groupings_of_systems(evidence.dataset, whole, options.by)
     confounding = system_confounding(evidence.dataset, evidence.dimension)
     reaches = {system: HARSHEST * share for system, share in confounding.items()}
+    rows = []
+    for sample in evidence.samples:
+        own = [family.restricted(whole, sample) for family in families]
+        rows += measure_biases(sample, options.confidence, own)
     return [_unless_design(row, reaches, _COULD_BE_RATERS) for row in rows]
 
 
-def measure_biases(sample: DiagnosisSample, confidence: float) -> list[Bias]:
+def measure_biases(
+    sample: DiagnosisSample, confidence: float, families: Sequence[Grouping] = ()
+) -> list[Bias]:
     """A row for each metric and term, whoever rated each system."""
-    rows: list[Bias] = []
     if sample.aligned.votes:
-        sample = in_pairs(sample, sample.aligned.votes)
-    if sample.noise_is_measured and (design := _design(sample, np.isfinite(sample.spread))):
-        rows = list(_corrected(sample, design, confidence))
-    if not rows and (design := _design(sample, np.ones(len(sample), dtype=bool))):
-        rows = list(_bounded(sample, design, confidence))
+        paired = in_pairs(sample, sample.aligned.votes)
+        sample, families = paired, [family.restricted(sample, paired) for family in families]
+    model, fits = None, {}
+    if sample.noise_is_measured:
+        model = fullest_model(sample, np.isfinite(sample.spread), families)
+        fits = dict(_corrected(sample, model)) if model else {}
+    if not (corrected := bool(fits)):
+        model = fullest_model(sample, np.ones(len(sample), dtype=bool), families)
+        fits = dict(_bounded(sample, model)) if model else {}
+    if not model:
+        return []
+    rows = [
+        row
+        for metric, own in fits.items()
+        for row in _rows(sample, model, metric, own, corrected, 1 - confidence)
+    ]
     # The outputs that are left may be those that were rated too well, by luck.
     return [_unless_design(row, sample.unscored, _COULD_BE_SELECTION) for row in rows]
 
 
 def _unless_design(row: Bias, reaches: Mapping[str, float], note: Finding) -> Bias:
     """reaches: how far the design alone could move each system, in standard deviations."""
-    excess = abs(row.effect) - SMALLEST_EFFECT["system"]
-    if row.factor == "system" and 0 <= excess < _PERCENTILE_SD * reaches.get(row.term, 0):
+    if row.factor == "length":
+        return row
+    reach = max(reaches.values(), default=0) if row.by else reaches.get(row.term, 0)
+    if 0 <= abs(row.effect) - SMALLEST_EFFECT[row.factor] < _PERCENTILE_SD * reach:
         return replace(row, flagged=False, could_be_noise=False, note=note)
     return row
 
 
-def _term(sample: DiagnosisSample, factor: str, term: str, n: int) -> Bias:
-    return Bias(dimension=sample.dimension, metric="", factor=factor, term=term, n=n)
+def _rows(
+    sample: DiagnosisSample,
+    model: Model,
+    metric: int,
+    fits: Sequence[_Fit],
+    corrected: bool,
+    alpha: float,
+) -> Iterator[Bias]:
+    """The effect is that of the first fit."""
+    signs = np.sign(fits[0].effects)
+    found = np.array([_matters(model, fit.effects) & (fit.effects * signs > 0) for fit in fits])
+    p = np.array([np.where(fit.effects * signs > 0, fit.p, 1.0) for fit in fits])
+    across_systems = model.of("length") & (signs == _wordy_systems(sample, model, metric, alpha))
+    for at, term in enumerate(model.terms):
+        # Noise averages out of the systems' means, so what they show needs no bound for it.
+        used = 1 if across_systems[at] and not corrected else len(fits)
+        note = None if corrected else _UNCORRECTED
+        if doubtful := bool(not corrected and used > 1 and found[0, at] and p[0, at] < _STRIKING):
+            note = _COULD_BE_NOISE
+        elif corrected and found[0, at]:
+            note = fits[found[:, at].argmin()].doubt
+        yield Bias(
+            dimension=sample.dimension,
+            metric=sample.metrics[metric],
+            factor=term.factor,
+            term="" if term.by else term.name,
+            n=term.n,
+            effect=fits[0].effects[at],
+            p=p[:used, at].max(),
+            flagged=bool(found[:used, at].all()),
+            corrected=corrected,
+            longer_by=term.longer_by,
+            note=note,
+            could_be_noise=doubtful,
+            by=term.by,
+            group=term.name if term.by else "",
+            across_systems=bool(across_systems[at]),
+        )
 
 
-def _design(sample: DiagnosisSample, kept: Bools) -> _Design | None:
-    """The fullest model that the data can tell apart, or None."""
-    from scipy.linalg import block_diag
-
-    items = sample.items[kept]
-    if np.count_nonzero(np.bincount(items)) < FEWEST_ITEMS or np.ptp(sample.ratings[kept]) == 0:
-        return None
-    systems, one_group = _system_terms(sample, kept), np.zeros_like(items)
-    groupings = (items, one_group) if sample.shares_items else (one_group,)
-    if sample.aligned.votes:
-        groupings = (np.arange(len(items)) // 2,)
-    for with_length, with_systems in ((True, True), (False, True), (True, False)):
-        for groups in groupings:
-            length = _length_terms(sample, kept, groups) if with_length else None
-            blocks = [block for block in (length, systems if with_systems else None) if block]
-            if not blocks:
-                continue
-            columns = centre_within(groups, np.vstack([block.columns for block in blocks]))
-            if np.linalg.eigvalsh(columns @ columns.T)[0] > 1e-6:
-                contrasts = block_diag(*(block.contrasts for block in blocks))
-                terms = [term for block in blocks for term in block.terms]
-                return _Design(kept, groups, columns, contrasts, terms)
-    return None
-
-
-def _length_terms(sample: DiagnosisSample, kept: Bools, groups: Ints) -> _Block | None:
-    """The effect is for a usual difference in length, which within items may be small."""
-    if sample.words is None or np.ptp(sample.words[kept]) == 0:
-        return None
-    logs = np.log(np.maximum(sample.words[kept], 0.5))[None]
-    step = centre_within(groups, logs).std()
-    term = replace(_term(sample, "length", "length", logs.size), longer_by=np.expm1(step))
-    return _Block(logs, np.array([[step]]), [term])
-
-
-def _system_terms(sample: DiagnosisSample, kept: Bools) -> _Block | None:
-    """Each system against the mean of the others."""
-    if sample.systems is None:
-        return None
-    codes, names = largest_groups(sample.systems[kept], sample.aligned.system_names)
-    members = codes == np.arange(len(names))[:, None]
-    tested = [
-        code
-        for code, name in enumerate(names)
-        if name != OTHER and len(np.unique(sample.items[kept][members[code]])) >= FEWEST_ITEMS
-    ]
-    if len(names) < 2 or not tested:
-        return None
-    # A system that was rated only a few times would make the mean of the others unsteady.
-    rivals = np.isin(np.arange(len(names)), tested) if len(tested) > 1 else np.ones(len(names))
-    own = np.eye(len(names))[tested]
-    contrasts = own - (rivals - own) / (rivals.sum() - 1)
-    terms = [_term(sample, "system", names[code], int(members[code].sum())) for code in tested]
-    return _Block(members[1:].astype(float), contrasts[:, 1:], terms)
-
-
-def _corrected(sample: DiagnosisSample, design: _Design, confidence: float) -> Iterator[Bias]:
-    halves = design.centre(sample.halves)
+def _corrected(sample: DiagnosisSample, model: Model) -> Iterator[tuple[int, list[_Fit]]]:
+    """Each half of the raters is the instrument for the other (two-stage least squares)."""
+    halves = model.centre(sample.halves)
     mean = halves.mean(axis=0, keepdims=True)
-    explained = mean - design.residuals(mean)
+    explained = mean - model.residuals(mean)
     first, second = halves - explained
     agreement = first @ second
     if agreement <= _WEAK_INSTRUMENT * np.linalg.norm(first * second):
@@ -254,100 +220,105 @@ def _corrected(sample: DiagnosisSample, design: _Design, confidence: float) -> I
     predicted = explained + 2 * agreement / (first @ first + second @ second) * np.array(
         [second, first]
     )
-    regressors = np.vstack([np.tile(design.columns, 2), predicted.ravel()])
-    items, unexplained = np.tile(sample.items[design.kept], 2), (first + second) / 2
-    regression = ClusteredRegression(regressors, items, design.contrasts)
-    note = None if sample.named_raters else _MAY_OVERSHOOT
-    for metric, score in _varying_scores(sample, design):
-        slope = score @ unexplained / agreement
+    second_stage = _regression(sample, model, predicted)
+    plain = None if sample.named_raters else _regression(sample, model, mean)
+
+    def two_stage(score: Floats) -> tuple[Floats, Floats]:
+        slope = score @ (first + second) / 2 / agreement
         # Least squares on this outcome has the slopes and the residuals of the two-stage fit,
         # and so its clustered errors too.
-        outcome = (score - slope * (halves - predicted)).ravel()
-        effects = regression.fit(outcome, confidence)
-        large = _matters(design, effects[0])
-        # Ratings at a ceiling hide differences in quality that a fair metric still sees. So the
-        # effect must also be there once the scores are tied as the ratings are.
-        tied = design.centre(_tied_like_ratings(sample, metric)[None])[0]
-        left = design.contrasts @ design.slopes(tied - tied @ unexplained / agreement * mean)[:, 0]
-        beyond_ties = _matters(design, left) & (left * effects[0] > 0)
-        by_ties, large = large & ~beyond_ties, large & beyond_ties
-        if not sample.named_raters:
-            # Without ids a rater's harshness passes for noise, and the correction may overshoot.
-            plain_slope = score @ unexplained / (unexplained @ unexplained)
-            plain = design.contrasts @ design.slopes(score - plain_slope * mean)[:, 0]
-            large &= _matters(design, plain) & (plain * effects[0] > 0)
-        for term, (effect, low, high, p) in enumerate(effects.T):
-            yield replace(
-                design.terms[term],
-                metric=sample.metrics[metric],
-                effect=effect,
-                low=low,
-                high=high,
-                p=p,
-                flagged=bool(large[term]),
-                corrected=True,
-                note=_COULD_BE_TIES if by_ties[term] else note,
-            )
+        return second_stage.fit((score - slope * (halves - predicted)).ravel())
+
+    for metric, score in _varying_scores(sample, model):
+        # Ratings at a ceiling hide differences in quality that a fair metric still sees.
+        tied = model.centre(_tied_like_ratings(sample, metric)[None])[0]
+        fits = [_Fit(*two_stage(score)), _Fit(*two_stage(tied), _COULD_BE_TIES)]
+        if plain:  # Without ids a rater's harshness passes for noise.
+            fits.append(_Fit(*plain.fit(score), _COULD_BE_OVERSHOOT))
+        yield metric, fits
 
 
-def _bounded(sample: DiagnosisSample, design: _Design, confidence: float) -> Iterator[Bias]:
-    rating = design.centre(sample.rating_percentiles[None])
-    unexplained = design.residuals(rating)[0]
+def _bounded(sample: DiagnosisSample, model: Model) -> Iterator[tuple[int, list[_Fit]]]:
+    """As if the ratings had no noise, and then all that they could (reverse regression)."""
+    rating = model.centre(sample.rating_percentiles[None])
+    unexplained = model.residuals(rating)[0]
     if unexplained @ unexplained <= 1e-6:
         return
-    with_rating, without_rating = (
-        ClusteredRegression(regressors, sample.items[design.kept], design.contrasts)
-        for regressors in (np.vstack([design.columns, rating]), design.columns)
-    )
-    for metric, score in _varying_scores(sample, design):
-        plain = with_rating.fit(score, confidence)
+    with_rating, without_rating = _regression(sample, model, rating), _regression(sample, model)
+    for metric, score in _varying_scores(sample, model):
         slope = score @ unexplained / (unexplained @ unexplained)
         # The ratings cannot be less reliable than the share of them that a metric explains.
-        left = design.residuals(score[None])[0]
+        left = model.residuals(score[None])[0]
         explained = slope * (score @ unexplained) / max(left @ left, 1e-12)
         steepest = slope / max(explained, _LOWEST_RELIABILITY)
-        outcome = score - steepest * rating[0]
-        noisiest = without_rating.fit(outcome, confidence)
-        same_sign = plain[0] * noisiest[0] > 0
-        p = np.where(same_sign, np.maximum(plain[3], noisiest[3]), 1.0)
-        matters = _matters(design, plain[0])
-        large = same_sign & matters & _matters(design, noisiest[0])
-        for term, (effect, low, high, plain_p) in enumerate(plain.T):
-            doubtful = bool(matters[term] and plain_p < _STRIKING)
-            yield replace(
-                design.terms[term],
-                metric=sample.metrics[metric],
-                effect=effect,
-                low=low,
-                high=high,
-                p=p[term],
-                flagged=bool(large[term]),
-                could_be_noise=doubtful,
-                note=_COULD_BE_NOISE if doubtful else _UNCORRECTED,
-            )
+        noisiest = without_rating.fit(score - steepest * rating[0])
+        yield metric, [_Fit(*with_rating.fit(score)), _Fit(*noisiest)]
+
+
+def _regression(
+    sample: DiagnosisSample, model: Model, ratings: Floats | None = None
+) -> ClusteredRegression:
+    """ratings: (copies, kept rows), for a further regressor. Each output stands once a copy."""
+    regressors, clusters = model.columns, sample.clusters[model.kept]
+    if ratings is not None:
+        regressors = np.vstack([np.tile(regressors, len(ratings)), ratings.ravel()])
+        clusters = np.tile(clusters, len(ratings))
+    units = np.array([term.units for term in model.terms])
+    return ClusteredRegression(regressors, clusters, model.contrasts, units)
+
+
+def _wordy_systems(sample: DiagnosisSample, model: Model, metric: int, alpha: float) -> float:
+    """1 if the systems' means show that the metric favours wordy systems, -1 if terse ones, or NaN.
+
+    Of systems with one mean rating, the wordier must score higher. Of those with one mean score,
+    the wordier must be rated lower. Noise in either mean can feign one of these, and not both.
+    """
+    count = int(model.of("system").sum())
+    if count < _FEWEST_SYSTEMS or not model.of("length").any():
+        return nan
+    values = np.array([sample.score_percentiles[metric], sample.rating_percentiles])
+    length, score, rating = model.system_means(model.centre(values))
+    critical = special.stdtrit(count - 3, 1 - alpha)  # The outputs have named the side.
+    gains, direct = _added_by(length, score, rating)
+    reverse = _added_by(length, rating, score)[1]
+    is_clear = direct * reverse < 0 and min(abs(direct), abs(reverse)) > critical
+    matters = np.ptp(gains) >= SMALLEST_EFFECT["length"] and score @ rating > 0
+    return float(np.sign(direct)) if is_clear and matters else nan
+
+
+def _added_by(regressor: Floats, outcome: Floats, control: Floats) -> tuple[Floats, float]:
+    """What a regressor adds to each outcome beyond the control, and its t. All are centred."""
+    x, y = (
+        each - ratio(each @ control, control @ control) * control for each in (regressor, outcome)
+    )
+    added = ratio(x @ y, x @ x) * x
+    variance = max((y - added) @ (y - added), 1e-12) / (len(x) - 3)
+    return added, float(ratio(x @ y, np.sqrt(x @ x * variance)))
 
 
 def _tied_like_ratings(sample: DiagnosisSample, metric: int) -> Floats:
     """For each score, the percentile of the rating that stands at the same place in its order."""
-    places = (sample.score_percentiles[metric] * len(sample) / 100).astype(int)
-    tied: Floats = np.sort(sample.rating_percentiles)[places]
+    order = np.argsort(sample.ratings)
+    reached = 100 * np.cumsum(sample.weights[order]) / sample.weights.sum()
+    places = np.searchsorted(reached[:-1], sample.score_percentiles[metric] + 1e-9)
+    tied: Floats = sample.rating_percentiles[order[places]]
     return tied
 
 
-def _varying_scores(sample: DiagnosisSample, design: _Design) -> Iterator[tuple[int, Floats]]:
+def _varying_scores(sample: DiagnosisSample, model: Model) -> Iterator[tuple[int, Floats]]:
     for metric in sample.contenders:
-        score = design.centre(sample.score_percentiles[[metric]])[0]
+        score = model.centre(sample.score_percentiles[[metric]])[0]
         if np.abs(score).max() > 1e-9:
             yield metric, score
 
 
-def _matters(design: _Design, effects: Floats) -> Bools:
-    factors = np.array([term.factor for term in design.terms])
-    smallest = np.array([SMALLEST_EFFECT[factor] for factor in factors])
+def _matters(model: Model, effects: Floats) -> Bools:
+    smallest = np.array([SMALLEST_EFFECT[term.factor] for term in model.terms])
     large: Bools = np.abs(effects) >= smallest
-    systems = factors == "system"
-    if systems.sum() > 2:
-        # Favouring one system lowers all the others against the mean, but not against the median.
-        apart = (effects - np.median(effects[systems])) * np.sign(effects)
-        large &= ~systems | (apart >= smallest)
+    for kind in {(term.factor, term.by) for term in model.terms}:
+        peers = np.array([(term.factor, term.by) == kind for term in model.terms])
+        if peers.sum() > 2:
+            # Favouring one lowers all the others against the mean, but not against the median.
+            apart = (effects - np.median(effects[peers])) * np.sign(effects)
+            large &= ~peers | (apart >= smallest)
     return large

@@ -9,21 +9,38 @@ from metaeval.analyses.analysis import diagnosis, gravest
 from metaeval.analyses.diagnosis.biases.regression import SMALLEST_EFFECT, Bias, find_biases
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.view import View
-from metaeval.findings import Finding, mark, method, warning
+from metaeval.findings import Finding, blocking, mark, method, warning
 from metaeval.prose import listed, they
-from metaeval.render.cells import Record, Source, fixed, interval, number, p_text, table_of
+from metaeval.render.cells import Record, Source, fixed, number, p_text, table_of
 from metaeval.render.document import Block, Cell, Paragraph
 
 _MOST_ROWS = 15
 
 
 def _conclude(evidence: Evidence, rows: Sequence[Bias]) -> Iterator[Finding]:
+    # A bias for a group shows in its systems too, and in the other groups. One row says it all.
+    groups = sorted((row for row in rows if row.flagged and row.by), key=_favoured_last)
+    by_group = {row.metric: row for row in groups}
+    flagged = [*by_group.values()]
+    flagged += [r for r in rows if r.flagged and (r.factor == "length" or r.metric not in by_group)]
+    others = []
+    for row in flagged:
+        if "systems" in evidence.uses and row.bars_ranking:
+            text = f"{_fault(evidence, row, [row.metric]).marked} Do not rank these systems by it."
+            finding = blocking(f"{row.factor}_bias", text)
+            yield finding.in_verdict("fault", evidence.dimension, row.metric, ["systems"])
+        else:
+            others.append(row)
     for factor in SMALLEST_EFFECT:
-        flagged = [row for row in rows if row.flagged and row.factor == factor]
-        for own in gravest(flagged, _size, _fault_key, evidence.leader):
+        of_factor = [row for row in others if row.factor == factor]
+        for own in gravest(of_factor, _size, _fault_key, evidence.leader):
             finding = _fault(evidence, own[0], [row.metric for row in own])
             yield finding.in_verdict("fault", evidence.dimension, own[0].metric)
     yield from _noise_unmeasured(evidence, rows)
+
+
+def _favoured_last(row: Bias) -> tuple[bool, float]:
+    return row.effect > 0, abs(row.effect)
 
 
 def _size(row: Bias) -> float:
@@ -31,31 +48,39 @@ def _size(row: Bias) -> float:
     return abs(row.effect) / SMALLEST_EFFECT[row.factor]
 
 
-def _fault_key(row: Bias) -> tuple[str, str, bool]:
-    return row.factor, row.term, row.effect > 0
+def _fault_key(row: Bias) -> tuple[str, str, str, str, bool]:
+    return row.factor, row.term, row.by, row.group, row.effect > 0
 
 
 def _preference(row: Bias) -> tuple[str, str]:
     """A verb, and its object."""
     if row.factor == "length":
         return "favour", "long outputs" if row.effect > 0 else "short outputs"
-    return "favour" if row.effect > 0 else "undervalue", f"the system “{mark(row.term, 'system')}”"
+    verb = "favour" if row.effect > 0 else "undervalue"
+    if row.by:
+        return verb, f"the systems whose {row.by} is “{mark(row.group, 'slice')}”"
+    return verb, f"the system “{mark(row.term, 'system')}”"
 
 
 def _fault(evidence: Evidence, row: Bias, metrics: Sequence[str]) -> Finding:
     verb, what = _preference(row)
-    if row.corrected:  # Only then is it about true quality, and not about noise in the ratings.
+    # Only then is it about true quality, and not about noise in the ratings.
+    if row.corrected or (row.across_systems and not metrics[1:]):
         claim, equal = f"{they(metrics, verb)} {what}", "are equally good"
     else:
         claim = f"{they(metrics, 'appear')} to {verb} {what}"
         equal = "win equally often" if evidence.on_votes else f"{evidence.raters} rate the same"
     if row.factor == "length":
         which = "longer" if row.effect > 0 else "shorter"
-        text = f"{claim}: of two that {equal}, the {which} one tends to get the better score."
+        subject = f"of two that {equal}, the {which} one"
+        if row.across_systems and not metrics[1:]:
+            subject = f"of two systems that {equal}, the one with {which} outputs"
+        text = f"{claim}: {subject} tends to get the better score."
         return warning("length_bias", text)
     which = "better" if row.effect > 0 else "worse"
-    text = f"{claim}: of two outputs that {equal}, that system's tends to get the {which} score."
-    return warning("system_bias", text)
+    whose = "theirs" if row.by else "that system's"
+    text = f"{claim}: of two outputs that {equal}, {whose} tends to get the {which} score."
+    return warning(f"{row.factor}_bias", text)
 
 
 def _noise_unmeasured(evidence: Evidence, rows: Sequence[Bias]) -> Iterator[Finding]:
@@ -68,7 +93,7 @@ def _noise_unmeasured(evidence: Evidence, rows: Sequence[Bias]) -> Iterator[Find
         for row in rows
         if row.could_be_noise
         and row.factor not in uncorrected
-        and (row.factor != "system" or row.p < 1)
+        and (row.factor == "length" or row.p < 1)
     ]
     largest = next(gravest(doubtful, _size, _fault_key, ""), [])
     text = "Without several raters who agree, their noise cannot be corrected for"
@@ -96,11 +121,10 @@ def _section(view: View) -> list[Block]:
     points = partial(fixed, digits=1)
     effect: dict[str, Source] = {
         "Places gained, of 100": number("effect", points),
-        f"{view.confidence} interval": interval(write=points),
         "p, corrected": number("p_adjusted", p_text),
     }
     by_length = view.best_first(rows[rows["factor"] == "length"]).head(2 * _MOST_ROWS)
-    by_system = rows[rows["factor"] == "system"]
+    by_system = rows[rows["factor"] != "length"]
     flagged = by_system[by_system["flagged"]].sort_values("effect", key=abs, ascending=False)
     noise = (
         "The figures are corrected for noise in the raters' judgments."
@@ -109,6 +133,8 @@ def _section(view: View) -> list[Block]:
     )
 
     def system(row: Record) -> Cell:
+        if row["factor"] == "group":
+            return Cell(f"{row['by']}: {row['group']}")
         link = view.explorer_link(metric=row["metric"], system=row["term"])
         return Cell(row["term"], link=link)
 
