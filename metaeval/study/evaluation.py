@@ -120,8 +120,9 @@ def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
     )
     dataset = selection.dataset
     check_directions(selection, study)
-    unscored = {each.label for each in selection.scorers if not each.is_column}
-    if unscored and unscored.isdisjoint(study.strata):  # What the columns show is refused unpaid.
+    unscored = tuple(each.label for each in selection.scorers if not each.is_column)
+    if unscored and not any(name.startswith(unscored) for name in study.strata):
+        # What the columns already show is refused before any score is paid for.
         columns = [each for each in selection.scorers if each.is_column]
         free = run_scorers(dataset, columns, study)[0] if columns else []
         stratify_or_refuse(dataset, free, study)

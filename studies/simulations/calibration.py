@@ -22,6 +22,7 @@ PARTS = [
     "planning",
     "judges",
     "estimates",
+    "estimate_designs",
     "suites",
 ]
 INTRODUCTION = """\

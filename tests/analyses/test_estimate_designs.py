@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import metaeval
+from metaeval.render.document import Table
+from metaeval.report.outline import first_screen
 from studies.simulations.misleading import documents, many_systems, rater_batches
 
 pytestmark = pytest.mark.filterwarnings("ignore::metaeval.MetaevalWarning")
@@ -51,17 +53,17 @@ def test_more_ratings_in_the_same_few_documents_are_not_promised_to_help():
     assert np.isfinite(estimate(frame, document="").estimates["more_ratings"][0])
 
 
-def test_ratings_in_one_document_give_no_estimate_unless_items_are_independent():
-    frame = documents(docs=6, segments=50, systems=1, share=0)
-    frame["rating"] = frame["rating"].where(frame["doc"] == "d0")
-    assert '--document ""' in said(estimate(frame), "too_few_ratings")
-    (row,) = estimate(frame.drop(columns="doc")).estimates.itertuples()
-    assert row.low < 0 < row.high
+def test_ratings_in_one_document_give_no_estimate():
+    frame = documents(docs=6, segments=50, systems=1)
+    found = estimate(frame.assign(rating=frame["rating"].where(frame["doc"] == "d0")))
+    assert "Fewer than two documents" in said(found, "too_few_ratings")
+    assert found.estimates["estimate"].isna().all()
 
 
 def test_raters_who_took_blocks_widen_the_means_and_not_the_gaps():
     frame = rater_batches()
-    found, blind = estimate(frame), estimate(frame.drop(columns="rater"))
+    found, blind = estimate(frame), estimate(frame, rater="")
+    assert '--rater ""' in said(found, "raters_shared_outputs")
     assert found.estimates["estimate"].tolist() == blind.estimates["estimate"].tolist()
     assert (widths(found.estimates) > 2 * widths(blind.estimates)).all()
     pd.testing.assert_frame_equal(found.estimate_gaps, blind.estimate_gaps)
@@ -98,7 +100,7 @@ def test_the_best_of_equal_systems_has_an_interval_that_allows_for_the_choice():
     assert (best.contenders, best.clear_lead) == (10, False)
     alone = estimate(frame[frame["system"] == best.system], confidence=0.995).estimates
     assert [best.low, best.high] == pytest.approx(alone.loc[0, ENDS].tolist())
-    assert f"{best.low:.2f} to {best.high:.2f}" in said(found, "leading_system")
+    assert f"{best.low:.4g} to {best.high:.4g}" in said(found, "leading_system")
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -121,3 +123,33 @@ def test_many_systems_are_compared_with_the_best_alone():
     assert len(gaps) == 59
     assert (gaps[["system_a", "system_b"]] == "s01").any(axis=1).all()
     assert gaps["p_adjusted"].min() == pytest.approx(gaps["p"].min() * 60 * 59 / 2)
+
+
+def opening_table(results):
+    return next(block for block in first_screen(results).blocks if isinstance(block, Table))
+
+
+@pytest.mark.parametrize("count", [1, 7])
+def test_the_first_screen_names_the_best_system_of_each_dimension(count):
+    frame, names = partly_rated(items=60), [f"quality{k}" for k in range(count)]
+    base = 5 + frame.pop("rating") - (frame["system"] == "s01")
+    for k, name in enumerate(names):
+        frame[name] = base + (-1) ** k * 2 * (frame["system"] == f"s0{k % 3}")
+    table = opening_table(estimate(frame, rating=names, lower_is_better=names[1::2]))
+    assert table.headers[:2] == ("Dimension", "Best system")
+    assert [(row[0].text, row[1].text, row[4].text) for row in table.rows] == [
+        (name, f"s0{k % 3}", "2 of 2 others") for k, name in enumerate(names)
+    ]
+
+
+def test_the_first_screen_counts_a_system_that_was_left_out_and_says_why():
+    frame = partly_rated(systems=4)
+    frame["picked"] = frame["rating"].where(frame["a"] > 0.5)
+    frame["rating"] = frame["rating"].mask(frame["system"] == "s03")
+    table = opening_table(estimate(frame, rating=["rating", "picked"]))
+    assert [(row[1].text, row[4].text) for row in table.rows] == [
+        ("s01", "2 of 3 others"),
+        ("none", ""),
+    ]
+    assert table.notes[0].startswith("Note 1: There is no estimate for s03")
+    assert "not a random sample" in table.notes[1]

@@ -6,6 +6,7 @@ import pytest
 
 import metaeval
 from metaeval import InputError
+from metaeval.cli.main import main
 from studies.simulations.misleading import flagged_sample, stratified_sample
 
 pytestmark = pytest.mark.filterwarnings("ignore::metaeval.MetaevalWarning")
@@ -63,6 +64,24 @@ def test_strata_that_would_not_help_are_not_advised():
     with pytest.raises(InputError, match=r"no output was rated in the stratum.*--exclude"):
         estimate(frame, strata="domain")
     assert covers(estimate(frame, strata="domain", exclude={"domain": "legal"}), 3.49)
+
+
+@pytest.mark.slow
+def test_the_command_exits_with_2_until_the_advice_is_followed(tmp_path, capsys):
+    stratified_sample().to_csv(tmp_path / "rated.csv", index=False)
+    command = [
+        "estimate",
+        str(tmp_path / "rated.csv"),
+        "--score",
+        "judge",
+        "--out",
+        str(tmp_path / "out"),
+    ]
+    with pytest.raises(SystemExit) as stop:
+        main(command)
+    assert (stop.value.code, "--strata domain" in capsys.readouterr().err) == (2, True)
+    main([*command, "--strata", "domain"])
+    assert covers(metaeval.Results.open(tmp_path / "out"), 3.40)
 
 
 def test_a_judges_worst_are_refused():

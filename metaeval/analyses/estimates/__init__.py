@@ -6,34 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metaeval.analyses import summary
 from metaeval.analyses.analysis import Page
-from metaeval.analyses.estimates import differences, means
+from metaeval.analyses.estimates import differences, means, page
 from metaeval.analyses.estimates.differences import SystemDifference
 from metaeval.analyses.estimates.means import SystemMean
 from metaeval.analyses.estimates.samples import Ratings
 from metaeval.analyses.options import EstimateOptions
 from metaeval.analyses.outcome import Found, Outcome, VerdictLine
-from metaeval.analyses.record import ResultSet
 from metaeval.analyses.strata import Doubt, stratify
-from metaeval.analyses.verdict import section as verdict
-from metaeval.analyses.view import dimension_views
 from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
 from metaeval.findings import Finding, blocking, mark_each, notice
 from metaeval.metrics.scores import Scores, on_dimension
-from metaeval.prose import counted, listed
-from metaeval.render.document import Block, Paragraph, Section
-
-_METHOD = (
-    "Each estimate is the mean of the rated outputs, moved by the slope of rating on score times "
-    "the gap between the mean score of all outputs and that of the rated ones: the regression "
-    "estimator, or PPI++. The slope is fitted for each system and held at 0 or above. The rated "
-    "outputs must have been drawn at random, overall or within strata. An interval is for the mean "
-    "on inputs like these. Its unit is the document, or else the item, and the best system's is "
-    "widened for the number of systems that may be best. An output without a score gets its "
-    "system's mean score."
-)
+from metaeval.prose import listed
 
 
 def stratify_or_refuse(
@@ -104,8 +89,9 @@ def _verdict(
     yield from (each.in_verdict("warning", dimension) for each in ratings.warnings())
     with_interval = [row for each in by_metric for row in each.rows if row.has_interval]
     if not with_interval:
-        text = "No interval can be given: that takes ratings that vary, on two items of one system."
-        yield blocking("nothing_estimated", text).in_verdict("warning", dimension)
+        if ratings.samplings:
+            text = "No interval can be given: every rating is the same."
+            yield blocking("nothing_estimated", text).in_verdict("warning", dimension)
         return
     metric = with_interval[0].metric
     ranked = [row for row in with_interval if row.metric == metric]
@@ -120,26 +106,4 @@ def _verdict(
     yield means.ratings_needed(ranked, options.width, ratings).in_verdict("next", dimension, metric)
 
 
-def _first_screen(results: ResultSet) -> list[Block]:
-    data, views = results.record.data, dimension_views(results, SystemMean.table)
-    size = f"{counted(data.candidates, 'output')} for {counted(data.items, 'item')}"
-    whose = (
-        "model-labelled ratings, which say nothing of people" if data.model_labelled else "ratings"
-    )
-    return [
-        Paragraph(f"{size}, with {data.ratings:,} {whose}.", "aside"),
-        *verdict.answers(views),
-        *summary.warnings(results),
-        *(block for view in views for block in means.with_first_metric(view)),
-    ]
-
-
-def _sections(results: ResultSet) -> Iterator[Section]:
-    for view in dimension_views(results, SystemMean.table):
-        yield Section(view.heading("Gaps between systems"), differences.section(view))
-        yield Section(view.heading("With other metrics"), means.with_others(view), folded=True)
-        yield Section(view.heading("All findings"), verdict.findings(view), folded=True)
-    yield Section("How the estimates are made", [Paragraph(_METHOD)], folded=True)
-
-
-ESTIMATES = Page([SystemMean, SystemDifference], _first_screen, _sections)
+ESTIMATES = Page([SystemMean, SystemDifference], page.first_screen, page.sections)

@@ -16,7 +16,7 @@ from metaeval.analyses.view import View
 from metaeval.arrays import Ints
 from metaeval.findings import Finding, method
 from metaeval.prose import counted
-from metaeval.render.cells import Source, interval, number, p_text, table_of
+from metaeval.render.cells import Source, interval, number, p_text, significant, table_of
 from metaeval.render.document import Block
 from metaeval.stats.regression import error_correlation, estimate_mean
 from metaeval.stats.sample import distinct_count
@@ -122,9 +122,9 @@ def leading_system(ranked: Sequence[SystemMean], behind: set[str], systems: int)
     """systems: how many there are, with those that have no estimate."""
     best, *others = ranked
     name = listed_systems([best.system])
-    figure = f"{best.estimate:#.3g} ({best.low:#.3g} to {best.high:#.3g})"
+    figure = f"{significant(best.estimate)} ({significant(best.low)} to {significant(best.high)})"
     if not others:
-        text = f"People's mean rating{f' of {name}' if name else ''} is estimated at {figure}."
+        text = f"The mean rating{f' of {name}' if name else ''} is estimated at {figure}."
         return method("leading_system", text)
     among, rest = "", "every other system" if len(others) > 1 else "the other system"
     if len(ranked) < systems:
@@ -134,7 +134,7 @@ def leading_system(ranked: Sequence[SystemMean], behind: set[str], systems: int)
         lead = f"but these ratings cannot tell it from {listed_systems(close, 'or')}"
     else:
         lead = f"and is clearly ahead of {rest}"
-    text = f"{among}{name} has the best estimated human score, {figure}, {lead}."
+    text = f"{among}{name} has the best estimated mean rating, {figure}, {lead}."
     return method("leading_system", text)
 
 

@@ -91,6 +91,9 @@ def estimated(sample: SystemSample, options: EstimateOptions, contenders: int = 
     if not row.has_interval:
         text = "Every rating is the same, so there is no interval. List the scale with --scale."
         return replace(row, note=notice("ratings_never_vary", text))
+    if contenders > 1:
+        text = f"Its interval is widened: it was picked from {contenders:,} that may be best."
+        row = replace(row, note=method("chosen_leader", text))
     width = options.width or (high - low) / 2
     # One part of the variance shrinks with the ratings. The rest stays, as does the raters' margin.
     of_outputs = float(np.ptp(mean.interval(confidence)))

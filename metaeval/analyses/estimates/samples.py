@@ -102,8 +102,6 @@ class Ratings:
         pooled, rated = self._pooled.take(own), ~np.isnan(self.values[own])
         if distinct_count(pooled.clusters(self._items[own])[rated]) < 2:
             text = f"Fewer than two {self._dataset.unit}s have a rated output."
-            if pooled.documents is not None and distinct_count(self._items[own][rated]) > 1:
-                text += ' If items are independent, give --document "".'
             return notice("not_estimated", text)
         if self._own_weights is None:
             return Sampling(pooled.documents)
@@ -150,10 +148,6 @@ class Ratings:
             )
 
     def warnings(self) -> Iterator[Finding]:
-        for reason in dict.fromkeys(self.left_out.values()):
-            systems = listed_systems(name for name, why in self.left_out.items() if why == reason)
-            text = f"There is no estimate{f' for {systems}' if systems else ''}. {reason}"
-            yield warning("too_few_ratings", text)
         if self.is_confounded:
             yield blocking(
                 "raters_took_systems",
@@ -161,6 +155,10 @@ class Ratings:
                 "estimate speaks of that rater alone. To compare systems, have each rater rate "
                 "outputs of them all.",
             )
+        for reason in dict.fromkeys(self.left_out.values()):
+            systems = listed_systems(name for name, why in self.left_out.items() if why == reason)
+            text = f"There is no estimate{f' for {systems}' if systems else ''}. {reason}"
+            yield warning("too_few_ratings", text)
 
     @property
     def is_confounded(self) -> bool:
