@@ -9,7 +9,6 @@ from metaeval.analyses.agreement.ranking import (
 from metaeval.analyses.agreement.raters import RATER_AGREEMENT
 from metaeval.analyses.agreement.thresholds import THRESHOLDS
 from metaeval.analyses.diagnosis.biases.report import BIASES
-from metaeval.analyses.diagnosis.combinations import COMBINATIONS
 from metaeval.analyses.diagnosis.design import DESIGN
 from metaeval.analyses.diagnosis.direction import DIRECTION
 from metaeval.analyses.diagnosis.distributions import DISTRIBUTIONS
@@ -57,7 +56,6 @@ ANALYSES = (
     DISTRIBUTIONS,
     SCORE_GAPS,
     PLANS,
-    COMBINATIONS,
     LENGTH,
     RECOMMENDATIONS,
 )

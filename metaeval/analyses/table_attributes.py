@@ -8,7 +8,6 @@ class TableAttributes:
     biases: pd.DataFrame
     catalogue_findings: pd.DataFrame
     ceilings: pd.DataFrame
-    combinations: pd.DataFrame
     comparisons: pd.DataFrame
     confusion: pd.DataFrame
     correlations: pd.DataFrame

@@ -125,7 +125,7 @@ class DiagnosisSample:
         if sampled < total:
             yield method(
                 "diagnosed_on_a_sample",
-                f"In {name}, slices, biases, examples, gaps, combinations and other poolings use "
+                f"In {name}, slices, biases, examples, gaps and other poolings use "
                 f"a seeded sample of {sampled:,} of {counted(total, noun)}.",
             )
         if self.noise_is_measured and (once := int(np.isnan(self.spread).sum())):

@@ -73,7 +73,7 @@ class Contents(BaseModel):
         return notice("unknown", mark(text, "text"))
 
     def restored(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
-        """A table with today's columns, and with its findings. A user's own stays as it is."""
+        """A table with today's columns, and its findings. An undeclared one stays as it is."""
         if name not in TABLES:
             return table
         table, finding = TABLES[name].conformed(table), cache(self.finding)

@@ -10,7 +10,7 @@ from metaeval.analyses.diagnosis.planning import items_for_gap, items_needed
 from metaeval.analyses.diagnosis.sample import draw_sample, sample_pairs
 from metaeval.analyses.options import DiagnosisOptions
 from studies.simulated_faults import World, simulate
-from tests.analyses.diagnosis.helpers import evaluate, said, scored
+from tests.analyses.diagnosis.helpers import evaluate, scored
 
 
 @pytest.mark.parametrize("gap", [0.5, 1, 1.9])
@@ -19,11 +19,6 @@ def test_the_planned_items_separate_the_leaders_four_times_in_five(gap):
     true, luck = np.random.default_rng(0).normal(size=(2, 100_000))
     se = np.sqrt(100 / items_needed(100, gap, 1, 0.05))
     assert np.mean(np.abs((gap + true) / se + luck) > 1.96) == pytest.approx(0.8, abs=0.005)
-
-
-def test_a_metric_is_not_offered_as_a_combination_of_itself():
-    frame = scored(a=1)
-    assert evaluate(frame.assign(b=2 * frame["a"]), scores=["a", "b"]).combinations.empty
 
 
 def test_separated_leaders_need_no_more_items_and_twins_have_no_plan():
@@ -60,22 +55,6 @@ def test_pairs_are_all_those_on_one_item_that_the_ratings_order():
     ]
     found = sample_pairs(sample, 0, across_items=False).T.tolist()
     assert sorted(map(tuple, found)) == sorted(expected)
-
-
-def test_metrics_with_their_own_errors_are_better_combined():
-    results = evaluate(scored(items=200, a=1, b=1, useless=100), scores=["a", "b", "useless"])
-    line = results.combinations.iloc[0]
-    assert line["better"]
-    assert sorted(term.split(" × ")[1] for term in line["combination"].split(" + ")) == ["a", "b"]
-    assert "combination_is_better" in said(results, "planning")
-
-
-def test_a_combination_gains_nothing_from_fitting_noise():
-    noises = {f"noise{number}": 100 for number in range(15)}
-    line = evaluate(scored(items=40, a=2, **noises), scores=["a", *noises]).combinations.iloc[0]
-    assert " + " in line["combination"]
-    assert line["difference"] < 0
-    assert not line["better"]
 
 
 @pytest.mark.parametrize("items", [5, 20, 500])

@@ -76,7 +76,6 @@ def test_failures_on_the_best_outputs_get_no_advice_to_count_them_as_the_worst()
     frame.loc[frame["rating"].nlargest(20).index, "judge"] = np.nan
     verdict = said(evaluate(frame, scores=["judge", "m"]))
     assert "would give good outputs the worst score" in verdict["missing_scores_mislead"]
-    assert "combination_is_better" not in verdict
 
 
 @pytest.mark.parametrize(

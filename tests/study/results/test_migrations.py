@@ -31,7 +31,8 @@ def test_a_folder_of_every_format_opens_whole_and_renders(version, tmp_path):
     assert list(results.notes) == manifest["notes"]
     sentences = list(results.notes)
     for name, table in results.tables.items():
-        assert set(table) == {*TABLES[name].columns, *manifest["tables"][name]["columns"]}
+        declared = TABLES[name].columns if name in TABLES else ()
+        assert set(table) == {*declared, *manifest["tables"][name]["columns"]}
         sentences += [cell for column in {"note", "text"} & set(table) for cell in table[column]]
     assert {type(each) for each in sentences if each} == {Finding}
     assert {each.systems for each in results.record.dimensions.values()} == {
@@ -40,6 +41,19 @@ def test_a_folder_of_every_format_opens_whole_and_renders(version, tmp_path):
     report = (results.save(tmp_path) / "report.md").read_text()
     assert f"{results.correlations['estimate'].iloc[0]:.3f}" in report
     assert "Output: " in report
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_table_that_is_no_longer_made_keeps_its_rows(version, tmp_path):
+    def change(manifest):
+        manifest["tables"]["combinations"]["rows"] = 1
+        with (tmp_path / "saved" / "combinations.csv").open("a") as file:
+            file.write("quality,pooled,kendall,a + b,0.5,a,0.4,0.1,0.05,0.15,True,\n")
+
+    first = changed(version, tmp_path, change)
+    for results in (first, Results.open(first.save(tmp_path / "again"))):
+        assert results.combinations["combination"].tolist() == ["a + b"]
+    assert "combinations" not in first.without_text().tables
 
 
 def test_format_1_stays_as_hideable_once_it_is_saved_again(tmp_path):
