@@ -37,14 +37,14 @@ def answer(curves: dict[str, View]) -> Iterator[str]:
     def cell(label: str, metric: str) -> str:
         if metric not in needed[label].index:
             return ""
-        return "{:.0f} ({:.0f})".format(*needed[label].loc[metric])
+        return "{:.0f} ({:.0f})".format(*needed[label].loc[metric]).replace("inf", "more")
 
     yield (
         f"Each cell is the number of references from which on a metric's agreement with people is "
         f"at most {NEGLIGIBLE_LOSS} below that with all of them. In brackets is the number from "
         "which on the 95% interval of that loss is no larger either. A metric that needs few is "
         "not therefore good: it may agree poorly with any number. Only the numbers in the tables "
-        "below were tried, and where a curve still rises, more than the set has may help too."
+        "below were tried, and “more” marks a curve that is still rising at the last of them."
     )
     rows = ((codes([metric]), *(cell(label, metric) for label in curves)) for metric in metrics)
     yield table(["metric", *curves], rows, text_columns=1)

@@ -13,6 +13,7 @@ from metaeval.analyses.diagnosis.design import DESIGN
 from metaeval.analyses.diagnosis.direction import DIRECTION
 from metaeval.analyses.diagnosis.distributions import DISTRIBUTIONS
 from metaeval.analyses.diagnosis.explorer import EXAMPLES
+from metaeval.analyses.diagnosis.focus_slices import FOCUS_SLICES
 from metaeval.analyses.diagnosis.levels import LEVELS
 from metaeval.analyses.diagnosis.missing_scores import MISSING_SCORES
 from metaeval.analyses.diagnosis.planning import PLANS
@@ -44,6 +45,7 @@ ANALYSES = (
     REPLIES,
     SYSTEMS,
     REVERSALS,
+    FOCUS_SLICES,
     SLICES,
     BIASES,
     EXAMPLES,

@@ -17,6 +17,7 @@ class TableAttributes:
     estimate_gaps: pd.DataFrame
     estimates: pd.DataFrame
     failures: pd.DataFrame
+    focus_slices: pd.DataFrame
     gaps: pd.DataFrame
     gaps_in_suite: pd.DataFrame
     human_scores: pd.DataFrame

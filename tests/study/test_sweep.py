@@ -65,10 +65,21 @@ def test_references_are_chosen_by_item_nested_and_averaged(tmp_path):
 def test_enough_references_are_those_from_which_on_little_is_lost():
     losses = {
         "difference": [-0.1, -0.01, -0.03, -0.01, 0],
-        "difference_low": [-1, -1, -1, -0.03, 0],
+        "difference_low": [-1, -0.025, -0.05, -0.03, 0],
     }
     rows = pd.DataFrame({"metric": "m", "value": list("12345"), **losses})
     assert references_needed(rows).loc["m"].tolist() == [4, 5]
+
+
+@pytest.mark.parametrize("counts", [[1, 2], [1, 2, 3, 4, 5], [1, 4, 8, 10, 11], [4, 5]])
+@pytest.mark.parametrize(("beyond", "is_enough"), [(0.019, True), (0.021, False)])
+def test_a_curve_that_is_still_rising_is_not_called_enough(counts, beyond, is_enough):
+    """Agreement is c / count below its limit, which lies `beyond` the last point."""
+    losses = beyond - beyond * counts[-1] / np.array(counts)
+    rows = pd.DataFrame({"metric": "m", "value": map(str, counts), "difference": losses})
+    enough, sure = references_needed(rows.assign(difference_low=2 * losses)).loc["m"]
+    assert (enough <= counts[-1]) == is_enough
+    assert sure == np.inf
 
 
 @pytest.mark.parametrize(

@@ -114,13 +114,13 @@ class Slice(TestedRow, table="slices"):
 
 def find_slices(evidence: Evidence) -> Iterator[Slice]:
     whole, options = evidence.sample, evidence.options
-    coefficient = _coefficient(whole, evidence.boards.outputs)
+    coefficient = slice_coefficient(whole, evidence.boards.outputs)
     for grouping in groupings(evidence.dataset, whole, options.by):
         for sample in evidence.samples:
             yield from _slice(sample, grouping.restricted(whole, sample), coefficient, options)
 
 
-def _coefficient(sample: DiagnosisSample, board: Leaderboard | None) -> Coefficient:
+def slice_coefficient(sample: DiagnosisSample, board: Leaderboard | None) -> Coefficient:
     """One that fits nothing. It is pooled, since a slice need not hold whole items."""
     if sample.aligned.votes is not None:
         return "pairwise_accuracy"
@@ -140,9 +140,9 @@ def _slice(
     members = grouping.codes[sample.outputs] == np.arange(len(grouping.names))[:, None]
     rests = _in_the_rest(sample.aligned, members, coefficient, options)
     for code, (name, rest) in enumerate(zip(grouping.names, rests, strict=True)):
-        inside = _part(sample.aligned, members[code], inside=True)
+        inside = in_slice(sample.aligned, members[code])
         estimates = low = high = undefined
-        if _size(inside) >= _FEWEST_ROWS and (
+        if size_of(inside) >= _FEWEST_ROWS and (
             found := estimate_cell(inside, "pooled", coefficient, options)
         ):
             estimates = found.estimates
@@ -152,7 +152,7 @@ def _slice(
             tested = metric in sample.contenders
             size = shortfall.size[metric, code] if tested else np.nan
             lower = estimates[metric] < rest[metric]
-            if _size(inside) < _FEWEST_ROWS:
+            if size_of(inside) < _FEWEST_ROWS:
                 note: Finding | None = _TOO_SMALL
             elif np.isnan(estimates[metric]):
                 note = _FLAT
@@ -169,7 +169,7 @@ def _slice(
                 metric=label,
                 level="pooled",
                 coefficient=coefficient,
-                n=_size(inside),
+                n=size_of(inside),
                 estimate=estimates[metric],
                 low=low[metric],
                 high=high[metric],
@@ -182,7 +182,7 @@ def _slice(
             )
 
 
-def _size(aligned: Aligned) -> int:
+def size_of(aligned: Aligned) -> int:
     return len(aligned.ratings if aligned.votes is None else aligned.votes.values)
 
 
@@ -196,15 +196,15 @@ def _in_the_rest(
         rests[enough] = pooled_on_subsets(aligned.sample, coefficient, ~members)[enough]
         return rests
     for rest, own in zip(rests, members, strict=True):
-        outside = _part(aligned, own, inside=False)
-        if _size(outside) >= _FEWEST_ROWS and (
+        outside = in_slice(aligned, own, inside=False)
+        if size_of(outside) >= _FEWEST_ROWS and (
             found := estimate_cell(outside, "pooled", coefficient, options, intervals=False)
         ):
             rest[:] = found.estimates
     return rests
 
 
-def _part(aligned: Aligned, members: Bools, *, inside: bool) -> Aligned:
+def in_slice(aligned: Aligned, members: Bools, *, inside: bool = True) -> Aligned:
     """A slice or the rest. A vote is in each slice that holds one of its two candidates."""
     votes = aligned.votes
     if votes is None:

@@ -120,20 +120,39 @@ def references_needed(rows: pd.DataFrame) -> pd.DataFrame:
     """By metric, the fewest references from which on little is lost, given one cell's rows.
 
     enough: by the estimates. sure: by the lower ends of their intervals.
+    Each is infinite where the curve is still rising, so that no number that was tried is enough.
     """
 
     def fewest(own: pd.DataFrame, column: str) -> float:
-        if own[column].isna().all():
-            return np.nan
-        counts = own["value"].astype(int)
-        too_few = counts[~(own[column] >= -NEGLIGIBLE_LOSS)]
-        return float(counts[counts > max(too_few, default=0)].min())
+        losses = -own.set_index(own["value"].astype(int))[column].sort_index()
+        if isnan(left := _left_to_gain(losses)):
+            return nan
+        if left > NEGLIGIBLE_LOSS:
+            return np.inf
+        too_few = losses.index[~(losses <= NEGLIGIBLE_LOSS)]
+        return float(losses.index[losses.index > max(too_few, default=0)].min())
 
     found = {
         metric: {"enough": fewest(own, "difference"), "sure": fewest(own, "difference_low")}
         for metric, own in rows.groupby("metric", sort=False)
     }
     return pd.DataFrame.from_dict(found, orient="index")
+
+
+def _left_to_gain(losses: "pd.Series[float]") -> float:
+    """What more references than were tried could add, if agreement nears its limit as 1 / count.
+
+    losses: by count, against the most. The last step alone is too short to show a slope, so it is
+    taken from half of the most (Richardson extrapolation).
+    """
+    most = int(losses.index.max())
+    start = int(max(losses.index[losses.index <= most / 2], default=losses.index.min()))
+    return float(losses[start] * start / (most - start)) if start < most else nan
+
+
+def needed_text(count: float) -> str:
+    """A cell of `references_needed`."""
+    return "" if isnan(count) else f"{count:.0f}" if count < np.inf else "more than were tried"
 
 
 def _averaged(rounds: Sequence[_Round]) -> _Point:

@@ -9,10 +9,11 @@ from metaeval.analyses.sweeps.measure import (
     NEGLIGIBLE_LOSS,
     REFERENCES,
     SweepPoint,
+    needed_text,
     references_needed,
 )
 from metaeval.analyses.view import View
-from metaeval.render.cells import Record, Source, count_text, number, records, table_of
+from metaeval.render.cells import Record, Source, number, records, table_of
 from metaeval.render.document import Block, Cell, Figure
 from metaeval.render.figures import plots
 
@@ -51,12 +52,13 @@ def _table(view: View, rows: pd.DataFrame, caption: str, name: str) -> list[Bloc
     if rows["option"].iloc[0] == REFERENCES:
         metrics = metrics.join(references_needed(rows), on="metric")
         columns += [
-            ("Needs", number("enough", count_text)),
-            ("To be sure", number("sure", count_text)),
+            ("Needs", number("enough", needed_text)),
+            ("To be sure", number("sure", needed_text)),
         ]
         notes.append(
             f"A metric needs the fewest references, of those tried, with which it stays within "
             f"{NEGLIGIBLE_LOSS} of its agreement with the most. To be sure, the {view.confidence} "
-            "interval of that loss must stay within it too."
+            "interval of that loss must stay within it too. While a curve is still rising, no "
+            "number that was tried is enough."
         )
     return [*table_of(caption, metrics, columns, name, notes)]
