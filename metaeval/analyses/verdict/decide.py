@@ -63,11 +63,11 @@ def _is_warning(finding: Finding, evidence: Evidence) -> bool:
 
 
 def _bars_one_metric(finding: Finding) -> bool:
-    """A metric's own fault in ranking systems leaves the others in the running.
+    """A judge's own fault, or a metric's in ranking systems, leaves the others in the running.
 
     Any other blocking finding puts the data in doubt, and withholds its uses altogether.
     """
-    return bool(finding.metric) and finding.uses == ("systems",)
+    return bool(finding.metric) and (finding.uses == ("systems",) or finding.topic == "judge_fault")
 
 
 def _is_worth_saying(
