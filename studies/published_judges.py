@@ -137,7 +137,7 @@ def part() -> list[str]:
         "(Zheng et al. 2023) and WAX (Liu et al. 2022).",
         "**Protocol.** Every row is an item of its own, and SummEval's four dimensions are one set. "
         "The constant, and the last column, which also asks a judge to beat every constant "
-        "clearly, are ours.",
+        "and to have a kappa near the raters', are ours.",
         *_compared(alt_test_cells()),
         "### LLMBar",
         "**Source.** Zeng et al., ICLR 2024: accuracy/share of pairs with one winner in both "

@@ -21,6 +21,7 @@ from metaeval.render.cells import count_text, fixed, percent_text, table_of
 from metaeval.render.document import Block, Cell, Figure, Table
 from metaeval.render.figures import plots
 from metaeval.stats.label_agreement import RANGES, consensus, label_agreement
+from metaeval.stats.sample import distinct_count
 from metaeval.stats.summed import Summed, means
 
 _MAIN = {
@@ -92,6 +93,7 @@ def bootstrapped(panel: Panel, metric: str, summed: Summed, units: Ints) -> list
     if not len(units):
         return []
     found = panel.bootstrap(summed, units)
+    n = len(units) if panel.options.pool == "each" else distinct_count(units)
     rows = []
     for name in sorted(found, key=list(RANGES).index):
         low, high = found[name].interval(RANGES[name], panel.options.confidence)
@@ -102,7 +104,7 @@ def bootstrapped(panel: Panel, metric: str, summed: Summed, units: Ints) -> list
             estimate=found[name].estimate,
             low=low,
             high=high,
-            n=len(units) if panel.options.pool == "each" else len(np.unique(units)),
+            n=n,
             note=_NO_VARIATION if isnan(found[name].estimate) else None,
         )
         rows.append(row)
@@ -138,8 +140,12 @@ def _over_the_constant(panel: Panel, judge: Judge, units: Ints, values: Floats) 
     if human is None:
         return []
     given, constant = panel.codes(values), panel.codes(np.array([panel.commonest(judge.used)]))
-    gains, kept = (given == human) * 1.0 - (constant == human), (human >= 0) & (given >= 0)
-    return bootstrapped(panel, judge.label, means(accuracy_over_constant=gains[kept]), units[kept])
+    if not (kept := (human >= 0) & (given >= 0)).any():
+        return []
+    pseudo = panel.pseudo_rows(units[kept], human[kept], given[kept])
+    human, given = np.append(human[kept], pseudo.human), np.append(given[kept], pseudo.judge)
+    gains = means(pseudo, accuracy_over_constant=(given == human) * 1.0 - (constant == human))
+    return bootstrapped(panel, judge.label, gains, units[kept])
 
 
 def of_one_rater(panel: Panel, constant: Judge) -> list[Statistic]:
@@ -257,7 +263,7 @@ def of_each_judge(rows: Iterable[Statistic], statistic: str) -> list[Statistic]:
 def with_shares(shares: Mapping[str, float], noun: str) -> str:
     """Return "a (10% of pairs)" or "a and b (10% to 20% of pairs)". A table has each figure."""
     ends = dict.fromkeys(f"{end(shares.values()):.0%}" for end in (min, max))
-    return f"{listed(list(shares), most=8)} ({' to '.join(ends)} of {noun})"
+    return f"{listed(list(shares))} ({' to '.join(ends)} of {noun})"
 
 
 def offsets(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
@@ -268,22 +274,21 @@ def offsets(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
         if row.low * row.high > 0 and abs(row.estimate) >= _NOTABLE_OFFSET * span
     }
     parts = []
-    for sign, side, often in ((-1, "below", "less"), (1, "above", "more")):
+    for sign, side in ((-1, "below"), (1, "above")):
         if not (own := {judge: abs(x) for judge, x in notable.items() if x * sign > 0}):
             continue
         names, most, up_to = list(own), max(own.values()), "up to " if len(own) > 1 else ""
         if panel.is_pass_or_fail:
+            verb = "pass" if (sign > 0) != panel.is_low_good else "fail"
+            does = verb if len(names) > 1 else {"pass": "passes", "fail": "fails"}[verb]
             parts.append(
-                f"{they(names, 'give', 8)} the higher label {often} often than people do, by "
-                f"{up_to}{100 * most / span:.0f} in 100 outputs"
+                f"{listed(names)} {does} {up_to}{100 * most / span:.0f} in 100 outputs more than "
+                "people do"
             )
         else:
             size = f"{most:.2g}" if most < 0.1 else f"{most:.1f}"
-            parts.append(f"{they(names, 'rate', 8)} {up_to}{size} points {side} the raters")
-    text = (
-        f"On average {', and '.join(parts)}. A correlation hides this: do not read a judge's mean "
-        "as people's."
-    )
+            parts.append(f"{they(names, 'rate')} {up_to}{size} points {side} the raters")
+    text = f"On average {', and '.join(parts)}. Do not read a judge's mean as people's."
     return warning("offsets", text) if parts else None
 
 
@@ -301,7 +306,7 @@ def constant_is_as_accurate(
         worse = [row.metric for row in own if row.high < 0]
         level = [row.metric for row in own if row.metric not in worse]
         verdicts = [
-            f"{listed(names, 8)} {'does' if len(names) == 1 else 'do'} {how}"
+            f"{listed(names)} {'does' if len(names) == 1 else 'do'} {how}"
             for names, how in ((worse, "clearly worse"), (level, "no better"))
             if names
         ]

@@ -7,8 +7,13 @@ from metaeval.analyses.judges.agreement import Statistic, of_each_judge, rates_o
 from metaeval.analyses.judges.panel import Judge, Panel
 from metaeval.analyses.judges.replacement import Replacement
 from metaeval.findings import Finding, blocking, mark, warning
-from metaeval.prose import counted, decimal, in_prose, listed, sentences
+from metaeval.prose import counted, decimal, listed, sentences
 from metaeval.stats.alt_test import FEWEST_ROWS
+
+_CANNOT_BE_TESTED = (
+    f"Whether a judge can replace a rater cannot be tested: that takes {FEWEST_ROWS} outputs that "
+    "the same rater and another both labelled."
+)
 
 
 def answer(
@@ -22,7 +27,7 @@ def answer(
     if not tested:
         kappas = [row for row in of_each_judge(rates, "kappa") if not isnan(row.estimate)]
         best = max(kappas, key=lambda row: row.estimate).metric if kappas else judges[0].label
-        code, text = "replacement_unknown", _cannot_be_tested(judges)
+        code, text = "replacement_unknown", _CANNOT_BE_TESTED
     elif able := [row for row in tested if row.can_replace]:
         best, code, text = able[0].metric, "can_replace", _can_replace(able, judges)
     else:
@@ -43,7 +48,7 @@ def barred(
         if row.metric not in caught:
             continue
         if row.kappa_gap < -row.margin and row.kappa_gap_high < 0:
-            reason = f"it agrees with people far less than they do with each other ({_kappas(row)})"
+            reason = f"it agrees with people far less than a rater does ({_kappas(row)})"
         elif caught[row.metric].high < 0.5 and not row.kappa_is_near:
             reason = "it misses most failures"
         else:
@@ -61,57 +66,46 @@ def _catches(panel: Panel, judge: str, rates: Sequence[Statistic]) -> str:
     ends = "" if isnan(caught.low) else f" ({caught.low:.0%} to {caught.high:.0%})"
     label = mark(panel.names[panel.is_low_good], "label")
     rest = "" if isnan(kept.estimate) else f", and fails {1 - kept.estimate:.1%} of the rest"
-    return (
-        f"{judge} catches {caught.estimate:.0%}{ends} of the failures, which people label "
-        f"{label}{rest}."
-    )
+    return f"{judge} catches {caught.estimate:.0%}{ends} of the failures (“{label}”){rest}."
 
 
 def _kappas(row: Replacement) -> str:
     return f"kappa {decimal(row.kappa)} against {decimal(row.rater_kappa)}"
 
 
-def _cannot_be_tested(judges: Sequence[Judge]) -> str:
-    return (
-        f"Whether {listed([judge.label for judge in judges], word='or')} can replace a rater "
-        f"cannot be tested: that takes a rater with {FEWEST_ROWS} or more labels on outputs "
-        "that someone else labelled too."
-    )
-
-
 def _can_replace(able: Sequence[Replacement], judges: Sequence[Judge]) -> str:
     best, names = able[0], [row.metric for row in able]
     has_failures = any(judge.label in names and not judge.used.all() for judge in judges)
     where = " where a grade is given" if has_failures else ""
-    rest = " (no other judge is shown to)" if len(judges) > len(able) else ""
-    subject = "it" if len(able) == 1 else f"the best, {best.metric},"
     return (
-        f"{listed(names, 8)} can replace a rater{where}{rest}: {subject} matches {best.matched} "
-        f"of {counted(best.raters, 'rater')} within a margin of {best.margin:g}, agrees with "
-        f"people nearly as well or better ({_kappas(best)}), and clearly beats any constant answer."
+        f"{listed(names)} can replace a rater{where}: {'it' if len(able) == 1 else best.metric} "
+        f"matches {best.matched} of {counted(best.raters, 'rater')} within a margin of "
+        f"{best.margin:g} ({_kappas(best)})."
     )
 
 
 def _falls_short(tested: Sequence[Replacement], judges: Sequence[Judge]) -> str:
     best = tested[0]
-    is_sure, reasons = best.replaces_rater == "no", in_prose(list(_shortfalls(best)))
+    is_sure, reason = best.replaces_rater == "no", _shortfall(best)
     if len(judges) == 1:
         verb = "cannot" if is_sure else "is not shown to be able to"
-        return f"{best.metric} {verb} replace a rater: it {reasons}."
+        return f"{best.metric} {verb} replace a rater: it {reason}."
     verb = "can" if is_sure and len(tested) == len(judges) else "is shown to be able to"
-    return f"No judge {verb} replace a rater: the closest, {best.metric}, {reasons}."
+    return f"No judge {verb} replace a rater: the closest, {best.metric}, {reason}."
 
 
-def _shortfalls(row: Replacement) -> Iterator[str]:
+def _shortfall(row: Replacement) -> str:
+    """The gravest. What is shown to fail comes before what is not shown to hold."""
+    always = f"always answering {mark(row.constant, 'label')}"
+    if row.high < 0:
+        return f"does clearly worse than {always}"
+    if row.kappa_gap_high < -row.margin:
+        return f"agrees with people far less than a rater does ({_kappas(row)})"
+    if row.replaces_rater == "no":
+        return f"is behind most raters by more than the margin of {row.margin:g}"
+    if not row.beats_constant:
+        return f"does not clearly beat {always}"
     if not row.passed:
         matches = f"shown to match only {row.matched}" if row.matched else "not shown to match any"
-        yield f"is {matches} of {counted(row.raters, 'rater')} within a margin of {row.margin:g}"
-    if isnan(row.kappa_gap):
-        yield "has no kappa to compare, since people always give the same label"
-    elif row.kappa_gap_high < -row.margin:
-        yield f"agrees with people far less than a rater does ({_kappas(row)})"
-    elif not row.kappa_is_near:
-        yield f"is not shown to agree with people nearly as well as a rater ({_kappas(row)})"
-    if not row.beats_constant:
-        does = "does clearly worse than" if row.high < 0 else "does not clearly beat"
-        yield f"{does} always answering {mark(row.constant, 'label')}"
+        return f"is {matches} of {counted(row.raters, 'rater')} within a margin of {row.margin:g}"
+    return f"may be more than {row.margin:g} behind a rater ({_kappas(row)})"

@@ -137,8 +137,7 @@ def position_bias(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
         return None
     return warning(
         "position_bias",
-        "Position sways the vote. The side shown first should win half the time, and does not "
-        f"with {with_shares(biased, 'votes')}.",
+        f"The side shown first does not win half the time with {with_shares(biased, 'votes')}.",
     )
 
 
@@ -174,7 +173,7 @@ def replies_failed(rows: Sequence[Failures]) -> Finding | None:
         for row in totals.values()
         if row.low * row.high > 0
     )
-    text = sentences(f"Some replies give no grade: {listed(counts, most=8)}.", *uneven)
+    text = sentences(f"Some replies give no grade: {listed(counts)}.", *uneven)
     return warning("replies_failed", text)
 
 

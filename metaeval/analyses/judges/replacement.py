@@ -94,7 +94,7 @@ def alt_test(panel: Panel, judge: Judge) -> Replacement:
     )
     row = untested(panel, judge, notice("no_rater_to_replace", text))
     if judge.role == "judge":
-        row = _with_kappas(row, panel, judge)
+        row = with_kappas(row, panel, judge)
     test = _test_on(panel, judge.used)
     if not test.raters:
         return row
@@ -123,7 +123,7 @@ def alt_test(panel: Panel, judge: Judge) -> Replacement:
     return replace(row, replaces_rater="no" if falls_short else "not shown")
 
 
-def _with_kappas(row: Replacement, panel: Panel, judge: Judge) -> Replacement:
+def with_kappas(row: Replacement, panel: Panel, judge: Judge) -> Replacement:
     """Where one label is rare, a judge that seldom gives it still ties a rater on most outputs."""
     rated = panel.is_first & judge.used[panel.units]
     rated &= np.bincount(panel.units, rated)[panel.units] > 1

@@ -83,6 +83,22 @@ def test_a_judge_that_misses_most_rare_failures_is_not_recommended(is_low_good):
     assert not results.verdict["text"].str.contains("use judge").any()
 
 
+def test_a_barred_judge_leaves_a_sound_one_in_the_running():
+    good = misleading.rare_failures(100_000, catches=0.9)["judge"]
+    frame = misleading.rare_failures(100_000).assign(good=good)
+    results = metaeval.evaluate(frame, **RATERS | {"judges": ["judge", "good"]})
+    assert line(results, "outputs").metric == "good"
+    assert results.verdict.query("code == 'unsound_labels'")["metric"].tolist() == ["judge"]
+
+
+@pytest.mark.parametrize("is_low_good", [False, True])
+def test_a_lenient_judge_is_said_to_pass_more_whichever_label_is_good(is_low_good):
+    frame = pd.DataFrame({"rating": np.arange(200) >= 80, "judge": np.arange(200) >= 50})
+    options = QUICK | ({"lower_is_better": "rating"} if is_low_good else {})
+    results = metaeval.evaluate((frame ^ is_low_good) * 1, **options)
+    assert "judge passes 15 in 100 outputs more than people do" in line(results, "judge_fault").text
+
+
 def test_one_rater_is_enough_to_bar_a_judge_that_clearly_misses_most_failures():
     frame = misleading.rare_failures(100_000, n=4000)[["r1", "judge"]]
     texts = metaeval.evaluate(frame, rating="r1", **QUICK).verdict["text"]
