@@ -8,6 +8,7 @@ import pandas as pd
 from metaeval.analyses.judges import agreement, answers, replacement
 from metaeval.analyses.judges.panel import Judge, Panel
 from metaeval.analyses.options import JudgeOptions
+from metaeval.stats.label_agreement import kappa_gap
 from metaeval.stats.sample import Sampling
 from studies.reporting import table
 from studies.simulations import misleading
@@ -26,9 +27,16 @@ STATISTICS = {
     "kappa_quadratic": "quadratic kappa",
     "true_negative_rate": "failures caught",
     "offset": "offset",
-    "mae": "mean absolute gap",
-    "balanced_accuracy": "balanced accuracy",
+    "accuracy_over_constant": "lead over a constant",
+    "kappa_gap": "kappa less the raters'",
 }
+DECISIONS = {
+    "passed": "passes the published test",
+    "can_replace": "“can replace a rater”",
+    "cannot_replace": "“cannot”",
+    "barred": "is barred",
+}
+FLAGGED = "150 flagged and 150 passed"
 RATINGS = ("rating", "r1", "r2", "r3")
 DRAWS = 200
 POPULATION = 500_000
@@ -60,8 +68,13 @@ def panel_of(frame, steps, seed, draws=DRAWS):
     return panel, Judge("judge", runs, runs >= 0, runs[:, 0], runs[:, 0, 0], runs[:, 0, 0] >= 0)
 
 
-def statistics(panel, judge):
-    return agreement.against_people(panel, judge.label, np.arange(len(panel)), judge.values)
+def intervals(panel, judge):
+    """The estimate and both ends, by statistic."""
+    found = {r.statistic: (r.estimate, r.low, r.high) for r in agreement.of_judge(panel, judge)}
+    if panel.sizes.max() > 1:
+        row = replacement.with_kappas(replacement.untested(panel, judge, None), panel, judge)
+        found["kappa_gap"] = row.kappa_gap, row.kappa_gap_low, row.kappa_gap_high
+    return found
 
 
 def harsh_judge(seed, cuts, items, outputs):
@@ -114,7 +127,7 @@ def designs():
         yield f"{scale}; 20 documents", len(cuts) + 1, partial(documents, cuts=cuts), vast
     yield "3% of 100 outputs are bad", 2, misleading.few_bad, misleading.few_bad(0, POPULATION)
     vast = flagged_outputs(0, POPULATION, 1, rated=None)
-    yield "150 flagged and 150 passed", 2, misleading.flagged_sample, vast
+    yield FLAGGED, 2, misleading.flagged_sample, vast
     yield "the same, 4 systems an item", 2, flagged_outputs, vast
     good = partial(flagged_outputs, catches=0.9)
     yield "the same, and it catches 90%", 2, good, good(0, POPULATION, 1, rated=None)
@@ -123,13 +136,21 @@ def designs():
 def coverage(runs, seed):
     """Shares are of the studies in which the statistic is defined."""
     for design, steps, study, vast in designs():
-        truths = statistics(*panel_of(vast, steps, 0, draws=0))
-        seeds = range(seed, seed + runs)
-        studies = [statistics(*panel_of(study(each), steps, each)) for each in seeds]
-        for truth, rows in zip(truths, zip(*studies, strict=True), strict=True):
-            low, high = np.array([(r.low, r.high) for r in rows if not np.isnan(r.estimate)]).T
-            share = np.mean((low <= truth.estimate) & (truth.estimate <= high))
-            yield design, truth.statistic, share, np.nanmean(high - low), len(low)
+        studies = [intervals(*panel_of(study(s), steps, s)) for s in range(seed, seed + runs)]
+        for name, truth in truths(vast, steps).items():
+            found = np.array([own[name] for own in studies])
+            estimates, low, high = found[~np.isnan(found[:, 0])].T
+            share = np.mean((low <= truth) & (truth <= high))
+            yield design, name, share, len(low), np.nanmean(high - low), truth, estimates.mean()
+
+
+def truths(vast, steps):
+    panel, judge = panel_of(vast, steps, 0, draws=0)
+    found = {row.statistic: row.estimate for row in agreement.of_judge(panel, judge)}
+    if panel.sizes.max() > 1:
+        gap = kappa_gap(panel.units, panel.values, judge.values, True, None)
+        found["kappa_gap"] = gap.statistics(gap.terms.sum(axis=0)[:, None])["gap"][0]
+    return found
 
 
 def recommendations(runs, seed):
@@ -139,17 +160,16 @@ def recommendations(runs, seed):
             # The comparison of kappas, which decides here, makes draws of its own.
             panel, judge = panel_of(misleading.rare_failures(each, catches=catches), 2, each, 0)
             row = replacement.alt_test(panel, judge)
-            is_barred = any(answers.barred(panel, [row], statistics(panel, judge)))
-            found.append((row.passed, row.can_replace, not is_barred))
-        for name, share in zip(
-            ("passed", "can_replace", "not_barred"), np.mean(found, axis=0), strict=True
-        ):
-            yield f"it catches {catches:.0%}", name, share, np.nan, runs
+            is_barred = any(answers.barred(panel, [row], agreement.of_judge(panel, judge)))
+            found.append((row.passed, row.can_replace, row.replaces_rater == "no", is_barred))
+        for name, share in zip(DECISIONS, np.mean(found, axis=0), strict=True):
+            yield f"it catches {catches:.0%}", name, share, runs, np.nan, np.nan, np.nan
 
 
 def simulate(runs: int, seed: int) -> pd.DataFrame:
     rows = [*coverage(runs, seed), *recommendations(runs, seed)]
-    return pd.DataFrame(rows, columns=["design", "statistic", "share", "width", "runs"])
+    columns = ["design", "statistic", "share", "runs", "width", "truth", "mean_estimate"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def page(figures: pd.DataFrame) -> list[str]:
@@ -162,13 +182,15 @@ def page(figures: pd.DataFrame) -> list[str]:
         return rows.pivot_table("share", "design", "statistic", sort=False)
 
     covered = grid(figures[figures["width"].notna()])[list(STATISTICS)]
-    decided = grid(figures[figures["width"].isna()])
+    decided = grid(figures[figures["width"].isna()])[list(DECISIONS)]
+    caught = figures.set_index(["design", "statistic"]).T[FLAGGED, "true_negative_rate"]
     return [
         "## A judge's agreement",
         "In the first designs, three raters and a harsher judge label each output, and the outputs "
         "of an item share a part of their quality and of the judge's error. In the last three, the "
         "judge labels 10,000 outputs, of which 10% are bad, and people rate as many that it flags "
-        "as that it passes. It catches half of the failures, except in the last. The table gives "
+        "as that it passes. It catches half of the failures, except in the last, and with one "
+        f"output an item the mean estimate is {percent(caught['mean_estimate'])}. The table gives "
         f"the coverage of 95% intervals over {figures['runs'].max():,} studies, in bold below 92%. "
         "A study in which a statistic is undefined does not count for it. `judges.csv` has the "
         "other statistics, and the widths.",
@@ -178,9 +200,10 @@ def page(figures: pd.DataFrame) -> list[str]:
             text_columns=1,
         ),
         "Of 2,000 outputs 5% are bad, and each of three raters catches 90% of those. A judge that "
-        "is barred is not recommended for single outputs, whatever its correlation.",
+        "is barred is not recommended for single outputs, whatever its correlation. For the judge "
+        "that is as good as a rater, the last two columns are false alarms.",
         table(
-            ["the judge", "passes the published test", "can replace a rater", "is not barred"],
+            ["the judge", *DECISIONS.values()],
             ((design, *map(percent, shares)) for design, shares in decided.iterrows()),
             text_columns=1,
         ),
