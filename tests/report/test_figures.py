@@ -202,6 +202,21 @@ def test_a_threshold_is_marked_where_its_precision_and_recall_are(results):
     assert set(dots_in(ax)) == set(zip(rows["recall"], rows["precision"], strict=True))
 
 
+def test_a_long_table_gives_a_row_of_cells_to_each_panels_own_rows():
+    rows = {"panel": [*"bba"], "row": [*"yyx"], "column": [*"nmm"], "value": [0.1, 0.2, 0.3]}
+    (ax,) = draw(plots.cells(pd.DataFrame(rows).assign(text=[*"123"]), -1, 1)).axes
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["b, y", "a, x"]
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["n", "m"]
+    assert ax.collections[0].get_array().tolist() == [[0.1, 0.2], [None, 0.3]]
+
+
+def test_a_figure_lays_itself_out_again_when_it_is_restyled():
+    figure = draw(plots.ranking(agreement(2, LLAMAS[:3])))
+    figure.axes[0].tick_params(axis="y", labelsize=14)
+    figure.set_size_inches(9, 3)
+    assert_legible(figure)
+
+
 def test_chance_has_no_colour():
     values = pd.DataFrame([[0.0, 0.2, 1.0]])
     (ax,) = draw(plots.heat_map(values, values.astype(str), 0, 1, neutral=0.2)).axes

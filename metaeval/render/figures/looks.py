@@ -14,7 +14,7 @@ SHADES = ("#dd7659", "#f4f4f2", "#559fd3")
 _PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 _DASHES = ("-", "--", "-.", (0, (1, 1)))
 
-STAR: Look = {"color": BLUE, "marker": "*", "markersize": 12, "linestyle": ""}
+STAR: Look = {"color": BLUE, "marker": "*", "markersize": 11, "linestyle": ""}
 DOT: Look = {"color": BLUE, "marker": "o", "markersize": 6, "linestyle": ""}
 SQUARE: Look = {"color": GREY, "marker": "s", "markersize": 5, "linestyle": ""}
 DIAMOND: Look = {"color": ORANGE, "marker": "D", "markersize": 5, "linestyle": ""}

@@ -76,14 +76,12 @@ def cells(
     ax.grid(False)
 
 
-def lines(ax: Axes, table: pd.DataFrame, looks: Mapping[str, Look], span: Floats) -> None:
-    """span: values that the axis must hold, so that panels can be compared."""
+def lines(ax: Axes, table: pd.DataFrame, looks: Mapping[str, Look]) -> None:
     for metric, own in table.sort_values("place", kind="stable").groupby("metric", sort=False):
         look = looks[str(metric)]
         x, y, low, high = own[["place", "estimate", "low", "high"]].to_numpy(float).T
         ax.fill_between(x, low, high, color=look["color"], alpha=0.12, linewidth=0)
         _line(ax, x, y, look | {"marker": "o", "markersize": 4})
-    ax.update_datalim([(0, value) for value in span.ravel()], updatex=False)
     _tick_numbers(ax, table["place"].to_numpy(float), 6)
 
 

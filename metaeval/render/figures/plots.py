@@ -58,11 +58,8 @@ def ranking(table: pd.DataFrame) -> Plot:
         return _intervals(table)
     shades = (table["estimate"] - table["chance"]) / (1 - table["chance"])
     texts = table["estimate"].map(lambda value: f"{value:z.2f}".replace("-", "−"))
-    cells = table.assign(shade=shades, text=texts).pivot(index="panel", columns="metric")
-    shade, text, role = (
-        pd.DataFrame(cells[name]).reindex(table["panel"].unique(), columns=table["metric"].unique())
-        for name in ("shade", "text", "role")
-    )
+    table = table.assign(shade=shades, text=texts)
+    shade, text, role = _grids(table, "panel", "metric", "shade", "text", "role")
     bold = role.isin([RECOMMENDED, LEADING])
     return heat_map(shade, text, -1, 1, bold=bold, framed=role == RECOMMENDED)
 
@@ -132,6 +129,20 @@ def heat_map(
     return Plot([Panel(draw)], size, list(values.index), list(values.columns), is_grid=True)
 
 
+def cells(table: pd.DataFrame, low: float, high: float, neutral: float | None = None) -> Plot:
+    """A `heat_map` of a long table: row, column, value and text. Panels are groups of rows."""
+    if "panel" in table:
+        table = table.assign(row=table["panel"].astype(str) + ", " + table["row"].astype(str))
+    values, texts = _grids(table, "row", "column", "value", "text")
+    return heat_map(values, texts, low, high, neutral)
+
+
+def _grids(table: pd.DataFrame, row: str, column: str, *values: str) -> list[pd.DataFrame]:
+    """With rows and columns in the order in which they first appear."""
+    order = {"index": table[row].unique(), "columns": table[column].unique()}
+    return [table.pivot(index=row, columns=column, values=each).reindex(**order) for each in values]
+
+
 def lines(table: pd.DataFrame, x: str, x_label: str, y_label: str) -> Plot:
     """table: metric, `x` (numbers, or words in their order), estimate, low and high."""
     from metaeval.render.figures import panels
@@ -141,9 +152,8 @@ def lines(table: pd.DataFrame, x: str, x_label: str, y_label: str) -> Plot:
         codes, names = pd.factorize(table[x])
         places, words = codes + 0.5, list(names)
     looks = line_looks(list(table["metric"].unique()))
-    span = table[["estimate", "low", "high"]].to_numpy(float)
     drawn = [
-        Panel(partial(panels.lines, table=part, looks=looks, span=span), title, x_label, y_label)
+        Panel(partial(panels.lines, table=part, looks=looks), title, x_label, y_label)
         for title, part in _parts(table.assign(place=places)).items()
     ]
     return Plot(drawn, (165, 150), columns=words, legend=looks)

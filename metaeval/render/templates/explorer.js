@@ -17,13 +17,6 @@ const figures = (value) => (value === null ? "–" : value && Math.abs(value) < 
 const plain = (name) => name.replace(/[\u202a-\u202e\u2066-\u2069]/g, "");
 const bounds = (values) => [Math.min(...values), Math.max(...values)];
 
-function shape(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
-}
-
 // A judge may have scores of its own for each dimension.
 const scoresOf = (data, dimension, metric) => dimension.scores[metric] ?? data.scores[metric];
 const reasonOf = (data, dimension, metric, output) => data.reasons[metric][dimension.name]?.[output] ?? data.reasons[metric][""]?.[output];

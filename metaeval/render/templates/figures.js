@@ -1,17 +1,11 @@
 // Where a figure would be too small to read, it is cut between its panels and the pieces are
-// stacked, each beside the names of its rows. `Cuts` in drawing.py says where. Lengths are in points.
+// stacked, each beside the names of its rows. `_cuts` in drawing.py says where. Lengths are in points.
 
 const SMALLEST_SCALE = 0.8;
 const PIXELS_PER_POINT = 4 / 3;
 
 // Parts of the picture, as [left, width], side by side.
 function piece(image, whole, top, height, parts) {
-  const shape = (tag, attributes, ...children) => {
-    const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-    element.append(...children);
-    return element;
-  };
   let x = 0;
   const windows = parts.filter(([, width]) => width).map(([left, width]) => {
     x += width;
@@ -24,16 +18,19 @@ function piece(image, whole, top, height, parts) {
 function piecesOf(image, room) {
   const svg = new DOMParser().parseFromString(atob(image.src.split(",")[1]), "image/svg+xml").documentElement;
   const whole = { width: svg.viewBox.baseVal.width, height: svg.viewBox.baseVal.height };
-  const { legend, names, cell, cells_by_row: rows } = JSON.parse(svg.querySelector("coverage").textContent);
-  const most = Math.max(1, Math.floor((room / PIXELS_PER_POINT / SMALLEST_SCALE - names) / cell[0]));
+  const { legend, rows } = JSON.parse(svg.querySelector("coverage").textContent);
   const pieces = legend[1] ? [piece(image, whole, 0, legend[1], [[0, legend[0]]])] : [];
-  rows.forEach((count, row) => {
+  let top = legend[1];
+  for (const { bottom, edges } of rows) {
+    const [names, count] = [edges[0], edges.length - 1];
+    const most = Math.max(1, Math.floor((count * (room / PIXELS_PER_POINT / SMALLEST_SCALE - names)) / (edges[count] - names)));
     const across = Math.ceil(count / Math.ceil(count / most));
     for (let first = 0; first < count; first += across) {
-      const cells = [names + first * cell[0], Math.min(across, count - first) * cell[0]];
-      pieces.push(piece(image, whole, legend[1] + row * cell[1], cell[1], [[0, names], cells]));
+      const cells = [edges[first], edges[Math.min(first + across, count)] - edges[first]];
+      pieces.push(piece(image, whole, top, bottom - top, [[0, names], cells]));
     }
-  });
+    top = bottom;
+  }
   // One scale for all, so that their rows and axes line up.
   const widths = pieces.map((each) => Number(each.getAttribute("width")));
   const scale = Math.min(1, room / Math.max(...widths));

@@ -10,6 +10,13 @@ function make(tag, properties = {}, ...children) {
   return element;
 }
 
+function shape(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
 function address() {
   const [section, ...query] = location.hash.slice(1).split("?");
   return { section, filters: new URLSearchParams(query.join("?")) };
