@@ -62,6 +62,10 @@ class Metric(ABC):
     @abstractmethod
     def about(self) -> About: ...
 
+    def as_read(self, batch: Batch) -> Batch:
+        """The batch that `fit`, `count`, `notes` and `explain` are to be given."""
+        return batch
+
     def fit(self, batch: Batch) -> Any:
         """Learn what depends on all the data, such as IDF. Runs once, before any sharding."""
         return None

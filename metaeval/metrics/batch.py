@@ -1,7 +1,7 @@
 """The texts that metrics score, and what they share of them: pairs, token ids and n-grams."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -33,6 +33,7 @@ class Batch:
     rows: each candidate's position in the input, for messages.
     items: a code per candidate, equal for candidates of one item.
     references: as read, so a tuple may be empty or hold blank texts.
+    target: what messages call one of `references`.
     """
 
     candidates: Sequence[str]
@@ -41,6 +42,7 @@ class Batch:
     items: Ints
     sources: Sequence[str] | None = None
     images: Sequence[str] | None = None
+    target: str = "reference"
     _prepared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -51,6 +53,12 @@ class Batch:
         if key not in self._prepared:
             self._prepared[key] = prepare()
         return cast(_T, self._prepared[key])
+
+    @cached_property
+    def against_sources(self) -> "Batch":
+        """With each row's source as its only reference."""
+        sources = [(source,) for source in self.sources or ()]
+        return replace(self, references=sources, target="source")
 
     def name_rows(self, chosen: Bools) -> str:
         """Return "2 rows (4, 17)" for a mask of shape (rows,), or "" if it marks none."""
@@ -197,7 +205,7 @@ def distortion_notes(batch: Batch, distorted: Bools, cause: str) -> list[Finding
 
 
 def no_reference_notes(batch: Batch, undefined: Bools) -> list[Finding]:
-    return undefined_notes(batch, undefined, "with no usable reference")
+    return undefined_notes(batch, undefined, f"with no usable {batch.target}")
 
 
 def kept_blank_notes(batch: Batch, variant: str | None) -> list[Finding]:

@@ -24,7 +24,7 @@ from metaeval.metrics.base import (
 )
 from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, ngram_index, no_reference_notes
 from metaeval.metrics.tokenizing import (
-    Tokenizing,
+    Overlapping,
     explain_pair,
     matched_positions,
     split_by_character_notes,
@@ -41,7 +41,7 @@ _COCO_NUMERATOR_GUARD, _COCO_DENOMINATOR_GUARD = 1e-15, 1e-9
 
 
 @dataclass(frozen=True)
-class Bleu(Tokenizing):
+class Bleu(Overlapping):
     name = "bleu"
 
     order: int = 4
@@ -81,6 +81,7 @@ class Bleu(Tokenizing):
             "among short answers a system's few longest ones decide its score.",
             citation="Papineni, Roukos, Ward and Zhu (2002). BLEU: a method for automatic "
             "evaluation of machine translation. ACL.",
+            needs=self._needs,
         )
 
     @property

@@ -15,7 +15,7 @@ from metaeval.findings import Finding
 from metaeval.metrics.base import NO_REFERENCE, About, Explanation, check_between
 from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, no_reference_notes, tokenized
 from metaeval.metrics.tokenizing import (
-    Tokenizing,
+    Overlapping,
     explain_pair,
     f_measure,
     matched_positions,
@@ -32,7 +32,7 @@ _BETA = 2
 
 
 @dataclass(frozen=True)
-class Chrf(Tokenizing):
+class Chrf(Overlapping):
     """The counts are 1 for a defined row, then matches and both texts' n-grams for each order."""
 
     name = "chrf"
@@ -59,6 +59,7 @@ class Chrf(Tokenizing):
             "language share many letters. Padding and word order cost little, and case counts.",
             citation="Popović (2015). chrF: character n-gram F-score for automatic MT evaluation. "
             "WMT. Popović (2017). chrF++: words helping character n-grams. WMT.",
+            needs=self._needs,
         )
 
     @property

@@ -18,7 +18,7 @@ from metaeval.metrics.base import NO_REFERENCE, About, Explanation
 from metaeval.metrics.batch import Batch, Pairs, kept_blank_notes, ngram_index, no_reference_notes
 from metaeval.metrics.tokenizing import (
     Ngram,
-    Tokenizing,
+    Overlapping,
     explain_pair,
     matched_positions,
     ngrams_of,
@@ -117,7 +117,7 @@ def _merge(parts: list[_Table]) -> _Table:
 
 
 @dataclass(frozen=True)
-class Cider(Tokenizing):
+class Cider(Overlapping):
     name = "cider"
 
     tokenizer: TokenizerName = "ptb"
@@ -139,6 +139,7 @@ class Cider(Tokenizing):
             "scores 2.5, and on long texts the length penalty decides.",
             citation="Vedantam, Zitnick and Parikh (2015). CIDEr: consensus-based image "
             "description evaluation. CVPR.",
+            needs=self._needs,
         )
 
     @property

@@ -104,6 +104,6 @@ def scores_from_counts(
         # A metric of the user's own may give plain strings.
         notes=tuple(
             n if isinstance(n, Finding) else notice("remark", n)
-            for n in metric.notes(batch, counts)
+            for n in metric.notes(metric.as_read(batch), counts)
         ),
     )

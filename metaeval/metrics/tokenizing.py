@@ -4,12 +4,13 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from metaeval.arrays import Bools, Floats
 from metaeval.findings import Finding, notice, warning
-from metaeval.metrics.base import OPTIONAL, Explanation, Metric, fill_unset, require_extra
+from metaeval.metrics.base import OPTIONAL, Explanation, Metric, Need, fill_unset, require_extra
 from metaeval.metrics.batch import Batch, Pairs, all_pairs
 from metaeval.text.spans import spans_of
 from metaeval.text.tokenizers import MECABS, Tokenizer, Unspaced, tokenizer_for_unspaced
@@ -47,6 +48,27 @@ class Tokenizing(Metric):
         if remedy == tokenizer.name:
             return []
         return unsplit_text_notes(batch, rows, f"Set tokenizer={remedy}")
+
+
+@dataclass(frozen=True)
+class Overlapping(Tokenizing):
+    """target: `source` scores against the input, and needs no reference."""
+
+    target: Literal["references", "source"] | None = field(
+        default=None, kw_only=True, metadata=OPTIONAL
+    )
+
+    def __post_init__(self) -> None:
+        if self.target == "references":  # One signature for one score.
+            object.__setattr__(self, "target", None)
+        super().__post_init__()
+
+    @property
+    def _needs(self) -> tuple[Need, ...]:
+        return (self.target or "references",)
+
+    def as_read(self, batch: Batch) -> Batch:
+        return batch.against_sources if self.target else batch
 
 
 def unsplit_text_notes(batch: Batch, unsplit: Bools, remedy: str) -> list[Finding]:

@@ -98,7 +98,7 @@ class _Engine:
                     table.put(shards[shard], counts)
                 advance(len(shards[shard]))
 
-            fitted = [(metric, metric.fit(self.fit_on or batch)) for metric in metrics.values()]
+            fitted = [(m, m.fit(m.as_read(self.fit_on or batch))) for m in metrics.values()]
             is_whole = len(shards) == 1
             batch = batch if is_whole else replace(batch)
             pieces = [batch] if is_whole and not self.cluster else map(batch.take, shards)
@@ -124,7 +124,7 @@ class _Engine:
 
     def _count_in_steps(self, label: str, metric: Metric) -> Scores:
         batch = self.batch
-        fitted = metric.fit(replace(self.fit_on or batch))
+        fitted = metric.fit(metric.as_read(replace(self.fit_on or batch)))
         # Rows with one input are counted once, so they tie exactly and are paid for once.
         input_of, keys, cache = np.arange(len(batch)), list[bytes](), None
         if metric.cache_key:
@@ -171,7 +171,7 @@ class _Engine:
 
 def _count(fitted: Sequence[tuple[Metric, Any]], shard: Batch) -> list[Floats]:
     """All the metrics read one batch, so that its texts are tokenized once."""
-    return [metric.count(shard, state) for metric, state in fitted]
+    return [metric.count(metric.as_read(shard), state) for metric, state in fitted]
 
 
 class _Counts:

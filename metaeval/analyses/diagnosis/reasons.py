@@ -60,7 +60,13 @@ def _explain(dataset: Dataset, scores: Scores) -> Sequence[Explanation]:
     found = None
     if scores.metric is not None:
         rows = replace(dataset, candidates=dataset.candidates.reset_index(drop=True))
-        found = scores.metric.explain(to_batch(rows), scores.fitted)
+        batch = scores.metric.as_read(to_batch(rows))
+        found = scores.metric.explain(batch, scores.fitted)
+        if found and batch.target == "source":  # Only references are shown, and marked.
+            found = [
+                Explanation(f"With the source as the reference: {why.text}", why.candidate_spans)
+                for why in found
+            ]
     return found or [Explanation("")] * len(dataset)
 
 

@@ -32,7 +32,7 @@ from metaeval.metrics.batch import (
 from metaeval.metrics.meteor import aligner, coco_beam, coco_files, coco_paraphrases
 from metaeval.metrics.meteor.coco_words import prepare
 from metaeval.metrics.meteor.words import STAGES, Relations, relate
-from metaeval.metrics.tokenizing import Tokenizing
+from metaeval.metrics.tokenizing import Overlapping
 from metaeval.prose import counted, some
 from metaeval.text.spans import Span, spans_of
 from metaeval.text.tokenizers import Tokenizer, TokenizerName, tokenize
@@ -129,7 +129,7 @@ def _describe(alignment: Alignment, runs: list[tuple[range, range]], *terms: flo
 
 
 @dataclass(frozen=True)
-class Meteor(Tokenizing):
+class Meteor(Overlapping):
     name = "meteor"
 
     variant: Literal["classic", "nltk", "coco"] | None = None
@@ -172,6 +172,7 @@ class Meteor(Tokenizing):
             if self._is_classic
             else "Denkowski and Lavie (2014). Meteor Universal: language specific translation "
             "evaluation for any target language. WMT.",
+            needs=self._needs,
         )
 
     @property

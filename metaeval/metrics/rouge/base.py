@@ -23,7 +23,7 @@ from metaeval.metrics.batch import (
     no_reference_notes,
     tokenized,
 )
-from metaeval.metrics.tokenizing import Tokenizing, f_measure, matched_positions
+from metaeval.metrics.tokenizing import Overlapping, f_measure, matched_positions
 from metaeval.prose import counted, some
 from metaeval.text import porter
 from metaeval.text.ngrams import NgramIndex
@@ -40,20 +40,6 @@ _BLIND_SPOTS = (
     "Synonyms and paraphrases earn nothing, and a wrong name or an added 'not' costs one word. "
     "Symbols, emoji and decimal points are dropped, so -5 matches 5 and 3.7 has the words of 7.3."
 )
-
-
-def about_rouge(summary: str, shared: str, rewards: str, blind_spot: str) -> About:
-    return About(
-        summary=summary,
-        formula=f"2PR / (P + R) against the best reference, where {shared} Words are lower-cased "
-        "runs of letters and digits, Porter-stemmed if longer than three. measure=p and "
-        "measure=r read the reference with the best F, and refs=mean averages over them all.",
-        range="0 to 1",
-        rewards=rewards,
-        blind_spots=f"{blind_spot} {_BLIND_SPOTS}",
-        citation="Lin (2004). ROUGE: a package for automatic evaluation of summaries. "
-        "Text Summarization Branches Out.",
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +66,7 @@ class Overlap:
 
 
 @dataclass(frozen=True)
-class Rouge(Tokenizing):
+class Rouge(Overlapping):
     unit: ClassVar[str] = "word"
 
     measure: Literal["f", "p", "r"] = "f"
@@ -93,6 +79,21 @@ class Rouge(Tokenizing):
             fix(self, "tokenizer=char", stem=False)
         fill_unset(self, stem=True, tokenizer="alphanumeric")
         super().__post_init__()
+
+    def _about(self, summary: str, shared: str, rewards: str, blind_spot: str) -> About:
+        return About(
+            summary=summary,
+            formula=f"2PR / (P + R) against the best reference, where {shared} Words are "
+            "lower-cased runs of letters and digits, Porter-stemmed if longer than three. "
+            "measure=p and measure=r read the reference with the best F, and refs=mean averages "
+            "over them all.",
+            range="0 to 1",
+            rewards=rewards,
+            blind_spots=f"{blind_spot} {_BLIND_SPOTS}",
+            citation="Lin (2004). ROUGE: a package for automatic evaluation of summaries. "
+            "Text Summarization Branches Out.",
+            needs=self._needs,
+        )
 
     @abstractmethod
     def _overlap(self, batch: Batch) -> Overlap: ...
@@ -204,7 +205,7 @@ class Rouge1(RougeN):
 
     @property
     def about(self) -> About:
-        return about_rouge(
+        return self._about(
             "Overlap of stemmed words.",
             "P and R are the shared words over the candidate's and over the reference's.",
             "Using the reference's words, and few others.",
@@ -220,7 +221,7 @@ class Rouge2(RougeN):
 
     @property
     def about(self) -> About:
-        return about_rouge(
+        return self._about(
             "Overlap of pairs of adjacent stemmed words.",
             "P and R are the shared bigrams over the candidate's and over the reference's.",
             "Using the reference's phrases.",

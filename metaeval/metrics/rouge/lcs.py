@@ -14,7 +14,7 @@ from metaeval.arrays import Floats, Ints
 from metaeval.findings import Finding, warning
 from metaeval.metrics.base import About, fill_unset
 from metaeval.metrics.batch import Batch, all_pairs, distortion_notes
-from metaeval.metrics.rouge.base import Overlap, Rouge, Spans, about_rouge
+from metaeval.metrics.rouge.base import Overlap, Rouge, Spans
 from metaeval.text.lcs import lcs_lengths, union_lcs
 from metaeval.text.spans import spans_of
 from metaeval.text.tokenizers import Tokenizer, split_lines, split_sentences
@@ -36,7 +36,7 @@ class RougeL(Rouge):
 
     @property
     def about(self) -> About:
-        return about_rouge(
+        return self._about(
             "The longest run of words in the reference's order, gaps allowed.",
             "P and R are the length of the longest common subsequence over the candidate's "
             "length and over the reference's. (variant=coco does not stem, and takes the F with "
@@ -99,7 +99,7 @@ class RougeLsum(Rouge):
 
     @property
     def about(self) -> About:
-        return about_rouge(
+        return self._about(
             "ROUGE-L sentence by sentence, so that the order of sentences is free.",
             "P and R are the matched words over the candidate's and over the reference's. A "
             "reference word matches if it is on the longest common subsequence of its sentence "

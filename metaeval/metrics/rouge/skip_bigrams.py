@@ -16,7 +16,7 @@ from metaeval.errors import InputError
 from metaeval.jit import kernel
 from metaeval.metrics.base import About
 from metaeval.metrics.batch import Batch
-from metaeval.metrics.rouge.base import Overlap, Rouge, Spans, about_rouge
+from metaeval.metrics.rouge.base import Overlap, Rouge, Spans
 from metaeval.metrics.tokenizing import matched_positions
 from metaeval.text.tokens import Tokens
 
@@ -36,7 +36,7 @@ class RougeS(Rouge):
 
     @property
     def about(self) -> About:
-        return about_rouge(
+        return self._about(
             "Overlap of ordered pairs of words, with gaps allowed.",
             "P and R are the shared skip-bigrams over the candidate's and over the reference's. A "
             "skip-bigram is two words in order, with at most `skip` words between them if that "
@@ -81,7 +81,7 @@ class RougeSU(RougeS):
 
     @property
     def about(self) -> About:
-        return about_rouge(
+        return self._about(
             "ROUGE-S that also counts single words. With skip=4 it is ROUGE-SU4.",
             "P and R are the shared units over the candidate's and over the reference's. A unit "
             "is a word or a skip-bigram: two words in order, with at most `skip` words between "

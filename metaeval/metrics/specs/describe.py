@@ -24,6 +24,7 @@ A spec is a name, with options in brackets if you want any: `bleu` or `rougeL(re
 
 - [Tokenizers](tokenizers.md) says how text is split, and what a `variant` copies from its tool.
 - `aggregate=corpus` scores a system from its summed counts, and `aggregate=mean` averages its rows.
+- `target=source` scores overlap with the input, and needs no reference: `rouge1(target=source)`.
 - For a label or number metric, the candidate is the prediction and the reference is the truth.
 - A predicted `Yes` counts as the true label `yes`, unless `ignore_case=false` is set or the true
   labels themselves differ only by case.
