@@ -247,6 +247,12 @@ def reporting(value, observe, expected, **beside):
 CASES = {
     # Reading: the columns
     "item": reading("topic,candidate\nx,a\nx,b", ["topic"], candidates("item"), ["x", "x"]),
+    "document": reading(
+        "item,topic,candidate\n1,x,a\n2,x,b\n3,y,c",
+        "topic",
+        candidates("document"),
+        ["x", "x", "y"],
+    ),
     "system": reading("maker,candidate\nx,a\ny,b", "maker", candidates("system"), ["x", "y"]),
     "candidate": reading("candidate,draft\na,b", "draft", candidates("candidate"), ["b"]),
     "reference": reading("candidate,wish\na,b", ["wish"], candidates("references"), [("b",)]),
@@ -542,6 +548,13 @@ CASES = {
         {"early", "late"},
         diagnose=True,
     ),
+    # One rated output stands for the three of x, and two for the two of y.
+    "strata": measuring(
+        ["kind"],
+        first("correlations", "estimate"),
+        approx([pearson([1, 1, 1, 2, 4], [1, 1, 1, 5, 3]).statistic]),
+        files="kind,close,rating" + "\nx,1,1\nx,1,\nx,1,\ny,2,5\ny,4,3" * 2,
+    ),
     "diagnose": measuring(False, distinct("verdict", "topic"), set()),
     "baseline": measuring(
         False, distinct("correlations", "metric"), {"wer", "close"}, files=RATED, metrics=["wer"]
@@ -598,7 +611,7 @@ def names(text):
 
 
 ON_ANY_DATA = names("rating where exclude lower_is_better higher_is_better max_references")
-ON_ANY_DATA |= names("rating_range missing_codes")
+ON_ANY_DATA |= names("rating_range missing_codes document")
 READING = ON_ANY_DATA | names(
     "item system system_columns candidate reference source image rater rater_columns dimension "
     "nominal run pair ranking best worst ranking_id scale records survey lists repeated_rows "
@@ -611,7 +624,7 @@ JUDGES = names("judges swapped mapped_back replacement_margin")
 INTERVALS = names("draws confidence seed")
 STATISTICS = INTERVALS | names(
     "levels coefficients pool missing resample max_draws interval "
-    "test correction tau_threshold beta by diagnose baseline"
+    "test correction tau_threshold beta by diagnose baseline strata"
 )
 SUITES = names("focus split max_studies sweep sweep_choices")
 REPORT = names("title hide_text keep_names figure_formats")
@@ -619,7 +632,7 @@ SCORING = READING | METRICS | COLUMNS
 RUN = SCORING | JUDGES | STATISTICS | SUITES | REPORT | names("model_labelled out")
 TAKES = {
     "run": RUN,
-    "estimate": SCORING | REPORT | names("judges confidence width model_labelled out"),
+    "estimate": SCORING | REPORT | names("judges strata confidence width model_labelled out"),
     "score": SCORING | names("by out"),
     "score --system-scores systems.csv": SCORING | INTERVALS | names("by out"),
     "probe": READING | METRICS | REPORT | names("probe_items task confidence seed out"),
