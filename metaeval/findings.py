@@ -62,6 +62,7 @@ class Finding(str):
 
     metric: the one that it recommends or finds at fault, if any.
     uses: the recommendations that it bears on. A BLOCKING finding withholds them.
+    brief: its gist in a few words, with their marks, for a cell of the first screen's table.
     """
 
     code: str
@@ -71,6 +72,7 @@ class Finding(str):
     dimension = ""
     metric = ""
     uses: tuple[Use, ...] = ()
+    brief = ""
 
     def __new__(cls, severity: Severity, code: str, text: str) -> Self:
         self = super().__new__(cls, unmarked(text))
@@ -92,9 +94,14 @@ class Finding(str):
         placed.uses = tuple(uses)
         return placed
 
+    def in_brief(self, brief: str) -> Self:
+        briefed = copy(self)
+        briefed.brief = brief
+        return briefed
+
     def reworded(self, text: str) -> "Finding":
         """The same finding in other words, which carry their own marks."""
-        finding = Finding(self.severity, self.code, text)
+        finding = Finding(self.severity, self.code, text).in_brief(self.brief)
         return finding.in_verdict(self.topic, self.dimension, self.metric, self.uses)
 
     def renamed(self, rename: Callable[[str, Kind], str]) -> "Finding":

@@ -38,7 +38,9 @@ class Analysis:
     measure: its rows and findings. `applies` says whether the study has it at all.
     conclude: what it tells the verdict on one dimension, given its own rows there, once the
         p-values of every `TestedRow` are corrected.
-    sections: by title, what it shows of a dimension. Analyses may share a title.
+    sections: by title, what it shows of a dimension. Analyses may share a title. Tables with one
+        caption are stacked over the dimensions, so a caption holds nothing of a single one.
+    figures: by title, the figure that opens that section where there are several dimensions.
     at_a_glance: what it adds to the first screen.
     """
 
@@ -48,6 +50,7 @@ class Analysis:
     conclude: Concluder = _nothing
     sections: Mapping[str, SectionMaker] = field(default_factory=dict)
     at_a_glance: SectionMaker = _nothing
+    figures: Mapping[str, Callable[[list[View]], list[Block]]] = field(default_factory=dict)
 
 
 def is_diagnosed(run: Run) -> bool:

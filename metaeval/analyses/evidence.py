@@ -40,6 +40,7 @@ class Evidence:
     cells: Sequence[tuple[Level, Coefficient]]
     agreement: Agreement
     options: AnalysisOptions
+    focus: str = ""
 
     @property
     def dimension(self) -> str:
@@ -124,6 +125,11 @@ class Evidence:
     @property
     def leader(self) -> str:
         return self.main_board.leader if self.main_board else ""
+
+    @property
+    def subject(self) -> str:
+        """The metric whose faults matter most."""
+        return self.focus or self.leader
 
     def beside_outputs(self, level: str) -> Leaderboard | None:
         """That level's board under the coefficient that single outputs are judged by."""

@@ -145,9 +145,13 @@ def _the_best(evidence: Evidence, rows: Sequence[HumanScore], tied: set[str]) ->
         figure += f" ({confidence} interval {write(best.low)} to {write(best.high)})"
     if not rows[1:]:
         what = "share of votes won" if evidence.on_votes else "rating"
-        return notice("mean_rating", f"The mean {what} is {figure}.")
+        return notice("mean_rating", f"The mean {what} is {figure}.").in_brief(
+            f"all outputs: mean {figure}"
+        )
     if reason := _no_order(evidence, rows):
-        return notice("no_best_rated", f"No system can be put first: {reason}.")
+        return notice("no_best_rated", f"No system can be put first: {reason}.").in_brief(
+            f"none: {reason}"
+        )
     first = mark_each((row.system for row in rows if row.rank == best.rank), "system")
     figure = f"wins {figure} of its votes" if evidence.on_votes else f"has a mean of {figure}"
     text = f"{evidence.raters.capitalize()} put {listed(first)} first: {first[0]} {figure}."
@@ -155,7 +159,8 @@ def _the_best(evidence: Evidence, rows: Sequence[HumanScore], tied: set[str]) ->
         others = listed(mark_each(close, "system"), word="or")
         doubt = "With no interval, nothing sets" if isnan(best.low) else "The ratings do not set"
         text += f" {doubt} it apart from {others}."
-    return notice("best_rated", text)
+    brief = listed([*first, *mark_each(close, "system")], 3, "or")
+    return notice("best_rated", text).in_brief(brief)
 
 
 def _no_order(evidence: Evidence, rows: Sequence[HumanScore]) -> str:
@@ -179,15 +184,15 @@ def _at_a_glance(view: View) -> list[Block]:
     caption = f"The systems by {view.judgments}, the best first."
     if view.has_votes:
         caption += " The order allows for whom each system met, which the share does not."
-    if len(rows) > _MOST_SYSTEMS:
-        caption += f" human_scores.csv has all {len(rows):,}."
+    if len(rows) > (most := view.most(_MOST_SYSTEMS)):
+        caption += " human_scores.csv has them all."
     columns: dict[str, Source] = {
         "System": "system",
         mean: number("rating", write),
         f"{view.confidence} interval": interval(write),
         "Outputs": number("n", count_text),
     }
-    table = table_of(caption, rows.head(_MOST_SYSTEMS), columns, view.name("human-scores"))
+    table = table_of(caption, rows.head(most), columns, "human-scores")
     return [*table, *agreement]
 
 

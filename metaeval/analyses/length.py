@@ -18,15 +18,20 @@ from metaeval.analyses.agreement.leaderboard import (
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.names import LEVELS, ON_OUTPUTS
 from metaeval.analyses.strength import better_length, length_estimate, titled
 from metaeval.analyses.tables import Dimension, High, LevelName, Low, MetricLabel, Note, Row, Size
+from metaeval.analyses.view import View
 from metaeval.arrays import Floats
 from metaeval.findings import Finding, notice
 from metaeval.prose import decimal
+from metaeval.render.cells import Source, interval, named, number, table_of
+from metaeval.render.document import Block
 from metaeval.stats.names import Level
 from metaeval.stats.partial import residual_sample, residual_votes
 
 _MOST_DRAWS = 256
+_MOST_METRICS = 6
 _ALL_EXPLAINED = notice("all_explained", "With length held fixed, scores or ratings do not vary.")
 
 
@@ -122,4 +127,19 @@ def _conclude(evidence: Evidence, rows: Sequence[BeyondLength]) -> Iterator[Find
     ).in_verdict("baseline", evidence.dimension, row.metric)
 
 
-LENGTH = diagnosis([BeyondLength], _measure, _conclude)
+def _section(view: View) -> list[Block]:
+    caption = (
+        "Does a metric know more than an output's length? Its partial rank correlation with "
+        f"{view.judgments}, given the number of words. At 0 it adds nothing."
+    )
+    columns: dict[str, Source] = {
+        "Metric": "metric",
+        "Taken": named("level", LEVELS),
+        "Correlation": number("estimate"),
+        f"{view.confidence} interval": interval(),
+        "Adjusted": interval(prefix="adjusted_"),
+    }
+    return [*table_of(caption, view.best_few(view.table(BeyondLength), _MOST_METRICS), columns)]
+
+
+LENGTH = diagnosis([BeyondLength], _measure, _conclude, {ON_OUTPUTS: _section})

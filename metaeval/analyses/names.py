@@ -34,3 +34,10 @@ TESTS = {
     "fisher": "Fisher's z test",
 }
 CORRECTIONS = {"holm": "Holm's method", "benjamini_hochberg": "the Benjamini-Hochberg method"}
+
+# The titles of the sections that several analyses share.
+ON_OUTPUTS = "Which metric judges single outputs best?"
+ON_SYSTEMS = "Which metric ranks systems best?"
+FAULTS = "Where do the metrics fail?"
+GAPS = "What does a gap in score mean?"
+OTHER_MEASURES = "What do other measures of agreement say?"

@@ -27,6 +27,7 @@ class VerdictLine(Row, table="verdict"):
     metric: Annotated[str, "the metric that it recommends or finds at fault, if any", SAFE]
     text: Annotated[Finding, "the sentence"]
     code: Annotated[str, "the kind of sentence, for programs", SAFE]
+    brief: Annotated[Finding | None, "its gist, as the first screen's table has it"] = None
 
     @classmethod
     def of(cls, finding: Finding) -> Self:
@@ -36,6 +37,7 @@ class VerdictLine(Row, table="verdict"):
             metric=finding.metric,
             text=finding,
             code=finding.code,
+            brief=Finding(finding.severity, "brief", finding.brief) if finding.brief else None,
         )
 
 

@@ -1,6 +1,6 @@
 """Every analysis, in the order of its sections in the report and its findings in the verdict."""
 
-from metaeval.analyses.agreement.ranking import (
+from metaeval.analyses.agreement.analyses import (
     COMPARISONS,
     CORRELATIONS,
     OTHER_COMPARISONS,
@@ -41,24 +41,24 @@ ANALYSES = (
     SURFACE_FEATURES,
     DESIGN,
     HUMAN_SCORES,
-    JUDGES,
-    REPLIES,
+    COMPARISONS,
+    OTHER_COMPARISONS,
+    LENGTH,
     SYSTEMS,
     REVERSALS,
+    JUDGES,
+    REPLIES,
     FOCUS_SLICES,
     SLICES,
     BIASES,
     EXAMPLES,
     THRESHOLDS,
-    COMPARISONS,
-    OTHER_COMPARISONS,
-    CORRELATIONS,
-    WINNERS,
     RATER_AGREEMENT,
     DISTRIBUTIONS,
     SCORE_GAPS,
     PLANS,
-    LENGTH,
+    CORRELATIONS,
+    WINNERS,
     RECOMMENDATIONS,
 )
 # Those that have something to show of a dimension on which nothing is correlated.

@@ -80,7 +80,7 @@ def gather_evidence(
         rated, parts = divide(dataset, own, dimension, options)
         cells = chosen_cells(rated, options)
         agreement = measure_agreement(dataset, own, parts, cells, options, progress, focus)
-        dimensions.append(Evidence(dataset, own, rated, parts, cells, agreement, options))
+        dimensions.append(Evidence(dataset, own, rated, parts, cells, agreement, options, focus))
     return Run(dataset, scores, options, progress, dimensions, focus, doubts)
 
 

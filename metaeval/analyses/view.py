@@ -1,6 +1,7 @@
 """The findings for one dimension, as the sections read them."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -22,10 +23,13 @@ from metaeval.analyses.record import ResultSet
 from metaeval.analyses.tables import Row, by_dimension
 from metaeval.prose import some
 from metaeval.render.cells import Source, count_text, number
+from metaeval.render.document import Block
+from metaeval.render.stacking import stacked
 
 _R = TypeVar("_R", bound=Row)
 _OF_DIMENSIONS = "correlations", "judges", "estimates", "human_scores", "raters"
 _LOW_IS_GOOD = " (lower is better)"
+_FEW_DIMENSIONS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,14 +109,13 @@ class View:
         """A table's column of `n`, where its headline figures rest on different numbers."""
         if rows.loc[rows["estimate"].notna(), "n"].nunique() < 2:
             return {}
-        return {self.unit.capitalize(): number("n", count_text)}
+        return {self.unit_at(self.leaderboard.level).capitalize(): number("n", count_text)}
 
-    @property
-    def unit(self) -> str:
-        """What the headline's `n` counts."""
+    def unit_at(self, level: str) -> str:
+        """What `n` counts."""
         rows = "ratings" if self.findings.record.options["pool"] == "each" else "outputs"
         rows = "votes" if self.has_votes else rows
-        return {"pooled": rows, "within_item": "items"}.get(self.leaderboard.level, "systems")
+        return {"pooled": rows, "within_item": "items"}.get(level, "systems")
 
     @property
     def unequal_sizes(self) -> str:
@@ -120,7 +123,7 @@ class View:
         board = self.leaderboard
         most = max((board.entries[metric].n for metric in board.order), default=0)
         fewer = [f"{m} on {n:,}" for m in board.order if (n := board.entries[m].n) < most]
-        return f"{some(fewer, 8)} of {most:,} {self.unit}" if fewer else ""
+        return f"{some(fewer, 8)} of {most:,} {self.unit_at(board.level)}" if fewer else ""
 
     def metrics_in(self, table: pd.DataFrame, column: str = "metric") -> list[str]:
         """The metrics that this table has, best first."""
@@ -134,8 +137,8 @@ class View:
         return {line.topic: line.metric for line in lines if line.topic in ("outputs", "systems")}
 
     def shown(self, metrics: list[str], most: int) -> list[str]:
-        """The first of these metrics, and any later one that is recommended."""
-        later = [metric for metric in metrics[most:] if metric in self.recommended.values()]
+        """The first of these metrics, and any later one that is recommended or in focus."""
+        later = [m for m in metrics[most:] if m in (self.focus, *self.recommended.values())]
         return [*metrics[:most], *later]
 
     def best_first(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -143,6 +146,11 @@ class View:
             return table
         places = {metric: place for place, metric in enumerate(self.ranking["metric"])}
         return table.sort_values("metric", key=lambda metrics: metrics.map(places), kind="stable")
+
+    def best_few(self, table: pd.DataFrame, rows: int) -> pd.DataFrame:
+        """The rows of as many of the best metrics as are this dimension's share of `rows`."""
+        shown = self.shown(self.metrics_in(table), self.most(rows))
+        return self.best_first(table[table["metric"].isin(shown)])
 
     @property
     def confidence(self) -> str:
@@ -154,9 +162,12 @@ class View:
 
     @property
     def judgments(self) -> str:
-        """What the metrics are compared with: "the ratings" or "the votes for “fluency”"."""
+        """What the metrics are compared with: "the ratings" or "the votes for “fluency”".
+
+        Among several dimensions it names none, since their tables share a caption.
+        """
         noun = "votes" if self.has_votes else "ratings"
-        is_unnamed = self.dimension in ("rating", "preference") and not self.position
+        is_unnamed = self.dimension in ("rating", "preference") or self.position
         return f"the {noun}" if is_unnamed else f"the {noun} for “{self.dimension}”"
 
     def of_scores(self, label: str, metric: str) -> str:
@@ -173,8 +184,15 @@ class View:
         is_low_good = self.dimension in self.findings.record.data.lower_is_better
         return label + _LOW_IS_GOOD if is_low_good and not self.has_votes else label
 
-    def heading(self, title: str) -> str:
-        return f"{title}: {self.dimension}" if self.position else title
+    def most(self, rows: int) -> int:
+        """This dimension's share of a table that has `rows` for each of a few dimensions."""
+        return max(3, min(rows, rows * _FEW_DIMENSIONS // len(self.findings.record.dimensions)))
+
+    @cached_property
+    def focus(self) -> str:
+        """The label of the metric that the study is about, or ""."""
+        lines = (line for line in self.rows(VerdictLine) if line.topic.startswith("focus"))
+        return next((line.metric for line in lines), "")
 
     def slice_name(self, name: str) -> str:
         """A catalogue set's code for a slice, spelt out."""
@@ -189,11 +207,19 @@ class View:
         return "#explore-every-output?" + urlencode(dimension | filters)
 
     def name(self, base: str) -> str:
-        """A name for a file or a LaTeX label, which no other dimension's shares."""
+        """A name for a figure, which no other dimension's shares."""
         if not self.position:
             return base
         words = re.findall(r"[a-z0-9]+", self.dimension.lower()[:30])
         return "-".join([base, str(self.position), *words])
+
+
+def across(views: Sequence[View], make: Callable[[View], list[Block]]) -> list[Block]:
+    """What `make` shows of each dimension, with the tables that share a caption stacked."""
+    parts = {view.dimension: make(view) for view in views}
+    if not any(view.position for view in views):
+        return [block for blocks in parts.values() for block in blocks]
+    return stacked(parts, "Dimension")
 
 
 def judgment_in(*studies: ResultSet) -> str:

@@ -39,7 +39,7 @@ def table_of(
             shown.append(("Note", [Cell(marks.get(row["note"], "")) for row in rows]))
             notes = [f"Note {mark}: {note}" for note, mark in marks.items()]
     headers, cells = zip(*shown, strict=True)
-    notes = [*notes, " ".join(TERMS[header] for header in headers if header in TERMS)]
+    notes = [*notes, *(TERMS[header] for header in headers if header in TERMS)]
     return [Table(caption, headers, list(zip(*cells, strict=True)), name, [*filter(None, notes)])]
 
 
@@ -95,9 +95,12 @@ def number(
     return cell
 
 
-def interval(write: Callable[[float], str] = fixed) -> Callable[[Record], Cell]:
+def interval(write: Callable[[float], str] = fixed, prefix: str = "") -> Callable[[Record], Cell]:
+    """Of the columns `low` and `high`, whose names may have a prefix."""
+
     def cell(row: Record) -> Cell:
-        low, high = (math.nan if pd.isna(row[end]) else float(row[end]) for end in ("low", "high"))
+        ends = (row[prefix + end] for end in ("low", "high"))
+        low, high = (math.nan if pd.isna(end) else float(end) for end in ends)
         text = UNDEFINED if math.isnan(low) else f"[{write(low)}, {write(high)}]"
         return Cell(text, low, bounds=(low, high))
 
@@ -129,6 +132,7 @@ def scoped_notes(rows: pd.DataFrame) -> list[str]:
 TERMS = {
     "p, corrected": "A small p means that chance is an unlikely cause. It is corrected for the "
     "number of tests and an interval is not, so an interval can exclude 0 where p is large.",
+    "Adjusted": "The adjusted interval allows for picking the best of these metrics.",
     "Accuracy": "Accuracy is how often the label is exactly people's.",
     "Kappa": "Kappa is accuracy rescaled so that chance is 0 and perfect is 1.",
     "Linear kappa": "Linear kappa gives part of the credit for a near miss.",

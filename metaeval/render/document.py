@@ -103,6 +103,11 @@ class Table:
         return [(span, len(list(columns))) for span, columns in groupby(self.spans)]
 
     @property
+    def is_prose(self) -> bool:
+        """A table of words, whose cells wrap to fit a narrow screen."""
+        return not any(self.numeric)
+
+    @property
     def numeric(self) -> list[bool]:
         """For each column, whether it holds numbers."""
         columns = range(len(self.headers))
@@ -115,6 +120,7 @@ class Figure:
 
     `draw` may be sent to another process, so it is a `partial` of a function of `plots`.
     One that is not `in_report` is drawn only when `Results.plot` asks for it.
+    `as_table` stands in for it in a terminal.
     """
 
     name: str
@@ -123,6 +129,7 @@ class Figure:
     draw: Callable[[], Plot]
     plot_name: str = ""
     in_report: bool = True
+    as_table: Table | None = None
 
 
 @dataclass(frozen=True)

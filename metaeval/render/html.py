@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from html import escape
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 import jinja2
 from jinja2.utils import htmlsafe_json_dumps
@@ -99,14 +99,18 @@ def _breakable(text: str) -> str:
     return re.sub(r"(?=\()|(?<=[,_])", "<wbr>", escape(isolated(text)))
 
 
-def _cells(row: Sequence[Cell], numeric: Sequence[bool]) -> Markup:
-    """Here and not in the template, where it would take most of a large report's time."""
-    return Markup("".join(map(_cell, row, numeric)))
+def _cells(row: Sequence[Cell], numeric: Sequence[bool], labels: Sequence[str]) -> Markup:
+    """Here and not in the template, where it would take most of a large report's time.
+
+    labels: the headings, where a phone shows each above its cell.
+    """
+    return Markup("".join(map(_cell, row, numeric, labels or repeat(""))))
 
 
-def _cell(cell: Cell, is_number: bool) -> str:
+def _cell(cell: Cell, is_number: bool, label: str) -> str:
     text = escape(isolated(cell.text)) if is_number else _breakable(cell.text)
     attributes = "" if is_number else f' class="{"long" if len(cell.text) > 40 else "text"}"'
+    attributes += f' data-label="{escape(isolated(label))}"' if label else ""
     text = f"<strong>{text}</strong>" if cell.strong else text
     text = f'<a href="{escape(cell.link)}">{text}</a>' if cell.link else text
     text += f"<sup>{escape(cell.mark)}</sup>" if cell.mark else ""

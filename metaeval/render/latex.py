@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from metaeval.render.document import Cell, Section, Table
+from metaeval.render.document import Cell, Figure, Section, Table
 
 _REPLACEMENTS = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -44,8 +44,8 @@ PREAMBLE = (
 
 
 def to_latex(document: Section) -> str:
-    tables = (latex_table(table, table.name) for table in document.walk(Table) if table.name)
-    return "\n".join([PREAMBLE, *tables])
+    tables = [*(figure.as_table for figure in document.walk(Figure)), *document.walk(Table)]
+    return "\n".join([PREAMBLE, *(latex_table(t, t.name) for t in tables if t and t.name)])
 
 
 def escape(text: str) -> str:

@@ -9,14 +9,23 @@ from tabulate import tabulate
 
 from metaeval.render.bidi import isolated
 from metaeval.render.cells import count_text, fixed
-from metaeval.render.document import Answers, Block, Bullets, Cell, Paragraph, Section, Table
+from metaeval.render.document import (
+    Answers,
+    Block,
+    Bullets,
+    Cell,
+    Figure,
+    Paragraph,
+    Section,
+    Table,
+)
 
-_WIDEST = 120
+_WIDEST = 100
 _BETWEEN_COLUMNS = 2
 
 
 def to_text(section: Section, wrap: Callable[[str], str] = str) -> str:
-    """Figures, links and inner sections are left out. `wrap` fits a paragraph to the screen."""
+    """Links and inner sections are left out. `wrap` fits a paragraph to the screen."""
     parts = (part for block in section.blocks for part in _parts(block, wrap))
     return isolated("\n\n".join(filter(None, [wrap(section.title), *parts])))
 
@@ -32,9 +41,28 @@ def _parts(block: Block, wrap: Callable[[str], str]) -> Iterator[str]:
         yield "\n".join(
             wrap(f"- {label}: {line}" if label else f"- {line}") for label, line in pairs
         )
+    elif isinstance(block, Figure) and block.as_table:
+        yield from _parts(block.as_table, wrap)
     elif isinstance(block, Table):
         tables = (_aligned(block, columns) for columns in _screenfuls(block))
-        yield from (wrap(block.caption), *tables, "\n".join(map(wrap, block.notes)))
+        body = _wrapped(block) if block.is_prose else "\n\n".join(tables)
+        yield "\n".join(filter(None, [wrap(block.caption), body, *map(wrap, block.notes)]))
+
+
+def _wrapped(table: Table) -> str:
+    """The widest columns give way until all fit. A cell's detail starts a line of its own."""
+    lines = [
+        list(map(isolated, table.flat_headers)),
+        *([f"{_written(c)}\n{isolated(c.detail)}".strip() for c in row] for row in table.rows),
+    ]
+    widths = [
+        max(map(len, "\n".join(column).split("\n"))) or 1 for column in zip(*lines, strict=True)
+    ]
+    while sum(widths) + _BETWEEN_COLUMNS * len(widths[1:]) > _WIDEST and max(widths) > 1:
+        widths[widths.index(max(widths))] -= 1
+    return tabulate(
+        lines, tablefmt="plain", maxcolwidths=widths, disable_numparse=True, break_on_hyphens=False
+    )
 
 
 def _screenfuls(table: Table) -> Iterator[list[int]]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from metaeval.analyses import methods, summary
-from metaeval.analyses.agreement.ranking import overview, ranking
+from metaeval.analyses.agreement.ranking import picture
 from metaeval.analyses.analysis import Analysis, Page
 from metaeval.analyses.diagnosis.explorer import explorer
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.registry import ANALYSES, PAGES, WITHOUT_CORRELATIONS
 from metaeval.analyses.sweeps.section import sweeps
 from metaeval.analyses.verdict import section as verdict
-from metaeval.analyses.view import View, dimension_views
+from metaeval.analyses.view import View, across, dimension_views
 from metaeval.render.document import Block, Section
 
 
@@ -35,64 +35,50 @@ def short_report(results: ResultSet) -> Section:
     return Section(screen.title, _filled([*screen.blocks, notes]))
 
 
-def dimension_sections(view: View) -> list[Block]:
-    own = _result(view) if view.position else []
-    swept = Section(view.heading("Sweeps"), sweeps(view))
-    return _filled([*own, swept, *_detail(view, ANALYSES)])
-
-
 def _page(results: ResultSet) -> Page:
     others = (page for page in PAGES if page.tables[0].table in results.tables)
     return next(others, Page([], _first_screen, _sections))
 
 
-def _views(results: ResultSet) -> tuple[list[View], list[View]]:
-    """The dimensions that have correlations, and those that have only ratings or labels."""
-    views = dimension_views(results)
-    correlated = [view.dimension for view in views]
-    return views, [v for v in dimension_views(results, None) if v.dimension not in correlated]
-
-
 def _first_screen(results: ResultSet) -> list[Block]:
-    views, others = _views(results)
+    views = dimension_views(results, None)
+    correlated = _correlated(views)
     return [
         *summary.about_the_data(results),
-        *verdict.answers([*views, *others]),
+        *verdict.table(views),
+        *sweeps(correlated),
+        *picture(correlated),
+        *(block for each in ANALYSES for block in across(_of(each, views), each.at_a_glance)),
+        *verdict.next_steps(views),
         *summary.warnings(results),
-        *(overview(views) if views[1:] else [b for view in views for b in _result(view)]),
-        *(
-            block
-            for view in others
-            for each in WITHOUT_CORRELATIONS
-            for block in each.at_a_glance(view)
-        ),
     ]
 
 
 def _sections(results: ResultSet) -> list[Block]:
-    views, others = _views(results)
-    blocks: list[Block] = []
-    for view in views:
-        own = dimension_sections(view)
-        blocks += [Section(view.dimension, own, folded=True)] if view.position else own
-    if views:
-        blocks.append(Section("Explore every output", explorer(views)))
+    """One for each question, across the dimensions."""
+    views = dimension_views(results, None)
+    correlated = _correlated(views)
+    by_title: dict[str, list[Block]] = {}
+    for analysis in ANALYSES:
+        for title, make in analysis.sections.items():
+            blocks = by_title.setdefault(title, [])
+            if title in analysis.figures and views[1:]:
+                blocks += analysis.figures[title](correlated)
+            blocks += across(_of(analysis, views), make)
     return [
-        *blocks,
-        *(section for view in others for section in _detail(view, WITHOUT_CORRELATIONS)),
+        verdict.findings(views),
+        *(Section(title, blocks, folded=True) for title, blocks in by_title.items()),
+        Section("Explore every output", explorer(correlated) if correlated else []),
     ]
 
 
-def _result(view: View) -> list[Block]:
-    return [*ranking(view), *(block for each in ANALYSES for block in each.at_a_glance(view))]
+def _correlated(views: list[View]) -> list[View]:
+    """Without the dimensions that have only ratings or labels."""
+    return [view for view in views if view.has_rows("correlations")]
 
 
-def _detail(view: View, analyses: Iterable[Analysis]) -> list[Section]:
-    by_title = {"All findings": verdict.findings(view)}
-    for analysis in analyses:
-        for title, make in analysis.sections.items():
-            by_title.setdefault(title, []).extend(make(view))
-    return [Section(view.heading(title), blocks, folded=True) for title, blocks in by_title.items()]
+def _of(analysis: Analysis, views: list[View]) -> list[View]:
+    return views if analysis in WITHOUT_CORRELATIONS else _correlated(views)
 
 
 def _filled(blocks: Iterable[Block]) -> list[Block]:

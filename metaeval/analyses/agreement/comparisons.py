@@ -20,8 +20,8 @@ from metaeval.analyses.view import View
 from metaeval.arrays import Floats
 from metaeval.findings import Finding, joined, method, notice, warning
 from metaeval.prose import counted
-from metaeval.render.cells import fixed, interval, number, p_text, table_of
-from metaeval.render.document import Block, Figure, Paragraph
+from metaeval.render.cells import fixed
+from metaeval.render.document import Block, Figure
 from metaeval.render.figures import plots
 from metaeval.stats.bootstrap import estimate
 from metaeval.stats.estimates import Estimates
@@ -214,54 +214,20 @@ def _permute(
     return p
 
 
-def differences_section(view: View) -> list[Block]:
+def significance_figure(view: View) -> list[Block]:
+    """For `Results.plot`. The report tests each metric against the leader."""
     board = view.leaderboard
-    tested = [each for each in board.comparisons.values() if not math.isnan(each.p_adjusted)]
-    metrics = view.shown(board.order, _MOST_COMPARED)
-    pairs = pd.DataFrame(
-        {"a": a, "b": b, **board.compare(a, b)._asdict()} for a, b in combinations(metrics, 2)
-    )
-    if not tested or pairs.empty:
-        return []
-    real = pairs["p_adjusted"] <= view.alpha
-    answer = real.map({True: "yes", False: "no"}).mask(pairs["p_adjusted"].isna(), "not tested")
-    pairs = pairs.assign(
-        answer=answer.mask(real & (pairs["difference"] < 0), "no: it is worse"),
-        text=pairs["difference"].map(partial(fixed, digits=2)) + real.map({True: "*", False: ""}),
-        shade=real * pairs["difference"].gt(0).map({True: 0.7, False: -0.7}),
-    )
-    values, texts = [
-        pairs.pivot(index="a", columns="b", values=column).reindex(
-            metrics[:-1], columns=metrics[1:]
+    metrics = board.order[:_MOST_COMPARED]
+    values = pd.DataFrame(math.nan, metrics[:-1], metrics[1:])
+    texts = pd.DataFrame("", metrics[:-1], metrics[1:])
+    for first, second in combinations(metrics, 2):
+        lead = board.beats(first, second) - board.beats(second, first)
+        values.loc[first, second] = 0.7 * lead
+        texts.loc[first, second] = fixed(board.compare(first, second).difference, 2) + "*" * abs(
+            lead
         )
-        for column in ("shade", "text")
-    ]
-    shown = " These are the best metrics, and any recommended." if metrics != board.order else ""
-    return [
-        Paragraph(
-            f"{sum(each.p_adjusted <= view.alpha for each in tested):,} of the {len(tested):,} "
-            "differences between metrics are too large to be chance, allowing for the number of "
-            "pairs. Two intervals that overlap can still hide a real difference, since the metrics "
-            "are measured on the same outputs."
-        ),
-        Figure(
-            view.name("significance"),
-            f"The row's metric minus the column's, in {view.statistic}. A difference that is "
-            f"coloured and starred is too large to be chance.{shown}",
-            "A grid of the differences between metrics. The table below lists them.",
-            partial(plots.heat_map, values, texts, -1, 1),
-        ),
-        *table_of(
-            f"Is the first metric really better than the second?{shown} comparisons.csv has every "
-            "pair, under every statistic.",
-            pairs,
-            {
-                "First": "a",
-                "Second": "b",
-                "Clearly better?": "answer",
-                "Difference": number("difference"),
-                f"{view.confidence} interval": interval(),
-                "p, corrected": number("p_adjusted", p_text),
-            },
-        ),
-    ]
+    if all(math.isnan(each.p_adjusted) for each in board.comparisons.values()) or values.empty:
+        return []
+    caption = "The row's metric minus the column's. A starred difference is too large to be chance."
+    draw = partial(plots.heat_map, values, texts, -1, 1)
+    return [Figure(view.name("significance"), caption, caption, draw, in_report=False)]

@@ -34,6 +34,7 @@ from metaeval.stats.estimates import Estimates, first_place
 from metaeval.stats.intervals import fisher_interval
 from metaeval.stats.names import CORRELATIONS, Coefficient
 
+_MOST_METRICS = 30
 _COUNTED = {"within_item": "Items", "within_system": "Systems", "system": "Systems"}
 _NOT_SCORED = notice("not_scored", "The metric gives no rated candidate a score of its own.")
 _HOLDS_FOR = {
@@ -173,6 +174,10 @@ def what_intervals_promise(
 
 
 def levels_section(view: View) -> list[Block]:
+    """Where there is more than the rankings show."""
+    boards = view.leaderboards
+    if len(boards.cells) == bool(boards.outputs) + bool(boards.systems):
+        return []
     by_level = view.table(Correlation).groupby("level", sort=False)
     return [table for level, rows in by_level for table in _level_table(view, str(level), rows)]
 
@@ -208,9 +213,9 @@ def _level_table(view: View, level: str, rows: pd.DataFrame) -> list[Table]:
         + f" Agreement with {view.judgments}"
         + ("" if over_votes else f" {LEVELS[level]}")
         + (f", with {view.confidence} intervals." if rows["low"].notna().any() else ".")
-        + " Each column's leader is bold.",
-        view.best_first(rows.drop_duplicates("metric")),
+        + " Each column's leader is bold. correlations.csv has every metric.",
+        view.best_few(rows.drop_duplicates("metric"), _MOST_METRICS),
         columns,
-        view.name(level.replace("_", "-")),
+        level.replace("_", "-"),
         scoped_notes(rows),
     )

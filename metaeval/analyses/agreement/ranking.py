@@ -1,29 +1,28 @@
-"""Agreement in the results and the report, and the first screen's figure and table of it."""
+"""The ranking of the metrics: the first screen's picture, and the tables with its tests."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
-from metaeval.analyses.agreement.comparisons import differences_section, what_tests_promise
-from metaeval.analyses.agreement.correlations import levels_section, what_intervals_promise
-from metaeval.analyses.agreement.leaderboard import Correlation, OtherPairTest, PairTest
-from metaeval.analyses.agreement.systems import SystemScore, systems_section
-from metaeval.analyses.alignment import notes_on_signs
-from metaeval.analyses.analysis import Analysis
-from metaeval.analyses.evidence import Run
-from metaeval.analyses.missing import notes_on_missing
+from metaeval.analyses.agreement.leaderboard import (
+    Correlation,
+    Leaderboard,
+    OtherPairTest,
+    PairTest,
+)
 from metaeval.analyses.names import COEFFICIENTS, LEVEL_MEANINGS, VOTE_MEANING
-from metaeval.analyses.outcome import Found
+from metaeval.analyses.strength import FEWEST_SYSTEMS
+from metaeval.analyses.verdict.choice import Recommendation
 from metaeval.analyses.view import View
-from metaeval.findings import mark_each, notice
 from metaeval.prose import listed
 from metaeval.render.cells import (
-    Record,
     Source,
+    count_text,
     fixed,
     interval,
     number,
+    p_text,
     records,
     scoped_notes,
     table_of,
@@ -32,196 +31,191 @@ from metaeval.render.document import Block, Cell, Figure, Table
 from metaeval.render.figures import plots
 
 _MOST_METRICS = 15
-_MOST_COLUMNS = 8
-_CLEARLY = (
-    "“Clearly” means by a test against the leader. It allows for the number of pairs of metrics, "
-    "which the intervals do not."
-)
+# A terminal's screen has this many lines for the metrics, less three for each dimension.
+_LINES = 18
 
 
-def ranking(view: View) -> list[Block]:
-    rows = _with_roles(view)
-    shown = view.shown(rows["metric"].tolist(), _MOST_METRICS)
-    rows = rows[rows["metric"].isin(shown) | (rows["role"] == plots.BASELINE)]
-    return [*_figure(view, rows.dropna(subset="estimate")), *_table(view, rows)]
+def picture(views: list[View]) -> list[Block]:
+    """Each metric's agreement with every dimension. `Results.plot` also has each one's own."""
+    own = [_figure([view], view.name("intervals"), view.name("ranking")) for view in views]
+    if len(views) < 2:
+        return [block for each in own for block in each]
+    apart = (
+        replace(f, in_report=False, as_table=None) for e in own for f in e if isinstance(f, Figure)
+    )
+    return [*_figure(views, "overview", "ranking"), *apart]
 
 
-def overview(views: list[View]) -> list[Block]:
-    """Several dimensions at a glance."""
-    rows = pd.concat([_with_roles(view).assign(panel=view.dimension) for view in views])
+def on_outputs(view: View) -> list[Block]:
+    return _table(view, view.leaderboards.outputs, "ranking")
+
+
+def on_systems(view: View) -> list[Block]:
+    return _table(view, view.leaderboards.systems, "ranking-systems")
+
+
+def _standings(view: View, board: Leaderboard) -> pd.DataFrame:
+    """The board's rows, best first, each with its role in the figure and its standing in words."""
+
+    def standing(metric: str) -> tuple[str, str]:
+        if metric in board.baselines:
+            ahead = ", and clearly ahead" if board.beats(metric, board.leader) else ""
+            return plots.BASELINE, f"counts words{ahead}"
+        if metric == board.leader:
+            return plots.LEADING, "leads"
+        if metric not in board.order:
+            return plots.BEHIND, "not measured"
+        if board.beats(board.leader, metric):
+            return plots.BEHIND, "clearly behind"
+        if metric in board.sparse:
+            return plots.BEHIND, "too often undefined"
+        if pd.isna(board.compare(board.leader, metric).p_adjusted):
+            return plots.BEHIND, "not tested"
+        return plots.LEADING, "not clearly behind"
+
+    by_metric = view.leaderboards.rows_of(board)
+    metrics = list(dict.fromkeys([*board.order, *by_metric]))
+    roles, words = zip(*map(standing, metrics), strict=True)
+    rows = Correlation.frame(map(by_metric.__getitem__, metrics)).assign(role=roles, standing=words)
+    use = "systems" if board.level == "system" else "outputs"
+    chosen = [
+        view.recommended.get(use),
+        *(r.metric for r in view.rows(Recommendation) if r.use == use),
+    ]
+    rows.loc[rows["metric"].isin(chosen), "role"] = plots.RECOMMENDED
+    statistic = view.statistic_at(board.level, board.coefficient)
+    return rows.assign(statistic=statistic, chance=board.chance(metrics[0]))
+
+
+def _best(views: list[View], rows: pd.DataFrame, most: int) -> list[str]:
+    """The best on average, with the baseline and any that is recommended."""
     means = rows.groupby("metric", sort=False)["estimate"].mean()
-    best = means.sort_values(ascending=False, kind="stable").index.tolist()
-    shown = {metric for view in views for metric in view.shown(best, _MOST_METRICS)}
-    metrics = [metric for metric in best if metric in shown]
-    statistics = list(dict.fromkeys(view.statistic for view in views))
-    statistic = statistics[0] if len(statistics) == 1 else "each dimension's own statistic"
-    caption = f"Each metric's agreement with each dimension, as {statistic}."
-    if len(means) > len(metrics):
-        caption += f" Of {len(means)} metrics, these are the best on average, and any recommended."
-    estimates = rows.pivot(index="metric", columns="panel", values="estimate")
-    estimates = estimates.reindex(index=metrics, columns=[view.dimension for view in views])
-    table = _overview_table(views, estimates, caption, len(statistics) > 1)
-    if estimates.isna().all(axis=None):
-        return [table]
-    order = {view.dimension: view.position for view in views}
-    drawn = rows.set_index("metric").loc[metrics].reset_index()
-    drawn = drawn.sort_values("panel", key=lambda names: names.map(order), kind="stable")
+    order = (means.sort_values(ascending=False, kind="stable") if views[1:] else means).index
+    shown = {metric for view in views for metric in view.shown(order.tolist(), most)}
+    return [
+        metric for metric in order if metric in shown or metric in views[0].leaderboard.baselines
+    ]
+
+
+def _figure(views: list[View], name: str, plot_name: str) -> list[Block]:
+    rows = pd.concat([_standings(v, v.leaderboard).assign(panel=v.dimension) for v in views])
+    metrics, text = _best(views, rows, _MOST_METRICS), _in_text(views, rows)
+    places = {metric: at for at, metric in enumerate(metrics)}
+    drawn = rows[rows["metric"].isin(metrics)].sort_values(
+        "metric", key=lambda names: names.map(places), kind="stable"
+    )
+    if drawn["estimate"].isna().all():
+        return [text] if text else []
+    drawn = pd.concat([drawn[drawn["panel"] == view.dimension] for view in views])
+    caption = f"Each metric's agreement with {views[0].judgments}"
+    if not views[1:]:
+        drawn = drawn.drop(columns="panel").dropna(subset="estimate")
     if plots.is_heat_map(drawn):
         caption += (
-            " Blue is above chance. A bold metric is best, or not clearly worse, and a framed one "
-            "is recommended."
+            f", as {_statistic(views)}. Blue is above chance. A bold metric is best, or not "
+            "clearly worse, and a framed one is recommended."
         )
     else:
-        caption += f" Higher is better. {_bars(views[0], rows)}"
-    draw = partial(plots.ranking, drawn)
-    return [
-        Figure(
-            "overview",
-            caption,
-            "Each metric's agreement with each dimension.",
-            draw,
-            plot_name="ranking",
-        ),
-        table,
-    ]
-
-
-def _overview_table(views: list[View], estimates: pd.DataFrame, caption: str, mixed: bool) -> Table:
-    metrics = estimates.index.tolist()
-    names = [f"{view.dimension} ({view.statistic})" if mixed else view.dimension for view in views]
-    cells = [
-        [
-            Cell(fixed(value), value, metric == view.leaderboard.leader)
-            for metric, value in zip(metrics, estimates[view.dimension].tolist(), strict=True)
-        ]
-        for view in views
-    ]
-    notes = [
-        f"In {view.dimension}, not every metric has all the data: {view.unequal_sizes}."
-        for view in views
-        if view.unequal_sizes
-    ]
-    bold = "Each dimension's leader is bold."
-    table = partial(Table, caption, name="overview", notes=notes[:_MOST_COLUMNS], bold=bold)
-    if len(views) > _MOST_COLUMNS:
-        rows = [[Cell(name), *own] for name, own in zip(names, cells, strict=True)]
-        return table(["Dimension", *metrics], rows)
-    rows = [[Cell(metric), *own] for metric, *own in zip(metrics, *cells, strict=True)]
-    return table(["Metric", *names], rows)
-
-
-def _with_roles(view: View) -> pd.DataFrame:
-    board = view.leaderboard
-
-    def standing(metric: str) -> tuple[str, str, bool]:
-        """Its role in the figure, its words in the table, and whether those rest on a test."""
-        if metric in board.baselines:
-            if board.beats(metric, board.leader):
-                return plots.BASELINE, "baseline that counts words, and clearly ahead", True
-            return plots.BASELINE, "baseline that counts words", False
-        if metric == board.leader:
-            return plots.LEADING, "leads", False
-        if metric not in board.order:
-            return plots.BEHIND, "not measured", False
-        if board.beats(board.leader, metric):
-            return plots.BEHIND, "clearly behind", True
-        if metric in board.sparse:
-            return plots.BEHIND, "cannot lead: too often undefined", False
-        if pd.isna(board.compare(board.leader, metric).p_adjusted):
-            return plots.BEHIND, "not tested against the leader", False
-        return plots.LEADING, "not clearly behind", True
-
-    rows = view.ranking.reset_index(drop=True)
-    roles, positions, tested = zip(*map(standing, rows["metric"]), strict=True)
-    rows = rows.assign(role=roles, position=positions, is_tested=tested, statistic=view.statistic)
-    use = "systems" if board is view.leaderboards.systems else "outputs"
-    rows.loc[rows["metric"] == view.recommended.get(use), "role"] = plots.RECOMMENDED
-    return rows.assign(chance=board.chance(rows["metric"].iloc[0]))
-
-
-def _bars(view: View, rows: pd.DataFrame) -> str:
-    return f"The bars are {view.confidence} intervals." if rows["low"].notna().any() else ""
-
-
-def _figure(view: View, rows: pd.DataFrame) -> list[Block]:
-    if rows.empty:
-        return []
-    figures = ", ".join(f"{row['metric']} {row['estimate']:.2f}" for row in records(rows))
-    caption = (
-        f"Each metric's agreement with {view.judgments}. Higher is better. {_bars(view, rows)}"
+        caption += f", with {views[0].confidence} intervals." if rows["low"].notna().any() else "."
+    if len(metrics) < rows["metric"].nunique():
+        caption += f" These are the best of {rows['metric'].nunique()} metrics."
+    figures = ", ".join(f"{row['metric']} {row['estimate']:.2f}" for row in records(drawn))
+    alt = (
+        "Each metric's agreement with each dimension."
+        if views[1:]
+        else f"{views[0].statistic}: {figures}."
     )
-    draw = partial(plots.ranking, rows)
-    alt = f"{view.statistic}: {figures}."
-    return [
-        Figure(view.name("intervals"), caption.strip(), alt, draw, plot_name=view.name("ranking"))
-    ]
+    return [Figure(name, caption, alt, partial(plots.ranking, drawn), plot_name, as_table=text)]
 
 
-def _table(view: View, rows: pd.DataFrame) -> list[Table]:
-    board, boards = view.leaderboard, view.leaderboards
+def _statistic(views: list[View]) -> str:
+    first, *others = dict.fromkeys(view.statistic for view in views)
+    return "each dimension's own statistic" if others else first
+
+
+def _in_text(views: list[View], rows: pd.DataFrame) -> Table | None:
+    """The picture's numbers, as many as leave room on a terminal's screen for the verdict."""
+    view, has_verdict = views[0], views[0].has_rows("verdict")
+    if has_verdict and plots.is_heat_map(rows):
+        return None
+    metrics = _best(views, rows, max(3, _LINES - 3 * len(views)) if has_verdict else _MOST_METRICS)
+    caption = f"Agreement with {view.judgments}, as {_statistic(views)}"
+    total = rows["metric"].nunique()
+    caption += f" ({len(metrics)} of {total} metrics)." if len(metrics) < total else "."
+    rows = rows[rows["metric"].isin(metrics)]
+    if not views[1:]:
+        columns = _figures(view, view.leaderboard, rows) | {"Standing": "standing"}
+        return table_of(caption, rows, columns, notes=scoped_notes(rows))[0]
+    grid = rows.pivot(index="metric", columns="panel", values="estimate")
+
+    def cell(metric: str, view: View) -> Cell:
+        value = float(grid[view.dimension][metric])
+        return Cell(fixed(value), value, metric == view.leaderboard.leader)
+
+    cells = [[Cell(metric), *(cell(metric, view) for view in views)] for metric in metrics]
+    headers = ["Metric", *(view.dimension for view in views)]
+    uneven = [view.dimension for view in views if view.unequal_sizes]
+    notes = [f"Not every metric has all the data in {listed(uneven)}."] if uneven else []
+    return Table(
+        caption, headers, cells, "overview", notes, bold="Each dimension's leader is bold."
+    )
+
+
+def _figures(view: View, board: Leaderboard, rows: pd.DataFrame) -> dict[str, Source]:
+    leads = number("estimate", strong=lambda row: row["metric"] == board.leader)
     columns: dict[str, Source] = {
         "Metric": "metric",
-        COEFFICIENTS[board.coefficient]: number(
-            "estimate", strong=lambda row: row["metric"] == board.leader
-        ),
+        COEFFICIENTS[board.coefficient]: leads,
         f"{view.confidence} interval": interval(),
-        **view.sizes_if_unequal(rows),
-        "Standing": "position",
     }
-    other = boards.outputs if board is boards.systems else boards.systems
-    if other is not None:
+    if rows.loc[rows["estimate"].notna(), "n"].nunique() > 1:
+        columns[view.unit_at(board.level).capitalize()] = number("n", count_text)
+    return columns
 
-        def elsewhere(row: Record) -> Cell:
-            value = other.estimate(row["metric"])
-            return Cell(fixed(value), value)
 
-        use = "Ranking systems" if other is boards.systems else "Single outputs"
-        columns[f"{use} ({COEFFICIENTS[other.coefficient]})"] = elsewhere
+def _table(view: View, board: Leaderboard | None, name: str) -> list[Block]:
+    if board is None:
+        return []
+    everyone = _standings(view, board)
+    rows = everyone[everyone["metric"].isin(_best([view], everyone, view.most(_MOST_METRICS)))]
+    base = view.focus if view.focus in board.order else board.leader
+    tests = pd.DataFrame([board.compare(metric, base)._asdict() for metric in rows["metric"]])
+    same_systems = {
+        test.metric_b if test.metric_a == base else test.metric_a: test.same_systems_p
+        for test in (*view.rows(PairTest), *view.rows(OtherPairTest))
+        if (test.level, test.coefficient) == (board.level, board.coefficient)
+        and base in (test.metric_a, test.metric_b)
+    }
+    rows = rows.assign(
+        gap=tests["difference"].to_numpy(),
+        p=tests["p_adjusted"].to_numpy(),
+        same_systems_p=rows["metric"].map(same_systems),
+    )
+    columns = _figures(view, board, rows)
+    has_choice = (rows["adjusted_low"] < rows["low"]).any()
+    if has_choice:
+        columns["Adjusted"] = interval(prefix="adjusted_")
+    columns |= {
+        f"Less {base if base == view.focus else 'the leader'}": number("gap"),
+        "p, corrected": number("p", p_text),
+        "Standing": "standing",
+        "These systems: interval": interval(prefix="same_systems_"),
+        "These systems: adjusted": interval(prefix="same_systems_adjusted_"),
+        "These systems: p": number("same_systems_p", p_text),
+    }
+    if not has_choice or board.entries[board.leader].n >= FEWEST_SYSTEMS:
+        del columns["These systems: adjusted"]
     question = VOTE_MEANING if board.counts_votes else LEVEL_MEANINGS[board.level]
-    caption = f"{question} Agreement with {view.judgments}, as {view.statistic}: 1 is perfect"
-    chance = board.chance(board.order[0]) if board.order else 0
-    caption += f", and {fixed(chance, 2) if chance else 0} is chance."
+    statistic = view.statistic_at(board.level, board.coefficient)
+    caption = f"{question} Agreement with {view.judgments}, as {statistic}. 1 is perfect."
     notes = scoped_notes(rows)
-    if rows["is_tested"].any():
-        notes.insert(0, _CLEARLY)
-    if len(rows) < len(view.ranking):
+    if chance := rows["chance"].iloc[0]:
+        notes.append(f"Chance is {fixed(chance, 2)}.")
+    if rows["same_systems_low"].notna().any():
         notes.append(
-            f"These are the best of {len(view.ranking)} metrics. correlations.csv has all."
+            "The first figures are for other systems of this kind, and the last for these same "
+            f"systems on new {'documents' if view.findings.record.data.documents else 'items'}."
         )
-    return table_of(caption, rows, columns, view.name("ranking"), notes)
-
-
-def _correlations(run: Run) -> Iterator[Found]:
-    rows = [row for each in run.dimensions for row in each.agreement.correlations]
-    yield from rows
-    for each in run.dimensions:
-        yield from notes_on_signs(run.dataset, each.scores, each.dimension)
-        yield from each.aligned.notes
-        yield from notes_on_missing(each.scores, each.aligned, each.parts, run.options)
-    if doubted := [each.dimension for each in run.dimensions if each.dimension in run.doubts]:
-        yield notice(
-            "about_the_rated",
-            f"In {listed(mark_each(doubted, 'dimension'))}, the rated outputs may not stand for "
-            "the rest, so the correlations are about the rated ones.",
-        )
-    yield from what_intervals_promise(rows, run.options, run.dataset.unit)
-
-
-def _comparisons(run: Run) -> Iterator[Found]:
-    rows = [row for each in run.dimensions for row in each.agreement.comparisons]
-    yield from rows
-    yield from what_tests_promise(rows, run.options, run.focus)
-
-
-CORRELATIONS = Analysis(
-    [Correlation], _correlations, sections={"Every level and coefficient": levels_section}
-)
-COMPARISONS = Analysis(
-    [PairTest], _comparisons, sections={"Which differences are real": differences_section}
-)
-OTHER_COMPARISONS = Analysis([OtherPairTest], applies=lambda run: bool(run.focus))
-SYSTEMS = Analysis(
-    [SystemScore],
-    lambda run: (row for each in run.dimensions for row in each.agreement.systems),
-    sections={"Ranking systems": systems_section},
-)
+    if len(rows) < len(everyone):
+        notes.append(f"These are the best of {len(everyone)} metrics. correlations.csv has all.")
+    return [*table_of(caption, rows, columns, name, notes)]

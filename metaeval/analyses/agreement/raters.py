@@ -44,6 +44,7 @@ from metaeval.stats.raters import Scale, krippendorff_alpha
 from metaeval.stats.sample import Sample, Votes, code_count, distinct_count
 from metaeval.stats.weights import generator
 
+_MOST_METRICS = 15
 RATERS = "raters"
 FEWEST_CANDIDATES = 10
 MOST_ROUNDS = 10
@@ -325,7 +326,7 @@ def _section(view: View) -> list[Block]:
     ceiling = table_of(
         "Is a metric as good as a rater? One rater, and each metric, against the other raters, as "
         f"{view.statistic}.",
-        rows.sort_values("estimate", ascending=False, kind="stable"),
+        pd.concat([rows[rows["metric"] == RATERS], view.best_few(rows, _MOST_METRICS)]),
         {
             "Rater or metric": lambda row: (
                 Cell("one rater", strong=True) if row["metric"] == RATERS else Cell(row["metric"])
@@ -334,7 +335,7 @@ def _section(view: View) -> list[Block]:
             f"{view.confidence} interval": interval(),
             **view.sizes_if_unequal(rows),
         },
-        view.name("ceiling"),
+        "ceiling",
     )
     return [*agreement, *ceiling]
 
@@ -343,5 +344,5 @@ RATER_AGREEMENT = Analysis(
     [RaterAgreement, Ceiling],
     _measure,
     conclude=_conclude,
-    sections={"How well the raters agree": _section},
+    sections={"How well do the raters agree?": _section},
 )

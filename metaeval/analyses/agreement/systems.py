@@ -10,7 +10,6 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.agreement.leaderboard import Correlation
 from metaeval.analyses.alignment import (
     Aligned,
     keep_rated,
@@ -35,7 +34,6 @@ from metaeval.render.cells import (
     count_text,
     decimals_for,
     fixed,
-    interval,
     number,
     percent_text,
     records,
@@ -47,7 +45,7 @@ from metaeval.stats.bradley_terry import connected_groups
 from metaeval.stats.levels import SystemLevel
 from metaeval.stats.sample import CorpusCounts, Sample, Votes, finite_rows
 
-_MOST_SYSTEMS = 100
+_MOST_SYSTEMS = 60
 _MOST_METRICS = 12
 _MOST_PANELS = 6
 _STRENGTHS = (
@@ -225,7 +223,34 @@ def systems_section(view: View) -> list[Block]:
     if board := view.leaderboards.systems:
         metrics = list(dict.fromkeys([*(m for m in board.order if m in metrics), *metrics]))
     figure = _figure(view, rows, metrics)
-    return [*figure, *_table(view, rows, metrics), *_same_systems(view)]
+    if view.position:  # The dimensions share a table, and so need the same columns.
+        metrics = list(dict.fromkeys(view.table(SystemScore)["metric"]))
+    return [*figure, *_table(view, rows, metrics)]
+
+
+def ranks_figure(views: list[View]) -> list[Block]:
+    """For each dimension, the systems' ranks by people and by the metric to use, or the best."""
+    panels = []
+    for view in views:
+        rows, board = view.table(SystemScore), view.leaderboards.systems or view.leaderboard
+        metric = view.focus or view.recommended.get("systems") or board.leader
+        rows = rows[rows["metric"] == metric].dropna(subset=["rating_rank", "score_rank"])
+        if len(rows) > 1:
+            panels.append(rows.assign(panel=f"{view.dimension}: {metric}"))
+    if not panels:
+        return []
+    rows, wrong = _with_misplaced(pd.concat(panels[:_MOST_PANELS]))
+    caption = "Each system's rank by people, and by the metric that is named."
+    if panels[_MOST_PANELS:]:
+        caption += f" These are the first {_MOST_PANELS} dimensions."
+    return [Figure("systems", caption, caption, partial(plots.system_ranks, rows, wrong))]
+
+
+def _with_misplaced(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """With `wrong` for the systems that are out by a quarter of the field, and the words for it."""
+    places = max(1, round(rows["system"].nunique() / 4))
+    words = f"ranked {places} or more places wrong" if places > 1 else "ranked in the wrong place"
+    return rows.assign(wrong=(rows["score_rank"] - rows["rating_rank"]).abs() >= places), words
 
 
 def _by_strength(view: View) -> bool:
@@ -253,8 +278,7 @@ def _figure(view: View, rows: pd.DataFrame, metrics: list[str]) -> list[Block]:
     if not metrics:
         return []
     count, board = rows["system"].nunique(), view.leaderboards.systems
-    places = max(1, round(count / 4))
-    rows = rows.assign(wrong=(rows["score_rank"] - rows["rating_rank"]).abs() >= places)
+    rows, wrong = _with_misplaced(rows)
     shown = [metric for metric in metrics if metric not in view.leaderboard.baselines] or metrics
     titles = {m: _of_scores(view, m, m) for m in view.shown(shown, _MOST_PANELS)}
     for m in titles:
@@ -275,7 +299,6 @@ def _figure(view: View, rows: pd.DataFrame, metrics: list[str]) -> list[Block]:
         caption += " These are the metrics that do so best, and any that is recommended."
     if count > plots.MOST_SYSTEMS_NAMED:
         caption += " systems.csv has the systems' names."
-    wrong = f"ranked {places} or more places wrong" if places > 1 else "ranked in the wrong place"
     alt = f"Each system's {ranked_by(view)}, and its score by each metric."
     across = view.of_ratings(ranked_by(view))
     draw = partial(plots.system_scores, rows, titles, across, wrong)
@@ -309,45 +332,17 @@ def _table(view: View, rows: pd.DataFrame, metrics: list[str]) -> list[Block]:
         ("Outputs", number("n", count_text)),
     ]
     caption = "The systems in the raters' order, with each metric's score. Ranks are in brackets."
-    totals = rows.groupby("metric", sort=False)["n"].sum()
+    totals, notes, most = (
+        rows.groupby("metric", sort=False)["n"].sum(),
+        [],
+        view.most(_MOST_SYSTEMS),
+    )
     if fewer := [f"{metric} on {n:,}" for metric, n in totals.items() if n < totals.max()]:
-        caption += f" Some scores rest on fewer outputs: {some(fewer, 8)} of {totals.max():,}."
+        notes.append(f"Some scores rest on fewer outputs: {some(fewer, 8)} of {totals.max():,}.")
     if _by_strength(view):
         caption += " Scores are strengths too."
         columns.insert(2, ("Votes won", number("won", percent_text)))
-    if len(listed) > _MOST_SYSTEMS or len(metrics) > _MOST_METRICS:
-        caption += (
-            f" systems.csv has all {len(listed):,} systems, under all {len(metrics)} metrics."
-        )
-    return [*table_of(caption, listed.head(_MOST_SYSTEMS), columns, view.name("systems"))]
-
-
-def _same_systems(view: View) -> list[Block]:
-    board, rows = view.leaderboards.systems, view.table(Correlation)
-    if board is None:
-        return []
-    rows = rows[(rows["level"] == "system") & (rows["coefficient"] == board.coefficient)]
-    rows = rows.dropna(subset="same_systems_low").set_index("metric", drop=False)
-    if rows.empty:
-        return []
-    units = "documents" if view.findings.record.data.documents else "items"
-    caption = (
-        f"{COEFFICIENTS[board.coefficient]} over systems, with two {view.confidence} intervals. "
-        "The first is for other systems of this kind, and the second for these same systems. Both "
-        f"are for a study of as many new {units}."
-    )
-    if pd.notna(ceiling := rows["noise_ceiling"].max()):
-        caption += (
-            f" Given the noise in {view.judgments}, each system's true quality would reach about "
-            f"{fixed(ceiling, 2)} against them."
-        )
-    columns: dict[str, Source] = {
-        "Metric": "metric",
-        "Agreement": number("estimate"),
-        "For new systems": interval(),
-        "For these systems": lambda row: interval()(
-            {"low": row["same_systems_low"], "high": row["same_systems_high"]}
-        ),
-    }
-    best = [metric for metric in board.order if metric in rows.index][:_MOST_METRICS]
-    return [*table_of(caption, rows.loc[best], columns, notes=[])]
+    if len(listed) > most or len(metrics) > _MOST_METRICS:
+        notes.append(f"systems.csv has all {len(listed):,} systems, under every metric.")
+    notes += [note for note in listed["note"].unique() if note] if "note" in listed else []
+    return [*table_of(caption, listed.head(most), columns, "systems", notes)]

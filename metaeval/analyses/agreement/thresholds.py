@@ -214,7 +214,7 @@ def _section(view: View) -> list[Block]:
             "Wrongly rejected": number("false_negatives", count_text),
             "Rightly rejected": number("true_negatives", count_text),
         },
-        view.name("thresholds"),
+        "thresholds",
     )
     drawn = rows[rows["metric"].isin(view.shown(view.metrics_in(points), _MOST_CURVES))]
     chosen = {
@@ -243,6 +243,7 @@ def _section(view: View) -> list[Block]:
             f"ROC curves: good against bad outputs accepted. The upper left is best. {dots}",
             "A ROC curve for each metric.",
             partial(plots.curves, points, chosen, wrongly | recall, [0, 1]),
+            in_report=False,
         ),
     ]
 
@@ -263,4 +264,8 @@ def _in_full(row: Record) -> str:
     return significant(row["threshold"]) if pd.isna(rounded) else repr(rounded).removesuffix(".0")
 
 
-THRESHOLDS = Analysis([Threshold, CurvePoint], _measure, sections={"Accept or reject": _section})
+THRESHOLDS = Analysis(
+    [Threshold, CurvePoint],
+    _measure,
+    sections={"Which score should an output reach to pass?": _section},
+)

@@ -79,18 +79,18 @@ def raters_confounded(dataset: Dataset, dimension: str, pool: Pool) -> Finding |
             "z_erases_differences",
             f"{cause}. --pool z gives every rater the same mean, and so erases real differences "
             f"between the systems. {remedy}",
-        )
+        ).in_brief("--pool z erases gaps between systems")
     if pool == "adjusted" and linked:
         return notice(
             "confound_adjusted",
             f"{cause}. --pool adjusted has removed their offsets, which were measured on the "
             "outputs that raters share.",
-        )
+        ).in_brief("systems had different raters")
     return blocking(
         "raters_confounded",
         f"{cause}, so a low mean may show harsh raters and not a poor system. No metric is chosen "
         f"for ranking systems, or accused of a bias that harsh raters could explain. {remedy}",
-    )
+    ).in_brief("systems had different raters")
 
 
 def _votes_not_connected(evidence: Evidence) -> Finding | None:
@@ -107,18 +107,22 @@ def _votes_not_connected(evidence: Evidence) -> Finding | None:
         f"one order. Strengths and the system level cover the largest group, of "
         f"{total - len(apart)}. Collect votes between the groups, or keep one group with "
         "--exclude.",
-    )
+    ).in_brief("no votes link some systems")
 
 
 def _about_the_leader(evidence: Evidence, board: Leaderboard) -> Iterator[Finding]:
     row = evidence.boards.rows_of(board)[board.leader]
     subject = f"{row.metric}'s {coefficient_title(board)}"
     if board.coefficient == "pearson" and (outlier := evidence.agreement.outliers.get(row.metric)):
-        yield warning(
-            "one_system_carries",
-            f"One far-off system moves {subject} over systems: it is {row.estimate:z.2f} with "
-            f"{mark(outlier.system, 'system')}, and {outlier.without:z.2f} without.",
-        ).in_verdict("caveat", row.dimension, row.metric, ["systems"])
+        yield (
+            warning(
+                "one_system_carries",
+                f"One far-off system moves {subject} over systems: it is {row.estimate:z.2f} with "
+                f"{mark(outlier.system, 'system')}, and {outlier.without:z.2f} without.",
+            )
+            .in_brief(f"one far-off system moves {row.metric}'s figure")
+            .in_verdict("caveat", row.dimension, row.metric, ["systems"])
+        )
     if isnan(row.low) or isnan(row.same_systems_low):
         return
     text = (

@@ -41,11 +41,15 @@ def _doubtful_directions(evidence: Evidence) -> Iterator[Finding]:
         worst = min(against, key=board.estimate)
         if every or (none_agrees and strength(board, worst) <= -WEAK["outputs"]):
             which = "Every metric" if every else "Every metric that does more than guess"
-            yield blocking(
-                "all_run_against",
-                f"{which} runs against {raters}, above all {described(board, worst)}. {turn} If "
-                "low scores are the good ones, name their columns with --lower-is-better.",
-            ).in_verdict("caveat", dimension)
+            yield (
+                blocking(
+                    "all_run_against",
+                    f"{which} runs against {raters}, above all {described(board, worst)}. {turn} If "
+                    "low scores are the good ones, name their columns with --lower-is-better.",
+                )
+                .in_brief(f"the metrics run against {raters}")
+                .in_verdict("caveat", dimension)
+            )
             return
     for each in columns:
         metric, is_open, advice = each.label, each in open_to_doubt, _how_to_turn_scores(each)
@@ -57,10 +61,18 @@ def _doubtful_directions(evidence: Evidence) -> Iterator[Finding]:
                 advice,
                 turn if none_agrees else "",
             )
-            yield blocking("direction_unsettled", text).in_verdict("caveat", dimension, metric)
+            yield (
+                blocking("direction_unsettled", text)
+                .in_brief(f"{metric} may be upside down")
+                .in_verdict("caveat", dimension, metric)
+            )
         elif metric in against and strength(board, metric) <= -WEAK["outputs"]:
             text = sentences(f"{runs}.", advice if is_open else "")
-            yield notice("runs_against", text).in_verdict("fault", dimension, metric)
+            yield (
+                notice("runs_against", text)
+                .in_brief(f"{metric} runs against {raters}")
+                .in_verdict("fault", dimension, metric)
+            )
 
 
 def _how_to_turn_ratings(evidence: Evidence) -> str:

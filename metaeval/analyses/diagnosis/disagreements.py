@@ -43,7 +43,7 @@ _KINDS = {
     "pair": "a pair in the wrong order",
 }
 # Outputs over all dimensions, where the explorer has the rest and where there is none.
-_FEW, _MANY = 60, 800
+_FEW, _MANY = 24, 800
 
 
 class Disagreement(Row, table="disagreements"):
@@ -205,8 +205,9 @@ def examples_section(view: View) -> list[Block]:
     most = max((_FEW if link else _MANY) // len(view.findings.record.dimensions), 3)
     # Every metric's worst come before any metric's second worst.
     kept = set(sorted(grouped, key=lambda key: key[2])[: most * 3 // 4])
+    where = f"{view.dimension}: " if view.position else ""
     shown = [
-        Example(metric, _KINDS[kind], _outputs(view, own), rank)
+        Example(metric, where + _KINDS[kind], _outputs(view, own), rank)
         for (metric, kind, rank), own in grouped.items()
         if (metric, kind, rank) in kept and (not link or rank <= 1 + has_pairs)
     ]
@@ -214,12 +215,10 @@ def examples_section(view: View) -> list[Block]:
         return []
     introduction = f"The outputs on which a metric is furthest from {view.judgments}."
     introduction += " A percentile is a place among all outputs, where 100 is best."
-    if rows["candidate_spans"].str.len().gt(2).any():
+    if view.findings.tables[Disagreement.table]["candidate_spans"].str.len().gt(2).any():
         introduction += " Marked words match between the output and the reference shown."
-    if not link and len(shown) < len(grouped):
-        introduction += " disagreements.csv has more."
-    more = [Paragraph("Explore every output, with more examples explained.", link=link)]
-    return [Paragraph(introduction), *more[: bool(link)], Examples(shown)]
+    rest = "The explorer below has more." if link else "disagreements.csv has more."
+    return [Paragraph(f"{introduction} {rest}"), Examples(shown)]
 
 
 def _outputs(view: View, rows: list[Record]) -> list[Output]:

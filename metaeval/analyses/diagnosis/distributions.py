@@ -12,6 +12,7 @@ from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.diagnosis.groupings import bands, name_bands
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, percentiles, shown_sign
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.names import GAPS
 from metaeval.analyses.outcome import Found
 from metaeval.analyses.tables import (
     SAFE,
@@ -126,6 +127,7 @@ def _by_rating(view: View) -> list[Block]:
             f"single score cannot tell the outputs apart.{_only_the_best(metrics)}",
             f"One plot for each metric, of the spread of its scores at each {rating}.",
             partial(plots.scores_by_rating, rows, titles, view.of_ratings(rating)),
+            in_report=False,
         )
     ]
 
@@ -145,6 +147,7 @@ def _similarities(view: View) -> list[Block]:
             f"output to best. Near 1, reporting both adds little.{_only_the_best(metrics)}",
             "Heat map of the correlation of each metric with each other metric.",
             partial(plots.heat_map, grid, grid.map(partial(fixed, digits=2)), -1, 1),
+            in_report=False,
         )
     ]
 
@@ -154,6 +157,4 @@ def _only_the_best(metrics: list[str]) -> str:
     return text if len(metrics) > _MOST_METRICS else ""
 
 
-DISTRIBUTIONS = diagnosis(
-    [Distribution, Similarity], _measure, sections={"Scores up close": _section}
-)
+DISTRIBUTIONS = diagnosis([Distribution, Similarity], _measure, sections={GAPS: _section})

@@ -417,5 +417,5 @@ EXAMPLES = Analysis(
     [Disagreement, ExploredOutput, OutputRating, OutputReason, SliceOutputs],
     _measure,
     is_diagnosed,
-    sections={"The largest disagreements": examples_section},
+    sections={"Which outputs do they get most wrong?": examples_section},
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from math import nan
 from typing import Annotated
 
@@ -11,8 +12,9 @@ from metaeval.analyses.alignment import align_dimension
 from metaeval.analyses.analysis import Analysis, is_diagnosed
 from metaeval.analyses.diagnosis.groupings import groupings
 from metaeval.analyses.diagnosis.sample import draw_sample, estimate_cell, units_for_test
-from metaeval.analyses.diagnosis.slices import in_slice, size_of, slice_coefficient
+from metaeval.analyses.diagnosis.slices import in_slice, size_of, slice_coefficient, slice_title
 from metaeval.analyses.evidence import Evidence, Run
+from metaeval.analyses.names import COEFFICIENTS, FAULTS
 from metaeval.analyses.tables import (
     SAFE,
     AdjustedP,
@@ -28,7 +30,13 @@ from metaeval.analyses.tables import (
     SlicedBy,
     SliceName,
 )
+from metaeval.analyses.view import View
+from metaeval.render.cells import Source, count_text, interval, number, p_text, records, table_of
+from metaeval.render.document import Block, Cell, Figure
+from metaeval.render.figures import plots
 from metaeval.stats.significance import adjust_p
+
+_MOST_SLICES = 15
 
 
 class FocusSlice(Row, table="focus_slices"):
@@ -100,4 +108,44 @@ def _compare(evidence: Evidence, focus: str) -> Iterator[FocusSlice]:
             )
 
 
-FOCUS_SLICES = Analysis([FocusSlice], _measure, lambda run: is_diagnosed(run) and bool(run.focus))
+def _section(view: View) -> list[Block]:
+    rows = view.table(FocusSlice)
+    if rows.empty:
+        return []
+    rows = rows.assign(place=[slice_title(view, row["by"], row["slice"]) for row in records(rows)])
+    rows = rows.sort_values("p", kind="stable").head(view.most(_MOST_SLICES))
+    rows = rows.sort_values("difference", ascending=False, kind="stable")
+    focus, rival, coefficient = rows.iloc[0][["metric", "rival", "coefficient"]]
+    columns: dict[str, Source] = {
+        "Slice": "place",
+        "Votes" if view.has_votes else "Outputs": number("n", count_text),
+        "Rival": "rival",
+        "The rival's": number("rival_estimate"),
+        f"{focus}'s": number("estimate"),
+        "Difference": number("difference"),
+        f"{view.confidence} interval": interval(),
+        "p, corrected": number("p_adjusted", p_text),
+        "Outcome": lambda row: Cell(row["outcome"] or "no clear difference"),
+    }
+    caption = (
+        f"Where {focus} gains or loses against its best rival, in {COEFFICIENTS[coefficient]} over "
+        "a slice's outputs. These are the clearest slices, and focus_slices.csv has all."
+    )
+    roles = rows["outcome"].map(lambda outcome: plots.LEADING if outcome else plots.BEHIND)
+    drawn = rows.assign(metric=rows["place"], estimate=rows["difference"], role=roles)
+    label = f"{focus} less {rival}"
+    figure = Figure(
+        view.name("focus"),
+        f"{label} in each slice, with {view.confidence} intervals. Blue differences are clear.",
+        f"The agreement of {label} in each slice of the data.",
+        partial(plots.intervals, drawn, label, None),
+    )
+    return [figure, *table_of(caption, rows, columns, "focus")]
+
+
+FOCUS_SLICES = Analysis(
+    [FocusSlice],
+    _measure,
+    lambda run: is_diagnosed(run) and bool(run.focus),
+    sections={FAULTS: _section},
+)

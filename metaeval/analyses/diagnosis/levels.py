@@ -52,7 +52,7 @@ def _sign_changes(pooled: Leaderboard, within: Leaderboard, metric: str, raters:
         f"them among the outputs for one item ({decimal(inside, pooled.counts_votes)}). The pooled "
         "figure shows which items are easy, not which output is better. To compare outputs for "
         "the same input, go by --level within_item.",
-    )
+    ).in_brief(f"{metric} changes sign within items")
 
 
 def _weak_within_items(pooled: Leaderboard, within: Leaderboard, leader: str) -> Finding | None:
@@ -62,7 +62,7 @@ def _weak_within_items(pooled: Leaderboard, within: Leaderboard, leader: str) ->
             "weak_within_items",
             f"{described(within, leader)} is too weak to tell which of the outputs for one item "
             "is better.",
-        )
+        ).in_brief(f"{leader} is weak within items")
     return None
 
 
@@ -77,9 +77,9 @@ def _leader_changes(other: Leaderboard, leader: str) -> Finding | None:
             "leader_changes",
             f"{where}, {best} clearly beats {leader} ({figures}), so the choice depends on what "
             "you compare.",
-        )
+        ).in_brief(f"{best} wins {where.lower()}")
     text = f"{where}, {best} leads instead of {leader} ({figures}), but not clearly."
-    return notice("leader_may_change", text)
+    return notice("leader_may_change", text).in_brief(f"{best} may win {where.lower()}")
 
 
 LEVELS = check(_check)

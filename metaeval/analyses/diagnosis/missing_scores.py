@@ -51,7 +51,9 @@ def _missing_scores(evidence: Evidence) -> Iterator[Finding]:
         if is_common:
             text += " --missing common distorts every other metric's figures too: leave it out."
         blamed = evidence.leader if evidence.leader in labels else labels[0]
-        finding = blocking("missing_scores_mislead", text)
+        finding = blocking("missing_scores_mislead", text).in_brief(
+            f"{blamed} leaves outputs unscored, not by chance"
+        )
         yield finding.in_verdict("caveat", evidence.dimension, blamed, uses)
 
 
@@ -116,11 +118,15 @@ def _imputed_scores(evidence: Evidence) -> Iterator[Finding]:
     """Under `--missing worst`, a figure is also a judgment of the failures."""
     for each in evidence.scores:
         if each.imputed:
-            yield warning(
-                "failures_count_as_worst",
-                f"{each.label} gave no score to {counted(each.imputed, 'output')}. Its figures "
-                "count each failure as its worst score, and hold only if you use it that way.",
-            ).in_verdict("caveat", evidence.dimension, each.label)
+            yield (
+                warning(
+                    "failures_count_as_worst",
+                    f"{each.label} gave no score to {counted(each.imputed, 'output')}. Its figures "
+                    "count each failure as its worst score, and hold only if you use it that way.",
+                )
+                .in_brief(f"{each.label}'s failures count as its worst score")
+                .in_verdict("caveat", evidence.dimension, each.label)
+            )
 
 
 def _codes_as_scores(evidence: Evidence, board: Leaderboard) -> Iterator[Finding]:
@@ -152,8 +158,10 @@ def _codes_as_scores(evidence: Evidence, board: Leaderboard) -> Iterator[Finding
             "" if isnan(without) else effect,
             f"If {code:g} means no score, {remedy}.",
         )
-        yield blocking("code_counts_as_score", text).in_verdict(
-            "caveat", evidence.dimension, each.label
+        yield (
+            blocking("code_counts_as_score", text)
+            .in_brief(f"{code:g} in {each.label} may mean no score")
+            .in_verdict("caveat", evidence.dimension, each.label)
         )
 
 

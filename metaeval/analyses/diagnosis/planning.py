@@ -178,4 +178,4 @@ def _section(view: View) -> list[Block]:
     return [*plans]
 
 
-PLANS = diagnosis([ItemPlan], _plan, _conclude, {"Planning": _section})
+PLANS = diagnosis([ItemPlan], _plan, _conclude, {"How many more ratings would it take?": _section})

@@ -15,6 +15,7 @@ from metaeval.analyses.diagnosis.design import HARSHEST, system_confounding
 from metaeval.analyses.diagnosis.sample import units_by_system
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.missing import Part
+from metaeval.analyses.names import ON_SYSTEMS
 from metaeval.analyses.tables import AdjustedP, Dimension, MetricLabel, Names, Row
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats, Ints
@@ -34,7 +35,7 @@ from metaeval.stats.system_gaps import corpus_gap_p, mean_gap_p
 
 _MOST_SYSTEMS = 200
 _MOST_PER_METRIC = 50
-_MOST_REVERSALS = 12
+_MOST_REVERSALS = 8
 
 
 class Reversal(Row, table="reversals"):
@@ -144,12 +145,16 @@ def _conclude(evidence: Evidence, rows: Sequence[Reversal]) -> Iterator[Finding]
             for metrics, where in ((far, opposite), (near, f"in the {half} half"))
             if metrics
         ]
-        metric = evidence.leader if evidence.leader in far + near else (far + near)[0]
-        yield warning(
-            "system_misplaced",
-            f"{evidence.raters.capitalize()} rank {mark(wrong[0].system, 'system')} {place} of "
-            f"{spelt(count)} systems, while {', and '.join(clauses)}.",
-        ).in_verdict("fault", evidence.dimension, metric)
+        metric = evidence.subject if evidence.subject in far + near else (far + near)[0]
+        yield (
+            warning(
+                "system_misplaced",
+                f"{evidence.raters.capitalize()} rank {mark(wrong[0].system, 'system')} {place} of "
+                f"{spelt(count)} systems, while {', and '.join(clauses)}.",
+            )
+            .in_brief(f"{metric} misplaces the {'best' if is_best else 'worst'} system")
+            .in_verdict("fault", evidence.dimension, metric)
+        )
         if count == 2:  # The other end would say the same again.
             return
 
@@ -157,9 +162,10 @@ def _conclude(evidence: Evidence, rows: Sequence[Reversal]) -> Iterator[Finding]
 def _section(view: View) -> list[Block]:
     rows = view.table(Reversal)
     clearest = rows.assign(size=-rows["rating_gap"].abs()).sort_values(["p_adjusted", "size"])
-    caption = "Pairs of systems that a metric ranks the wrong way round, the clearest first."
-    if len(rows) > _MOST_REVERSALS:
-        caption += f" reversals.csv lists {len(rows):,}."
+    caption = (
+        "Pairs of systems that a metric ranks the wrong way round, the clearest first. "
+        "reversals.csv has more."
+    )
 
     def is_clear(row: Record) -> Cell:
         untested = pd.isna(row["p_adjusted"])
@@ -176,7 +182,7 @@ def _section(view: View) -> list[Block]:
         "Gap in score": number("score_gap", significant),
         "p, corrected": number("p_adjusted", p_text),
     }
-    return [*table_of(caption, clearest.head(_MOST_REVERSALS), columns)]
+    return [*table_of(caption, clearest.head(view.most(_MOST_REVERSALS)), columns)]
 
 
-REVERSALS = diagnosis([Reversal], find_reversals, _conclude, {"Ranking systems": _section})
+REVERSALS = diagnosis([Reversal], find_reversals, _conclude, {ON_SYSTEMS: _section})

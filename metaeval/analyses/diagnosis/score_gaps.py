@@ -17,7 +17,7 @@ import pandas as pd
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, sample_pairs
 from metaeval.analyses.evidence import Evidence
-from metaeval.analyses.names import LEVELS
+from metaeval.analyses.names import GAPS, LEVELS
 from metaeval.analyses.tables import Dimension, LevelName, MetricLabel, Note, Row
 from metaeval.analyses.view import View
 from metaeval.arrays import Bools, Floats
@@ -28,6 +28,7 @@ from metaeval.render.document import Block, Cell
 
 TARGETS = (0.8, 0.95)
 _MOST_BINS = 50
+_MOST_METRICS = 8
 _SMALLEST_BIN = 40
 _SAME_GAP = 1e-9
 # Many pairs come from few candidates, and must not count as more evidence than those are.
@@ -137,7 +138,7 @@ def _conclude(evidence: Evidence, rows: Sequence[ScoreGap]) -> Iterator[Finding]
 
 
 def _section(view: View) -> list[Block]:
-    rows = view.best_first(view.table(ScoreGap))
+    rows = view.best_few(view.table(ScoreGap), _MOST_METRICS)
     if rows.empty:
         return []
     by_key = {(row["metric"], row["agreement"]): row for row in records(rows)}
@@ -159,4 +160,4 @@ def _section(view: View) -> list[Block]:
     return [*table_of(caption, rows.drop_duplicates("metric"), columns, notes=[])]
 
 
-SCORE_GAPS = diagnosis([ScoreGap], find_gaps, _conclude, {"Planning": _section})
+SCORE_GAPS = diagnosis([ScoreGap], find_gaps, _conclude, {GAPS: _section})

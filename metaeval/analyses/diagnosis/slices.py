@@ -32,6 +32,7 @@ from metaeval.analyses.diagnosis.sample import (
 )
 from metaeval.analyses.diagnosis.shortfall import Shortfall, measure_shortfall
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.names import FAULTS
 from metaeval.analyses.options import DiagnosisOptions
 from metaeval.analyses.tables import (
     AdjustedP,
@@ -53,7 +54,7 @@ from metaeval.analyses.tables import (
 from metaeval.analyses.view import View
 from metaeval.arrays import Bools, Floats
 from metaeval.findings import Finding, mark, notice, warning
-from metaeval.prose import counted, decimal, they
+from metaeval.prose import decimal, they
 from metaeval.render.cells import Record, count_text, fixed, interval, number, p_text, table_of
 from metaeval.render.document import Block, Cell, Figure, Paragraph
 from metaeval.render.figures import plots
@@ -66,7 +67,7 @@ SMALLEST_SHORTFALL = 0.15
 _FEWEST_ROWS = 5
 _MOST_SLICES = 40
 _MOST_METRICS = 12
-_MOST_ROWS = 15
+_MOST_ROWS = 10
 _PLACES = {
     SYSTEM: "on the system “{}”",
     LENGTH: "on outputs of {}",
@@ -248,7 +249,7 @@ def shortfall_in(sample: DiagnosisSample, grouping: Grouping) -> Shortfall:
 
 def _conclude(evidence: Evidence, rows: Sequence[Slice]) -> Iterator[Finding]:
     flagged = [row for row in rows if row.flagged]
-    for own in gravest(flagged, lambda r: r.shortfall, lambda r: (r.by, r.slice), evidence.leader):
+    for own in gravest(flagged, lambda r: r.shortfall, lambda r: (r.by, r.slice), evidence.subject):
         finding = _fault(evidence, own[0], [row.metric for row in own])
         yield finding.in_verdict("fault", evidence.dimension, own[0].metric)
 
@@ -264,7 +265,9 @@ def _fault(evidence: Evidence, row: Slice, metrics: Sequence[str]) -> Finding:
     whose = f"{row.metric}: " if metrics[1:] else ""
     if row.by == RATING:
         claim = f"{they(metrics, 'run')} against {evidence.raters} among outputs rated {row.slice}"
-        return warning("backwards_in_band", f"{claim} ({whose}{figure(row.estimate)}).")
+        return warning("backwards_in_band", f"{claim} ({whose}{figure(row.estimate)}).").in_brief(
+            f"{row.metric} runs backwards among outputs rated {row.slice}"
+        )
     name = row.slice  # That of a slice which metaeval made does not quote the data.
     if row.by == SYSTEM or row.by in evidence.options.by:
         name = mark(name, "system" if row.by == SYSTEM else "item" if row.by == "item" else "slice")
@@ -273,7 +276,9 @@ def _fault(evidence: Evidence, row: Slice, metrics: Sequence[str]) -> Finding:
     if isnan(row.estimate):
         figures = f"one score for all of them, and {figure(row.rest)}"
     claim = f"{they(metrics, 'agree')} with {evidence.raters} much less {place}"
-    return warning("fails_in_slice", f"{claim} ({whose}{figures} elsewhere).")
+    return warning("fails_in_slice", f"{claim} ({whose}{figures} elsewhere).").in_brief(
+        f"{row.metric} does much worse {place}"
+    )
 
 
 def _section(view: View) -> list[Block]:
@@ -281,24 +286,22 @@ def _section(view: View) -> list[Block]:
     if rows["estimate"].isna().all():
         return []
     flagged = rows[rows["flagged"]].sort_values("difference")
-    if rows["p_adjusted"].isna().all():
-        found = "No slice had enough data to be tested."
-    elif flagged.empty:
-        found = "No metric was found to do clearly worse in one slice than elsewhere."
-    else:
-        found = f"In {counted(len(flagged), 'case')}, a metric does clearly worse in one."
 
     def place(row: Record) -> Cell:
         key = {"system": row["slice"]} if row["by"] == "system" else {"slice": slice_key(row)}
         link = view.explorer_link(metric=row["metric"], **key)
         return Cell(slice_title(view, row["by"], row["slice"]), link=link)
 
-    more = f" slices.csv has all {len(flagged)}." if len(flagged) > _MOST_ROWS else ""
+    found = "No metric was found to do clearly worse in one slice of the data than elsewhere."
+    if rows["p_adjusted"].isna().all():
+        found = "No slice of the data was large enough to be tested."
     return [
-        Paragraph(f"A slice is a part of the data, such as the shortest outputs. {found}"),
+        _slice_figure(view, rows, flagged),
+        *([Paragraph(found)] if flagged.empty else []),
         *table_of(
-            f"Where a metric agrees with {view.judgments} clearly less, the worst first.{more}",
-            flagged.head(_MOST_ROWS),
+            f"Slices of the data in which a metric agrees with {view.judgments} clearly less than "
+            "elsewhere, the best metrics first. slices.csv has every slice.",
+            view.best_first(flagged).head(view.most(_MOST_ROWS)),
             {
                 "Metric": "metric",
                 "Slice": place,
@@ -309,7 +312,6 @@ def _section(view: View) -> list[Block]:
                 "p, corrected": number("p_adjusted", p_text),
             },
         ),
-        _slice_figure(view, rows, flagged),
     ]
 
 
@@ -356,7 +358,8 @@ def _slice_figure(view: View, rows: pd.DataFrame, flagged: pd.DataFrame) -> Figu
         chance = view.leaderboards.at(level, coefficient).chance(metrics[0])
     alt = "Heat map of each metric's agreement in each slice of the data."
     draw = partial(plots.heat_map, values, texts, lowest, 1, chance)
-    return Figure(view.name("slices"), caption, alt, draw)
+    # With a focus, the report has that metric's own figure.
+    return Figure(view.name("slices"), caption, alt, draw, in_report=not view.focus)
 
 
-SLICES = diagnosis([Slice], find_slices, _conclude, {"Where metrics fail": _section})
+SLICES = diagnosis([Slice], find_slices, _conclude, {FAULTS: _section})

@@ -165,14 +165,18 @@ def _gain_from(
         f"{'systems' if use == 'systems' else 'single outputs'} falls from "
         f"{titled(board, before)} to {decimal(after, board.counts_votes)}."
     )
-    finding = warning("habit_helps", text)
+    finding = warning("habit_helps", text).in_brief(
+        f"{leader} rewards systems that {feature.verb} {feature.what}"
+    )
     runner_up = max(map(board.estimate, board.contenders[1:2]), default=-np.inf)
     if after < runner_up or strength(board, leader, after) < WEAK[use]:
         text += " Write all outputs and references alike"
         metric: Any = rescored.metric
         if feature is _CAPITALS and hasattr(metric, "lowercase"):
             text += f", or use --metric {shlex.quote(replace(metric, lowercase=True).label)}"
-        finding = blocking("habit_decides", f"{text}.")
+        finding = blocking("habit_decides", f"{text}.").in_brief(
+            f"{leader} rewards systems that {feature.verb} {feature.what}"
+        )
     yield finding.in_verdict("caveat", evidence.dimension, leader, [use])
 
 

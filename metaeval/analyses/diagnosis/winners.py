@@ -13,7 +13,7 @@ from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.diagnosis.sample import DiagnosisSample, estimate_cell
 from metaeval.analyses.evidence import Evidence
-from metaeval.analyses.names import COEFFICIENTS, LEVELS, POOLS
+from metaeval.analyses.names import COEFFICIENTS, LEVELS, OTHER_MEASURES, POOLS
 from metaeval.analyses.options import Pool
 from metaeval.analyses.ratings import pool_ratings
 from metaeval.analyses.tables import (
@@ -155,4 +155,4 @@ def _section(view: View) -> list[Block]:
     return [*table_of(caption, winners, columns)]
 
 
-WINNERS = diagnosis([Winner], find_winners, _conclude, {"Every level and coefficient": _section})
+WINNERS = diagnosis([Winner], find_winners, _conclude, {OTHER_MEASURES: _section})

@@ -48,9 +48,9 @@ def sections(results: ResultSet) -> Iterator[Section]:
     for view in dimension_views(results, SystemMean.table):
         findings = Bullets([line.text for line in view.rows(VerdictLine)])
         parts = [
-            Section(view.heading("Gaps between systems"), differences.section(view)),
-            Section(view.heading("With other metrics"), means.with_others(view), folded=True),
-            Section(view.heading("All findings"), [findings], folded=True),
+            Section("Gaps between systems", differences.section(view)),
+            Section("With other metrics", means.with_others(view), folded=True),
+            Section("All findings", [findings], folded=True),
         ]
         own = [part for part in parts if part.blocks]
         if view.position:

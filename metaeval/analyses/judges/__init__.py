@@ -69,6 +69,9 @@ def _on_dimension(dataset: Dataset, panel: Panel, judges: Sequence[Judge]) -> It
 
 
 def _at_a_glance(view: View) -> list[Block]:
+    """Labels have no correlations to picture."""
+    if view.leaderboards.cells:
+        return []
     measured = {row.statistic for row in view.rows(agreement.Statistic)}
     kappa = "kappa_quadratic" if "kappa_quadratic" in measured else "kappa"
     titles = agreement.TITLES | reliability.TITLES
@@ -79,7 +82,7 @@ def _at_a_glance(view: View) -> list[Block]:
         f"Judges against {view.judgments}, with {view.confidence} intervals. Kappa is 0 for "
         "chance and 1 for perfect agreement."
     )
-    return [*agreement.statistics_table(view, shown, caption, view.name("judges"))]
+    return [*agreement.statistics_table(view, shown, caption, "judges")]
 
 
 JUDGES = Analysis(
@@ -87,9 +90,9 @@ JUDGES = Analysis(
     _measure,
     applies=lambda run: any(each.is_judge for each in run.scores),
     sections={
-        "Whether a judge can replace a rater": replacement.section,
-        "Judges on the raters' scale": agreement.section,
-        "How reliable the judges are": reliability.section,
+        "Can a judge replace a rater?": replacement.section,
+        "How close are the judges' answers to people's?": agreement.section,
+        "How reliable are the judges?": reliability.section,
     },
     at_a_glance=_at_a_glance,
 )

@@ -327,7 +327,7 @@ def section(view: View) -> list[Block]:
         "Further measures of agreement. Gaps are in points of the scale, from the raters' mean."
     )
     return [
-        *statistics_table(view, rate_titles(view) | _MAIN, main),
+        *statistics_table(view, rate_titles(view) | _MAIN, main, "judge-agreement"),
         *statistics_table(view, _FURTHER, further),
         *_confusion_matrices(view),
     ]
@@ -367,6 +367,8 @@ def statistics_table(
 
 def _confusion_matrices(view: View) -> Iterator[Figure]:
     by_judge = view.table(ConfusionCell).groupby("metric", sort=False)
+    judges = view.table(ConfusionCell)
+    shown = next(iter(view.metrics_in(judges) if view.leaderboards.cells else judges["metric"]), "")
     for place, (judge, own) in enumerate(by_judge, 1):
         labels = list(own["rating_label"].unique())
         if len(labels) > _MOST_LABELS_DRAWN or not own["n"].any():
@@ -383,4 +385,5 @@ def _confusion_matrices(view: View) -> Iterator[Figure]:
             f"of the row, and {diagonal} of all lie on the diagonal.",
             f"The confusion matrix of {judge}.",
             partial(plots.heat_map, shares, counts.round().map(count_text), -1, 1),
+            in_report=judge == view.focus or (not view.focus and judge == shown),
         )

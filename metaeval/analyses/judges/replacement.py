@@ -266,4 +266,4 @@ def section(view: View) -> list[Block]:
     }
     table = Replacement.frame(with_baselines_in_use(rows))
     table = table.sort_values(["role", "advantage"], ascending=False, kind="stable")
-    return [*table_of(caption, table, columns, view.name("replacement"))]
+    return [*table_of(caption, table, columns, "replacement")]

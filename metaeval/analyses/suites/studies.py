@@ -139,5 +139,5 @@ def sweeps_section(suite: ResultSet) -> list[Block]:
     return [
         Section(column.heading, blocks)
         for column in column_views(suite)
-        if (blocks := sweeps(column.view, f"-study-{numbers[column.study]}"))
+        if (blocks := sweeps([column.view], f"-study-{numbers[column.study]}"))
     ]

@@ -26,6 +26,7 @@ from metaeval.analyses.strength import (
     described,
     length_estimate,
     strength,
+    titled,
 )
 from metaeval.analyses.tables import (
     SAFE,
@@ -86,6 +87,10 @@ class _Shortfall(NamedTuple):
     code: str
     reason: str
     next_step: Finding | None = None
+
+    @property
+    def brief(self) -> str:
+        return self.code.replace("_", " ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,7 +191,7 @@ def choose(contest: Contest, is_blocked: bool, raters_disagree: bool) -> Choice:
             f"Until that is settled, no metric can be recommended for {_USES[contest.use]}. As "
             f"the data stands, {contest.described(contest.board.leader)} leads."
         )
-        return Choice(notice("withheld", text), _RUN_AGAIN)
+        return Choice(notice("withheld", text).in_brief("until the warning is settled"), _RUN_AGAIN)
     if not contest.best:
         return _refusal(contest, raters_disagree)
     return _systems_too_alike(contest) or _recommendation(contest)
@@ -215,7 +220,9 @@ def _too_little(contest: Contest) -> Choice | None:
         )
         step = f"Get ratings for at least {fewest} {unit}s. "
         step += remedy or "`metaeval sample` draws a sheet to fill in."
-        return Choice(notice("too_few", text), notice("rate_more", step))
+        return Choice(
+            notice("too_few", text).in_brief(f"too few {unit}s"), notice("rate_more", step)
+        )
 
     documents = evidence.rows_of(board.leader).sampling.documents
     if documents is not None and (count := distinct_count(documents)) < FEWEST_DOCUMENTS:
@@ -225,13 +232,18 @@ def _too_little(contest: Contest) -> Choice | None:
     if not board.leader and board.baseline and len(board.entries) == 1:
         baseline = described(board, board.baseline)
         text = f"Only the baseline was measured, {baseline}, so there is no metric to recommend."
-        return Choice(notice("only_the_baseline", text), add_metrics(evidence))
+        return Choice(
+            notice("only_the_baseline", text).in_brief("no metric was given"), add_metrics(evidence)
+        )
     if not board.leader:
         rows = contest.rows.values()
         reasons = [r.note.marked for r in rows if r.note and r.metric not in board.baselines]
         text = sentences(f"No metric could be measured for {purpose}.", *reasons[:1])
         step = "Run `metaeval check` on the input, to see whether it was read as you meant."
-        return Choice(notice("nothing_measured", text), notice("check_the_input", step))
+        return Choice(
+            notice("nothing_measured", text).in_brief("nothing could be measured"),
+            notice("check_the_input", step),
+        )
     if evidence.items < FEWEST_ITEMS and not evidence.scores_whole_systems:
         return too_few(evidence.items, "item", FEWEST_ITEMS)
     return None
@@ -252,7 +264,7 @@ def _refusal(contest: Contest, raters_disagree: bool) -> Choice:
         "LLM judge that is asked about this quality: add its replies with --judge.",
     )
     step = shortfall.next_step or (_IMPROVE_THE_RATINGS if raters_disagree else try_others)
-    return Choice(notice(shortfall.code, text), step)
+    return Choice(notice(shortfall.code, text).in_brief(shortfall.brief), step)
 
 
 def _systems_too_alike(contest: Contest) -> Choice | None:
@@ -265,7 +277,10 @@ def _systems_too_alike(contest: Contest) -> Choice | None:
         "is mostly noise."
     )
     step = "Rate more items, or add systems that differ more in quality."
-    return Choice(notice("systems_too_alike", text), notice("tell_systems_apart", step))
+    return Choice(
+        notice("systems_too_alike", text).in_brief("the systems are too alike"),
+        notice("tell_systems_apart", step),
+    )
 
 
 def _recommendation(contest: Contest) -> Choice:
@@ -303,7 +318,12 @@ def _recommendation(contest: Contest) -> Choice:
     ]
     code = "for_these_systems" if contest.is_for_these_systems else "recommended"
     step = f"Before relying on {first}, read the outputs that it gets most wrong."
-    finding = notice(code, sentences(*parts))
+    limits = {
+        "only moderate": strength(board, first) < _MODERATE,
+        "for these systems only": contest.is_for_these_systems,
+    }
+    brief = [titled(board, board.estimate(first)), *filter(limits.get, limits)]
+    finding = notice(code, sentences(*parts)).in_brief(", ".join(brief))
     return Choice(finding, notice("read_the_examples", step), rows)
 
 

@@ -13,6 +13,7 @@ from metaeval.analyses.length import owed_to_length
 from metaeval.analyses.strength import WEAK, strength
 from metaeval.analyses.tables import Row
 from metaeval.analyses.verdict.choice import Contest, Recommendation, add_metrics, choose
+from metaeval.analyses.verdict.focus import on_focus
 from metaeval.findings import Finding, Severity
 
 # Topics that qualify the leader on single outputs, in reading order. The last two are advice.
@@ -36,7 +37,11 @@ def decide(
     for use in evidence.uses:
         # A fault in a metric that trails bears on no use, unless that metric were to be named.
         barred = {fault.metric for fault in faults if use in fault.uses or not fault.uses}
-        choices[use] = choose(Contest(use, evidence, barred, by_length), use in blocked, noisy)
+        contest = Contest(use, evidence, barred, by_length)
+        choices[use] = choose(contest, use in blocked, noisy)
+        if focus := evidence.focus:
+            answer = on_focus(focus, contest, choices[use])
+            verdict.append(answer.in_verdict(f"focus_{use}", dimension, focus))
     verdict += [
         each.finding.in_verdict(use, dimension, each.metric) for use, each in choices.items()
     ]
@@ -86,7 +91,7 @@ def _is_worth_saying(
 def _place(finding: Finding, evidence: Evidence) -> tuple[int, int]:
     """The first screen has room for one caveat, and one about a metric that trails is no help."""
     if finding.severity == Severity.WARNING and finding.topic == "fault":
-        return 1, finding.metric != evidence.leader
+        return 1, finding.metric != evidence.subject
     if finding.severity >= Severity.WARNING:
         leaders = {"", *(board.leader for board in evidence.uses.values())}
         bears = finding.metric in leaders and evidence.uses.keys() & set(finding.uses)

@@ -1,110 +1,133 @@
-"""The verdict, laid out: what to use, the gravest caveat, and what to do next."""
+"""The verdict, laid out: a table with a row for each dimension, and the sentences behind it."""
+
+from collections.abc import Iterable, Iterator
 
 from metaeval.analyses.outcome import VerdictLine
+from metaeval.analyses.verdict.choice import Recommendation
 from metaeval.analyses.view import View
-from metaeval.findings import Finding, notice
-from metaeval.prose import in_prose, listed, sentences
-from metaeval.render.document import Answers, Block, Bullets, Cell, Table
+from metaeval.findings import Finding, mark_each
+from metaeval.prose import listed
+from metaeval.render.document import Answers, Block, Cell, Section, Table
 
-# The first screen has every warning, and the first sentence under each other label.
-_LABELS = {
-    "warning": "Warning",
-    "outputs": "Single outputs",
-    "systems": "Ranking systems",
-    "judge": "The judge",
-    "judge_fault": "The judge's faults",
-    "estimate": "Human score",
-    "saving": "Ratings saved",
-    "fault": "Watch out",
-    "caveat": "Watch out",
-    "next": "Next step",
+# By topic. The table has a column for each of these on which the verdict says something.
+_COLUMNS = {
+    "outputs": "For single outputs",
+    "systems": "For ranking systems",
+    "judge": "Judge replaces a rater?",
+    "estimate": "Best system",
 }
 _USES = ("outputs", "systems")
-_MOST_IN_FULL = 5
-_WARNING = _LABELS["warning"]
-
-_Labelled = tuple[str, Finding]
-
-
-def answers(views: list[View]) -> list[Block]:
-    each = {view.dimension: _main(view) for view in views}
-    if not any(each.values()):
-        return []
-    if len(views) == 1:
-        return _card(each[views[0].dimension], "")
-    holders: dict[_Labelled, list[str]] = {}
-    for dimension, own in each.items():
-        for answer in own:
-            holders.setdefault(answer, []).append(dimension)
-    # What holds for every dimension is said once, and a warning before what it bears on.
-    shared = [answer for answer, names in holders.items() if len(names) == len(views)]
-    first = _card([answer for answer in shared if answer[0] == _WARNING], "Every dimension")
-    last = _card([answer for answer in shared if answer[0] != _WARNING], "Every dimension")
-    if len(views) > _MOST_IN_FULL:
-        steps = [a for a in holders if a[0] == _LABELS["next"] and a not in shared]
-        commonest = sorted(steps, key=lambda step: -len(holders[step]))[:_MOST_IN_FULL]
-        next_steps = [Answers([step], listed(holders[step])) for step in commonest]
-        return [*first, _at_a_glance(views), *last, *next_steps]
-    rest = {name: [answer for answer in own if answer not in shared] for name, own in each.items()}
-    cards = [card for name, own in rest.items() for card in _card(own, name)]
-    return [*first, *_in_short(views), *cards, *last]
+_WARNING, _CAVEAT, _NEXT = "Warning", "Watch out", "Next step"
+_CAVEATS = {"warning": _WARNING, "caveat": _CAVEAT, "fault": _CAVEAT}
+_LABELS = _COLUMNS | _CAVEATS | {"judge_fault": "The judge's faults", "next": _NEXT}
+_MOST_NAMED = 3
+_FINDINGS = "#what-was-found"
 
 
-def findings(view: View) -> list[Block]:
-    lines = [_spelt_out(view, line.text) for line in view.rows(VerdictLine)]
-    return [Bullets(lines)] if lines else []
+def table(views: list[View]) -> list[Block]:
+    """The answers in brief, and under them in full whatever has to be put right."""
+    rows = {view.dimension: dict(_cells(view)) for view in views if view.rows(VerdictLine)}
+    order = [*(h for view in views for _, h in _columns(view)), _CAVEAT]
+    headers = [h for h in dict.fromkeys(order) if any(h in row for row in rows.values())]
+    cells = [
+        [Cell(name, link=_FINDINGS), *(row.get(header, Cell("")) for header in headers)]
+        for name, row in rows.items()
+    ]
+    in_full = _once_each((view, line) for view in views for line in _to_put_right(view))
+    return [*([Table("", ["Dimension", *headers], cells)] if headers else []), *in_full]
 
 
-def _card(lines: list[_Labelled], title: str) -> list[Block]:
-    return [Answers(lines, title, _WARNING)] if lines else []
+def next_steps(views: list[View]) -> list[Block]:
+    return _once_each((v, line) for v in views for line in _lines(v) if line.topic == "next")
 
 
-def _main(view: View) -> list[_Labelled]:
-    found: list[_Labelled] = []
-    for line in view.rows(VerdictLine):
-        label = _LABELS.get(line.topic)
-        if line.code == "model_labelled":  # The page opens with that.
-            continue
-        if label and (label == _WARNING or label not in dict(found)):
-            found.append((label, _spelt_out(view, line.text)))
-    return found
+def findings(views: list[View]) -> Section:
+    """Every sentence of the verdict. One that holds for all dimensions is said once."""
+    said = {
+        view.dimension: [(_label(line), _spelt_out(view, line.text)) for line in _lines(view)]
+        for view in views
+    }
+    first, *others = said.values() or [[]]
+    shared = [answer for answer in first if all(answer in own for own in others)]
+    cards = {"Every dimension" if others else "": shared} | {
+        name: [answer for answer in own if answer not in shared] for name, own in said.items()
+    }
+    blocks = [Answers(own, title, _WARNING) for title, own in cards.items() if own]
+    return Section("What was found", blocks, folded=True)
+
+
+def _lines(view: View) -> list[VerdictLine]:
+    """The page opens by saying that ratings are model-labelled."""
+    return [line for line in view.rows(VerdictLine) if line.code != "model_labelled"]
+
+
+def _label(line: VerdictLine) -> str:
+    return "In focus" if line.topic.startswith("focus") else _LABELS.get(line.topic, "Also")
 
 
 def _spelt_out(view: View, finding: Finding) -> Finding:
     return finding.renamed(lambda name, kind: view.slice_name(name) if kind == "slice" else name)
 
 
-def _in_short(views: list[View]) -> list[Block]:
-    chosen, lines = {view.dimension: view.recommended for view in views}, []
-    for use in _USES:
-        by_metric: dict[str, list[str]] = {}
-        for dimension, own in chosen.items():
-            if use in own:
-                by_metric.setdefault(own[use], []).append(dimension)
-        none = by_metric.pop("", [])
-        uses = "; ".join(f"{metric} for {in_prose(names)}" for metric, names in by_metric.items())
-        text = sentences(
-            f"Use {uses}." if uses else "",
-            f"No metric can be recommended for {in_prose(none, 'or')}." if none else "",
-        )
-        if text:
-            lines.append((_LABELS[use], notice("in_short", text)))
-    return _card(lines, "In short")
+def _gist(view: View, line: VerdictLine) -> str:
+    return str(_spelt_out(view, line.brief or line.text))
 
 
-def _at_a_glance(views: list[View]) -> Table:
-    chosen = [view.recommended for view in views]
-    uses = [use for use in _USES if any(use in own for own in chosen)]
+def _columns(view: View) -> Iterator[tuple[str, str]]:
+    """Each topic and its heading. A study with a focus asks whether to use that metric."""
+    for topic, header in _COLUMNS.items():
+        if view.focus and topic in _USES:
+            yield f"focus_{topic}", f"Use {view.focus} {header.lower()}?"
+        else:
+            yield topic, header
 
-    def cells(view: View, own: dict[str, str]) -> list[Cell]:
-        said: dict[str, str] = dict(_main(view)[::-1])
-        metrics = [own[use] or "none" if use in own else "" for use in uses]
-        caveat = said.get(_WARNING) or said.get(_LABELS["fault"], "")
-        return list(map(Cell, [view.dimension, *metrics, caveat]))
 
-    return Table(
-        "The metric to use for each dimension, or “none” where none can be recommended. Each "
-        "dimension's section of the report says how sure this is, and what to do next.",
-        ["Dimension", *(_LABELS[use] for use in uses), _LABELS["fault"]],
-        list(map(cells, views, chosen)),
-    )
+def _cells(view: View) -> Iterator[tuple[str, Cell]]:
+    first = {line.topic: line for line in _lines(view)[::-1]}
+    for topic, header in _columns(view):
+        if not (line := first.get(topic)):
+            continue
+        if topic in _USES:
+            named = [row.metric for row in view.rows(Recommendation) if row.use.endswith(topic)]
+            text = listed(named, _MOST_NAMED, "or") or line.metric
+            yield header, Cell(text or "none", strong=bool(text), detail=str(line.brief or ""))
+        else:
+            fault = first.get(f"{topic}_fault")
+            yield header, Cell(_gist(view, line), detail=_gist(view, fault) if fault else "")
+    if caveat := _gravest_caveat(view):
+        yield _CAVEAT, Cell(_gist(view, caveat))
+
+
+def _gravest_caveat(view: View) -> VerdictLine | None:
+    """The verdict has them in order."""
+    caveats = (line for line in _lines(view) if line.topic in _CAVEATS)
+    return next((c for c in caveats if not view.focus or c.metric in ("", view.focus)), None)
+
+
+def _to_put_right(view: View) -> list[VerdictLine]:
+    """Warnings and caveats end in a remedy, for which a cell has no room. A fault has none."""
+    lines, gravest = _lines(view), _gravest_caveat(view)
+    found = [line for line in lines if line.topic == "warning"]
+    if not found and gravest and gravest.topic == "caveat":
+        found = [gravest]
+    return [line for line in found if line.brief or not gravest or line.text != gravest.text]
+
+
+def _once_each(lines: Iterable[tuple[View, VerdictLine]]) -> list[Block]:
+    """The first sentence of each kind, so that forty dimensions take no more room than four."""
+    kinds: dict[str, list[tuple[View, VerdictLine]]] = {}
+    for view, line in lines:
+        kinds.setdefault(line.code, []).append((view, line))
+    answers = []
+    for own in kinds.values():
+        view, first = own[0]
+        same = list(dict.fromkeys(v.dimension for v, line in own if line.text == first.text))
+        alike = list(dict.fromkeys(v.dimension for v, _ in own if v.dimension not in same))
+        text = _spelt_out(view, first.text).marked
+        if view.position and len(same) < len(view.findings.record.dimensions):
+            text = f"For {listed(mark_each(same, 'dimension'))}: {text}"
+        if alike:
+            text += f" Likewise for {listed(mark_each(alike, 'dimension'))}."
+        shown = [first.text.reworded(text), *(e.text for v, e in own[1:] if v is view)]
+        answers += [(_label(first), each) for each in shown]
+    return [Answers(answers, warning_label=_WARNING)] if answers else []

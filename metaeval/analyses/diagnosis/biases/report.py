@@ -8,13 +8,15 @@ import pandas as pd
 from metaeval.analyses.analysis import diagnosis, gravest
 from metaeval.analyses.diagnosis.biases.regression import SMALLEST_EFFECT, Bias, find_biases
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.names import FAULTS
 from metaeval.analyses.view import View
 from metaeval.findings import Finding, blocking, mark, method, warning
 from metaeval.prose import listed, they
 from metaeval.render.cells import Record, Source, fixed, number, p_text, table_of
-from metaeval.render.document import Block, Cell, Paragraph
+from metaeval.render.document import Block, Cell
 
-_MOST_ROWS = 15
+_MOST_METRICS = 5
+_MOST_OF_A_METRIC = 3
 
 
 def _conclude(evidence: Evidence, rows: Sequence[Bias]) -> Iterator[Finding]:
@@ -26,14 +28,15 @@ def _conclude(evidence: Evidence, rows: Sequence[Bias]) -> Iterator[Finding]:
     others = []
     for row in flagged:
         if "systems" in evidence.uses and row.bars_ranking:
-            text = f"{_fault(evidence, row, [row.metric]).marked} Do not rank these systems by it."
-            finding = blocking(f"{row.factor}_bias", text)
+            fault = _fault(evidence, row, [row.metric])
+            text = f"{fault.marked} Do not rank these systems by it."
+            finding = blocking(f"{row.factor}_bias", text).in_brief(fault.brief)
             yield finding.in_verdict("fault", evidence.dimension, row.metric, ["systems"])
         else:
             others.append(row)
     for factor in SMALLEST_EFFECT:
         of_factor = [row for row in others if row.factor == factor]
-        for own in gravest(of_factor, _size, _fault_key, evidence.leader):
+        for own in gravest(of_factor, _size, _fault_key, evidence.subject):
             finding = _fault(evidence, own[0], [row.metric for row in own])
             yield finding.in_verdict("fault", evidence.dimension, own[0].metric)
     yield from _noise_unmeasured(evidence, rows)
@@ -65,7 +68,9 @@ def _preference(row: Bias) -> tuple[str, str]:
 def _fault(evidence: Evidence, row: Bias, metrics: Sequence[str]) -> Finding:
     verb, what = _preference(row)
     # Only then is it about true quality, and not about noise in the ratings.
-    if row.corrected or (row.across_systems and not metrics[1:]):
+    is_sure = row.corrected or (row.across_systems and not metrics[1:])
+    brief = f"{row.metric} {f'{verb}s' if is_sure else f'appears to {verb}'} {what}"
+    if is_sure:
         claim, equal = f"{they(metrics, verb)} {what}", "are equally good"
     else:
         claim = f"{they(metrics, 'appear')} to {verb} {what}"
@@ -76,11 +81,11 @@ def _fault(evidence: Evidence, row: Bias, metrics: Sequence[str]) -> Finding:
         if row.across_systems and not metrics[1:]:
             subject = f"of two systems that {equal}, the one with {which} outputs"
         text = f"{claim}: {subject} tends to get the better score."
-        return warning("length_bias", text)
+        return warning("length_bias", text).in_brief(brief)
     which = "better" if row.effect > 0 else "worse"
     whose = "theirs" if row.by else "that system's"
     text = f"{claim}: of two outputs that {equal}, {whose} tends to get the {which} score."
-    return warning(f"{row.factor}_bias", text)
+    return warning(f"{row.factor}_bias", text).in_brief(brief)
 
 
 def _noise_unmeasured(evidence: Evidence, rows: Sequence[Bias]) -> Iterator[Finding]:
@@ -103,7 +108,7 @@ def _noise_unmeasured(evidence: Evidence, rows: Sequence[Bias]) -> Iterator[Find
         verb, what = _preference(largest[0])
         text += f" {listed(metrics)} may {verb} {what}, but noise alone could make it seem so."
     if largest or uncorrected:
-        finding = method("noise_unmeasured", text)
+        finding = method("noise_unmeasured", text).in_brief("rater noise may pass for bias")
         yield finding.in_verdict("caveat", evidence.dimension, next(iter(metrics), ""))
 
 
@@ -118,49 +123,40 @@ def _section(view: View) -> list[Block]:
     rows = view.table(Bias)
     if rows["effect"].isna().all():
         return []
-    points = partial(fixed, digits=1)
-    effect: dict[str, Source] = {
-        "Places gained, of 100": number("effect", points),
-        "p, corrected": number("p_adjusted", p_text),
-    }
-    by_length = view.best_first(rows[rows["factor"] == "length"]).head(2 * _MOST_ROWS)
-    by_system = rows[rows["factor"] != "length"]
-    flagged = by_system[by_system["flagged"]].sort_values("effect", key=abs, ascending=False)
+    by_length = view.best_few(rows[rows["factor"] == "length"], _MOST_METRICS)
+    by_system = rows[(rows["factor"] != "length") & rows["flagged"]]
+    by_system = view.best_first(by_system.sort_values("effect", key=abs, ascending=False))
+    by_system = by_system.groupby("metric").head(_MOST_OF_A_METRIC)
+    shown = pd.concat([by_length, view.best_few(by_system, _MOST_METRICS)])
+
+    def favoured(row: Record) -> Cell:
+        if row["factor"] == "length":
+            return Cell(f"{row['longer_by']:.0%} more words")
+        if row["factor"] == "group":
+            return Cell(f"{row['by']}: {row['group']}")
+        link = view.explorer_link(metric=row["metric"], system=row["term"])
+        return Cell(f"system {row['term']}", link=link)
+
+    equal = "win equally often" if view.has_votes else "are rated the same"
+    caption = (
+        f"What do the best metrics favour? A fair one gives equal scores to outputs that {equal}. "
+        "Of 100 outputs in order of score, this is how many places one gains for a reason other "
+        "than its quality. Only systems with a clear bias are listed, and biases.csv has all."
+    )
     noise = (
         "The figures are corrected for noise in the raters' judgments."
         if rows["corrected"].any()
         else "A gain may also be true quality that the raters missed, which p takes into account."
     )
-
-    def system(row: Record) -> Cell:
-        if row["factor"] == "group":
-            return Cell(f"{row['by']}: {row['group']}")
-        link = view.explorer_link(metric=row["metric"], system=row["term"])
-        return Cell(row["term"], link=link)
-
-    more = f" biases.csv has all {len(flagged)}." if len(flagged) > _MOST_ROWS else ""
-    equal = "win equally often" if view.has_votes else "are rated the same"
-    blocks: list[Block] = [
-        Paragraph(
-            f"A fair metric gives the same scores to outputs that {equal}. Imagine 100 outputs, "
-            "from worst score to best: the tables say how many places an output gains, or loses if "
-            f"below 0, for a reason other than its quality. {noise}"
-        ),
-        *table_of(
-            f"Does a metric favour length? The gain from {by_length['longer_by'].max():.0%} more "
-            "words, which is a typical difference in this data.",
-            by_length,
-            {"Metric": "metric", "Biased?": partial(is_biased, view.alpha), **effect},
-        ),
-        *table_of(
-            f"Systems that a metric clearly favours or undervalues, the largest gaps first.{more}",
-            flagged.head(_MOST_ROWS),
-            {"Metric": "metric", "System": system, **effect},
-        ),
-    ]
-    if flagged.empty and by_system["p_adjusted"].notna().any():
-        blocks.append(Paragraph("No metric was found to favour or undervalue a system."))
-    return blocks
+    columns: dict[str, Source] = {
+        "Metric": "metric",
+        "Reason": favoured,
+        "Places gained": number("effect", partial(fixed, digits=1)),
+        "p, corrected": number("p_adjusted", p_text),
+        "Biased?": partial(is_biased, view.alpha),
+    }
+    notes = [noise, *dict.fromkeys(shown["note"])] if "note" in shown else [noise]
+    return [*table_of(caption, view.best_first(shown), columns, notes=notes)]
 
 
-BIASES = diagnosis([Bias], find_biases, _conclude, {"What metrics favour": _section})
+BIASES = diagnosis([Bias], find_biases, _conclude, {FAULTS: _section})
