@@ -187,7 +187,7 @@ def _doubt(
             f"{dataset.row_numbers(signs.unseen[:1])[0]:,}, so there is no figure about all "
             "outputs. Rate some there, or leave that stratum out with --exclude COLUMN=VALUE."
         )
-        return Doubt(blocking("stratum_not_rated", text))
+        return Doubt(blocking("stratum_not_rated", text).in_brief("a stratum has no rating"))
 
     def flags(last: str) -> str:
         quoted = (shlex.quote(name) if name else '""' for name in (*names, last))
@@ -209,7 +209,10 @@ def _doubt(
         f"drawn at random within {remedy}. If it is chance, or the drawing made that column, give "
         f"{flags('')}. Otherwise draw a sheet with `metaeval sample`."
     )
-    return Doubt(blocking("sample_not_random", text), signs.within_systems)
+    return Doubt(
+        blocking("sample_not_random", text).in_brief("the rated outputs are not random"),
+        signs.within_systems,
+    )
 
 
 def _columns(dataset: Dataset, rated: Bools) -> Iterator[tuple[str, Floats]]:

@@ -49,7 +49,7 @@ def _first_screen(results: ResultSet) -> list[Block]:
         *sweeps(correlated),
         *picture(correlated),
         *(block for each in ANALYSES for block in across(_of(each, views), each.at_a_glance)),
-        *verdict.next_steps(views),
+        *verdict.what_to_do(views),
         *summary.warnings(results),
     ]
 

@@ -41,15 +41,12 @@ def _doubtful_directions(evidence: Evidence) -> Iterator[Finding]:
         worst = min(against, key=board.estimate)
         if every or (none_agrees and strength(board, worst) <= -WEAK["outputs"]):
             which = "Every metric" if every else "Every metric that does more than guess"
-            yield (
-                blocking(
-                    "all_run_against",
-                    f"{which} runs against {raters}, above all {described(board, worst)}. {turn} If "
-                    "low scores are the good ones, name their columns with --lower-is-better.",
-                )
-                .in_brief(f"the metrics run against {raters}")
-                .in_verdict("caveat", dimension)
+            text = (
+                f"{which} runs against {raters}, above all {described(board, worst)}. {turn} If "
+                "low scores are the good ones, name their columns with --lower-is-better."
             )
+            finding = blocking("all_run_against", text).in_brief(f"metrics run against {raters}")
+            yield finding.in_verdict("caveat", dimension)
             return
     for each in columns:
         metric, is_open, advice = each.label, each in open_to_doubt, _how_to_turn_scores(each)

@@ -32,7 +32,7 @@ def _withheld(
         yield agreement.withheld(panel, judge, doubt)
         yield replacement.untested(panel, judge, doubt)
         yield from reliability.failures(dataset, panel, judge, with_gap=False)
-    yield doubt.in_verdict("judge", panel.dimension, uses=())
+    yield doubt.in_brief("unknown: see the warning").in_verdict("judge", panel.dimension, uses=())
 
 
 def _on_dimension(dataset: Dataset, panel: Panel, judges: Sequence[Judge]) -> Iterator[Found]:

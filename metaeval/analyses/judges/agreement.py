@@ -289,7 +289,8 @@ def offsets(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
             size = f"{most:.2g}" if most < 0.1 else f"{most:.1f}"
             parts.append(f"{they(names, 'rate')} {up_to}{size} points {side} the raters")
     text = f"On average {', and '.join(parts)}. Do not read a judge's mean as people's."
-    return warning("offsets", text) if parts else None
+    brief = f"{'pass rates' if panel.is_pass_or_fail else 'mean grades'} are off"
+    return warning("offsets", text).in_brief(brief) if parts else None
 
 
 def constant_is_as_accurate(
@@ -315,7 +316,13 @@ def constant_is_as_accurate(
             f"label {accuracies[constant.label]:.0%} of the time"
             f"{' on the same outputs' if constant.beside else ''}: {', and '.join(verdicts)}."
         )
-    return warning("constant_is_as_accurate", " ".join(parts)) if parts else None
+    return (
+        warning("constant_is_as_accurate", " ".join(parts)).in_brief(
+            "a constant can be as accurate"
+        )
+        if parts
+        else None
+    )
 
 
 def section(view: View) -> list[Block]:

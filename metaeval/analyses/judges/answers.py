@@ -27,13 +27,21 @@ def answer(
     if not tested:
         kappas = [row for row in of_each_judge(rates, "kappa") if not isnan(row.estimate)]
         best = max(kappas, key=lambda row: row.estimate).metric if kappas else judges[0].label
-        code, text = "replacement_unknown", _CANNOT_BE_TESTED
+        code, text, brief = "replacement_unknown", _CANNOT_BE_TESTED, "cannot be tested"
     elif able := [row for row in tested if row.can_replace]:
         best, code, text = able[0].metric, "can_replace", _can_replace(able, judges)
+        brief = f"yes: {listed([row.metric for row in able], 3, 'or')}"
     else:
         code = "cannot_replace" if tested[0].replaces_rater == "no" else "replacement_not_shown"
         best, text = tested[0].metric, _falls_short(tested, judges)
-    return warning(code, sentences(_catches(panel, best, rates), text))
+        is_sure = code == "cannot_replace" and len(tested) == len(judges)
+        brief = "no" if is_sure else "not shown"
+        if is_sure and all(row.high < 0 for row in tested):
+            brief += ": worse than a constant"
+    caught, in_full = _catches(panel, best, rates)
+    return warning(code, sentences(in_full, text)).in_brief(
+        sentences(caught, brief[0].upper() + brief[1:] if caught else brief)
+    )
 
 
 def barred(
@@ -54,19 +62,23 @@ def barred(
         else:
             continue
         text = f"Do not pass or fail single outputs by {row.metric}: {reason}."
-        finding = blocking("unsound_labels", text)
+        finding = blocking("unsound_labels", text).in_brief(
+            f"do not pass or fail outputs by {row.metric}"
+        )
         yield finding.in_verdict("judge_fault", panel.dimension, row.metric, ["outputs"])
 
 
-def _catches(panel: Panel, judge: str, rates: Sequence[Statistic]) -> str:
+def _catches(panel: Panel, judge: str, rates: Sequence[Statistic]) -> tuple[str, str]:
+    """In brief, and in full."""
     own = {row.statistic: row for row in rates if row.metric == judge}
     caught, kept = (own.get(name) for name in rates_of(panel.is_low_good))
     if caught is None or kept is None or isnan(caught.estimate):
-        return ""
+        return "", ""
     ends = "" if isnan(caught.low) else f" ({caught.low:.0%} to {caught.high:.0%})"
     label = mark(panel.names[panel.is_low_good], "label")
     rest = "" if isnan(kept.estimate) else f", and fails {1 - kept.estimate:.1%} of the rest"
-    return f"{judge} catches {caught.estimate:.0%}{ends} of the failures (“{label}”){rest}."
+    catches = f"{judge} catches {caught.estimate:.0%}"
+    return f"{catches} of failures.", f"{catches}{ends} of the failures (“{label}”){rest}."
 
 
 def _kappas(row: Replacement) -> str:

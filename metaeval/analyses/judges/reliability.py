@@ -138,19 +138,23 @@ def position_bias(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
     return warning(
         "position_bias",
         f"The side shown first does not win half the time with {with_shares(biased, 'votes')}.",
-    )
+    ).in_brief("one side is favoured: ask in both orders")
 
 
 def order_matters(rows: Sequence[Statistic]) -> Finding | None:
     changed = _unsteady(rows, "order_consistency", "pairs")
     text = f"Exchanging the sides changes the vote of {changed}. Always ask in both orders."
-    return warning("order_matters", text) if changed else None
+    return (
+        warning("order_matters", text).in_brief("order matters: ask in both orders")
+        if changed
+        else None
+    )
 
 
 def runs_differ(rows: Sequence[Statistic]) -> Finding | None:
     changed = _unsteady(rows, "stability", "runs")
     text = f"Repeated runs depart from the commonest answer for {changed}."
-    return warning("runs_differ", text) if changed else None
+    return warning("runs_differ", text).in_brief("repeated runs differ") if changed else None
 
 
 def _unsteady(rows: Sequence[Statistic], statistic: str, noun: str) -> str:
@@ -174,7 +178,7 @@ def replies_failed(rows: Sequence[Failures]) -> Finding | None:
         if row.low * row.high > 0
     )
     text = sentences(f"Some replies give no grade: {listed(counts)}.", *uneven)
-    return warning("replies_failed", text)
+    return warning("replies_failed", text).in_brief("some replies give no grade")
 
 
 def section(view: View) -> list[Block]:

@@ -319,7 +319,7 @@ def _recommendation(contest: Contest) -> Choice:
     code = "for_these_systems" if contest.is_for_these_systems else "recommended"
     step = f"Before relying on {first}, read the outputs that it gets most wrong."
     limits = {
-        "only moderate": strength(board, first) < _MODERATE,
+        "moderate": strength(board, first) < _MODERATE,
         "for these systems only": contest.is_for_these_systems,
     }
     brief = [titled(board, board.estimate(first)), *filter(limits.get, limits)]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from metaeval.analyses.outcome import VerdictLine
 from metaeval.analyses.verdict.choice import Recommendation
 from metaeval.analyses.view import View
-from metaeval.findings import Finding, mark_each
+from metaeval.findings import Finding, Severity, mark_each
 from metaeval.prose import listed
 from metaeval.render.document import Answers, Block, Cell, Section, Table
 
@@ -25,7 +25,7 @@ _FINDINGS = "#what-was-found"
 
 
 def table(views: list[View]) -> list[Block]:
-    """The answers in brief, and under them in full whatever has to be put right."""
+    """The answers in brief."""
     rows = {view.dimension: dict(_cells(view)) for view in views if view.rows(VerdictLine)}
     order = [*(h for view in views for _, h in _columns(view)), _CAVEAT]
     headers = [h for h in dict.fromkeys(order) if any(h in row for row in rows.values())]
@@ -33,12 +33,14 @@ def table(views: list[View]) -> list[Block]:
         [Cell(name, link=_FINDINGS), *(row.get(header, Cell("")) for header in headers)]
         for name, row in rows.items()
     ]
-    in_full = _once_each((view, line) for view in views for line in _to_put_right(view))
-    return [*([Table("", ["Dimension", *headers], cells)] if headers else []), *in_full]
+    return [Table("", ["Dimension", *headers], cells)] if headers else []
 
 
-def next_steps(views: list[View]) -> list[Block]:
-    return _once_each((v, line) for v in views for line in _lines(v) if line.topic == "next")
+def what_to_do(views: list[View]) -> list[Block]:
+    """In full, whatever has to be put right, and then the next step."""
+    lines = [(view, line) for view in views for line in _to_put_right(view)]
+    steps = [(view, line) for view in views for line in _lines(view) if line.topic == "next"]
+    return _once_each([*sorted(lines, key=lambda pair: not _is_warning(pair[1])), *steps])
 
 
 def findings(views: list[View]) -> Section:
@@ -61,7 +63,14 @@ def _lines(view: View) -> list[VerdictLine]:
     return [line for line in view.rows(VerdictLine) if line.code != "model_labelled"]
 
 
+def _is_warning(line: VerdictLine) -> bool:
+    withholds_an_answer = line.topic in _COLUMNS and line.text.severity == Severity.BLOCKING
+    return line.topic == "warning" or withholds_an_answer
+
+
 def _label(line: VerdictLine) -> str:
+    if _is_warning(line):
+        return _WARNING
     return "In focus" if line.topic.startswith("focus") else _LABELS.get(line.topic, "Also")
 
 
@@ -107,7 +116,7 @@ def _gravest_caveat(view: View) -> VerdictLine | None:
 def _to_put_right(view: View) -> list[VerdictLine]:
     """Warnings and caveats end in a remedy, for which a cell has no room. A fault has none."""
     lines, gravest = _lines(view), _gravest_caveat(view)
-    found = [line for line in lines if line.topic == "warning"]
+    found = list(filter(_is_warning, lines))
     if not found and gravest and gravest.topic == "caveat":
         found = [gravest]
     return [line for line in found if line.brief or not gravest or line.text != gravest.text]
@@ -118,16 +127,15 @@ def _once_each(lines: Iterable[tuple[View, VerdictLine]]) -> list[Block]:
     kinds: dict[str, list[tuple[View, VerdictLine]]] = {}
     for view, line in lines:
         kinds.setdefault(line.code, []).append((view, line))
-    answers = []
+    answers: list[tuple[str, Finding]] = []
     for own in kinds.values():
         view, first = own[0]
         same = list(dict.fromkeys(v.dimension for v, line in own if line.text == first.text))
         alike = list(dict.fromkeys(v.dimension for v, _ in own if v.dimension not in same))
-        text = _spelt_out(view, first.text).marked
+        label, text = _label(first), _spelt_out(view, first.text)
         if view.position and len(same) < len(view.findings.record.dimensions):
-            text = f"For {listed(mark_each(same, 'dimension'))}: {text}"
-        if alike:
-            text += f" Likewise for {listed(mark_each(alike, 'dimension'))}."
-        shown = [first.text.reworded(text), *(e.text for v, e in own[1:] if v is view)]
-        answers += [(_label(first), each) for each in shown]
+            label += f" on {listed(same)}"
+        if others := listed(mark_each(alike, "dimension")):
+            text = text.reworded(f"{text.marked} Likewise for {others}.")
+        answers += [(label, each) for each in (text, *(e.text for v, e in own[1:] if v is view))]
     return [Answers(answers, warning_label=_WARNING)] if answers else []
