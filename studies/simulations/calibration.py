@@ -19,6 +19,7 @@ PARTS = [
     "systems",
     "coverage",
     "designs",
+    "diagnoses",
     "planning",
     "judges",
     "estimates",

@@ -9,9 +9,10 @@ import pandas as pd
 
 from metaeval.analyses.diagnosis.biases.regression import find_biases
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.human_scores import HumanScore
 from metaeval.analyses.missing import divide
 from metaeval.analyses.options import AnalysisOptions
-from metaeval.analyses.registry import BIASES, REVERSALS, SLICES
+from metaeval.analyses.registry import BIASES, FOCUS_SLICES, HUMAN_SCORES, REVERSALS, SLICES
 from metaeval.analyses.run import correct_tests, gather_evidence
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
@@ -120,11 +121,29 @@ def outcome(dataset: Dataset, scores: list[Scores], in_full: bool) -> dict[str, 
     }
 
 
+def intervals_in_documents(seed: int) -> dict[str, float]:
+    """The two metrics are equal in every slice, and every system's true mean rating is 0."""
+    dataset, scores = in_documents(seed)
+    options = AnalysisOptions(levels="pooled", coefficients="pearson", by="domain", jobs=1)
+    run = gather_evidence(dataset, scores, options.model_copy(update={"draws": 0}), SILENT)
+    # The leaderboard only names the rival, so only the slices need draws.
+    drawn = replace(run.dimensions[0], options=options.model_copy(update={"seed": seed}))
+    slices = list(FOCUS_SLICES.measure(replace(run, dimensions=[drawn], focus="a")))
+    means = [row for row in HUMAN_SCORES.measure(run) if isinstance(row, HumanScore)]
+    return {
+        "gain_covers": np.mean([row.low <= 0 <= row.high for row in slices]),
+        "false_gain": any(row.outcome for row in slices),
+        "mean_covers": np.mean([row.low <= 0 <= row.high for row in means]),
+    }
+
+
 def simulate(runs: int, seed: int) -> pd.DataFrame:
     rows = []
     for name, (design, in_full) in DESIGNS.items():
         outcomes = pd.DataFrame(outcome(*design(seed + run), in_full) for run in range(runs))
         rows.append({"design": name, "runs": runs, **outcomes.mean()})
+    intervals = pd.DataFrame(intervals_in_documents(seed + run) for run in range(runs))
+    rows[0] |= intervals.mean().to_dict()
     return pd.DataFrame(rows)
 
 
@@ -132,6 +151,7 @@ def page(figures: pd.DataFrame) -> list[str]:
     shares = figures[["bias", "barred", "anything"]].map(percent, na_action="ignore").fillna("")
     rows = [[name, *own] for name, own in zip(figures["design"], shares.to_numpy(), strict=True)]
     headings = ["the metric", "a bias", "barred from ranking systems", "a bias, slice or reversal"]
+    first = figures.iloc[0]
     return [
         "## Flags of the diagnosis",
         f"The share of {figures['runs'].min():,} studies in which any metric was flagged. At a "
@@ -140,4 +160,9 @@ def page(figures: pd.DataFrame) -> list[str]:
         "less. A judge that is off for each system is rightly flagged for those systems, but "
         "should not be barred for length.",
         table(headings, rows, text_columns=1),
+        "A bias has no interval, since none held at a ceiling. In the design with 20 documents, "
+        f"the interval of a system's mean rating covered {percent(first['mean_covers'])}. With "
+        "one of its two equal metrics as `--focus`, the interval of their difference in a slice "
+        f"covered {percent(first['gain_covers'])}, and a gain or a loss was claimed in "
+        f"{percent(first['false_gain'])} of studies.",
     ]

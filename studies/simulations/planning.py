@@ -14,7 +14,7 @@ from studies.simulations.runs import percent
 PILOT_ITEMS, SYSTEMS, ALPHA, DRAWS = 100, 4, 0.05, 100
 # The noise of the worse metric. The better one's is 0.6.
 WORSE = (0.65, 0.72, 0.8)
-# Plans that ask for more are not followed. `items_needed` never does.
+# Plans that ask for more are not followed.
 MOST_ITEMS = 60 * PILOT_ITEMS
 FEWER_RUNS = 4
 

@@ -32,6 +32,16 @@ def test_a_judge_that_favours_its_family_is_named_and_does_not_rank_them():
     assert biases.query("group == 'own'")["effect"].item() == pytest.approx(gap * 7 / 8)
 
 
+def test_a_fair_metric_ranks_the_systems_in_place_of_a_judge_that_favours_its_family():
+    frame = misleading.own_family(SEED, bonus=0.5, family=8, systems=16)
+    frame["fair"] = frame["judge"] - 0.5 * (frame["family"] == "own")
+    for_systems = "use == 'systems'"
+    assert len(evaluate(frame, **BOTH).recommendations.query(for_systems)) == 1
+    assert evaluate(frame, by="family", **BOTH).recommendations.query(for_systems).empty
+    both = evaluate(frame, by="family", **BOTH | {"scores": ["judge", "fair"]})
+    assert both.recommendations.query(for_systems)["metric"].tolist() == ["fair"]
+
+
 @pytest.mark.slow
 def test_a_family_is_hidden_with_the_text(tmp_path):
     frame = misleading.own_family(SEED).replace({"own": "Zebulon"})
