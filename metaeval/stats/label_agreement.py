@@ -41,6 +41,7 @@ def label_agreement(
 ) -> Summed:
     """`human` and `judge` are (rows,) codes below `steps`."""
     is_given = np.bincount(human, minlength=steps) > 0
+    is_given &= is_given.sum() > 1  # With one label there is nothing to balance.
     human, judge = np.append(human, pseudo.human), np.append(judge, pseudo.judge)
     distances = np.abs(human - judge)
     # Six terms a row: its two labels, its label again if they agree, and three sizes of the gap.

@@ -76,7 +76,8 @@ def test_kappa_is_undefined_where_both_sides_are_constant():
     same = np.full(9, 2)
     found = compare(same, same, 5)
     assert found["accuracy"].estimate == 1
-    assert np.isnan([found[name].estimate for name in ("kappa", "kappa_quadratic", "mcc")]).all()
+    undefined = "kappa", "kappa_quadratic", "mcc", "balanced_accuracy"
+    assert np.isnan([found[name].estimate for name in undefined]).all()
 
 
 def test_copies_in_one_document_do_not_narrow_an_interval():
