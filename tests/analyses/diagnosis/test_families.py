@@ -33,7 +33,7 @@ def test_a_judge_that_favours_its_family_is_named_and_does_not_rank_them():
 
 
 def test_a_fair_metric_ranks_the_systems_in_place_of_a_judge_that_favours_its_family():
-    frame = misleading.own_family(SEED, bonus=0.5, family=8, systems=16)
+    frame = misleading.own_family(SEED, items=100, bonus=0.5, family=12, systems=24)
     frame["fair"] = frame["judge"] - 0.5 * (frame["family"] == "own")
     for_systems = "use == 'systems'"
     assert len(evaluate(frame, **BOTH).recommendations.query(for_systems)) == 1
