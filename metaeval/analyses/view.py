@@ -214,7 +214,7 @@ class View:
         return "-".join([base, str(self.position), *words])
 
 
-def across(views: Sequence[View], make: Callable[[View], list[Block]]) -> list[Block]:
+def across(views: Sequence[View], make: Callable[[View], Sequence[Block]]) -> list[Block]:
     """What `make` shows of each dimension, with the tables that share a caption stacked."""
     parts = {view.dimension: make(view) for view in views}
     if not any(view.position for view in views):

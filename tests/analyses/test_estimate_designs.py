@@ -136,20 +136,21 @@ def test_the_first_screen_names_the_best_system_of_each_dimension(count):
     for k, name in enumerate(names):
         frame[name] = base + (-1) ** k * 2 * (frame["system"] == f"s0{k % 3}")
     table = opening_table(estimate(frame, rating=names, lower_is_better=names[1::2]))
-    assert table.headers[:2] == ("Dimension", "Best system")
-    assert [(row[0].text, row[1].text, row[4].text) for row in table.rows] == [
-        (name, f"s0{k % 3}", "2 of 2 others") for k, name in enumerate(names)
+    assert list(table.headers) == ["Dimension", "Best system", "Ratings saved"]
+    assert [(row[0].text, row[1].text[:3]) for row in table.rows] == [
+        (name, f"s0{k % 3}") for k, name in enumerate(names)
     ]
+    assert all(row[1].text.endswith("ahead of 2 of 2 others") for row in table.rows)
 
 
 def test_the_first_screen_counts_a_system_that_was_left_out_and_says_why():
     frame = partly_rated(systems=4)
     frame["picked"] = frame["rating"].where(frame["a"] > 0.5)
     frame["rating"] = frame["rating"].mask(frame["system"] == "s03")
-    table = opening_table(estimate(frame, rating=["rating", "picked"]))
-    assert [(row[1].text, row[4].text) for row in table.rows] == [
-        ("s01", "2 of 3 others"),
-        ("none", ""),
-    ]
-    assert table.notes[0].startswith("Note 1: There is no estimate for s03")
-    assert "not a random sample" in table.notes[1]
+    found = estimate(frame, rating=["rating", "picked"])
+    (_, best, _, why), (_, none, _, doubt) = (
+        [c.text for c in r] for r in opening_table(found).rows
+    )
+    assert (best[:3], best[-13:], why) == ("s01", "2 of 3 others", "no estimate for s03")
+    assert (none, doubt) == ("", "the rated outputs are not random")
+    assert "Warning on rating: There is no estimate for s03" in repr(found)

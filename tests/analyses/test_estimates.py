@@ -90,7 +90,7 @@ def test_from_a_sheet_to_a_report_with_bleu(tmp_path, monkeypatch, capsys):
     found = metaeval.Results.open("results/outputs-estimate").estimates
     assert found[["rated", "scored"]].to_numpy().tolist() == [[40, 200]] * 2
     assert (found["effective_ratings"] > 40).all()
-    assert re.search(r"rating +strong .* 1 of 1 other\n", capsys.readouterr().out)
+    assert re.search(r"rating +strong: .* 1 of 1\s", capsys.readouterr().out)
 
 
 def test_scores_of_the_rated_outputs_alone_save_nothing():

@@ -91,7 +91,8 @@ def _verdict(
     if not with_interval:
         if ratings.samplings:
             text = "No interval can be given: every rating is the same."
-            yield blocking("nothing_estimated", text).in_verdict("warning", dimension)
+            nothing = blocking("nothing_estimated", text).in_brief("every rating is the same")
+            yield nothing.in_verdict("warning", dimension)
         return
     metric = with_interval[0].metric
     ranked = [row for row in with_interval if row.metric == metric]
@@ -99,7 +100,7 @@ def _verdict(
     if not ratings.is_confounded:
         behind = next(each.behind for each in by_metric if each.rows[0].metric == metric)
         leader = differences.leading_system(ranked, behind, len(ratings.outputs))
-        yield leader.in_verdict("estimate", dimension, metric)
+        yield leader.in_verdict("estimate" if ranked[1:] else "mean", dimension, metric)
     yield means.ratings_saved(ranked, with_interval).in_verdict("saving", dimension, metric)
     for caveat in (*means.caveats(ranked), *ratings.caveats()):
         yield caveat.in_verdict("caveat", dimension)

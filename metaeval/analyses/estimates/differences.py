@@ -125,7 +125,8 @@ def leading_system(ranked: Sequence[SystemMean], behind: set[str], systems: int)
     figure = f"{significant(best.estimate)} ({significant(best.low)} to {significant(best.high)})"
     if not others:
         text = f"The mean rating{f' of {name}' if name else ''} is estimated at {figure}."
-        return method("leading_system", text)
+        brief = f"{name}: {figure}" if name else figure
+        return method("leading_system", text).in_brief(brief)
     among, rest = "", "every other system" if len(others) > 1 else "the other system"
     if len(ranked) < systems:
         among = f"Of the {counted(len(ranked), 'system')} with an estimate, "
@@ -135,7 +136,8 @@ def leading_system(ranked: Sequence[SystemMean], behind: set[str], systems: int)
     else:
         lead = f"and is clearly ahead of {rest}"
     text = f"{among}{name} has the best estimated mean rating, {figure}, {lead}."
-    return method("leading_system", text)
+    brief = f"{name}: {figure}, clearly ahead of {len(behind):,} of {counted(systems - 1, 'other')}"
+    return method("leading_system", text).in_brief(brief)
 
 
 def section(view: View) -> list[Block]:
@@ -160,4 +162,4 @@ def section(view: View) -> list[Block]:
         "correction over all pairs; the intervals are not corrected. Where the same items were "
         "rated, a gap is estimated item by item, and so is not quite the gap of the estimates."
     )
-    return [*table_of(caption, rows, columns, view.name("estimate-gaps"))]
+    return [*table_of(caption, rows, columns, "estimate-gaps")]

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from math import hypot, inf, isinf, isnan, nan
 from typing import Annotated
 
@@ -19,8 +18,7 @@ from metaeval.findings import Finding, method, notice, warning
 from metaeval.metrics.scores import Scores
 from metaeval.prose import counted
 from metaeval.render.cells import Source, count_text, decimals_for, interval, number, table_of
-from metaeval.render.document import Block, Figure, Table
-from metaeval.render.figures import plots
+from metaeval.render.document import Table
 from metaeval.stats.regression import Bounds, MeanEstimate, estimate_mean
 
 _FEWEST_CHECKED = 30  # The intervals were calibrated from this many ratings a system.
@@ -144,24 +142,25 @@ def ratings_saved(rows: Sequence[SystemMean], of_all_metrics: Sequence[SystemMea
             "ratings_saved",
             "Every scored output is rated, so the scores add nothing. To gain from them, give the "
             "unrated outputs too.",
-        )
+        ).in_brief("none: all are rated")
     effective: defaultdict[str, float] = defaultdict(float)
     for row in of_all_metrics:
         effective[row.metric] += row.effective_ratings
     metric, rated = rows[0].metric, sum(row.rated for row in rows)
     if effective[metric] > _NOTABLE_SAVING * rated:
+        brief = f"about {effective[metric] - rated:,.0f}"
         text = (
             f"With {metric}, the {rated:,} rated outputs are worth about {effective[metric]:,.0f}: "
             f"it saved rating {effective[metric] - rated:,.0f} more."
         )
     else:
-        text = f"{metric} saves next to no ratings here."
+        brief, text = "next to none", f"{metric} saves next to no ratings here."
     if not any(row.slope > 0 for row in rows):
         text += " If its direction is the wrong one, see --lower-is-better."
     best = max(effective, key=effective.__getitem__)
     if effective[best] > _NOTABLY_BETTER * effective[metric]:
         text += f" With {best} they are worth about {effective[best]:,.0f}."
-    return method("ratings_saved", text)
+    return method("ratings_saved", text).in_brief(brief)
 
 
 def caveats(rows: Sequence[SystemMean]) -> Iterator[Finding]:
@@ -170,7 +169,7 @@ def caveats(rows: Sequence[SystemMean]) -> Iterator[Finding]:
             "few_ratings",
             f"A system has only {counted(fewest, 'rated output')}. Below {_FEWEST_CHECKED}, the "
             "intervals may miss more often than they say.",
-        )
+        ).in_brief(f"a system has only {counted(fewest, 'rated output')}")
 
 
 def ratings_needed(rows: Sequence[SystemMean], width: float | None, ratings: Ratings) -> Finding:
@@ -182,15 +181,14 @@ def ratings_needed(rows: Sequence[SystemMean], width: float | None, ratings: Rat
     if len(out_of_reach) == len(rows):
         more_of = "more inputs, or more raters" if ratings.were_shared_out else "more inputs"
         text = f"Rating every output would not {goal}. That takes outputs for {more_of}."
-    elif width and not more and not out_of_reach:
-        text = f"Every interval is already within a width of {width:g}."
-    else:
-        text = f"To {goal}, rate about {more:,} more outputs{' in all' if len(rows) > 1 else ''}."
-        if out_of_reach:
-            systems = listed_systems(out_of_reach)
-            text += f" That leaves out {systems}, for which no number would do."
-        if not width:
-            text += " Ask for another width with --width."
+        return method("width_out_of_reach", text)
+    if width and not more and not out_of_reach:
+        return method("width_reached", f"Every interval is already within a width of {width:g}.")
+    text = f"To {goal}, rate about {more:,} more outputs{' in all' if len(rows) > 1 else ''}."
+    if out_of_reach:
+        text += f" That leaves out {listed_systems(out_of_reach)}, for which no number would do."
+    if not width:
+        text += " Ask for another width with --width."
     return method("ratings_needed", text)
 
 
@@ -203,40 +201,25 @@ def rating_writer(view: View) -> Callable[[float], str]:
     return decimals_for(view.table(SystemMean)["estimate"])
 
 
-def with_first_metric(view: View) -> list[Block]:
-    metric, rows = first_metric(view), view.table(SystemMean)
+def best_first(view: View) -> pd.DataFrame:
+    """The rows of the first metric."""
+    rows = view.table(SystemMean)
     is_low_good = view.dimension in view.findings.record.data.lower_is_better
-    rows = rows[rows["metric"] == metric]
-    rows = rows.sort_values("estimate", ascending=is_low_good, kind="stable")
+    rows = rows[rows["metric"] == first_metric(view)]
+    return rows.sort_values("estimate", ascending=is_low_good, kind="stable")
+
+
+def with_first_metric(view: View) -> list[Table]:
     caption = (
-        f"The mean of {view.judgments}, estimated with {metric}. “Worth” is how many rated outputs "
+        f"Mean ratings, estimated with {first_metric(view)}. “Worth” is how many rated outputs "
         "would be as precise without it."
     )
-    table = _table(view, rows, caption, view.name("estimates"))
-    drawn = rows.dropna(subset="low")
-    return [_figure(view, drawn, metric), *table] if len(drawn) else [*table]
+    return _table(view, best_first(view), caption, "estimates")
 
 
-def with_others(view: View) -> list[Block]:
+def with_others(view: View) -> list[Table]:
     groups = list(view.table(SystemMean).groupby("metric", sort=False))[1:]
     return [table for metric, rows in groups for table in _table(view, rows, f"With {metric}.")]
-
-
-def _figure(view: View, rows: pd.DataFrame, metric: str) -> Figure:
-    rows = rows.assign(metric=rows["system"].replace("", "all outputs"))
-    alone = rows.assign(
-        estimate=rows["ratings_only"], low=rows["ratings_low"], high=rows["ratings_high"]
-    )
-    panels = [
-        rows.assign(panel=f"with {metric}", role=plots.LEADING),
-        alone.assign(panel="ratings alone", role=plots.BEHIND),
-    ]
-    return Figure(
-        view.name("estimates"),
-        f"Each system's mean of {view.judgments}, with {view.confidence} intervals.",
-        "An estimate and its interval for each system.",
-        partial(plots.intervals, pd.concat(panels), view.of_ratings("mean rating"), None),
-    )
 
 
 def _table(view: View, rows: pd.DataFrame, caption: str, name: str = "") -> list[Table]:

@@ -1,22 +1,20 @@
 """The report on an estimate. It opens with a row for each dimension, and its best system."""
 
-from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
 from metaeval.analyses import summary
 from metaeval.analyses.estimates import differences, means
-from metaeval.analyses.estimates.differences import SystemDifference
 from metaeval.analyses.estimates.means import SystemMean
-from metaeval.analyses.outcome import VerdictLine
 from metaeval.analyses.record import ResultSet
-from metaeval.analyses.view import View, dimension_views
-from metaeval.findings import joined
+from metaeval.analyses.verdict import section as verdict
+from metaeval.analyses.view import View, across, dimension_views
 from metaeval.prose import counted
-from metaeval.render.cells import Source, interval, number, significant, table_of
-from metaeval.render.document import Answers, Block, Bullets, Paragraph, Section, Table
+from metaeval.render.document import Block, Figure, Paragraph, Section
+from metaeval.render.figures import plots
 
-_LABELS = {"saving": "Ratings saved", "next": "Next step"}
+_MOST_PANELS, _MOST_SYSTEMS = 6, 30
 _METHOD = (
     "Each estimate is the mean of the rated outputs, moved by the slope of rating on score times "
     "the gap between the mean score of all outputs and that of the rated ones: the regression "
@@ -38,66 +36,47 @@ def first_screen(results: ResultSet) -> list[Block]:
     )
     return [
         Paragraph(f"{size}, with {data.ratings:,} {whose}.", "aside"),
-        *_best_systems(views),
+        *verdict.table(views),
+        *_picture(views),
+        *verdict.what_to_do(views),
         *summary.warnings(results),
-        *(block for view in views if not view.position for block in _each_system(view)),
     ]
 
 
-def sections(results: ResultSet) -> Iterator[Section]:
-    for view in dimension_views(results, SystemMean.table):
-        findings = Bullets([line.text for line in view.rows(VerdictLine)])
-        parts = [
-            Section("Gaps between systems", differences.section(view)),
-            Section("With other metrics", means.with_others(view), folded=True),
-            Section("All findings", [findings], folded=True),
-        ]
-        own = [part for part in parts if part.blocks]
-        if view.position:
-            yield Section(view.dimension, [*_each_system(view), *own], folded=True)
-        else:
-            yield from own
-    yield Section("How the estimates are made", [Paragraph(_METHOD)], folded=True)
+def sections(results: ResultSet) -> list[Section]:
+    views = dimension_views(results, SystemMean.table)
+    return [
+        Section("What is each system's score?", across(views, means.with_first_metric)),
+        Section("Which gaps are clear?", across(views, differences.section), folded=True),
+        Section("What do the other metrics give?", across(views, means.with_others), folded=True),
+        verdict.findings(views),
+        Section("How are the estimates made?", [Paragraph(_METHOD)], folded=True),
+    ]
 
 
-def _best_systems(views: list[View]) -> list[Table]:
-    columns: dict[str, Source] = {
-        "Dimension": "dimension",
-        "Best system": "system",
-        "Estimate": number("estimate", significant),
-        f"{views[0].confidence} interval": interval(significant),
-        "Clearly ahead of": "lead",
-    }
-    caption = "The system with the best estimated mean rating, in each dimension."
-    if len(views[0].table(SystemMean)["system"].unique()) == 1:
-        caption = "The estimated mean rating in each dimension."
-        del columns["Best system"]
-    return table_of(caption, pd.DataFrame(map(_best_system, views), dtype=object), columns)
+def _picture(views: list[View]) -> list[Figure]:
+    """A panel for each dimension, on its own scale."""
+    panels = [rows for view in views if len(rows := _panel(view))]
+    if not panels:
+        return []
+    caption = f"Each system's estimated mean rating, with {views[0].confidence} intervals"
+    if len(panels) > _MOST_PANELS:
+        caption += f", in the first {_MOST_PANELS} of {len(panels):,} dimensions"
+    if max(map(len, panels)) > _MOST_SYSTEMS:
+        caption += f", for the best {_MOST_SYSTEMS}"
+    drawn = pd.concat([rows.head(_MOST_SYSTEMS) for rows in panels[:_MOST_PANELS]])
+    draw = partial(plots.ranking, drawn.reset_index(drop=True))
+    table = None if views[1:] else means.with_first_metric(views[0])[0]
+    alt = "An estimate and its interval for each system."
+    return [Figure("estimates", f"{caption}.", alt, draw, as_table=table)]
 
 
-def _best_system(view: View) -> dict[str, object]:
-    """Its note has every warning, the gravest first, or else the first caveat."""
-    lines = view.rows(VerdictLine)
-    warnings = [line.text for line in lines if line.topic == "warning"]
-    caveats = [line.text for line in lines if line.topic == "caveat"]
-    row: dict[str, object] = dict.fromkeys(["estimate", "low", "high"])
-    row |= {"dimension": view.dimension, "system": "none", "lead": ""}
-    row["note"] = joined(*(warnings or caveats[:1])) or ""
-    metric = next((line.metric for line in lines if line.topic == "estimate"), None)
-    if metric is None:
-        return row
-    sign = -1 if view.dimension in view.findings.record.data.lower_is_better else 1
-    systems = [each for each in view.rows(SystemMean) if each.metric == metric]
-    best = max((each for each in systems if each.has_interval), key=lambda s: sign * s.estimate)
-    row |= {"system": best.system, "estimate": best.estimate, "low": best.low, "high": best.high}
-    if len(systems) > 1:
-        pairs = [pair for pair in view.rows(SystemDifference) if pair.metric == metric]
-        behind = differences.clearly_behind(best.system, pairs, sign, 1 - view.alpha)
-        row["lead"] = f"{len(behind):,} of {counted(len(systems) - 1, 'other')}"
-    return row
-
-
-def _each_system(view: View) -> list[Block]:
-    lines = [line for line in view.rows(VerdictLine) if line.topic in _LABELS]
-    advice = [Answers([(_LABELS[line.topic], line.text) for line in lines])] if lines else []
-    return [*means.with_first_metric(view), *advice]
+def _panel(view: View) -> pd.DataFrame:
+    rows = means.best_first(view).dropna(subset="low")
+    return rows.assign(
+        metric=rows["system"].replace("", "all outputs"),
+        panel=view.dimension if view.position else "",
+        statistic=view.of_ratings(f"mean {view.dimension}"),
+        role=plots.LEADING,
+        chance=float("nan"),
+    )

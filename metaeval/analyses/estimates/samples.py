@@ -154,11 +154,11 @@ class Ratings:
                 "Each system had one rater, so a kinder rater looks like a better system, and each "
                 "estimate speaks of that rater alone. To compare systems, have each rater rate "
                 "outputs of them all.",
-            )
+            ).in_brief("each system had one rater")
         for reason in dict.fromkeys(self.left_out.values()):
             systems = listed_systems(name for name, why in self.left_out.items() if why == reason)
-            text = f"There is no estimate{f' for {systems}' if systems else ''}. {reason}"
-            yield warning("too_few_ratings", text)
+            brief = f"no estimate for {systems}" if systems else "no estimate"
+            yield warning("too_few_ratings", f"There is {brief}. {reason}").in_brief(brief)
 
     @property
     def is_confounded(self) -> bool:
@@ -176,7 +176,7 @@ class Ratings:
                 f"The outputs were shared out among {counted(self.raters.shares.shape[1], 'rater')}"
                 ", so the intervals allow for how raters differ. For intervals that speak of these "
                 'raters alone, give --rater "".',
-            )
+            ).in_brief("raters shared out the outputs")
 
 
 def listed_systems(names: Iterable[str], word: str = "and") -> str:

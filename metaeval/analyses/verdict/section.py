@@ -15,6 +15,8 @@ _COLUMNS = {
     "systems": "For ranking systems",
     "judge": "Judge replaces a rater?",
     "estimate": "Best system",
+    "mean": "Mean rating",
+    "saving": "Ratings saved",
 }
 _USES = ("outputs", "systems")
 _WARNING, _CAVEAT, _NEXT = "Warning", "Watch out", "Next step"
@@ -40,7 +42,9 @@ def what_to_do(views: list[View]) -> list[Block]:
     """In full, whatever has to be put right, and then the next step."""
     lines = [(view, line) for view in views for line in _to_put_right(view)]
     steps = [(view, line) for view in views for line in _lines(view) if line.topic == "next"]
-    return _once_each([*sorted(lines, key=lambda pair: not _is_warning(pair[1])), *steps])
+    return _once_each(
+        [*sorted(lines, key=lambda pair: not _is_warning(pair[1])), *steps], len(views)
+    )
 
 
 def findings(views: list[View]) -> Section:
@@ -122,7 +126,7 @@ def _to_put_right(view: View) -> list[VerdictLine]:
     return [line for line in found if line.brief or not gravest or line.text != gravest.text]
 
 
-def _once_each(lines: Iterable[tuple[View, VerdictLine]]) -> list[Block]:
+def _once_each(lines: Iterable[tuple[View, VerdictLine]], dimensions: int) -> list[Block]:
     """The first sentence of each kind, so that forty dimensions take no more room than four."""
     kinds: dict[str, list[tuple[View, VerdictLine]]] = {}
     for view, line in lines:
@@ -133,7 +137,7 @@ def _once_each(lines: Iterable[tuple[View, VerdictLine]]) -> list[Block]:
         same = list(dict.fromkeys(v.dimension for v, line in own if line.text == first.text))
         alike = list(dict.fromkeys(v.dimension for v, _ in own if v.dimension not in same))
         label, text = _label(first), _spelt_out(view, first.text)
-        if view.position and len(same) < len(view.findings.record.dimensions):
+        if len(same) < dimensions:
             label += f" on {listed(same)}"
         if others := listed(mark_each(alike, "dimension")):
             text = text.reworded(f"{text.marked} Likewise for {others}.")
