@@ -20,6 +20,10 @@ class IntervalOptions(SeedOptions):
     confidence: float = option(0.95, "Confidence level of the intervals.", gt=0, lt=1)
 
 
+class BootstrapOptions(IntervalOptions):
+    draws: int = option(1000, "Bootstrap draws. 0 gives estimates alone.", ge=0)
+
+
 class StrataOptions(Options):
     strata: Many[str] = option(
         (),
@@ -28,7 +32,7 @@ class StrataOptions(Options):
     )
 
 
-class AgreementOptions(IntervalOptions, StrataOptions, WorkerOptions, ScaleOptions):
+class AgreementOptions(BootstrapOptions, StrataOptions, WorkerOptions, ScaleOptions):
     levels: Many[Level] = option(
         (), "Where to correlate. Default: all that the data allows.", flags="--level"
     )
@@ -50,7 +54,6 @@ class AgreementOptions(IntervalOptions, StrataOptions, WorkerOptions, ScaleOptio
     resample: Resample | None = option(
         None, "What the bootstrap draws. Default: items, and systems at system level."
     )
-    draws: int = option(1000, "Bootstrap draws. 0 gives estimates alone.", ge=0)
     max_draws: int = option(1_000_000, "The most draws that a study may ask for.", ge=1)
     interval: Interval = option(
         "bootstrap", "How intervals are made. percentile and fisher reproduce papers."

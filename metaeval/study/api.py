@@ -27,7 +27,7 @@ from metaeval.study.request import Request
 from metaeval.study.results.results import Results
 from metaeval.study.row_index import indexed_as_input
 from metaeval.study.saved import resolve_study
-from metaeval.study.system_scores import notes_on_rows, system_scores
+from metaeval.analyses.system_scores import notes_on_rows, system_scores
 
 
 @one_run()

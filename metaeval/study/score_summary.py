@@ -24,7 +24,7 @@ from metaeval.study.results.csv_files import (
     write_scores_file,
 )
 from metaeval.study.saved import resolve_study
-from metaeval.study.system_scores import group_scores, notes_on_rows, on_unlike_rows, system_scores
+from metaeval.analyses.system_scores import group_scores, notes_on_rows, on_unlike_rows, system_scores
 
 
 @dataclass(frozen=True, eq=False)

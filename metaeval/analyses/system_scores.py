@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from metaeval.analyses.options import BootstrapOptions
 from metaeval.arrays import Bools, Floats, Ints, ratio
 from metaeval.data.dataset import Dataset
 from metaeval.findings import Finding, mark_each, notice
@@ -17,7 +18,6 @@ from metaeval.prose import counted, in_prose, some
 from metaeval.stats.intervals import expanded_tails, percentile
 from metaeval.stats.sample import Sample, Sampling
 from metaeval.stats.weights import Block, Design, Plan, map_blocks
-from metaeval.study.model import Study
 
 
 def group_scores(
@@ -34,29 +34,29 @@ def group_scores(
     codes = np.asarray(grouped.ngroup(), dtype=np.int64)
     columns: list[pd.Series[float]] = []
     for each in scores:
-        rows = _scored(each) if own_rows else _compared(dataset, each, by)
-        columns.append(pd.Series(_from_totals(each, _totals(each, codes, rows)), name=each.label))
+        rows = scored_rows(each) if own_rows else _compared(dataset, each, by)
+        columns.append(pd.Series(from_totals(each, summed_counts(each, codes, rows)), name=each.label))
         if not rows.all():
             columns.append(pd.Series(_sizes(codes, rows), name="n"))
     index = pd.MultiIndex.from_frame(grouped.size().reset_index(name="candidates"))
     return pd.concat(columns, axis=1).set_axis(index)
 
 
-def system_scores(dataset: Dataset, scores: Sequence[Scores], study: Study) -> pd.DataFrame:
+def system_scores(dataset: Dataset, scores: Sequence[Scores], options: BootstrapOptions) -> pd.DataFrame:
     """A row for each system and metric: its score, and a bootstrap interval."""
     systems, names = pd.factorize(_systems(dataset))
     tables = []
     for each in scores:
-        compared, scored = _compared(dataset, each), _scored(each)
-        low, high = _interval(dataset, each, systems, compared, study)
+        compared, scored = _compared(dataset, each), scored_rows(each)
+        low, high = _interval(dataset, each, systems, compared, options)
         columns = {
             "system": names,
             "metric": each.label,
-            "score": _from_totals(each, _totals(each, systems, compared)),
+            "score": from_totals(each, summed_counts(each, systems, compared)),
             "low": low,
             "high": high,
             "n": _sizes(systems, compared),
-            "own_score": _from_totals(each, _totals(each, systems, scored)),
+            "own_score": from_totals(each, summed_counts(each, systems, scored)),
             "own_n": _sizes(systems, scored),
         }
         tables.append(pd.DataFrame(columns))
@@ -65,7 +65,7 @@ def system_scores(dataset: Dataset, scores: Sequence[Scores], study: Study) -> p
 
 def on_unlike_rows(dataset: Dataset, scores: Sequence[Scores]) -> list[Scores]:
     """Those that scored rows which the comparison of systems leaves out."""
-    return [each for each in scores if (_scored(each) != _compared(dataset, each)).any()]
+    return [each for each in scores if (scored_rows(each) != _compared(dataset, each)).any()]
 
 
 def notes_on_rows(dataset: Dataset, scores: Sequence[Scores]) -> Iterator[Finding]:
@@ -73,7 +73,7 @@ def notes_on_rows(dataset: Dataset, scores: Sequence[Scores]) -> Iterator[Findin
     systems, names = pd.factorize(_systems(dataset))
     labels_by_text: dict[str, list[str]] = {}
     for each in on_unlike_rows(dataset, scores):
-        compared, scored = _compared(dataset, each), _scored(each)
+        compared, scored = _compared(dataset, each), scored_rows(each)
         sizes = sorted(zip(_sizes(systems, scored), mark_each(names, "system"), strict=True))
         shared = dataset.candidates["item"][compared].nunique()
         text = (
@@ -91,7 +91,7 @@ def notes_on_rows(dataset: Dataset, scores: Sequence[Scores]) -> Iterator[Findin
         yield notice("unlike_rows", f"{in_prose(labels)}: {text}")
 
 
-def _scored(scores: Scores) -> Bools:
+def scored_rows(scores: Scores) -> Bools:
     """A row without a score of its own may still add to a corpus score."""
     values = scores.values[:, None] if scores.counts is None else scores.counts
     return np.asarray(~np.isnan(values).all(axis=1))
@@ -99,7 +99,7 @@ def _scored(scores: Scores) -> Bools:
 
 def _compared(dataset: Dataset, scores: Scores, by: str = "") -> Bools:
     """The rows on which systems are compared. One that has no score in a slice takes no part."""
-    scored = _scored(scores)
+    scored = scored_rows(scores)
     if not dataset.has("system"):
         return scored
     if dataset.reading.layout.items_from == "row" and scored.all():
@@ -117,7 +117,7 @@ def _compared(dataset: Dataset, scores: Scores, by: str = "") -> Bools:
 
 
 def _interval(
-    dataset: Dataset, scores: Scores, systems: Ints, rows: Bools, study: Study
+    dataset: Dataset, scores: Scores, systems: Ints, rows: Bools, options: BootstrapOptions
 ) -> tuple[Floats, Floats]:
     """Each system's ends. Only the documents, or else items, of these rows are drawn."""
     size = systems.max() + 1
@@ -127,20 +127,20 @@ def _interval(
     design = Design(Sample(np.empty((0, len(units))), np.zeros(len(units)), units), "items")
     cells, cell_of = np.unique(np.stack([systems[rows], units]), axis=1, return_inverse=True)
     by_system = [np.flatnonzero(cells[0] == system) for system in range(size)]
-    totals = np.nan_to_num(_totals(scores.take(np.flatnonzero(rows)), cell_of.ravel(), rows[rows]))
+    totals = np.nan_to_num(summed_counts(scores.take(np.flatnonzero(rows)), cell_of.ravel(), rows[rows]))
 
     def drawn(block: Block) -> Floats:
-        weights = design.draw(study.seed, block)["items"]
+        weights = design.draw(options.seed, block)["items"]
         sums = (weights[cells[1, own]].T.astype(float) @ totals[own] for own in by_system)
-        return np.array([_from_totals(scores, each) for each in sums])
+        return np.array([from_totals(scores, each) for each in sums])
 
-    blocks = map_blocks(drawn, Plan(study.draws, study.seed), len(units))
+    blocks = map_blocks(drawn, Plan(options.draws, options.seed), len(units))
     draws = np.hstack([np.empty((size, 0)), *blocks])
     sizes = np.array(list(map(len, by_system)))
     if dataset.has("document"):
         own = (units[systems[rows] == system] for system in range(size))
         sizes = np.array([Sampling(each).effective_clusters(each) for each in own])
-    low, high = percentile(draws, expanded_tails(sizes, study.confidence))
+    low, high = percentile(draws, expanded_tails(sizes, options.confidence))
     # Draws that all agree do not show that another set of items would.
     is_known = (sizes > 0) & ~np.isclose(low, high, rtol=1e-12, atol=0)
     return np.where(is_known, low, np.nan), np.where(is_known, high, np.nan)
@@ -154,7 +154,7 @@ def _sizes(groups: Ints, rows: Bools) -> Ints:
     return np.bincount(groups[rows], minlength=groups.max() + 1)
 
 
-def _totals(scores: Scores, groups: Ints, rows: Bools) -> Floats:
+def summed_counts(scores: Scores, groups: Ints, rows: Bools) -> Floats:
     """Shape (groups, k): the summed counts or, without a corpus form, the sum and the number."""
     counts = scores.counts
     if counts is None:
@@ -163,7 +163,7 @@ def _totals(scores: Scores, groups: Ints, rows: Bools) -> Floats:
     return kept.groupby(groups).sum(min_count=1).to_numpy()
 
 
-def _from_totals(scores: Scores, totals: Floats) -> Floats:
+def from_totals(scores: Scores, totals: Floats) -> Floats:
     if scores.metric and scores.counts is not None:
         return scores.metric.corpus_score(totals)
     return ratio(totals[:, 0], totals[:, 1])
