@@ -12,7 +12,16 @@ from metaeval.version import __version__
 if TYPE_CHECKING:
     from metaeval.data.dataset import Dataset
     from metaeval.metrics.plugins import metric
-    from metaeval.study.api import estimate, evaluate, probe, run, sample, score, score_systems
+    from metaeval.study.api import (
+        compare,
+        estimate,
+        evaluate,
+        probe,
+        run,
+        sample,
+        score,
+        score_systems,
+    )
     from metaeval.study.direct import correlate, score_text
     from metaeval.study.loading import load
     from metaeval.study.results.results import Results
@@ -23,6 +32,7 @@ __all__ = [
     "MetaevalWarning",
     "Results",
     "__version__",
+    "compare",
     "correlate",
     "estimate",
     "evaluate",

@@ -25,6 +25,7 @@ FUNCTIONS = {
     "Evaluate": ("evaluate()", ("metrics",)),
     "Run": ("run", ()),
     "Estimate": ("estimate", ("metrics",)),
+    "Compare": ("compare", ("metrics", "calibration")),
     "Probe": ("probe", ("metrics",)),
     "Sample": ("sample", ()),
     "Save": ("report", ()),

@@ -1,5 +1,6 @@
 """Options that say which statistics are taken, and what is diagnosed."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import model_validator
@@ -85,8 +86,11 @@ class AgreementOptions(BootstrapOptions, StrataOptions, WorkerOptions, ScaleOpti
         return self
 
 
-class DiagnosisOptions(AgreementOptions):
-    by: Many[str] = option((), "Column to slice agreement on.")
+class SliceOptions(Options):
+    by: Many[str] = option((), "Column to slice the results on.")
+
+
+class DiagnosisOptions(SliceOptions, AgreementOptions):
     diagnose: bool = option(
         True, "Add the verdict, slices, biases, disagreements and planning to the correlations."
     )
@@ -105,6 +109,16 @@ class JudgeOptions(AgreementOptions):
 class EstimateOptions(IntervalOptions, StrataOptions):
     width: float | None = option(
         None, "Width of interval to plan ratings for. Default: half.", gt=0, allow_inf_nan=False
+    )
+
+
+class CompareOptions(SliceOptions, BootstrapOptions):
+    against: str | None = option(None, "The baseline system. Default: all pairs are compared.")
+    calibration: Path | None = option(
+        None, "Results of `metaeval run`, by which a gap in score becomes a gap in rating."
+    )
+    fail_if_worse: bool = option(
+        False, "Exit with 3 if a system is clearly worse than the baseline."
     )
 
 

@@ -8,6 +8,8 @@ from metaeval.analyses.agreement.analyses import (
 )
 from metaeval.analyses.agreement.raters import RATER_AGREEMENT
 from metaeval.analyses.agreement.thresholds import THRESHOLDS
+from metaeval.analyses.compare.calibration import SYSTEM_GAPS
+from metaeval.analyses.compare.page import COMPARISON_PAGE
 from metaeval.analyses.diagnosis.biases.report import BIASES
 from metaeval.analyses.diagnosis.design import DESIGN
 from metaeval.analyses.diagnosis.direction import DIRECTION
@@ -55,6 +57,7 @@ ANALYSES = (
     THRESHOLDS,
     RATER_AGREEMENT,
     DISTRIBUTIONS,
+    SYSTEM_GAPS,
     SCORE_GAPS,
     PLANS,
     CORRELATIONS,
@@ -63,7 +66,7 @@ ANALYSES = (
 )
 # Those that have something to show of a dimension on which nothing is correlated.
 WITHOUT_CORRELATIONS = (HUMAN_SCORES, JUDGES)
-PAGES = (SUITE, ESTIMATES, PROBES_PAGE)
+PAGES = (SUITE, ESTIMATES, PROBES_PAGE, COMPARISON_PAGE)
 
 _ROWS: list[type[Row]] = [
     OutputScores,

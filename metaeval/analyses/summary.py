@@ -19,6 +19,8 @@ def title(findings: ResultSet) -> str:
         subject = f"{'Model-labelled' if data.model_labelled else 'Human'} {judgments}"
     if "estimates" in findings.tables:
         subject = f"Estimated {'model-labelled' if data.model_labelled else 'human'} scores"
+    if "differences" in findings.tables:
+        subject = "Systems compared"
     if "probes" in findings.tables:
         subject = "Synthetic checks of metrics"
     return str(record.options["title"] or f"{subject}: {name}")

@@ -35,14 +35,16 @@ def group_scores(
     columns: list[pd.Series[float]] = []
     for each in scores:
         rows = scored_rows(each) if own_rows else _compared(dataset, each, by)
-        columns.append(pd.Series(from_totals(each, summed_counts(each, codes, rows)), name=each.label))
+        columns.append(pd.Series(from_totals(each, _totals(each, codes, rows)), name=each.label))
         if not rows.all():
             columns.append(pd.Series(_sizes(codes, rows), name="n"))
     index = pd.MultiIndex.from_frame(grouped.size().reset_index(name="candidates"))
     return pd.concat(columns, axis=1).set_axis(index)
 
 
-def system_scores(dataset: Dataset, scores: Sequence[Scores], options: BootstrapOptions) -> pd.DataFrame:
+def system_scores(
+    dataset: Dataset, scores: Sequence[Scores], options: BootstrapOptions
+) -> pd.DataFrame:
     """A row for each system and metric: its score, and a bootstrap interval."""
     systems, names = pd.factorize(_systems(dataset))
     tables = []
@@ -52,11 +54,11 @@ def system_scores(dataset: Dataset, scores: Sequence[Scores], options: Bootstrap
         columns = {
             "system": names,
             "metric": each.label,
-            "score": from_totals(each, summed_counts(each, systems, compared)),
+            "score": from_totals(each, _totals(each, systems, compared)),
             "low": low,
             "high": high,
             "n": _sizes(systems, compared),
-            "own_score": from_totals(each, summed_counts(each, systems, scored)),
+            "own_score": from_totals(each, _totals(each, systems, scored)),
             "own_n": _sizes(systems, scored),
         }
         tables.append(pd.DataFrame(columns))
@@ -127,7 +129,7 @@ def _interval(
     design = Design(Sample(np.empty((0, len(units))), np.zeros(len(units)), units), "items")
     cells, cell_of = np.unique(np.stack([systems[rows], units]), axis=1, return_inverse=True)
     by_system = [np.flatnonzero(cells[0] == system) for system in range(size)]
-    totals = np.nan_to_num(summed_counts(scores.take(np.flatnonzero(rows)), cell_of.ravel(), rows[rows]))
+    totals = np.nan_to_num(_totals(scores.take(np.flatnonzero(rows)), cell_of.ravel(), rows[rows]))
 
     def drawn(block: Block) -> Floats:
         weights = design.draw(options.seed, block)["items"]
@@ -154,12 +156,16 @@ def _sizes(groups: Ints, rows: Bools) -> Ints:
     return np.bincount(groups[rows], minlength=groups.max() + 1)
 
 
-def summed_counts(scores: Scores, groups: Ints, rows: Bools) -> Floats:
-    """Shape (groups, k): the summed counts or, without a corpus form, the sum and the number."""
-    counts = scores.counts
-    if counts is None:
-        counts = np.column_stack([scores.values, np.ones(len(rows))])
-    kept = pd.DataFrame(np.where(rows[:, None], counts, np.nan))
+def row_counts(scores: Scores) -> Floats:
+    """Shape (rows, k): the counts or, without a corpus form, the score and a 1."""
+    if scores.counts is None:
+        return np.column_stack([scores.values, np.ones(len(scores.values))])
+    return scores.counts
+
+
+def _totals(scores: Scores, groups: Ints, rows: Bools) -> Floats:
+    """Shape (groups, k)."""
+    kept = pd.DataFrame(np.where(rows[:, None], row_counts(scores), np.nan))
     return kept.groupby(groups).sum(min_count=1).to_numpy()
 
 

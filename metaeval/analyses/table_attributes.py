@@ -8,10 +8,12 @@ class TableAttributes:
     biases: pd.DataFrame
     catalogue_findings: pd.DataFrame
     ceilings: pd.DataFrame
+    changed_outputs: pd.DataFrame
     comparisons: pd.DataFrame
     confusion: pd.DataFrame
     correlations: pd.DataFrame
     curves: pd.DataFrame
+    differences: pd.DataFrame
     disagreements: pd.DataFrame
     distributions: pd.DataFrame
     estimate_gaps: pd.DataFrame
@@ -40,10 +42,13 @@ class TableAttributes:
     rewordings: pd.DataFrame
     scores: pd.DataFrame
     similarities: pd.DataFrame
+    slice_differences: pd.DataFrame
     slice_outputs: pd.DataFrame
     slices: pd.DataFrame
     suite: pd.DataFrame
     sweep: pd.DataFrame
+    system_gaps: pd.DataFrame
+    system_ranks: pd.DataFrame
     systems: pd.DataFrame
     thresholds: pd.DataFrame
     verdict: pd.DataFrame

@@ -19,6 +19,9 @@ from metaeval.cli.terminal import (
 from metaeval.study.usage import refuse_unused
 from metaeval.version import __version__
 
+# The exit statuses besides 0. A command returns its own.
+OTHER_FAILURE, BAD_INPUT, CLEARLY_WORSE = 1, 2, 3
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _DEMO = Path(__file__).parents[1] / "demo" / "study.toml"
 _inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
@@ -55,7 +58,7 @@ def demo(out: Path | None) -> None:
 @_inputs
 @study_flags("run")
 @verbose_flag
-def run(inputs: list[str], **flags: Any) -> bool:
+def run(inputs: list[str], **flags: Any) -> int:
     """Correlate metrics with ratings, and write a report."""
     return _run(inputs, given(flags))
 
@@ -98,6 +101,23 @@ def estimate(inputs: list[str], out: Path | None, **flags: Any) -> None:
     request = Request.of(inputs, given(flags), "estimate")
     with progress_shown() as progress:
         show_results(*estimate_request(request, out, progress))
+
+
+@commands.command()
+@_inputs
+@_out("Default: results/<name>-compare.", "DIR")
+@study_flags("compare")
+@verbose_flag
+def compare(inputs: list[str], out: Path | None, **flags: Any) -> int:
+    """Test which system is better, and whether people would notice."""
+    from metaeval.study.pipeline import compare_request
+    from metaeval.study.request import Request
+
+    request = Request.of(inputs, given(flags), "compare")
+    with progress_shown() as progress:
+        results, written = compare_request(request, out, progress)
+        show_results(results, written)
+    return CLEARLY_WORSE if results.differences["fails_gate"].any() else 0
 
 
 @commands.command()
@@ -195,8 +215,7 @@ def datasets(name: str | None) -> None:
     show(describe_entry(name) if name else describe_catalogue())
 
 
-def _run(inputs: list[str], options: dict[str, Any], name: str = "") -> bool:
-    """Return whether a part of the work failed."""
+def _run(inputs: list[str], options: dict[str, Any], name: str = "") -> int:
     from metaeval.analyses.suites.studies import has_failed_study
     from metaeval.study.pipeline import run_request
     from metaeval.study.request import Request
@@ -204,4 +223,7 @@ def _run(inputs: list[str], options: dict[str, Any], name: str = "") -> bool:
     with progress_shown() as progress:
         results, written = run_request(Request.of(inputs, options, "run"), progress, name)
         show_results(results, written)
-    return has_failed_study(results)
+    if has_failed_study(results):
+        show("Error: a study failed. The report holds the others.", err=True)
+        return OTHER_FAILURE
+    return 0

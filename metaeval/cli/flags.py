@@ -8,7 +8,13 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
-from metaeval.analyses.options import DiagnosisOptions, EstimateOptions, JudgeOptions, ProbeOptions
+from metaeval.analyses.options import (
+    CompareOptions,
+    DiagnosisOptions,
+    EstimateOptions,
+    JudgeOptions,
+    ProbeOptions,
+)
 from metaeval.data.options import Range, ReadOptions
 from metaeval.errors import InputError
 from metaeval.options import Options
@@ -25,6 +31,7 @@ GROUPS: dict[str, type[Options]] = {
     "Statistics and diagnosis": DiagnosisOptions,
     "Judges": JudgeOptions,
     "Estimates": EstimateOptions,
+    "Comparing systems": CompareOptions,
     "Suites and sweeps": SuiteOptions,
     "The run": RunOptions,
     "The report": ReportOptions,

@@ -13,13 +13,11 @@ from typing import NoReturn
 
 import click
 
-from metaeval.cli.commands import commands
+from metaeval.cli.commands import BAD_INPUT, OTHER_FAILURE, commands
 from metaeval.cli.terminal import prepare_streams, show
 from metaeval.errors import InputError
 from metaeval.progress import LOG
 from metaeval.scoring.runs import one_run
-
-_BAD_INPUT, _OTHER_FAILURE = 2, 1
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -30,14 +28,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)
     try:
         with _log_shown(), one_run(), _stoppable():
-            partly_failed = commands.main(arguments, prog_name="metaeval", standalone_mode=False)
+            status = commands.main(arguments, prog_name="metaeval", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
-        _fail(error, error.format_message(), _BAD_INPUT)
+        _fail(error, error.format_message(), BAD_INPUT)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "metaeval"
-        _fail(error, f"Error: {error.format_message()} See `{command} --help`.", _BAD_INPUT)
+        _fail(error, f"Error: {error.format_message()} See `{command} --help`.", BAD_INPUT)
     except InputError as error:
-        _fail(error, f"Error: {' '.join(str(error).splitlines())}", _BAD_INPUT)
+        _fail(error, f"Error: {' '.join(str(error).splitlines())}", BAD_INPUT)
     except click.Abort as error:  # click takes any EOFError for a closed prompt.
         is_fault = isinstance(error.__cause__, EOFError)
         _fail(error, f"Error: {error.__cause__}" if is_fault else "Stopped.")
@@ -45,9 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(error, f"Error: {error if error.filename else error.strerror or error}")
     except MemoryError as error:
         _fail(error, "Error: out of memory. Try --jobs 1, or fewer metrics or draws.")
-    if partly_failed:
-        show("Error: a study failed. The report holds the others.", err=True)
-        sys.exit(_OTHER_FAILURE)
+    if status:
+        sys.exit(status)
 
 
 class _ToTerminal(logging.Handler):
@@ -103,7 +100,7 @@ def _stoppable() -> Iterator[None]:
             raise
 
 
-def _fail(error: Exception, message: str, status: int = _OTHER_FAILURE) -> NoReturn:
+def _fail(error: Exception, message: str, status: int = OTHER_FAILURE) -> NoReturn:
     """The error's notes say what the run has kept."""
     show("\n".join([message, *getattr(error, "__notes__", ())]), err=True)
     sys.exit(status)

@@ -28,7 +28,8 @@ class Gap:
     degrees: float = np.nan
 
     def margin(self, alpha: float) -> float:
-        return float(special.stdtrit(self.degrees, 1 - alpha / 2) * self.se)
+        """Half of the interval's width. Scores that never vary do not show what others would."""
+        return float(special.stdtrit(self.degrees, 1 - alpha / 2) * (self.se or np.nan))
 
     @property
     def p(self) -> float:

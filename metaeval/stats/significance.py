@@ -6,7 +6,7 @@ of every two rows. The stack is sorted once. Fisher's and Williams's tests take 
 independent, and are for reproducing papers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -206,6 +206,16 @@ def adjust_p(p: Floats, correction: Correction) -> Floats:
 
     adjusted[defined] = fdrcorrection(p[defined])[1]
     return adjusted
+
+
+def rank_groups(order: Sequence[str], beats: Callable[[str, str], bool]) -> dict[str, int]:
+    """Ranks from 1, as in WMT: the next rank opens where one of the current rank beats a name."""
+    groups: list[list[str]] = []
+    for name in order:
+        if not groups or any(beats(other, name) for other in groups[-1]):
+            groups.append([])
+        groups[-1].append(name)
+    return {name: rank for rank, group in enumerate(groups, 1) for name in group}
 
 
 def benjamini_yekutieli(p: Floats, rate: float) -> Bools:

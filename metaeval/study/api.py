@@ -11,6 +11,7 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from metaeval.analyses.system_scores import notes_on_rows, system_scores
 from metaeval.data.dataset import Dataset
 from metaeval.errors import MetaevalWarning
 from metaeval.metrics.scores import Scores, as_columns
@@ -18,7 +19,7 @@ from metaeval.progress import SILENT
 from metaeval.scoring.runs import one_run
 from metaeval.scoring.score import run_scorers, score_notes
 from metaeval.study import keywords
-from metaeval.study.evaluation import estimate_dataset, probe_dataset
+from metaeval.study.evaluation import compare_dataset, estimate_dataset, probe_dataset
 from metaeval.study.keywords import Metrics
 from metaeval.study.loading import load_with_inputs
 from metaeval.study.model import Study
@@ -27,7 +28,6 @@ from metaeval.study.request import Request
 from metaeval.study.results.results import Results
 from metaeval.study.row_index import indexed_as_input
 from metaeval.study.saved import resolve_study
-from metaeval.analyses.system_scores import notes_on_rows, system_scores
 
 
 @one_run()
@@ -99,6 +99,26 @@ def estimate(
     """Estimate each system's mean rating, from all outputs' scores and a random few ratings."""
     request = Request.of(data, {"metrics": metrics, **options}, "estimate")
     return estimate_dataset(*request.load(), SILENT)
+
+
+@one_run()
+def compare(
+    data: Any,
+    metrics: Metrics | None = None,
+    *,
+    calibration: Results | str | Path | None = None,
+    **options: Unpack[keywords.CompareKeywords],
+) -> Results:
+    """Test each system against the baseline `against`, or all pairs. No ratings are needed.
+
+    >>> metaeval.compare(frame, "chrf", against="old").differences
+
+    `calibration` is a study with ratings, or its folder. Nothing exits here: the rows that fail
+    `fail_if_worse` are marked in the column `fails_gate`.
+    """
+    rated, folder = (calibration, None) if isinstance(calibration, Results) else (None, calibration)
+    request = Request.of(data, {"metrics": metrics, "calibration": folder, **options}, "compare")
+    return compare_dataset(*request.load(), SILENT, rated)
 
 
 @one_run()

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from metaeval.analyses.alignment import Aligned
+from metaeval.analyses.alignment import Aligned, align
+from metaeval.analyses.compare.calibration import Calibration
+from metaeval.analyses.compare.measure import compare_systems, pairs_to_compare
 from metaeval.analyses.estimates import estimate_systems, stratify_or_refuse
 from metaeval.analyses.evidence import Run
 from metaeval.analyses.judges.replies import reply_table
@@ -20,6 +23,7 @@ from metaeval.data.layout.votes import slice_by_pairs
 from metaeval.errors import InputError
 from metaeval.findings import notice
 from metaeval.metrics.scores import Scores, as_columns
+from metaeval.metrics.specs.parsing import built_in_metric
 from metaeval.progress import Progress
 from metaeval.prose import some
 from metaeval.scoring.score import run_scorers, score_notes
@@ -137,6 +141,45 @@ def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
         tables={"scores": scores_table(dataset, scores), **found.tables},
         notes=tuple(dict.fromkeys((*dataset.notes, *score_notes(scores), *found.notes))),
         record=_record(dataset, study, selection.names.without(()), "estimate", scores),
+    )
+
+
+def compare_dataset(
+    dataset: Dataset, study: Study, progress: Progress, rated: Results | None = None
+) -> Results:
+    """rated: the calibration, where the study does not name its folder."""
+    pairs_to_compare(dataset, study)  # Whatever can be is refused before the slow work.
+    for column in study.by:
+        dataset.labels(column)
+    rated = Results.open(study.calibration) if study.calibration else rated
+    calibration = Calibration.of(rated) if rated else Calibration()
+    has_columns = bool(study.scores or study.judges)
+    calibrated = {k: v for k, v in calibration.signatures.items() if built_in_metric(v)}
+    if calibrated and not has_columns:
+        study = study.over({"metrics": calibrated})
+    selection = resolve_study(dataset, study, use_defaults=not has_columns, baseline=False)
+    dataset, scorers = selection.dataset, selection.scorers
+    check_directions(selection, study)
+    if rated:
+        columns = {each.label: "" for each in scorers if each.is_column}
+        calibration.check(columns | {k: v.signature for k, v in selection.metrics.items()})
+    has_only_ratings = dataset.dimensions and not scorers
+    scores = [] if has_only_ratings else run_scorers(dataset, scorers, study, progress)[0]
+    with progress.stage("Comparing", 1):
+        found = compare_systems(dataset, scores, study, calibration)
+    found = with_saved_replies(found | Outcome.of([], reply_table(dataset, scores)), selection)
+
+    folder = study.calibration
+    name = Path(folder.name) if folder and folder.is_absolute() else folder
+    as_run = {**selection.names.without(()), "calibration": name}
+    aligned = align(dataset, [], study)
+    record = _record(dataset, study, as_run, "compare", list(as_columns(scores)), aligned)
+    lower = [each.dimension for each in aligned if each.votes is None]
+    lower = [*record.lower_is_better, *filter(dataset.lower_is_better.__contains__, lower)]
+    return Results(
+        tables={"scores": scores_table(dataset, scores), **found.tables},
+        notes=tuple(dict.fromkeys((*dataset.notes, *score_notes(scores), *found.notes))),
+        record=record.model_copy(update={"lower_is_better": lower}),
     )
 
 

@@ -20,6 +20,7 @@ class _RatingRange(TypedDict, total=False):
 class _HigherIsBetter(TypedDict, total=False):
     higher_is_better: str | Sequence[str] | None
     item: str | Sequence[str] | None
+    document: str | None
     system: str | None
     system_columns: str | Sequence[str] | None
     candidate: str | None
@@ -91,7 +92,6 @@ class _Scores(TypedDict, total=False):
 
 class _Judges(TypedDict, total=False):
     judges: Metrics | None
-    strata: str | Sequence[str] | None
     model_labelled: bool | None
 
 
@@ -106,7 +106,6 @@ class _Swapped(TypedDict, total=False):
     test: str | None
     correction: str | None
     beta: float | None
-    by: str | Sequence[str] | None
     diagnose: bool | None
     replacement_margin: float | None
     sweep: Mapping[str, str | float | Sequence[str | float]] | None
@@ -117,6 +116,10 @@ class _Swapped(TypedDict, total=False):
     baseline: bool | None
 
 
+class _Strata(TypedDict, total=False):
+    strata: str | Sequence[str] | None
+
+
 class _Seed(TypedDict, total=False):
     seed: int | None
 
@@ -125,18 +128,31 @@ class _Confidence(TypedDict, total=False):
     confidence: float | None
 
 
+class _Draws(TypedDict, total=False):
+    draws: int | None
+
+
 class _Resample(TypedDict, total=False):
     resample: str | None
     interval: str | None
     tau_threshold: float | None
 
 
-class _Draws(TypedDict, total=False):
-    draws: int | None
+class _By(TypedDict, total=False):
+    by: str | Sequence[str] | None
 
 
 class _Width(TypedDict, total=False):
     width: float | None
+
+
+class _Against(TypedDict, total=False):
+    against: str | None
+    fail_if_worse: bool | None
+
+
+class _Calibration(TypedDict, total=False):
+    calibration: str | PathLike[str] | None
 
 
 class _ProbeItems(TypedDict, total=False):
@@ -156,7 +172,7 @@ class _Title(TypedDict, total=False):
     figure_formats: str | Sequence[str] | None
 
 
-class LoadKeywords(_RatingRange, _HigherIsBetter, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Seed, _Confidence, _Resample, _Draws, _Width, _ProbeItems, _Size, _Title): ...
+class LoadKeywords(_RatingRange, _HigherIsBetter, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Strata, _Seed, _Confidence, _Draws, _Resample, _By, _Width, _Against, _Calibration, _ProbeItems, _Size, _Title): ...
 
 
 class ScoreKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores): ...
@@ -168,16 +184,19 @@ class ScoreSystemsKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _M
 class ScoreTextKeywords(_MaxTokens): ...
 
 
-class CorrelateKeywords(_RatingRange, _Jobs, _Seed, _Confidence, _Resample, _Draws): ...
+class CorrelateKeywords(_RatingRange, _Jobs, _Seed, _Confidence, _Draws, _Resample): ...
 
 
-class EvaluateKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Seed, _Confidence, _Resample, _Draws, _Title): ...
+class EvaluateKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Strata, _Seed, _Confidence, _Draws, _Resample, _By, _Title): ...
 
 
-class RunKeywords(_RatingRange, _HigherIsBetter, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Seed, _Confidence, _Resample, _Draws, _Title): ...
+class RunKeywords(_RatingRange, _HigherIsBetter, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Strata, _Seed, _Confidence, _Draws, _Resample, _By, _Title): ...
 
 
-class EstimateKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Confidence, _Width, _Title): ...
+class EstimateKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Strata, _Confidence, _Width, _Title): ...
+
+
+class CompareKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Seed, _Confidence, _Draws, _By, _Against, _Title): ...
 
 
 class ProbeKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Seed, _Confidence, _ProbeItems, _Title): ...

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import ValidationError, ValidationInfo, field_validator
 
-from metaeval.analyses.options import AnalysisOptions, EstimateOptions, ProbeOptions
+from metaeval.analyses.options import AnalysisOptions, CompareOptions, EstimateOptions, ProbeOptions
 from metaeval.data.options import ReadOptions
 from metaeval.errors import InputError, suggest
 from metaeval.options import Many, Options, SeedOptions, option
@@ -39,6 +39,7 @@ class Study(
     ReportOptions,
     SampleOptions,
     ProbeOptions,
+    CompareOptions,
     EstimateOptions,
     AnalysisOptions,
     ScoringOptions,

@@ -6,11 +6,17 @@ from pathlib import Path
 
 from metaeval.data.dataset import Dataset
 from metaeval.data.sheets.writing import write_rating_sheet
+from metaeval.errors import InputError
 from metaeval.progress import Progress
 from metaeval.report.workers import drawing_workers
 from metaeval.scoring.runs import one_run
 from metaeval.study.destination import Destination, Written
-from metaeval.study.evaluation import estimate_dataset, evaluate_dataset, probe_dataset
+from metaeval.study.evaluation import (
+    compare_dataset,
+    estimate_dataset,
+    evaluate_dataset,
+    probe_dataset,
+)
 from metaeval.study.export import export_rows
 from metaeval.study.model import Study
 from metaeval.study.request import Request
@@ -48,6 +54,18 @@ def estimate_request(
     dataset, study = request.load(progress)
     place = check_study(request, dataset, study, out, "-estimate")
     return _saved(partial(estimate_dataset, dataset, study, progress), place, progress)
+
+
+def compare_request(
+    request: Request, out: Path | None, progress: Progress
+) -> tuple[Results, Written]:
+    dataset, study = request.load(progress)
+    if out and study.calibration and out.resolve() == study.calibration.resolve():
+        raise InputError(
+            f"The comparison would replace its calibration, {out}. Give another --out."
+        )
+    place = check_study(request, dataset, study, out, "-compare")
+    return _saved(partial(compare_dataset, dataset, study, progress), place, progress)
 
 
 def sample_request(request: Request, out: str | Path | None) -> list[Path]:

@@ -25,7 +25,7 @@ from metaeval.findings import Finding, mark, notice, warning
 from metaeval.metrics.base import About, Explanation, Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.composite import Composite
-from metaeval.metrics.specs.parsing import as_metric, built_in_metrics
+from metaeval.metrics.specs.parsing import as_metric, built_in_metric
 from metaeval.prose import in_prose, some
 from metaeval.scoring.batches import to_batch
 from metaeval.scoring.options import Labelled, ScoringOptions
@@ -89,7 +89,7 @@ def saved_metrics(
         )
     metrics, reused, notes = [], [], []
     for label, signature in record.signatures.items():
-        metric = _built_in(signature)
+        metric = built_in_metric(signature)
         is_corpus = label in record.corpus_scored
         if is_corpus and metric is None:  # Only running a plug-in brings its counts back.
             with suppress(InputError):
@@ -158,7 +158,7 @@ def resolve_study(
     signatures = dict(_joined_signatures(dataset)) if study.scores else {}
     restored, notes = {}, []
     for column in study.scores:
-        metric = _built_in(signatures.get(column, ""))
+        metric = built_in_metric(signatures.get(column, ""))
         if metric is None or not _is_quick(metric):
             continue
         if _gives(metric, dataset, column):
@@ -204,14 +204,6 @@ def _gives(metric: Metric, dataset: Dataset, column: str) -> bool:
     except InputError:
         return False
     return np.allclose(scores.values, dataset.numbers(column), 1e-9, 1e-12, equal_nan=True)
-
-
-def _built_in(spec: str) -> Metric | None:
-    """The metric, unless building it would run a plug-in's file."""
-    if spec.partition("(")[0] in built_in_metrics() and ":" not in spec:
-        with suppress(InputError):
-            return as_metric(spec)
-    return None
 
 
 def _is_quick(metric: Metric) -> bool:

@@ -6,6 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from metaeval.analyses.system_scores import (
+    group_scores,
+    notes_on_rows,
+    on_unlike_rows,
+    system_scores,
+)
 from metaeval.findings import Finding
 from metaeval.metrics.labels.classification import LabelMetric
 from metaeval.metrics.labels.summary import LabelSummary, label_summary
@@ -24,7 +30,6 @@ from metaeval.study.results.csv_files import (
     write_scores_file,
 )
 from metaeval.study.saved import resolve_study
-from metaeval.analyses.system_scores import group_scores, notes_on_rows, on_unlike_rows, system_scores
 
 
 @dataclass(frozen=True, eq=False)

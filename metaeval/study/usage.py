@@ -7,7 +7,7 @@ protocol serve every command, so each takes from them what it uses.
 from collections.abc import Collection, Iterable
 from typing import Literal
 
-from metaeval.analyses.options import DiagnosisOptions, JudgeOptions, ProbeOptions
+from metaeval.analyses.options import CompareOptions, DiagnosisOptions, JudgeOptions, ProbeOptions
 from metaeval.data.options import ReadOptions
 from metaeval.errors import InputError
 from metaeval.options import Options
@@ -20,6 +20,7 @@ from metaeval.study.model import RunOptions, SampleOptions, Study, SuiteOptions
 Command = Literal[
     "run",
     "estimate",
+    "compare",
     "score",
     "score --system-scores",
     "probe",
@@ -59,6 +60,15 @@ _ESTIMATE = _names(
 USED: dict[Command, tuple[str, ...]] = {
     "run": _RUN,
     "estimate": (*_ESTIMATE, "model_labelled"),
+    "compare": _names(
+        MetricOptions,
+        *_COLUMNS,
+        "judges",
+        CompareOptions,
+        ReadOptions,
+        ReportOptions,
+        "model_labelled",
+    ),
     "score": _names(MetricOptions, *_COLUMNS, "by", ReadOptions),
     "score --system-scores": _names(MetricOptions, *_COLUMNS, "by", ReadOptions, *_INTERVALS),
     "probe": _names(MetricOptions, ProbeOptions, ReadOptions, ReportOptions),

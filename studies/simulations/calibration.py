@@ -25,6 +25,7 @@ PARTS = [
     "estimates",
     "estimate_designs",
     "suites",
+    "compare",
 ]
 INTRODUCTION = """\
 # Do the intervals, tests and warnings keep their promises?

@@ -1,4 +1,4 @@
-"""Coverage and false alarms of `metaeval compare`, and how often its plans for more items work.
+"""Coverage and false alarms of `metaeval compare`.
 
 Each study draws from a large population of documents, so the true gap is known exactly.
 """
@@ -81,15 +81,17 @@ def simulate(runs: int, seed: int) -> pd.DataFrame:
     rows = []
     for at, (metric, has_documents) in enumerate(product(METRICS, (False, True))):
         population = Population(np.random.default_rng([seed, at]), metric, has_documents)
-        for items in (15, 25) * has_documents + SIZES:
+        for items in (25,) * has_documents + SIZES:
             gaps = [population.study(items) for _ in range(runs)]
             equal = [population.study(items, equal=True) for _ in range(runs)]
-            covered = [abs(g.difference - population.truth) <= g.margin(ALPHA) for g in gaps]
+            given = [gap for gap in gaps if gap.margin(ALPHA) > 0]
+            covered = [abs(g.difference - population.truth) <= g.margin(ALPHA) for g in given]
             rows.append(
                 {
                     "metric": metric,
                     "documents": items // MEAN_DOCUMENT * has_documents,
                     "items": items,
+                    "no_interval": 1 - len(given) / runs,
                     "coverage": np.mean(covered),
                     "false_alarms": np.mean([gap.p < ALPHA for gap in equal]),
                     "power": np.mean([gap.p < ALPHA for gap in gaps]),
@@ -110,14 +112,16 @@ def page(figures: pd.DataFrame) -> list[str]:
             cell(row.coverage, 0.93, 0.97),
             cell(row.false_alarms, 0.03, 0.07),
             percent(row.power),
+            percent(row.no_interval),
         ]
         for row in figures.itertuples()
     ]
-    headings = ["score", "items", "documents", "coverage", "false alarms", "power"]
+    headings = ["score", "items", "documents", "coverage", "false alarms", "power", "no interval"]
     return [
         "## Comparing two systems",
         "`metaeval compare` on two systems whose outputs differ in quality by 0.2 standard "
-        "deviations, and for false alarms on two equal ones. Documents have 5 items on average, and "
-        "some have over 20. Figures outside 93 to 97%, or 3 to 7%, are bold.",
+        "deviations, and for false alarms on two equal ones. Documents have 5 items on average, "
+        "and some have over 20. Figures outside 93 to 97%, or 3 to 7%, are bold. Where every output "
+        "of both systems passes there is no interval, and coverage is of the other studies.",
         table(headings, rows, text_columns=1),
     ]

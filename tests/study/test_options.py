@@ -22,7 +22,18 @@ import pytest
 from scipy import stats
 
 import metaeval
-from metaeval import InputError, Results, estimate, evaluate, load, probe, run, sample, score
+from metaeval import (
+    InputError,
+    Results,
+    compare,
+    estimate,
+    evaluate,
+    load,
+    probe,
+    run,
+    sample,
+    score,
+)
 from metaeval.cli.main import main
 from metaeval.data.catalogue.registry import entries
 from metaeval.study.model import Study
@@ -584,6 +595,17 @@ CASES = {
     "width": Case(
         estimate, HALF_RATED, 4, distinct("estimates", "more_ratings"), {0}, {"scores": ["close"]}
     ),
+    "against": Case(
+        compare, SCORED, "bee", distinct("differences", "against"), {"bee"}, {"scores": ["close"]}
+    ),
+    "fail_if_worse": Case(
+        compare,
+        SCORED,
+        True,
+        lambda results: "gate_passed" in set(results.verdict["code"]),
+        True,
+        {"scores": ["loose"], "against": "ant"},
+    ),
     "probe_items": Case(
         probe, RATED, 3, lambda results: results.probes["n"].max(), 3, {"metrics": ["wer"]}
     ),
@@ -599,7 +621,7 @@ CASES = {
     "rate": Case(sample, RATED, ["wit"], lambda _: written("*-sheet.csv").columns[-1], "wit"),
 }
 # These two act on processes and sockets, and have a test each, below.
-OWN_TESTS = {"jobs": 1, "scheduler": "a-scheduler"}
+OWN_TESTS = {"jobs": 1, "scheduler": "a-scheduler", "calibration": "a-folder"}
 VALUES = {name: case.value for name, case in CASES.items()} | OWN_TESTS
 SLOW = {"figure_formats", "by", "diagnose", "split"}
 
@@ -633,6 +655,10 @@ RUN = SCORING | JUDGES | STATISTICS | SUITES | REPORT | names("model_labelled ou
 TAKES = {
     "run": RUN,
     "estimate": SCORING | REPORT | names("judges strata confidence width model_labelled out"),
+    "compare": SCORING
+    | INTERVALS
+    | REPORT
+    | names("judges by against calibration fail_if_worse model_labelled out"),
     "score": SCORING | names("by out"),
     "score --system-scores systems.csv": SCORING | INTERVALS | names("by out"),
     "probe": READING | METRICS | REPORT | names("probe_items task confidence seed out"),
@@ -645,6 +671,7 @@ FUNCTION_TAKES = {
     run: TAKES["run"],
     evaluate: TAKES["run"] - {"out"},
     estimate: TAKES["estimate"] - {"out"},
+    compare: TAKES["compare"] - {"out"},
     score: SCORING,
     metaeval.score_systems: SCORING | INTERVALS,
     probe: TAKES["probe"] - {"out"},

@@ -32,6 +32,7 @@ from metaeval.analyses.tables import (
 from metaeval.metrics.scores import Scores
 from metaeval.scoring.options import BASELINE
 from metaeval.stats.names import CORRELATIONS, Coefficient, Level, lowest_value
+from metaeval.stats.significance import rank_groups
 
 # A metric that is defined on a smaller share of the groups than this cannot lead.
 _LEAST_COVERAGE = 0.75
@@ -180,16 +181,12 @@ class Leaderboard:
         """
         if len(self.order) > 1 and all(isnan(c.p_adjusted) for c in self.comparisons.values()):
             return {}
-        groups: list[list[str]] = []
-        for metric in self.order:
-            if (
-                not groups
-                or not self._beaten_by[metric].isdisjoint(groups[-1])
-                or (metric in self.sparse and groups[-1][0] not in self.sparse)
-            ):
-                groups.append([])
-            groups[-1].append(metric)
-        return {metric: rank for rank, group in enumerate(groups, 1) for metric in group}
+
+        def is_ahead(first: str, second: str) -> bool:
+            is_fuller = second in self.sparse and first not in self.sparse
+            return is_fuller or first in self._beaten_by[second]
+
+        return rank_groups(self.order, is_ahead)
 
     @cached_property
     def contenders(self) -> list[str]:

@@ -52,7 +52,7 @@ class Grouping:
 
 def groupings(dataset: Dataset, sample: DiagnosisSample, by: Sequence[str]) -> list[Grouping]:
     """The columns that were asked for, then every other cut that makes two slices or more."""
-    asked = [_by_column(dataset, sample, column) for column in dict.fromkeys(by)]
+    asked = [by_column(dataset, sample.candidates, column) for column in dict.fromkeys(by)]
     taken = {_folded(column) for column in by}
     unasked = (g for g in _unasked(dataset, sample) if _folded(g.by) not in taken)
     return asked + [grouping for grouping in unasked if len(grouping.names) > 1]
@@ -67,7 +67,9 @@ def groupings_of_systems(
     systems = len(sample.aligned.system_names)
     return [
         grouping
-        for grouping in (_by_column(dataset, sample, column) for column in dict.fromkeys(by))
+        for grouping in (
+            by_column(dataset, sample.candidates, column) for column in dict.fromkeys(by)
+        )
         if 1 < len(grouping.names) < systems
         and len(np.unique(grouping.codes * systems + sample.systems)) == systems
     ]
@@ -142,8 +144,8 @@ def _labelled(by: str, labels: "pd.Series[str]") -> Grouping:
     return Grouping(by, *largest_groups(codes, names.tolist()))
 
 
-def _by_column(dataset: Dataset, sample: DiagnosisSample, column: str) -> Grouping:
-    labels = pd.Series(dataset.labels(column)).iloc[sample.candidates]
+def by_column(dataset: Dataset, candidates: Ints, column: str) -> Grouping:
+    labels = pd.Series(dataset.labels(column)).iloc[candidates]
     numbers = pd.to_numeric(labels, errors="coerce").to_numpy(dtype=float)
     known_numbers = np.isfinite(numbers)
     is_quantity = column not in _ROLES and (known_numbers | (labels == "").to_numpy()).all()

@@ -81,9 +81,9 @@ def _places(content: Content, size: int) -> Locations:
 
 
 def _named_files(inputs: Sequence[str], options: ReadOptions) -> dict[str, str]:
-    """The files that `reference`, `source` or `rating` name instead of a column, by role."""
+    """The files that an option names instead of a column, with its role."""
     found = {}
-    for role in ("reference", "source", "rating"):
+    for role in ("reference", "source", "rating", "document"):
         value = getattr(options, role) or ()
         for name in [value] if isinstance(value, str) else value:
             among = [path for path in inputs if name in (path, Path(path).name)]
@@ -118,7 +118,9 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
     contents += [inputs.open(path) for path in named if path not in inputs.paths]
     if inputs.options.by_position:
         return _read_as_columns(contents, named, inputs)
-    by_role: dict[str, list[Content]] = {role: [] for role in ("system", "reference", *_BY_NAME)}
+    by_role: dict[str, list[Content]] = {
+        role: [] for role in ("system", "reference", "document", *_BY_NAME)
+    }
     for content in contents:
         by_role[_role(content, named)].append(content)
     systems = by_role["system"]
@@ -142,7 +144,7 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
             f"{next(iter(numbers.values())).name} cannot hold the numbers of several systems. Give "
             "them in a CSV with the columns item (the line number, from 1), system and rating."
         )
-    shared = dict(zip(["source"], by_role["source"], strict=False))
+    shared = {role: one for role in ("source", "document") for one in by_role[role]}
     table = aligned_table(outputs, by_role["reference"], shared, _HOW)
     roles = "; ".join(
         f"{role}: {some((content.name for content in found), 30)}"
@@ -156,6 +158,8 @@ def _read(first: Content, inputs: Inputs) -> list[Table]:
         columns = {"item": table.columns["item"], name: _as_many(content, systems[0], len(table))}
         tables.append(Table(content.name, columns, _places(content, len(table)), _HOW))
     inputs.set(**{role: ReadOptions.model_fields[role].default for role in named.values()})
+    if by_role["document"]:
+        inputs.set(document="document")
     if by_role["rating"]:
         inputs.set(rating=tuple(name for name, one in numbers.items() if one in by_role["rating"]))
     return tables
@@ -190,7 +194,7 @@ def _read_as_columns(
 ) -> list[Table]:
     """A table for each file. Unless it is a reference or the source, its column has its name."""
     tables = []
-    own = [one for one in contents if _role(one, named) not in ("reference", "source")]
+    own = [one for one in contents if _role(one, named) not in ("reference", "source", "document")]
     called = {content.name: name for name, content in _by_column(own).items()}
     for content in contents:
         role, lines = _role(content, named), read_lines(content)
@@ -203,6 +207,8 @@ def _read_as_columns(
     columns = [name for name in inputs.options.rating if Path(name).name not in files]
     inputs.set(**{role: ReadOptions.model_fields[role].default for role in named.values()})
     inputs.set(rating=(*columns, *rated))
+    if "document" in named.values():
+        inputs.set(document="document")
     return tables
 
 

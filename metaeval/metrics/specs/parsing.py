@@ -8,6 +8,7 @@ import os
 import pkgutil
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -164,3 +165,11 @@ def _read_part(text: str, folder: Path) -> Part:
     return (
         _parse(text, folder) if is_metric and not is_quoted(text) else ScoredColumn(read_text(text))
     )
+
+
+def built_in_metric(spec: str) -> Metric | None:
+    """The metric, unless building it would run a plug-in's file."""
+    if spec.partition("(")[0] in built_in_metrics() and ":" not in spec:
+        with suppress(InputError):
+            return as_metric(spec)
+    return None

@@ -4,7 +4,7 @@ Wherever a table has a column `panel`, the figure has a panel for each of its va
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -72,6 +72,16 @@ def is_heat_map(table: pd.DataFrame) -> bool:
 def intervals(table: pd.DataFrame, axis_label: str, chance: float | None) -> Plot:
     """table: metric, estimate, low, high and role, best first. With `chance`, roles are named."""
     return _intervals(table.assign(statistic=axis_label, chance=chance))
+
+
+def differences(table: pd.DataFrame) -> Plot:
+    """table: as for `intervals`, with a metric in each `panel`, and `is_clear` for `role`."""
+    roles = np.where(table["is_clear"], LEADING, BEHIND)
+    plot = _intervals(table.assign(statistic=table["panel"], chance=0.0, role=roles))
+    panels = [replace(panel, x_label="difference") for panel in plot.panels]
+    words = {LEADING: "clear", BEHIND: "not significant"}
+    legend = {text: _ROLES[role] for role, text in words.items() if role in roles}
+    return replace(plot, panels=panels, legend=legend)
 
 
 def _intervals(table: pd.DataFrame) -> Plot:

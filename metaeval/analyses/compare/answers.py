@@ -1,0 +1,231 @@
+"""The sentences that a comparison opens with."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import floor, isnan, log10
+
+import numpy as np
+
+from metaeval.analyses.compare.calibration import Line
+from metaeval.analyses.compare.changes import SliceDifference
+from metaeval.analyses.compare.pairs import Compared, Difference, Measure, Pair
+from metaeval.findings import Finding, mark, mark_each, method, notice, warning
+from metaeval.prose import counted, listed, sentences, they, two_digits
+from metaeval.render.cells import percent_text
+
+_FEW_DOCUMENTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The systems under one measure.
+
+    rows: by pair, its difference. calibrated: those rows again, once for each of `lines`.
+    order: the systems that could be tested, the best first.
+    """
+
+    measure: Measure
+    rows: Mapping[Pair, Difference]
+    order: Sequence[str]
+    lines: Sequence[Line]
+    calibrated: Mapping[Pair, Sequence[Difference]]
+
+    def between(self, a: str, b: str) -> Difference | None:
+        return self.rows.get((a, b)) or self.rows.get((b, a))
+
+    def winner(self, row: Compared) -> str:
+        lead = self.measure.sign * row.difference
+        return row.system if lead > 0 else row.against if lead < 0 else ""
+
+    def headline(self, baseline: str | None) -> Difference:
+        """The best system that is not the baseline, beside that or beside the next best."""
+        best = next(name for name in self.order if name != baseline)
+        rows = (self.between(best, other) for other in self.order)
+        return next(row for row in rows if row and not isnan(row.p))
+
+    @property
+    def trust(self) -> float:
+        return float(np.mean([line.correlation for line in self.lines])) if self.lines else -np.inf
+
+    @property
+    def on(self) -> str:
+        label = self.measure.label
+        if self.measure.is_human:
+            noun = "ratings" if self.measure.votes is None else "votes"
+            return f"the {noun}" if label in ("rating", "preference") else f"the {noun} of {label}"
+        return label
+
+
+def _system(name: str) -> str:
+    return mark(name, "system")
+
+
+def _figures(value: float, low: float, high: float) -> tuple[str, str]:
+    """With the decimals that two digits of the interval's width take."""
+    decimals = max(1 - floor(log10(high - low)), 0)
+    return f"{value:z,.{decimals}f}", f"({low:z,.{decimals}f} to {high:z,.{decimals}f})"
+
+
+def _gap(own: Comparison, row: Compared, on: str = "") -> str:
+    """As in "new is 0.012 ahead of old on chrf (0.006 to 0.018)"."""
+    side = -1 if row.difference < 0 else 1
+    size, ends = _figures(side * row.difference, *sorted((side * row.low, side * row.high)))
+    place = "behind" if own.winner(row) == row.against else "ahead of"
+    if not row.difference:
+        return f"{_system(row.system)} is level with {_system(row.against)}{on} {ends}"
+    return f"{_system(row.system)} is {size} {place} {_system(row.against)}{on} {ends}"
+
+
+def answer(own: Comparison, baseline: str | None, alpha: float, raters: str) -> Finding:
+    row, dataset = own.headline(baseline), own.measure.dataset
+    opening = _among_many(own, baseline) if len(own.order) > 2 else ""
+    shared = ""
+    if row.items < dataset.count("item"):
+        shared = f"That is on the {row.items:,} of {dataset.count('item'):,} items that both have."
+    if row.is_clear:
+        direction = ", where lower is better" if own.measure.sign < 0 else ""
+        gap = _gap(own, row, "" if opening else f" on {own.on}{direction}")
+        text = sentences(opening, f"{gap}.", shared, _to_people(own, row, raters))
+        return method("clear_difference", text)
+    if isnan(row.low):
+        text = (
+            f"No difference on {own.on}: every output of {_system(row.system)} and "
+            f"{_system(row.against)} has the same score, so these items cannot tell them apart."
+        )
+        return method("no_clear_difference", sentences(opening, text, shared))
+    after = " after correction" if row.p < alpha else ""
+    allowing = f"Allowing for {len(own.rows):,} pairs, a" if len(own.rows) > 1 else "A"
+    planned = (
+        "it" if row.gap_planned == row.gap_missed else f"one of {two_digits(row.gap_planned):,g}"
+    )
+    needed = max(two_digits(row.items_needed), row.items + 1)
+    text = (
+        f"No significant difference{'' if opening else f' on {own.on}'}{after}: {_gap(own, row)}. "
+        f"{allowing} gap as large as {two_digits(row.gap_missed):,g} could have been missed, and "
+        f"about {needed:,.0f} items would show {planned}."
+    )
+    if row.documents and row.documents < _FEW_DOCUMENTS:
+        text += f" With only {row.documents} documents, they must come from new documents."
+    return method(
+        "no_clear_difference", sentences(opening, text, shared, _to_people(own, row, raters))
+    )
+
+
+def _among_many(own: Comparison, baseline: str | None) -> str:
+    centre = baseline or own.order[0]
+    rows = [row for name in own.order if (row := own.between(name, centre)) and not isnan(row.p)]
+    behind = sum(row.is_clear and own.winner(row) == centre for row in rows)
+    if baseline is None:
+        others = "all" if behind == len(rows) else f"{behind or 'none'} of"
+        return (
+            f"{_system(centre)} comes first on {own.on}, clearly ahead of {others} the "
+            f"{counted(len(rows), 'other')}."
+        )
+    ahead = sum(row.better for row in rows)
+    return (
+        f"On {own.on}, {ahead or 'none'} of {counted(len(rows), 'system')} "
+        f"{'are' if ahead > 1 else 'is'} clearly ahead of {_system(centre)}, and "
+        f"{behind or 'none'} clearly behind."
+    )
+
+
+def _to_people(own: Comparison, row: Difference, raters: str) -> str:
+    if not own.lines or not row.difference:
+        return ""
+    rows = [each for each in own.calibrated[row.pair] if not isnan(each.people_agree)]
+    if not rows:
+        widest = two_digits(max(line.widest for line in own.lines))
+        return f"The calibration cannot say what that means: its widest gap is {widest:,g}."
+    rows.sort(key=lambda each: each.people_agree)
+
+    def chance(each: Difference) -> str:
+        named = f" on {mark(each.dimension, 'dimension')}" if own.lines[1:] else ""
+        about = "about " if 0.005 <= each.people_agree < 0.995 else ""
+        share = percent_text(min(max(each.people_agree, 0.001), 0.999))
+        return f"{about}{share} of the time{named}"
+
+    text = f"By the calibration, {raters} would agree with a gap of that size {chance(rows[-1])}"
+    if rows[1:]:
+        return f"{text}, and at the least {chance(rows[0])}."
+    size, ends = _figures(rows[0].human_difference, rows[0].human_low, rows[0].human_high)
+    return f"{text}. It stands for a difference in rating of {size} {ends}."
+
+
+def disagreement(
+    each: Sequence[Comparison], baseline: str | None, alpha: float
+) -> Iterator[Finding]:
+    """Two measures point different ways, and one of them clearly. The first of `each` leads."""
+    pairs = [(own.order[0], each[0].order[0]) for own in each]
+    if baseline:
+        pairs = [(name, baseline) for name in each[0].order]
+    conflicts = []
+    for pair in pairs:
+        rows = {own: row for own in each if (row := own.between(*pair)) and not isnan(row.p)}
+        sides: dict[str, list[Comparison]] = {}
+        for own, row in rows.items():
+            if row.difference:
+                sides.setdefault(own.winner(row), []).append(own)
+        if len(sides) > 1 and any(row.is_clear for row in rows.values()):
+            conflicts.append((sides, rows))
+    if not conflicts:
+        return
+    sides, rows = conflicts[0]
+    parts = [
+        f"{_system(name)} is ahead on {listed([own.on for own in theirs])}"
+        + ("" if any(rows[own].is_clear for own in theirs) else " (not significantly)")
+        for name, theirs in sides.items()
+    ]
+    who = "measures" if any(own.measure.is_human for own in rows) else "metrics"
+    text = f"The {who} disagree on the winner: {parts[0]}, and {parts[1]}."
+    if baseline and conflicts[1:]:
+        text += f" They also disagree on {counted(len(conflicts) - 1, 'other system')}."
+    if any(own.lines for own in each):
+        text += " " + _trusted(list(sides.values()), alpha)
+    yield warning("metrics_disagree", text)
+
+
+def _trusted(sides: Sequence[Sequence[Comparison]], alpha: float) -> str:
+    bests = (max(side, key=lambda own: own.trust) for side in sides)
+    best, rival = sorted(bests, key=lambda own: -own.trust)
+    if not any(line.p < alpha for line in best.lines):
+        return "The calibration trusts neither side: none clearly follows its systems' ratings."
+    text = (
+        f"The calibration trusts {best.on}{' more' if rival.lines else ''}, which follows the "
+        f"ratings of its {best.lines[0].systems} systems with a"
+        f"{' mean' if best.lines[1:] else ''} Pearson's r of {best.trust:.2f}"
+    )
+    return f"{text}, against {rival.trust:z.2f} for {rival.on}." if rival.lines else f"{text}."
+
+
+def against_the_trend(
+    own: Comparison, row: Difference, slices: Sequence[SliceDifference]
+) -> Iterator[Finding]:
+    """The slice that most clearly shows what the whole does not."""
+    overall = row.better, row.worse
+    others = [
+        each
+        for each in slices
+        if (each.metric, each.pair) == (row.metric, row.pair)
+        and each.is_clear
+        and (each.better, each.worse) != overall
+    ]
+    if others:
+        found = min(others, key=lambda each: (not each.worse, each.p))
+        where = f"Where {found.by!r} is {mark(found.slice, 'slice')}"
+        yield notice("slice_differs", f"{where}, {_gap(own, found, f' on {own.on}')}.")
+
+
+def gate(failing: Sequence[Difference], worse: Sequence[Difference], baseline: str) -> Finding:
+    """worse: the rows that are clearly worse on their own metric, of which some are `failing`."""
+    if failing:
+        names = mark_each(dict.fromkeys(row.system for row in failing), "system")
+        on = listed(list(dict.fromkeys(row.metric for row in failing)))
+        text = f"Failed: {they(names, 'score')} clearly worse than {_system(baseline)} on {on}."
+        return warning("gate_failed", text)
+    text = f"Passed: no system is clearly worse than {_system(baseline)}."
+    if worse:
+        text += (
+            f" {_system(worse[0].system)} is behind on {worse[0].metric}, but among so many "
+            "metrics that can be chance."
+        )
+    return method("gate_passed", text)

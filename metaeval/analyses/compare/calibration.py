@@ -1,0 +1,239 @@
+"""What a gap between two systems' scores means to people.
+
+The systems of a rated study give a line: mean rating on score, with slope b, residual deviation s
+and Sxx the scores' sum of squares. For two new systems whose scores are D apart, with a standard
+error e, the gap in rating is b D ± t(n - 2) sqrt(s^2 (2 + D^2 / Sxx) + b^2 e^2). Kocmi et al.
+(ACL 2024) fit a curve for translation on thousands of pairs. This needs only the user's study.
+"""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from math import nan
+from typing import Annotated, Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from metaeval.analyses.agreement.leaderboard import baselines_among, baselines_of
+from metaeval.analyses.agreement.systems import SystemScore
+from metaeval.analyses.analysis import diagnosis
+from metaeval.analyses.compare.pairs import Difference
+from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.record import ResultSet
+from metaeval.analyses.tables import Dimension, MetricLabel, Row
+from metaeval.arrays import Floats
+from metaeval.errors import InputError
+from metaeval.findings import notice
+from metaeval.metrics.scores import Scores
+from metaeval.metrics.specs.parsing import built_in_metric
+from metaeval.prose import some
+
+FEWEST_SYSTEMS = 6
+_BEYOND_REACH = notice("beyond_calibration", "The calibration has no two systems so far apart.")
+
+
+class SystemGap(Row, table="system_gaps"):
+    """the gap between two systems' scores from which people usually agree with their order"""
+
+    dimension: Dimension
+    metric: MetricLabel
+    gap_80: Annotated[float, "the gap for 80%; empty if none that was seen is enough"]
+    gap_95: Annotated[float, "the gap for 95%"]
+    widest_gap: Annotated[float, "the gap between the highest and the lowest system"]
+    widest_agreement: Annotated[float, "how often people agree at that gap"]
+    slope: Annotated[float, "the change in mean rating for one unit of score"]
+    systems: Annotated[int, "the systems that the line rests on"]
+
+
+@dataclass(frozen=True)
+class Line:
+    """score_sign, rating_sign: 1 where high is good, and -1 where low is."""
+
+    metric: str
+    dimension: str
+    systems: int
+    slope: float
+    spread: float
+    sum_of_squares: float
+    widest: float
+    score_sign: float
+    rating_sign: float
+
+    @classmethod
+    def through(cls, rows: pd.DataFrame) -> Self | None:
+        """rows: those of the table `systems`, for one metric and dimension."""
+        rows = rows.assign(rating=rows["pooled_rating"].fillna(rows["rating"]))
+        rows = rows[rows["rating_strength"].isna()].dropna(subset=["score", "rating"])
+        if len(rows) < FEWEST_SYSTEMS or rows[["score_rank", "rating_rank"]].nunique().min() < 2:
+            return None
+        x, y = ((rows[name] - rows[name].mean()).to_numpy(float) for name in ("score", "rating"))
+        slope = x @ y / (x @ x)
+
+        def sign(values: Floats, ranks: str) -> float:
+            """A judge's direction can differ by dimension, and only the ranks record it."""
+            return float(np.sign(values[rows[ranks].argmin()] - values[rows[ranks].argmax()]))
+
+        return cls(
+            metric=rows["metric"].iloc[0],
+            dimension=rows["dimension"].iloc[0],
+            systems=len(rows),
+            slope=slope,
+            spread=max(np.sqrt(((y - slope * x) ** 2).sum() / (len(x) - 2)), 1e-12 * np.ptp(y)),
+            sum_of_squares=x @ x,
+            widest=np.ptp(x),
+            score_sign=sign(x, "score_rank"),
+            rating_sign=sign(y, "rating_rank"),
+        )
+
+    @property
+    def signed_slope(self) -> float:
+        """Positive where a better score goes with a better rating."""
+        return self.slope * self.score_sign * self.rating_sign
+
+    @property
+    def correlation(self) -> float:
+        explained = self.signed_slope * self.sum_of_squares**0.5
+        return float(explained / np.hypot(explained, self.spread * (self.systems - 2) ** 0.5))
+
+    @property
+    def p(self) -> float:
+        """One-sided, that better scores do not go with better ratings."""
+        t = self.signed_slope * self.sum_of_squares**0.5 / self.spread
+        return float(special.stdtr(self.systems - 2, -t))
+
+    def error(self, gap: float, se: float = 0) -> float:
+        of_line = self.spread * np.sqrt(2 + gap**2 / self.sum_of_squares)
+        return float(np.hypot(of_line, self.slope * se))
+
+    def agreement(self, gap: float, se: float = 0) -> float:
+        lead = self.signed_slope * abs(gap)
+        return float(special.stdtr(self.systems - 2, lead / self.error(gap, se)))
+
+    def gap_for(self, agreement: float) -> float:
+        """The least gap with this `agreement`. NaN if it is none of those that were seen."""
+        if self.agreement(self.widest) < agreement:
+            return nan
+        margin = special.stdtrit(self.systems - 2, agreement) * self.spread
+        return float(margin * np.sqrt(2 / (self.slope**2 - margin**2 / self.sum_of_squares)))
+
+    def applied(self, row: Difference, se: float, alpha: float) -> Difference:
+        row, gap = replace(row, dimension=self.dimension), row.difference
+        if abs(gap) > self.widest * (1 + 1e-9):
+            return replace(row, note=row.note or _BEYOND_REACH)
+        margin = special.stdtrit(self.systems - 2, 1 - alpha / 2) * self.error(gap, se)
+        return replace(
+            row,
+            human_difference=self.slope * gap if se >= 0 else nan,
+            human_low=self.slope * gap - margin,
+            human_high=self.slope * gap + margin,
+            people_agree=self.agreement(gap, se),
+        )
+
+
+def lines_through(systems: pd.DataFrame) -> list[Line]:
+    groups = systems.groupby(["metric", "dimension"], sort=False)
+    return [line for _, rows in groups if (line := Line.through(rows))]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The lines of a rated study.
+
+    signatures: by label, today's spelling of each computed metric. A column has none.
+    raters: who rated, as a sentence calls them.
+    """
+
+    lines: Sequence[Line] = ()
+    signatures: dict[str, str] = field(default_factory=dict)
+    raters: str = "people"
+
+    @classmethod
+    def of(cls, results: ResultSet) -> Self:
+        if results.studies:
+            raise InputError(
+                "The calibration is a suite. Name the folder of one of its studies: "
+                f"{some(results.record.studies.values(), 3)}."
+            )
+        if SystemScore.table not in results.tables:
+            raise InputError(
+                "The calibration has no systems with scores and ratings. Name a folder that "
+                "`metaeval run` wrote from the ratings of several systems."
+            )
+        systems, record = results.tables[SystemScore.table], results.record
+        systems = systems[~systems["metric"].isin(baselines_of(record.signatures))]
+        if not (lines := lines_through(systems)):
+            has = f"{systems['system'].nunique()} systems"
+            has += " with votes, which give no rating" if record.data.votes else ""
+            raise InputError(
+                f"A calibration needs at least {FEWEST_SYSTEMS} systems that differ in score and "
+                f"in mean rating, and this has {has}. Rate more, or leave out --calibration."
+            )
+        signatures = {
+            label: metric.signature if (metric := built_in_metric(spec)) else spec
+            for label, spec in record.signatures.items()
+            if any(label in (each.metric, f"{each.metric}_{each.dimension}") for each in lines)
+        }
+        raters = "the model that labelled it" if record.data.model_labelled else "people"
+        return cls(lines, signatures, raters)
+
+    def check(self, signatures: dict[str, str]) -> None:
+        """Refuse other settings of a metric, before it is run. A column's signature is ""."""
+        unused = {k: v for k, v in self.signatures.items() if v not in signatures.values()}
+        for label, signature in signatures.items():
+            if signature in self.signatures.values():
+                continue
+            for other, theirs in unused.items():
+                if label == other or signature.partition("(")[0] == theirs.partition("(")[0]:
+                    raise InputError(
+                        f"The calibration was made with {theirs}, and {label} here is "
+                        f"{signature or 'a column'}, so their gaps differ in meaning. Give -m "
+                        f"{shlex.quote(theirs)}, or calibrate again with these settings."
+                    )
+        if not any(self._lines_of(*each) for each in signatures.items()):
+            raise InputError(
+                f"The calibration has {some(dict.fromkeys(line.metric for line in self.lines), 10)}"
+                f", and none of them is among {some(signatures) or 'what is compared'}. Name one "
+                "as it was named there: a metric with -m, or a column with --score or --judge."
+            )
+
+    def lines_for(self, scores: Scores) -> list[Line]:
+        lines = self._lines_of(scores.label, scores.metric.signature if scores.metric else "")
+        for line in lines:
+            if (line.score_sign > 0) != scores.higher_is_better:
+                raise InputError(
+                    f"{'High' if line.score_sign > 0 else 'Low'} is good on {line.metric} in the "
+                    f"calibration, and not here. Give --lower-is-better "
+                    f"{shlex.quote(scores.label)} to both commands, or to neither."
+                )
+        return lines
+
+    def _lines_of(self, label: str, signature: str) -> list[Line]:
+        """A metric is known by its signature, and a column by its name."""
+
+        def is_same(line: Line) -> bool:
+            names = line.metric, f"{line.metric}_{line.dimension}"
+            theirs = next(filter(None, map(self.signatures.get, names)), "")
+            return signature == theirs and (bool(signature) or label in names)
+
+        return list({line.dimension: line for line in self.lines if is_same(line)}.values())
+
+
+def _system_gaps(evidence: Evidence) -> Iterator[SystemGap]:
+    baselines = baselines_among(evidence.scores)
+    rows = (row for row in evidence.agreement.systems if row.metric not in baselines)
+    for line in lines_through(SystemScore.frame(rows)):
+        yield SystemGap(
+            dimension=line.dimension,
+            metric=line.metric,
+            gap_80=line.gap_for(0.8),
+            gap_95=line.gap_for(0.95),
+            widest_gap=line.widest,
+            widest_agreement=line.agreement(line.widest),
+            slope=line.slope,
+            systems=line.systems,
+        )
+
+
+SYSTEM_GAPS = diagnosis([SystemGap], _system_gaps)
