@@ -24,7 +24,7 @@ class Paragraph:
 class Answers:
     """What a busy reader came for: findings, each under the label of the question that it answers.
 
-    Those whose label starts with `warning_label` stand out.
+    Those under `warning_label` stand out.
     """
 
     answers: Sequence[tuple[str, Finding]]

@@ -8,6 +8,8 @@ from dataclasses import replace
 from metaeval.prose import listed
 from metaeval.render.document import Block, Cell, Examples, Figure, Paragraph, Table
 
+_MOST_NOTES = 4
+
 
 def stacked(parts: Mapping[str, Sequence[Block]], header: str) -> list[Block]:
     """Tables with one caption become one, whose first column, under `header`, names the part.
@@ -73,11 +75,15 @@ def _table(tables: Mapping[str, Table], header: str) -> Table:
         for part, table in tables.items()
         for row in table.rows
     ]
+    shared = [note for note, own in holders.items() if len(own) == len(tables)]
+    apart = [_scoped(note, own, len(tables)) for note, own in holders.items() if note not in shared]
+    if len(apart) > _MOST_NOTES:
+        apart[_MOST_NOTES - 1 :] = ["The CSV files have the other notes, each beside its row."]
     return replace(
         next(iter(tables.values())),
         headers=[header, *(name for name, _ in columns)],
         rows=rows,
-        notes=[_scoped(note, own, len(tables)) for note, own in holders.items()],
+        notes=[*shared, *apart],
     )
 
 

@@ -1,3 +1,7 @@
+import re
+import textwrap
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,21 +11,97 @@ from metaeval.analyses.diagnosis.biases.report import is_biased
 from metaeval.cli.main import main
 from metaeval.findings import Severity
 from metaeval.render.bidi import isolated
-from metaeval.render.document import Answers, Figure, Section, Table
-from metaeval.report.outline import first_screen
+from metaeval.render.document import Answers, Cell, Figure, Table
+from metaeval.render.stacking import stacked
+from metaeval.render.terminal import to_text
+from metaeval.report.outline import first_screen, full_report
 from tests.studies import rated_outputs
 
 
-def test_each_dimension_has_its_four_answers_and_then_one_figure_and_one_table(summeval):
+def verdict_table(results):
+    table = next(first_screen(results).walk(Table))
+    return pd.DataFrame(list(table.rows), columns=table.headers, dtype=object)
+
+
+def two_metrics(dimensions, seed=0):
+    """`good` follows every dimension closely, and `poor` hardly at all."""
+    rng = np.random.default_rng(seed)
+    truth = rng.normal(size=300)
+    columns = {name: truth + 0.5 * rng.normal(size=300) for name in dimensions}
+    return pd.DataFrame(columns).assign(
+        good=truth + 0.5 * rng.normal(size=300), poor=0.2 * truth + rng.normal(size=300)
+    )
+
+
+def test_the_first_screen_is_a_table_a_picture_and_what_to_do(summeval):
     screen = first_screen(summeval)
-    assert [type(block) for block in screen.blocks[-2:]] == [Figure, Table]
-    assert [len(list(screen.walk(kind))) for kind in (Figure, Table, Section)] == [1, 1, 0]
-    for dimension, rows in summeval.verdict.groupby("dimension"):
-        cards = [c for c in screen.walk(Answers) if dimension in c.title or "Every" in c.title]
-        said = {label: text for card in cards for label, text in card.answers}
-        assert {"Single outputs", "Ranking systems", "Watch out", "Next step"} <= said.keys()
-        assert set(said.values()) <= set(rows["text"])
-        assert all(text in repr(summeval) for text in said.values())
+    assert [type(block) for block in screen.blocks[1:4]] == [Table, Figure, Answers]
+    table = verdict_table(summeval)
+    assert list(table) == ["Dimension", "For single outputs", "For ranking systems", "Watch out"]
+    assert [cell.text for cell in table["Dimension"]] == list(summeval.record.dimensions)
+    said = " ".join(text for card in screen.walk(Answers) for _, text in card.answers)
+    to_act_on = summeval.verdict.query("topic in ('warning', 'next')").drop_duplicates("code")
+    assert all(text in said for text in to_act_on["text"])
+
+
+@pytest.mark.parametrize("count", [1, 7, 40])
+def test_the_table_has_one_form_for_any_number_of_dimensions(count):
+    names = [f"quality {number}" for number in range(count)]
+    results = metaeval.evaluate(two_metrics(names), scores=["good", "poor"], rating=names, draws=50)
+    table = verdict_table(results)
+    assert [cell.text for cell in table["Dimension"]] == names
+    assert {cell.text for cell in table["For single outputs"]} == {"good"}
+    assert [len(card.answers) for card in first_screen(results).walk(Answers)] == [1]
+    assert len(list(full_report(results).walk(Table))) < 12
+    assert max(map(len, repr(results).split("\n")[: 2 * count + 4])) <= 100
+
+
+def test_six_judges_on_four_dimensions_fit_a_screen(data_folder):
+    results = metaeval.evaluate("summeval-judges", "chrf", draws=200)
+    answers = [
+        cell.text.split(":")[0] for cell in verdict_table(results)["Judge replaces a rater?"]
+    ]
+    assert answers == ["yes", "no", "no", "no"]
+    assert len(list(full_report(results).walk(Table))) <= 30
+    assert len(to_text(first_screen(results), partial(textwrap.fill, width=100)).split("\n")) < 38
+
+
+@pytest.mark.parametrize(
+    ("focus", "answer"), [("good", "yes: .*clearly ahead of poor"), ("poor", "no: .* Use good.")]
+)
+def test_a_focus_is_what_the_table_is_about(focus, answer):
+    results = metaeval.evaluate(two_metrics(["rating"]), scores=["good", "poor"], focus=focus)
+    assert re.fullmatch(answer, verdict_table(results)[f"Use {focus} for single outputs?"][0].text)
+
+
+def test_a_sweep_opens_with_its_curve(data_folder):
+    results = metaeval.evaluate("thumb", "bleu", sweep={"references": [1, 2]}, draws=20)
+    assert next(first_screen(results).walk(Figure)).name == "sweep"
+
+
+def test_the_page_has_the_test_for_ranking_systems(summeval):
+    table = next(t for t in full_report(summeval).walk(Table) if t.name == "ranking-systems")
+    shown = pd.DataFrame(list(table.rows), columns=table.headers, dtype=object)
+    tests = summeval.comparisons.query("level == 'system' and dimension == 'coherence'")
+    own = shown[[cell.text == "coherence" for cell in shown["Dimension"]]]
+    p = {cell.value for cell in own["p, corrected"] if cell.text != "–"}
+    assert len(p) > 0
+    assert p <= set(tests["p_adjusted"])
+
+
+def test_stacked_tables_keep_each_figure_under_its_own_heading():
+    def part(headers, note):
+        return [
+            Table("Same", headers, [[Cell(name, 1.0) for name in headers]], notes=["All", note])
+        ]
+
+    (table,) = stacked({"a": part(["x", "z"], "Own"), "b": part(["x", "y", "z"], "")}, "Part")
+    assert table.headers == ["Part", "x", "y", "z"]
+    assert [[cell.text for cell in row] for row in table.rows] == [
+        ["a", "x", "", "z"],
+        list("bxyz"),
+    ]
+    assert table.notes[:2] == ["All", "For a: Own"]
 
 
 def test_the_terminal_prints_the_result_first_and_method_only_when_asked(tmp_path, monkeypatch):
@@ -64,20 +144,6 @@ def test_a_catalogue_sets_slice_codes_are_spelt_out(data_folder):
     results = metaeval.evaluate("pascal50s", "rougeL", draws=0)
     assert "HC" in set(results.slices["slice"])
     assert "captions (HC)" in repr(results) or "captions (MM)" in repr(results)
-
-
-def test_many_dimensions_give_one_row_each_and_a_page_of_bounded_size(tmp_path, monkeypatch):
-    monkeypatch.setattr("metaeval.render.html._MOST_FIGURE_BYTES", 0)
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(
-        rng.normal(size=(40, 9)) + rng.normal(size=(40, 1)), columns=list("abcdefgxy")
-    )
-    results = metaeval.evaluate(frame, scores=["x", "y"], rating=list("abcdefg"), draws=0)
-    assert [row[0].text for row in next(first_screen(results).walk(Table)).rows] == list("abcdefg")
-    monkeypatch.setattr("metaeval.render.html._SMALL_FIGURE_BYTES", 0)
-    page = (results.save(tmp_path) / "report.html").read_text()
-    assert "data:image/svg+xml;base64" not in page
-    assert all(f'href="figures/{path.name}"' in page for path in (tmp_path / "figures").iterdir())
 
 
 @pytest.mark.parametrize(

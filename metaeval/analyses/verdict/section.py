@@ -136,10 +136,13 @@ def _once_each(lines: Iterable[tuple[View, VerdictLine]], dimensions: int) -> li
         view, first = own[0]
         same = list(dict.fromkeys(v.dimension for v, line in own if line.text == first.text))
         alike = list(dict.fromkeys(v.dimension for v, _ in own if v.dimension not in same))
-        label, text = _label(first), _spelt_out(view, first.text)
-        if len(same) < dimensions:
-            label += f" on {listed(same)}"
-        if others := listed(mark_each(alike, "dimension")):
-            text = text.reworded(f"{text.marked} Likewise for {others}.")
-        answers += [(label, each) for each in (text, *(e.text for v, e in own[1:] if v is view))]
+        scope = listed(mark_each(same, "dimension"))
+        if alike:
+            scope += f"; likewise {listed(mark_each(alike, 'dimension'))}"
+        is_general = len(same) == dimensions
+        for line in (line for holder, line in own if holder is view):
+            text = _spelt_out(view, line.text)
+            answers.append(
+                (_label(line), text if is_general else text.reworded(f"({scope}) {text.marked}"))
+            )
     return [Answers(answers, warning_label=_WARNING)] if answers else []
