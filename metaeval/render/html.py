@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from html import escape
-from itertools import accumulate, repeat
+from itertools import repeat
 
 import jinja2
 from jinja2.utils import htmlsafe_json_dumps
@@ -20,18 +20,11 @@ from metaeval.render.spreadsheet import to_fields
 _SVG_SIZE = re.compile(rb'width="([\d.]+)pt" height="([\d.]+)pt"')
 _CODE = re.compile(r"`(metaeval [^`]{1,60})`|(?<!\S)--[a-z][a-z-]{1,24}")
 _PIXELS_PER_POINT = 4 / 3
-# Past this size, a page stays small enough to send by linking to the files of larger figures.
-_MOST_FIGURE_BYTES, _SMALL_FIGURE_BYTES = 800_000, 6_000
 
 
 def to_html(document: Section, svgs: Mapping[str, bytes], template: str = "page.html") -> str:
     """`svgs` holds each figure by its name."""
-    totals = accumulate(map(len, svgs.values()))
-    images = {
-        name: _image(svg)
-        for (name, svg), total in zip(svgs.items(), totals, strict=True)
-        if total <= _MOST_FIGURE_BYTES or len(svg) <= _SMALL_FIGURE_BYTES
-    }
+    images = {name: _image(svg) for name, svg in svgs.items()}
     page = _environment().get_template(template)
     return page.render(document=document, images=images, ids=_ids(document))
 

@@ -35,7 +35,8 @@ def two_metrics(dimensions, seed=0):
 
 def test_the_first_screen_is_a_table_a_picture_and_what_to_do(summeval):
     screen = first_screen(summeval)
-    assert [type(block) for block in screen.blocks[1:4]] == [Table, Figure, Answers]
+    shown = [block for block in screen.blocks if getattr(block, "in_report", True)]
+    assert [type(block) for block in shown[1:4]] == [Table, Figure, Answers]
     table = verdict_table(summeval)
     assert list(table) == ["Dimension", "For single outputs", "For ranking systems", "Watch out"]
     assert [cell.text for cell in table["Dimension"]] == list(summeval.record.dimensions)

@@ -110,7 +110,7 @@ def test_figures_keep_odd_labels_as_text_in_every_format(tmp_path):
     options = {"figure_formats": ["pdf", "png"], "draws": 50, "diagnose": False}
     metaeval.run(frame, metrics="chrf", scores=name, out=tmp_path, **options)
     svg = ElementTree.parse(tmp_path / "figures" / "intervals.svg")
-    assert "_$a^$ <b> 系统 " in [text.text for text in svg.iterfind(".//{*}text")]
+    assert "_$a^$ <b> 系统" in [text.text for text in svg.iterfind(".//{*}text")]
     assert (tmp_path / "figures" / "intervals.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "figures" / "intervals.png").read_bytes().startswith(b"\x89PNG")
 

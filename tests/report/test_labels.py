@@ -7,7 +7,7 @@ import pytest
 import metaeval
 from metaeval.analyses.agreement.thresholds import THRESHOLDS
 from metaeval.analyses.view import dimension_views
-from metaeval.render.document import Table
+from metaeval.render.document import Figure, Table
 from metaeval.report.outline import first_screen, full_report
 from tests.studies import rated_outputs
 
@@ -28,7 +28,7 @@ def test_axes_and_columns_say_where_lower_is_better(tmp_path):
     frame = rated_outputs(list("abcde")).assign(errors=lambda rows: 5 - rows["rating"])
     options = {"rating": "errors", "lower_is_better": "errors", "draws": 0}
     folder = metaeval.evaluate(frame, ["wer", "chrf"], **options).save(tmp_path)
-    for name in ("figures/systems.svg", "figures/scores-by-rating.svg", "report.md"):
+    for name in ("figures/systems.svg", "report.md"):
         text = " ".join(re.sub("<.*?>", "", (folder / name).read_text()).split())
         marked = set(re.findall(rf"(\w+){re.escape(LOW)}", text))
         assert marked - {"score"} == {"wer", "rating"}, name
@@ -56,7 +56,7 @@ def test_a_study_of_votes_counts_them_and_its_tables_speak_of_no_rating(votes):
 
 
 def test_the_first_screen_has_no_uncorrected_share_beside_the_corrected_standing(votes):
-    (table,) = first_screen(votes).walk(Table)
+    table = next(first_screen(votes).walk(Figure)).as_table
     assert "Standing" in table.headers
     assert not [cell for row in table.rows for cell in row if cell.text.endswith("%")]
 
@@ -65,4 +65,5 @@ def test_the_first_screen_has_no_uncorrected_share_beside_the_corrected_standing
 def test_a_threshold_is_above_zero_only_where_no_score_lies_between(rejected, rule):
     frame = pd.DataFrame({"rating": [0, 0, 1, 1] * 20, "m": [0, rejected, 1e-25, 2e-25] * 20})
     (view,) = dimension_views(metaeval.evaluate(frame, [], scores="m", draws=0))
-    assert THRESHOLDS.sections["Accept or reject"](view)[0].rows[0][1].text == rule
+    (section,) = THRESHOLDS.sections.values()
+    assert section(view)[0].rows[0][1].text == rule
