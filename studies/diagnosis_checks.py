@@ -148,8 +148,7 @@ def main(arguments=None):
             "## Recommendations that are deserved",
             f"The share of {runs} runs, on data with nothing wrong, in which a warning withheld a "
             "recommendation, and in which one was given. Under six systems, none is given for "
-            "systems. Where length tracks quality, it ranks systems about as well as a good "
-            "metric, and a metric that loses to it is not recommended for that.",
+            "new systems.",
             table([*headings, "withheld", "for outputs", "for systems"], clean, text_columns=3),
         ],
     )

@@ -164,6 +164,7 @@ def faults_in(world, seed):
 def choices_in(world, seed):
     """The verdict's code for single outputs and for systems, at the default levels."""
     blocking = [registry.MISSING_SCORES, registry.DIRECTION, registry.LEVELS, registry.DESIGN]
+    blocking += [registry.BIASES, registry.LENGTH]
     options = {"draws": 100, "coefficients": _coefficient(world), "seed": seed}
     verdict = diagnosis_of(*simulate(world, seed), blocking, **options)["verdict"]
     return dict(zip(verdict["topic"], verdict["code"], strict=True))
