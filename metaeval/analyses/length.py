@@ -19,16 +19,23 @@ from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.names import LEVELS, ON_OUTPUTS
-from metaeval.analyses.strength import better_length, length_estimate, titled
+from metaeval.analyses.strength import (
+    beats_chance,
+    better_length,
+    length_estimate,
+    runs_against,
+    titled,
+)
 from metaeval.analyses.tables import Dimension, High, LevelName, Low, MetricLabel, Note, Row, Size
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats
-from metaeval.findings import Finding, notice
+from metaeval.findings import Finding, Use, notice
 from metaeval.prose import decimal
 from metaeval.render.cells import Source, interval, named, number, table_of
 from metaeval.render.document import Block
 from metaeval.stats.names import Level
 from metaeval.stats.partial import residual_sample, residual_votes
+from metaeval.stats.sample import TOLERANCE
 
 _MOST_DRAWS = 256
 _MOST_METRICS = 6
@@ -99,32 +106,48 @@ def _partial_correlations(
         yield BeyondLength(**{name: getattr(row, name) for name in BeyondLength.columns})
 
 
-def owed_to_length(evidence: Evidence, rows: Iterable[Row]) -> dict[str, Level]:
-    """The metrics whose clear agreement at some level is not clear with length held fixed.
+def no_better_than_length(evidence: Evidence, use: Use, rows: Iterable[Row]) -> dict[str, str]:
+    """The metrics that length rules out for a use, each with a reason that reads on from its name.
 
-    Single outputs decide for systems too: a few systems could not show what a metric adds.
+    What a metric adds is judged on single outputs for both uses: a few systems could not show it.
     """
-    found: dict[str, Level] = {}
+    reasons: dict[str, str] = {}
+    within = evidence.beside_outputs("within_item") if use == "outputs" else None
+    for board in filter(None, (evidence.uses[use], within)):
+        length, baseline = length_estimate(board), board.baseline
+        if baseline and (
+            beats_chance(board, baseline, clearly=True) or runs_against(board, baseline)
+        ):
+            reason = (
+                f"does worse {LEVELS[board.level]} than preferring {better_length(board)} outputs "
+                f"({decimal(length, board.counts_votes)})"
+            )
+            behind = (m for m in board.contenders if board.estimate(m) < length - TOLERANCE)
+            reasons = dict.fromkeys(behind, reason) | reasons
     for row in rows:
         if isinstance(row, BeyondLength) and not row.adjusted_low > 0:
-            board = evidence.beside_outputs(row.level)
-            plain = evidence.boards.rows_of(board)[row.metric] if board else None
-            if not (board and plain) or plain.adjusted_low > board.chance(row.metric):
-                found.setdefault(row.metric, row.level)
-    return found
+            # Agreement that was never clear is not owed to length.
+            plain = evidence.beside_outputs(row.level)
+            low = evidence.boards.rows_of(plain)[row.metric].adjusted_low if plain else nan
+            if not plain or low > plain.chance(row.metric):
+                reason = f"is not shown to add anything to length {LEVELS[row.level]}"
+                reasons.setdefault(row.metric, reason)
+    return reasons
 
 
 def _conclude(evidence: Evidence, rows: Sequence[BeyondLength]) -> Iterator[Finding]:
     board = evidence.uses.get("outputs")
-    row = next((row for row in rows if board and row.metric == board.leader), None)
-    if not board or not row or isnan(row.low) or isnan(length := length_estimate(board)):
+    if not board or not board.leader or isnan(length := length_estimate(board)):
         return
-    yield notice(
-        "against_length",
-        f"Preferring the {better_length(board)} output gets {titled(board, length)}. With length "
-        f"held fixed, {row.metric} has a partial correlation of {decimal(row.estimate)} "
-        f"({decimal(row.adjusted_low)} to {decimal(row.adjusted_high)}).",
-    ).in_verdict("baseline", evidence.dimension, row.metric)
+    text = f"Preferring the {better_length(board)} output gets {titled(board, length)}."
+    row = next((row for row in rows if row.metric == board.leader), None)
+    if row and not isnan(row.low):
+        ends = f"{decimal(row.adjusted_low)} to {decimal(row.adjusted_high)}"
+        text += (
+            f" With length held fixed, {row.metric} has a partial correlation of "
+            f"{decimal(row.estimate)} ({ends})."
+        )
+    yield notice("against_length", text).in_verdict("baseline", evidence.dimension, board.leader)
 
 
 def _section(view: View) -> list[Block]:

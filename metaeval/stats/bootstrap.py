@@ -175,8 +175,7 @@ def estimate_rounds(
         found = _for_new_systems(found, measure, first.plain, plan.seed, swap=len(rounds) == 1)
     if level == "pooled" and "pearson" in found and plan.draws and len(first.design.codes) == 1:
         (codes,) = first.design.codes.values()
-        steady = steady_units(fisher_z(pearson_without_each(rounds[0], codes)))
-        found["pearson"] = replace(found["pearson"], steady_units=steady)
+        found["pearson"] = _for_heavy_tails(found["pearson"], rounds[0], codes)
     return {
         name: replace(
             found[name] if first.n is None else _with_n(found[name], first.n),
@@ -185,6 +184,17 @@ def estimate_rounds(
         )
         for name in coefficients
     }
+
+
+def _for_heavy_tails(found: Estimates, sample: Sample, units: Ints) -> Estimates:
+    """Where a few units carry Pearson's r, the draws vary too little. The jackknife shows that."""
+    left_out, pairs = pearson_without_each(sample, units), found.differences
+    centred = left_out - left_out.mean(axis=1, keepdims=True)
+    covariance = centred @ centred.T * (1 - 1 / left_out.shape[1])
+    a, b = np.triu_indices(len(left_out), 1)
+    se = np.sqrt((covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]).clip(min=0))
+    pairs = replace(pairs, se=np.where(pairs.se > 0, np.fmax(pairs.se, se), pairs.se))
+    return replace(found, steady_units=steady_units(fisher_z(left_out)), differences=pairs)
 
 
 def pearson_without_each(sample: Sample, units: Ints) -> Floats:

@@ -16,6 +16,7 @@ from metaeval.stats.names import Coefficient
 from metaeval.stats.sample import TOLERANCE
 
 _NEARLY_ONE = 1 - 1e-15
+_SHORT_OF_A_LINE = 1e-6
 _FAR_OFF = 3.0
 _FEWEST_DEGREES = 4
 
@@ -96,7 +97,8 @@ def system_z(coefficient: Coefficient, r: Floats, n: Ints) -> Floats:
     """Fisher's z for n systems. A faultless ranking counts as just short of one."""
     pairs = n * (n - 1)
     short = ratio(6, pairs * (n + 1)) if coefficient == "spearman" else ratio(4, pairs)
-    short = short * (coefficient != "pearson")
+    if coefficient == "pearson":
+        short = np.full_like(short, _SHORT_OF_A_LINE)
     return fisher_z(np.clip(r, short - 1, 1 - short))
 
 
@@ -153,7 +155,7 @@ def jackknife_se(left_out: Floats) -> Floats:
 
 
 def _kendall_score_interval(tau: Floats, n: Ints, quantile: Floats) -> Interval:
-    """The values of tau within `quantile` of their own standard errors (Esscher's, for normal data).
+    """The values of tau within `quantile` of their own standard errors (Esscher's).
 
     Near 1, where a few systems are often ranked without a fault, Fisher's is too narrow.
     """

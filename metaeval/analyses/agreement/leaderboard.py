@@ -10,6 +10,8 @@ from functools import cached_property
 from math import isnan, nan
 from typing import Annotated, NamedTuple, Self, TypeVar
 
+import numpy as np
+
 from metaeval.analyses.tables import (
     SAFE,
     AdjustedP,
@@ -315,7 +317,8 @@ def baselines_among(scores: Iterable[Scores]) -> set[str]:
 
 def contender_count(scores: Sequence[Scores]) -> int:
     """How many metrics the leader is chosen from."""
-    return max(len(scores) - len(baselines_among(scores)), 1)
+    scored = {s.label for s in scores if s.counts is not None or np.isfinite(s.values).any()}
+    return max(len(scored - baselines_among(scores)), 1)
 
 
 _R = TypeVar("_R", Correlation, PairTest)

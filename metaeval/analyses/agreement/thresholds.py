@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pandas as pd
 
-from metaeval.analyses.agreement.caveats import CONSTANT_SCORES, FEWEST_UNITS
+from metaeval.analyses.agreement.caveats import CONSTANT_SCORES, FEWEST_UNITS, FOR_THESE_DOCUMENTS
 from metaeval.analyses.agreement.estimation import accept_sample
 from metaeval.analyses.alignment import Aligned, score_sign
 from metaeval.analyses.analysis import Analysis
@@ -127,6 +127,10 @@ def _as_classifier(
     at_face_value = len(curve.thresholds) == 2
     if not at_face_value and distinct_count(sample.items) < FEWEST_UNITS["items"]:
         text = f"Choosing and testing a threshold takes {FEWEST_UNITS['items']} items."
+        yield replace(row, note=joined(*notes, notice("too_few_for_threshold", text)))
+        return
+    if not at_face_value and distinct_count(sample.clusters) < 2:
+        text = f"Choosing and testing a threshold takes two documents. {FOR_THESE_DOCUMENTS}"
         yield replace(row, note=joined(*notes, notice("too_few_for_threshold", text)))
         return
     best = curve.thresholds[0] if at_face_value else curve.best_threshold(options.beta)

@@ -77,6 +77,11 @@ _PLACES = {
 }
 _TOO_SMALL = notice("slice_too_small", "Too few rows.")
 _FLAT = notice("slice_is_flat", "The scores or the ratings do not vary in this slice.")
+_NO_INTERVAL = notice(
+    "slice_has_no_interval",
+    f"No interval: items, or whole documents if there are any, are resampled, and that takes "
+    f"{FEWEST_DOCUMENTS} of them in the slice.",
+)
 _UNTESTED = notice(
     "slice_untested",
     f"Not tested: that takes {FEWEST_ITEMS} items with varied ratings on each side, and "
@@ -157,6 +162,8 @@ def _slice(
                 note: Finding | None = _TOO_SMALL
             elif np.isnan(estimates[metric]):
                 note = _FLAT
+            elif options.draws and np.isnan(low[metric]):
+                note = _NO_INTERVAL
             elif tested and np.isnan(size):
                 note = _UNTESTED
             else:

@@ -17,7 +17,6 @@ from metaeval.analyses.agreement.leaderboard import (
 )
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence
-from metaeval.analyses.names import LEVELS
 from metaeval.analyses.strength import (
     FEWEST_SYSTEMS,
     LOWEST,
@@ -39,12 +38,12 @@ from metaeval.analyses.tables import (
 )
 from metaeval.findings import Finding, Use, notice
 from metaeval.prose import counted, decimal, listed, sentences, spelt, they
-from metaeval.stats.names import Level
 from metaeval.stats.sample import TOLERANCE, distinct_count
 
 # On the scale of Pearson's r. Below this a metric is recommended with a warning.
 _MODERATE = 0.5
 _USES = {"outputs": "judging single outputs", "systems": "ranking systems"}
+_TIES = "Ties can pull this coefficient down, so look at a correlation too."
 _RUN_AGAIN = notice("settle_and_run_again", "Settle the warning, and run the study again.")
 _IMPROVE_THE_RATINGS = notice(
     "improve_the_ratings",
@@ -98,13 +97,13 @@ class Contest:
     """The metrics that compete for one use.
 
     barred: those in which some analysis found a fault that rules them out.
-    owed_to_length: those that add nothing to length, with the level at which they do not.
+    by_length: those that length rules out, with the reason.
     """
 
     use: Use
     evidence: Evidence
     barred: Collection[str]
-    owed_to_length: Mapping[str, Level]
+    by_length: Mapping[str, str]
 
     @property
     def board(self) -> Leaderboard:
@@ -150,20 +149,19 @@ class Contest:
             if strength(board, metric) <= 0 or low <= board.chance(metric):
                 return _Shortfall("could_be_chance", "is not shown to do better than chance")
             return _Shortfall("too_weak", "is too weak")
-        if metric in self.barred or metric in board.sparse:
+        if metric in self.barred or metric not in board.comparable:
             return _Shortfall("ruled_out", "is ruled out by a fault")
         if isnan(low):
             note = self.rows[metric].note if self.evidence.options.draws else None
             step = notice("get_an_interval", note.marked if note else "Leave out --draws 0.")
             return _Shortfall("no_interval", "has no interval, so its figure could be luck", step)
+        if reason := self.by_length.get(metric):
+            return _Shortfall("no_better_than_length", reason)
         if strength(board, metric, low) < LOWEST:
             is_new = self.use == "systems" and not self.is_for_these_systems
             units = "systems" if is_new else f"{self.evidence.dataset.unit}s"
             step = notice("rate_more", f"To narrow the interval, get ratings for more {units}.")
-            return _Shortfall("could_be_weak", "its interval reaches too low", step)
-        if level := self.owed_to_length.get(metric):
-            reason = f"is not shown to add anything to length {LEVELS[level]}"
-            return _Shortfall("no_better_than_length", reason)
+            return _Shortfall("could_be_weak", "could be weak, going by that interval", step)
         return None
 
     def beats(self, first: str, second: str) -> bool:
@@ -192,9 +190,9 @@ def choose(contest: Contest, is_blocked: bool, raters_disagree: bool) -> Choice:
             f"the data stands, {contest.described(contest.board.leader)} leads."
         )
         return Choice(notice("withheld", text).in_brief("until the warning is settled"), _RUN_AGAIN)
-    if not contest.best:
-        return _refusal(contest, raters_disagree)
-    return _systems_too_alike(contest) or _recommendation(contest)
+    if refusal := _systems_too_alike(contest):
+        return refusal
+    return _recommendation(contest) if contest.best else _refusal(contest, raters_disagree)
 
 
 def add_metrics(evidence: Evidence) -> Finding:
@@ -250,13 +248,15 @@ def _too_little(contest: Contest) -> Choice | None:
 
 
 def _refusal(contest: Contest, raters_disagree: bool) -> Choice:
-    leader = contest.board.leader
+    board, leader = contest.board, contest.board.leader
+    counts_ties = board.coefficient in ("tau_like", "pairwise_accuracy") and not board.symmetric
     shortfall = contest.shortfall(leader)
     assert shortfall is not None
     text = sentences(
         f"No metric can be recommended for {contest.purpose}.",
         f"{contest.described(leader)} leads, but {shortfall.reason}.",
-        *_remarks(contest, leader),
+        *_remarks(contest, leader, on_length=shortfall.code != "no_better_than_length"),
+        _TIES if counts_ties and shortfall.code in ("could_be_chance", "too_weak") else "",
     )
     try_others = notice(
         "try_other_metrics",
@@ -268,12 +268,13 @@ def _refusal(contest: Contest, raters_disagree: bool) -> Choice:
 
 
 def _systems_too_alike(contest: Contest) -> Choice | None:
+    board = contest.board
     ceiling = np.fmax.reduce([row.noise_ceiling for row in contest.rows.values()])
-    if not strength(contest.board, contest.best[0], ceiling) < WEAK["systems"]:
+    if not strength(board, board.leader, ceiling) < WEAK["systems"]:
         return None
     text = (
         "The raters hardly tell these systems apart, so no metric can be chosen for ranking "
-        f"systems. {contest.described(contest.board.leader)} leads, but in matching an order that "
+        f"systems. {contest.described(board.leader)} leads, but in matching an order that "
         "is mostly noise."
     )
     step = "Rate more items, or add systems that differ more in quality."
@@ -290,10 +291,13 @@ def _recommendation(contest: Contest) -> Choice:
     if others:
         names = listed(others, most=6, word="or")
         parts.append(f"Or use {names}: this data cannot choose among them.")
-    elif close := [metric for metric in rivals if not contest.beats(first, metric)]:
+    elif rivals and all(contest.beats(first, metric) for metric in rivals):
+        is_all = rivals[1:] and first == board.leader
+        parts.append(
+            f"It is clearly ahead of {'every other metric' if is_all else listed(rivals)}."
+        )
+    elif close := [m for m in rivals if m in board.comparable and not contest.beats(first, m)]:
         parts.append(f"It is not clearly ahead of {listed(close, word='or')}.")
-    elif rivals and first == board.leader:
-        parts.append(f"It is clearly ahead of {'every other metric' if rivals[1:] else rivals[0]}.")
     if contest.is_for_these_systems:
         parts.append("Nothing is shown of other systems.")
     if strength(board, first) < _MODERATE:
@@ -327,12 +331,12 @@ def _recommendation(contest: Contest) -> Choice:
     return Choice(finding, notice("read_the_examples", step), rows)
 
 
-def _remarks(contest: Contest, metric: str) -> Iterator[str]:
+def _remarks(contest: Contest, metric: str, on_length: bool = True) -> Iterator[str]:
     """What to know of the metric that a sentence is about, whether or not it is recommended."""
     board, estimate = contest.board, contest.board.estimate(metric)
     if contest.use == "systems":
         yield from _on_systems(metric, contest.evidence)
-    if (length := length_estimate(board)) >= estimate - TOLERANCE:
+    if on_length and (length := length_estimate(board)) >= estimate - TOLERANCE:
         yield (
             f"Preferring {better_length(board)} outputs does at least as well "
             f"({decimal(length, board.counts_votes)})."
