@@ -84,7 +84,7 @@ def _similarities_of(first: DiagnosisSample, second: DiagnosisSample) -> Iterato
             dimension=first.dimension,
             metric_a=a,
             metric_b=b,
-            spearman=spearman.clip(-1, 1) if len(ours) else nan,
+            spearman=float(spearman.clip(-1, 1)) if len(ours) else nan,
             n=len(ours),
         )
 

@@ -46,7 +46,7 @@ def share_of(right: Bools, items: Sequence[ProbedItem], confidence: float) -> Sh
     documents = np.unique([item.document for item in items], return_inverse=True)[1]
     if 1 < (count := code_count(documents)) < len(right):
         totals = np.bincount(documents, right - share)
-        variance = totals @ totals * count / (count - 1) / size**2
+        variance = float(totals @ totals) * count / (count - 1) / size**2
         if variance * size > share * (1 - share):
             size = share * (1 - share) / variance
         quantile = float(t_quantile(count, confidence))

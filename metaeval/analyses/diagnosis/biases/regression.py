@@ -187,7 +187,7 @@ def _rows(
         if doubtful := bool(not corrected and used > 1 and found[0, at] and p[0, at] < _STRIKING):
             note = _COULD_BE_NOISE
         elif corrected and found[0, at]:
-            note = fits[found[:, at].argmin()].doubt
+            note = fits[int(found[:, at].argmin())].doubt
         yield Bias(
             dimension=sample.dimension,
             metric=sample.metrics[metric],
@@ -292,7 +292,7 @@ def _added_by(regressor: Floats, outcome: Floats, control: Floats) -> tuple[Floa
         each - ratio(each @ control, control @ control) * control for each in (regressor, outcome)
     )
     added = ratio(x @ y, x @ x) * x
-    variance = max((y - added) @ (y - added), 1e-12) / (len(x) - 3)
+    variance = max(float((y - added) @ (y - added)), 1e-12) / (len(x) - 3)
     return added, float(ratio(x @ y, np.sqrt(x @ x * variance)))
 
 
