@@ -12,6 +12,7 @@ BENCHMARKS = [
     "meteor",
     "statistics_speed",
     "whole_study",
+    "paired_tests",
     "bertscore",
     "scale",
     "one_text",

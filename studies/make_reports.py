@@ -8,6 +8,7 @@ It needs the `neural` extra for BERTScore. Each study also runs alone, with more
 import open_ended_answers
 import references
 import reproductions
+import score_gaps
 import which_judge
 import which_metric
 from reporting import ROOT, run_script
@@ -20,6 +21,7 @@ def main() -> None:
     open_ended_answers.main([])
     references.main([])
     which_judge.main([])
+    score_gaps.main([])
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ A study file is TOML, and has one more key: `input`, which is a file, a list of 
 name. Paths in it are relative to the file, and its `out` serves `run` alone.
 [A first study](first-study.md) has an example.
 
-Exit status is 0 when done, 2 for bad input or usage, and 1 for anything else.
+Exit status is 0 when done, 2 for bad input or usage, 3 when `--fail-if-worse` fails, and 1 for anything else.
 
 ## An option acts, or you are told
 

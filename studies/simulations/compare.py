@@ -121,7 +121,7 @@ def page(figures: pd.DataFrame) -> list[str]:
         "## Comparing two systems",
         "`metaeval compare` on two systems whose outputs differ in quality by 0.2 standard "
         "deviations, and for false alarms on two equal ones. Documents have 5 items on average, "
-        "and some have over 20. Figures outside 93 to 97%, or 3 to 7%, are bold. Where every output "
-        "of both systems passes there is no interval, and coverage is of the other studies.",
+        "and some have over 20. Figures outside 93 to 97%, or 3 to 7%, are bold. Where every "
+        "output of both systems passes there is no interval, and coverage is of the rest.",
         table(headings, rows, text_columns=1),
     ]

@@ -9,7 +9,8 @@ error e, the gap in rating is b D ± t(n - 2) sqrt(s^2 (2 + D^2 / Sxx) + b^2 e^2
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from math import nan
+from functools import partial
+from math import isnan, nan
 from typing import Annotated, Self
 
 import numpy as np
@@ -21,16 +22,21 @@ from metaeval.analyses.agreement.systems import SystemScore
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.compare.pairs import Difference
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.names import GAPS
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.tables import Dimension, MetricLabel, Row
+from metaeval.analyses.view import View
 from metaeval.arrays import Floats
 from metaeval.errors import InputError
 from metaeval.findings import notice
 from metaeval.metrics.scores import Scores
 from metaeval.metrics.specs.parsing import built_in_metric
-from metaeval.prose import some
+from metaeval.prose import some, two_digits
+from metaeval.render.cells import Record, Source, number, percent_text, table_of
+from metaeval.render.document import Block, Cell
 
 FEWEST_SYSTEMS = 6
+_MOST_METRICS = 8
 _BEYOND_REACH = notice("beyond_calibration", "The calibration has no two systems so far apart.")
 
 
@@ -236,4 +242,24 @@ def _system_gaps(evidence: Evidence) -> Iterator[SystemGap]:
         )
 
 
-SYSTEM_GAPS = diagnosis([SystemGap], _system_gaps)
+def _section(view: View) -> list[Block]:
+    def gap(column: str, row: Record) -> Cell:
+        return Cell("none" if isnan(row[column]) else f"{two_digits(row[column]):,g}", row[column])
+
+    columns: dict[str, Source] = {
+        "Metric": "metric",
+        "Gap for 80%": partial(gap, "gap_80"),
+        "Gap for 95%": partial(gap, "gap_95"),
+        "Widest gap": partial(gap, "widest_gap"),
+        "Agreement there": number("widest_agreement", percent_text),
+    }
+    caption = (
+        "Would people notice? How far apart two systems must score before the raters order them "
+        "the same way 80% or 95% of the time. “none”: not even the widest gap here is enough."
+    )
+    rows = view.table(SystemGap).sort_values("widest_agreement", ascending=False, kind="stable")
+    shown = view.shown(list(rows["metric"]), view.most(_MOST_METRICS))
+    return [*table_of(caption, rows[rows["metric"].isin(shown)], columns, "system-gaps")]
+
+
+SYSTEM_GAPS = diagnosis([SystemGap], _system_gaps, sections={GAPS: _section})
