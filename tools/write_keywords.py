@@ -24,6 +24,7 @@ FUNCTIONS = {
     "Correlate": ("correlate()", ()),
     "Evaluate": ("evaluate()", ("metrics",)),
     "Run": ("run", ()),
+    "Fit": ("fit", ("metrics",)),
     "Estimate": ("estimate", ("metrics",)),
     "Compare": ("compare", ("metrics", "calibration")),
     "Probe": ("probe", ("metrics",)),

@@ -21,7 +21,7 @@ def in_standard_order(dataset: Dataset, scores: Sequence[Scores]) -> tuple[Datas
 
     The column `row` still gives each candidate's place in the input.
     """
-    order = _candidate_order(dataset, scores)
+    order = candidate_order(dataset, scores)
     places = np.argsort(order)
     dataset = replace(
         dataset,
@@ -41,7 +41,7 @@ def in_standard_order(dataset: Dataset, scores: Sequence[Scores]) -> tuple[Datas
     return dataset, [each.take(order) for each in scores]
 
 
-def _candidate_order(dataset: Dataset, scores: Sequence[Scores]) -> Ints:
+def candidate_order(dataset: Dataset, scores: Sequence[Scores]) -> Ints:
     frame = dataset.candidates
     items = _name_ranks(frame["item"])
     systems = _name_ranks(frame["system"]) if dataset.has("system") else np.zeros_like(items)

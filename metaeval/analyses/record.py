@@ -15,6 +15,7 @@ from metaeval.data.column_names import fold
 from metaeval.data.dataset import Dataset
 from metaeval.errors import suggest
 from metaeval.findings import Finding, Kind
+from metaeval.metrics.fitted import Fitted
 
 
 class DataSummary(BaseModel):
@@ -141,12 +142,14 @@ class ResultSet(TableAttributes):
     """Each of `tables` is also an attribute.
 
     studies: for a suite, what each of its studies found, by name.
+    metric: for a fit, what is saved as metric.json.
     """
 
     tables: dict[str, pd.DataFrame]
     notes: tuple[Finding, ...]
     record: Record
     studies: Mapping[str, Self] = field(default_factory=dict)
+    metric: Fitted | None = None
 
     if not TYPE_CHECKING:  # A type checker would take any misspelt name for a table.
 

@@ -25,6 +25,7 @@ from metaeval.analyses.diagnosis.slices import SLICES
 from metaeval.analyses.diagnosis.surface import SURFACE_FEATURES
 from metaeval.analyses.diagnosis.winners import WINNERS
 from metaeval.analyses.estimates import ESTIMATES
+from metaeval.analyses.fit.analysis import FIT
 from metaeval.analyses.human_scores import HUMAN_SCORES
 from metaeval.analyses.judges import JUDGES
 from metaeval.analyses.judges.replies import REPLIES
@@ -43,6 +44,7 @@ ANALYSES = (
     SURFACE_FEATURES,
     DESIGN,
     HUMAN_SCORES,
+    FIT,
     COMPARISONS,
     OTHER_COMPARISONS,
     LENGTH,

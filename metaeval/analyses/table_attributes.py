@@ -19,11 +19,14 @@ class TableAttributes:
     estimate_gaps: pd.DataFrame
     estimates: pd.DataFrame
     failures: pd.DataFrame
+    fit: pd.DataFrame
+    fit_parts: pd.DataFrame
     focus_slices: pd.DataFrame
     gaps: pd.DataFrame
     gaps_in_suite: pd.DataFrame
     human_scores: pd.DataFrame
     judges: pd.DataFrame
+    learning_curve: pd.DataFrame
     other_comparisons: pd.DataFrame
     output_ratings: pd.DataFrame
     output_reasons: pd.DataFrame

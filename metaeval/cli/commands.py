@@ -122,6 +122,23 @@ def compare(inputs: list[str], out: Path | None, **flags: Any) -> int:
 
 @commands.command()
 @_inputs
+@_out("Default: results/<name>-fit.", "DIR")
+@study_flags("fit")
+@verbose_flag
+def fit(inputs: list[str], out: Path | None, **flags: Any) -> None:
+    """Fit a metric to the ratings, test it, and save it as metric.json."""
+    from metaeval.metrics.fitted import FILE_NAME
+    from metaeval.study.pipeline import fit_request
+    from metaeval.study.request import Request
+
+    with progress_shown() as progress:
+        results, written = fit_request(Request.of(inputs, given(flags), "fit"), out, progress)
+        show_results(results, written)
+    show(f"Metric: {written.path / FILE_NAME}")
+
+
+@commands.command()
+@_inputs
 @study_flags("check")
 @verbose_flag
 def check(inputs: list[str], **flags: Any) -> None:

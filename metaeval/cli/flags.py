@@ -20,7 +20,7 @@ from metaeval.errors import InputError
 from metaeval.options import Options
 from metaeval.report.options import ReportOptions
 from metaeval.scoring.options import ScoringOptions
-from metaeval.study.model import RunOptions, SampleOptions, Study, SuiteOptions
+from metaeval.study.model import FitOptions, RunOptions, SampleOptions, Study, SuiteOptions
 from metaeval.study.usage import USED, Command
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -32,6 +32,7 @@ GROUPS: dict[str, type[Options]] = {
     "Judges": JudgeOptions,
     "Estimates": EstimateOptions,
     "Comparing systems": CompareOptions,
+    "Fitting": FitOptions,
     "Suites and sweeps": SuiteOptions,
     "The run": RunOptions,
     "The report": ReportOptions,

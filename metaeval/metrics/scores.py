@@ -30,6 +30,7 @@ class Scores:
     by_dimension: where it is not the same for every dimension, its scores for each that it has.
         `values` is then NaN unless they are all equal. Analyses read it through `on_dimension`.
     cache_note: how many were reused, or why none could be kept. `notes` are about the rows.
+    for_systems: for a fit, what stands in for `values` when systems are ranked.
     """
 
     label: str
@@ -46,6 +47,7 @@ class Scores:
     by_dimension: "Mapping[str, Scores] | None" = None
     cache_note: Finding | None = None
     reply_texts: Sequence[str] | None = None
+    for_systems: Floats | None = None
 
     @property
     def grades(self) -> Grades:
@@ -72,6 +74,7 @@ class Scores:
             replies=replies,
             reply_texts=texts,
             by_dimension=parts,
+            for_systems=None if self.for_systems is None else self.for_systems[order],
         )
 
 

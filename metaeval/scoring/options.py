@@ -1,5 +1,6 @@
 """Options that say what is scored, and where."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -35,6 +36,8 @@ def label_of(metric: Any) -> str:
 def _names_a_metric(value: Any) -> Any:
     if isinstance(value, Labelled):
         return Labelled(value.label, _names_a_metric(value.choice))
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, str) or callable(value) or hasattr(value, "signature"):
         return value
     raise ValueError(f"{value!r} is neither a spec such as 'bleu', a function nor a metric")
@@ -72,8 +75,8 @@ ColumnNames = Annotated[Many[str], BeforeValidator(_as_column_names)]
 class MetricOptions(WorkerOptions):
     metrics: MetricChoices = option(
         (),
-        "A metric: bleu, rougeL(refs=mean), file.py:function. LABEL=SPEC names it. Default: those "
-        "that suit the data.",
+        "A metric: bleu, rougeL(refs=mean), file.py:function, metric.json. LABEL=SPEC names it. "
+        "Default: those that suit the data.",
         flags="-m --metric",
     )
     add_metrics: MetricChoices = option(

@@ -12,6 +12,7 @@ from metaeval.errors import InputError, suggest
 from metaeval.findings import Finding, joined, notice
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import Composite, Part, ScoredColumn
+from metaeval.metrics.fitted import Fitted
 from metaeval.metrics.plugins import Plugin
 from metaeval.metrics.scores import Scores
 from metaeval.metrics.specs.parsing import built_in_metrics
@@ -20,6 +21,7 @@ from metaeval.prose import some_rows
 from metaeval.scoring.batches import no_text, to_batch
 from metaeval.scoring.columns import place_on_scale, read_columns, with_reader, without_codes
 from metaeval.scoring.engine import score_batch
+from metaeval.scoring.fitted_rows import refuse_fitted_rows
 from metaeval.scoring.options import MetricOptions, ScoringOptions
 from metaeval.scoring.runs import current_run, one_run
 from metaeval.scoring.scorers import Scorer, all_dimensions, attempt_each, resolve
@@ -33,10 +35,12 @@ def run_scorers(
     progress: Progress = SILENT,
     fit_on: Dataset | None = None,
     may_skip: bool = False,
+    to_measure: bool = False,
 ) -> tuple[list[Scores], dict[str, str]]:
     """The scores of each label, in the scorers' order, and by label why the others were skipped.
 
     fit_on: the real data, where `dataset` holds made-up texts that must not change an IDF.
+    to_measure: whether the scores will be set against the ratings.
     """
     if not len(dataset):
         raise InputError(f"{dataset.name} has no rows. Check the file and the filters.")
@@ -50,6 +54,9 @@ def run_scorers(
         lambda _, own: _finite(dataset, read_columns(dataset, own, options)), columns, may_skip
     )
     sources = {each: _source(dataset, each, options) for own in metrics.values() for each in own}
+    # A judge that is also a part is read as a judge there, and is called only once.
+    readers = [(each.source, source) for each, source in sources.items() if each.is_judge]
+    sources = {each: _with_readers(source, readers) for each, source in sources.items()}
     leaves = _distinct_leaves({each.named.label: source for each, source in sources.items()})
     found, failed = attempt_each(
         lambda _, column: _read_part(dataset, column, options),
@@ -66,6 +73,8 @@ def run_scorers(
             parts = [scores_of(inner.label, inner) for inner in part.metrics]
             note = joined(*_behind_labels((each.label, each.cache_note) for each in parts))
             combined = part.combine(label, parts, _systems(dataset))
+            if to_measure and isinstance(part, Fitted):
+                refuse_fitted_rows(dataset, combined, part)
             return _finite(dataset, replace(combined, cache_note=note))
         key = next(key for key, leaf in leaves.items() if leaf == part)
         if key in failed:
@@ -134,6 +143,13 @@ def _source(dataset: Dataset, scorer: Scorer, options: ScoringOptions) -> Part:
     if scorer.is_judge and isinstance(scorer.source, Plugin):
         return with_reader(dataset, scorer.source, scorer.dimension, options.score_pattern, options)
     return scorer.source
+
+
+def _with_readers(source: Part, readers: Sequence[tuple[Part, Part]]) -> Part:
+    if not isinstance(source, Fitted):
+        return source
+    parts = (next((new for old, new in readers if old == part), part) for part in source.metrics)
+    return replace(source, metrics=tuple(parts))
 
 
 def _distinct_leaves(named: Mapping[str, Part]) -> dict[str, Part]:

@@ -18,8 +18,9 @@ from metaeval.findings import method
 from metaeval.metrics.answers.vqa import CONSENSUS_REFERENCES
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import ScoredColumn
+from metaeval.metrics.fitted import Fitted
 from metaeval.metrics.plugins.loading import installed_metrics
-from metaeval.metrics.specs.parsing import as_metric, built_in_metrics, split_label
+from metaeval.metrics.specs.parsing import as_metric, built_in_metrics, is_fitted_file, split_label
 from metaeval.prose import some
 from metaeval.scoring.options import BASELINE, Labelled, ScoringOptions, label_of
 from metaeval.text.tokenizers import Tokenizer, tokenize
@@ -160,7 +161,9 @@ def resolve(
     dataset = _with_own_pairs(dataset, columns)
     chosen = choose(dataset, given, columns)
     built = {each.label: as_metric(each.choice) for each in chosen}
-    usable, unmet = attempt_each(partial(_check_needs, dataset), built, may_skip)
+    usable, unmet = attempt_each(partial(_made_usable, dataset, built), built, may_skip)
+    read = [name for each in usable.values() if isinstance(each, Fitted) for name in each.columns]
+    dataset = _with_own_pairs(dataset, [Scorer.of_column(dataset, name) for name in read])
     computed = [
         replace(
             Scorer.of_metric(each.label, usable[each.label].pinned()),
@@ -195,6 +198,28 @@ def default_metrics(dataset: Dataset) -> list[str]:
             specs.append("vqa")
         specs += ["exact_match", "token_f1"]
     return [*specs, BASELINE]
+
+
+def bank_metrics(dataset: Dataset) -> list[str]:
+    """The cheap scores that a fit draws on beside the default metrics."""
+    sides = [f"rouge{n}(measure={side}" for n in "12" for side in "pr"]
+    specs = []
+    if dataset.has("candidate") and _sample_references(dataset):
+        specs += [
+            *(f"{start})" for start in sides),
+            "rouge1(refs=mean)",
+            "bleu(order=1)",
+            "contains",
+        ]
+    # A row that lacks one part has no score.
+    if (
+        dataset.has("candidate")
+        and dataset.has("source")
+        and all(map(str.strip, dataset.candidates["source"]))
+    ):
+        specs += [f"{start},target=source)" for start in sides]
+        specs += ["bleu(target=source)", "chrf(target=source)"]
+    return specs
 
 
 def _sample_references(dataset: Dataset) -> list[list[str]]:
@@ -289,6 +314,20 @@ def _is_same(first: object, second: object) -> bool:
     return has_spec and as_metric(first).signature == as_metric(second).signature
 
 
+def _made_usable(
+    dataset: Dataset, named: Mapping[str, Metric], label: str, metric: Metric
+) -> Metric:
+    if isinstance(metric, Fitted):
+        metric = metric.with_plug_ins(label, named)
+        for column in metric.columns:
+            if column not in dataset.extra.columns:
+                raise InputError(
+                    f"{label} reads the column {column!r}, and {dataset.name} has no such column "
+                    "of scores. Add it or, if it was read as something else, name it with --score."
+                )
+    return _check_needs(dataset, label, metric)
+
+
 def _check_needs(dataset: Dataset, label: str, metric: Metric) -> Metric:
     for role, flag in _FLAGS.items():
         if role not in metric.about.needs:
@@ -338,7 +377,7 @@ def _is_computed(dataset: Dataset, judge: object) -> bool:
         return True
     name = _split_column_label(dataset, judge)[1]
     is_spec = ":" in name or name.partition("(")[0] in built_in_metrics() | installed_metrics()
-    return is_spec and not column_names.find(name, dataset.extra.columns)
+    return (is_spec or is_fitted_file(name)) and not column_names.find(name, dataset.extra.columns)
 
 
 def _split_column_label(dataset: Dataset, name: str) -> tuple[str, str]:

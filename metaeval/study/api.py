@@ -20,6 +20,7 @@ from metaeval.scoring.runs import one_run
 from metaeval.scoring.score import run_scorers, score_notes
 from metaeval.study import keywords
 from metaeval.study.evaluation import compare_dataset, estimate_dataset, probe_dataset
+from metaeval.study.fitting import fit_dataset
 from metaeval.study.keywords import Metrics
 from metaeval.study.loading import load_with_inputs
 from metaeval.study.model import Study
@@ -90,6 +91,18 @@ def run(data: Any, **options: Unpack[keywords.RunKeywords]) -> Results:
     for note in written.notes:
         warnings.warn(note, MetaevalWarning, stacklevel=3)
     return results
+
+
+@one_run()
+def fit(
+    data: Any, metrics: Metrics | None = None, **options: Unpack[keywords.FitKeywords]
+) -> Results:
+    """Fit a metric to one dimension. The tables call it `fitted`, and hold it out.
+
+    `results.metric` scores new outputs like any other, and `results.save` writes it as metric.json.
+    """
+    request = Request.of(data, {"metrics": metrics, **options}, "fit")
+    return fit_dataset(*request.load(), SILENT)
 
 
 @one_run()

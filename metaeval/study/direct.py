@@ -20,6 +20,7 @@ from metaeval.findings import Severity
 from metaeval.metrics.base import Metric
 from metaeval.metrics.batch import Batch
 from metaeval.metrics.composite import Composite
+from metaeval.metrics.fitted import Fitted
 from metaeval.metrics.specs.parsing import as_metric, built_in_metrics
 from metaeval.progress import SILENT
 from metaeval.scoring.engine import score_batch
@@ -54,13 +55,20 @@ def score_text(
     for need, given in (("source", source), ("image", image)):
         if need in chosen.about.needs and given is None:
             raise InputError(f"{label} needs the {need}. Pass it as {need}=.")
-    if isinstance(chosen, Composite):
+    parts = {label: chosen}
+    if isinstance(chosen, Fitted):
+        chosen.with_plug_ins(label, {}).require_texts_alone()
+        parts = {p.label: p for p in chosen.metrics if isinstance(p, Metric)}
+    elif isinstance(chosen, Composite):
         raise InputError(f"{label} combines other scores. Use metaeval.score for it.")
     first = np.zeros(1, np.int64)
     sources, images = (None if given is None else [str(given)] for given in (source, image))
     batch = Batch([candidate], [tuple(map(str, texts))], first, first, sources, images)
     study = given_options(options, "score_text()")
-    scores = score_batch(batch, {label: chosen}, study, SILENT)[0][label]
+    found = score_batch(batch, parts, study, SILENT)[0]
+    if isinstance(chosen, Fitted):
+        found[label] = chosen.combine(label, [found[part.label] for part in chosen.metrics], None)
+    scores = found[label]
     for note in filter(None, (*scores.notes, scores.cache_note)):
         warnings.warn(f"{label}: {note}", MetaevalWarning, stacklevel=2)
     return float(scores.values[0])

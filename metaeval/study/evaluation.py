@@ -1,10 +1,11 @@
 """One study from its data to its results: a correlation study, an estimate, or probes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from metaeval.analyses.alignment import Aligned, align
+from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.compare.calibration import Calibration
 from metaeval.analyses.compare.measure import compare_systems, pairs_to_compare
 from metaeval.analyses.estimates import estimate_systems, stratify_or_refuse
@@ -16,8 +17,9 @@ from metaeval.analyses.probes import run_probes
 from metaeval.analyses.probes.cases import probed_metrics, with_candidates
 from metaeval.analyses.ratings import rating_kind
 from metaeval.analyses.record import Record
+from metaeval.analyses.registry import ANALYSES
 from metaeval.analyses.run import analyse
-from metaeval.analyses.sweeps.plan import plan_sweeps, run_sweeps
+from metaeval.analyses.sweeps.plan import Sweep, plan_sweeps, run_sweeps
 from metaeval.data.dataset import Dataset
 from metaeval.data.layout.votes import slice_by_pairs
 from metaeval.errors import InputError
@@ -27,7 +29,7 @@ from metaeval.metrics.specs.parsing import built_in_metric
 from metaeval.progress import Progress
 from metaeval.prose import some
 from metaeval.scoring.score import run_scorers, score_notes
-from metaeval.scoring.scorers import check_directions, resolve
+from metaeval.scoring.scorers import Selection, check_directions, resolve
 from metaeval.study.model import Study
 from metaeval.study.results.csv_files import scores_table
 from metaeval.study.results.manifest import record_of
@@ -57,26 +59,47 @@ def evaluate_dataset(
     may_skip: bool = False,
 ) -> Evaluation:
     """may_skip: whether a scorer or a sweep that cannot run is left out, as in a suite."""
+    selection = select_scorers(dataset, study, may_skip)
+    dataset = selection.dataset
+    sweeps, skipped_sweeps = plan_sweeps(selection, study, may_skip)
+    scores, failed = list[Scores](), dict[str, str]()
+    if not selection.scorers and not selection.skipped:
+        _refuse_parts(dataset, study, is_in_a_suite=may_skip)
+    else:
+        scores, failed = run_scorers(
+            dataset, selection.scorers, study, progress, may_skip=may_skip, to_measure=True
+        )
+    selection = replace(selection, skipped={**selection.skipped, **failed})
+    evaluation = measure_scores(selection, scores, study, progress, "run", sweeps)
+    return replace(evaluation, skipped_sweeps=skipped_sweeps)
+
+
+def select_scorers(dataset: Dataset, study: Study, may_skip: bool = False) -> Selection:
+    """What a correlation study scores. What can be is refused here, before the slow work."""
     _require_ratings(dataset, study)
     dataset = slice_by_pairs(dataset, study.by)
-    for column in study.by:  # A mistyped column is refused before the slow work.
+    for column in study.by:
         dataset.labels(column)
     can_correlate = bool(dataset.dimensions)
     baseline = can_correlate and study.baseline
     selection = resolve_study(
         dataset, study, use_defaults=can_correlate, baseline=baseline, may_skip=may_skip
     )
-    dataset = selection.dataset
     check_directions(selection, study)
-    sweeps, skipped_sweeps = plan_sweeps(selection, study, may_skip)
-    scores, failed = list[Scores](), dict[str, str]()
-    if not selection.scorers and not selection.skipped:
-        _refuse_parts(dataset, study, is_in_a_suite=may_skip)
-    else:
-        scores, failed = run_scorers(dataset, selection.scorers, study, progress, may_skip=may_skip)
-    skipped = {**selection.skipped, **failed}
-    names = selection.names.without(skipped)
+    return selection
 
+
+def measure_scores(
+    selection: Selection,
+    scores: Sequence[Scores],
+    study: Study,
+    progress: Progress,
+    command: Command,
+    sweeps: Sequence[Sweep] = (),
+    analyses: Sequence[Analysis] = ANALYSES,
+) -> Evaluation:
+    dataset, skipped = selection.dataset, selection.skipped
+    names = selection.names.without(skipped)
     kinds = [rating_kind(dataset, name) for name in dataset.dimensions]
     idle = idle_options(
         study, kinds, has_columns=bool(names["scores"]), has_judges=bool(names["judges"])
@@ -87,7 +110,7 @@ def evaluate_dataset(
         if getattr(study, name) != dataset.defaults.get(name)
     ]
     options = AnalysisOptions.taken_from(study, without=idle)
-    run, found = analyse(dataset, scores, options, progress, selection.focus)
+    run, found = analyse(dataset, scores, options, progress, selection.focus, analyses)
     correlations = found.tables["correlations"]
     found |= run_sweeps(run.dataset, sweeps, skipped, correlations, options, progress)
     found = with_saved_replies(found, selection)
@@ -95,7 +118,7 @@ def evaluate_dataset(
     as_run = {
         **names,
         **{name: Study.model_fields[name].default for name in idle},
-        "baseline": baseline,
+        "baseline": bool(dataset.dimensions) and study.baseline,
         "focus": selection.focus or None,
         "levels": tuple(correlations["level"].unique()),
         "coefficients": tuple(correlations["coefficient"].unique()),
@@ -106,9 +129,9 @@ def evaluate_dataset(
     results = Results(
         tables={"scores": scores_table(dataset, scores), **found.tables},
         notes=tuple(dict.fromkeys(notes)),
-        record=_record(run.dataset, study, as_run, "run", run.scores, aligned),
+        record=_record(run.dataset, study, as_run, command, run.scores, aligned),
     )
-    return Evaluation(results, run, skipped, skipped_sweeps)
+    return Evaluation(results, run, skipped, {})
 
 
 def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
@@ -130,7 +153,7 @@ def estimate_dataset(dataset: Dataset, study: Study, progress: Progress) -> Resu
         columns = [each for each in selection.scorers if each.is_column]
         free = run_scorers(dataset, columns, study)[0] if columns else []
         stratify_or_refuse(dataset, free, study)
-    scores, _ = run_scorers(dataset, selection.scorers, study, progress)
+    scores, _ = run_scorers(dataset, selection.scorers, study, progress, to_measure=True)
     # The verdict speaks of the first, and whoever names a column or a judge means that one.
     scores.sort(key=lambda each: bool(each.metric) and not each.is_judge)
     dataset, doubts = stratify_or_refuse(dataset, scores, study)

@@ -108,11 +108,6 @@ class _Swapped(TypedDict, total=False):
     beta: float | None
     diagnose: bool | None
     replacement_margin: float | None
-    sweep: Mapping[str, str | float | Sequence[str | float]] | None
-    sweep_choices: int | None
-    focus: MetricLike | None
-    split: str | Sequence[str] | None
-    max_studies: int | None
     baseline: bool | None
 
 
@@ -172,7 +167,19 @@ class _Title(TypedDict, total=False):
     figure_formats: str | Sequence[str] | None
 
 
-class LoadKeywords(_RatingRange, _HigherIsBetter, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Strata, _Seed, _Confidence, _Draws, _Resample, _By, _Width, _Against, _Calibration, _ProbeItems, _Size, _Title): ...
+class _Sweep(TypedDict, total=False):
+    sweep: Mapping[str, str | float | Sequence[str | float]] | None
+    sweep_choices: int | None
+    focus: MetricLike | None
+    split: str | Sequence[str] | None
+    max_studies: int | None
+
+
+class _Bank(TypedDict, total=False):
+    bank: bool | None
+
+
+class LoadKeywords(_RatingRange, _HigherIsBetter, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Strata, _Seed, _Confidence, _Draws, _Resample, _By, _Width, _Against, _Calibration, _ProbeItems, _Size, _Title, _Sweep, _Bank): ...
 
 
 class ScoreKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores): ...
@@ -187,10 +194,13 @@ class ScoreTextKeywords(_MaxTokens): ...
 class CorrelateKeywords(_RatingRange, _Jobs, _Seed, _Confidence, _Draws, _Resample): ...
 
 
-class EvaluateKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Strata, _Seed, _Confidence, _Draws, _Resample, _By, _Title): ...
+class EvaluateKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Strata, _Seed, _Confidence, _Draws, _Resample, _By, _Title, _Sweep): ...
 
 
-class RunKeywords(_RatingRange, _HigherIsBetter, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Strata, _Seed, _Confidence, _Draws, _Resample, _By, _Title): ...
+class RunKeywords(_RatingRange, _HigherIsBetter, _Jobs, _Metrics, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Strata, _Seed, _Confidence, _Draws, _Resample, _By, _Title, _Sweep): ...
+
+
+class FitKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Swapped, _Strata, _Seed, _Confidence, _Draws, _Resample, _By, _Title, _Bank): ...
 
 
 class EstimateKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Scores, _Judges, _Strata, _Confidence, _Width, _Title): ...

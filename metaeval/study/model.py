@@ -27,6 +27,14 @@ class SuiteOptions(SweepOptions):
     max_studies: int = option(100, "Most studies that a suite may have.", ge=1)
 
 
+class FitOptions(Options):
+    bank: bool | None = option(
+        None,
+        "Fit from the bank of cheap built-in scores. Default: unless -m, --score or --judge names "
+        "others.",
+    )
+
+
 class RunOptions(Options):
     baseline: bool = option(True, "Evaluate `length`, the count of words, beside the metrics.")
     model_labelled: bool = option(False, "Say throughout that a model gave the ratings.")
@@ -35,6 +43,7 @@ class RunOptions(Options):
 
 class Study(
     RunOptions,
+    FitOptions,
     SuiteOptions,
     ReportOptions,
     SampleOptions,

@@ -18,6 +18,7 @@ from metaeval.study.evaluation import (
     probe_dataset,
 )
 from metaeval.study.export import export_rows
+from metaeval.study.fitting import fit_dataset
 from metaeval.study.model import Study
 from metaeval.study.request import Request
 from metaeval.study.results.results import Results, check_folder
@@ -66,6 +67,12 @@ def compare_request(
         )
     place = check_study(request, dataset, study, out, "-compare")
     return _saved(partial(compare_dataset, dataset, study, progress), place, progress)
+
+
+def fit_request(request: Request, out: Path | None, progress: Progress) -> tuple[Results, Written]:
+    dataset, study = request.load(progress)
+    place = check_study(request, dataset, study, out, "-fit")
+    return _saved(partial(fit_dataset, dataset, study, progress), place, progress)
 
 
 def sample_request(request: Request, out: str | Path | None) -> list[Path]:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 # Where a protocol does not set one of these, it follows the default. A focus may add a metric.
 _IN_EVERY_PROTOCOL = "levels", "coefficients", "pool", "missing", "add_metrics", "focus"
-_SAVING = "run", "check", "probe", "estimate", "compare"
+_SAVING = "run", "fit", "check", "probe", "estimate", "compare"
 _SPECS = "metrics", "add_metrics", "judges", "focus"
 
 

@@ -73,8 +73,10 @@ def saved_metrics(
 ) -> tuple[list[Labelled], list[Finding]]:
     """The metrics of the results that were saved in this folder, for the same data."""
     record, rows = saved.record, dataset.candidates["row"].tolist()
-    if "scores" not in saved.tables:
-        raise InputError(f"{folder} holds no scores. Name a folder that `metaeval run` wrote.")
+    if "scores" not in saved.tables or "fit" in saved.tables:
+        raise InputError(
+            f"{folder} holds no scores to reuse. Name a folder that `metaeval run` wrote."
+        )
     if not set(record.input_hashes.values()) <= set(dataset.origin.hashes.values()):
         raise InputError(
             f"{folder} was made from other data, or from an earlier state of "

@@ -19,6 +19,7 @@ from metaeval.study.model import RunOptions, SampleOptions, Study, SuiteOptions
 # A name with brackets is a function that has no command of the same meaning.
 Command = Literal[
     "run",
+    "fit",
     "estimate",
     "compare",
     "score",
@@ -52,6 +53,7 @@ _RUN = _names(
     RunOptions,
     ReportOptions,
 )
+_NOT_FOR_A_FIT = {*SuiteOptions.model_fields, "out"} - {"seed"}
 _CODES = ("rating_range", "missing_codes")
 _INTERVALS = ("draws", "confidence", "seed")
 _ESTIMATE = _names(
@@ -59,6 +61,7 @@ _ESTIMATE = _names(
 )
 USED: dict[Command, tuple[str, ...]] = {
     "run": _RUN,
+    "fit": (*(name for name in _RUN if name not in _NOT_FOR_A_FIT), "bank"),
     "estimate": (*_ESTIMATE, "model_labelled"),
     "compare": _names(
         MetricOptions,

@@ -26,6 +26,7 @@ PARTS = [
     "estimate_designs",
     "suites",
     "compare",
+    "fitting",
 ]
 INTRODUCTION = """\
 # Do the intervals, tests and warnings keep their promises?

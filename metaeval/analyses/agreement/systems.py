@@ -99,6 +99,7 @@ def system_sample(
     rated = pool_ratings(dataset, aligned.dimension, pool)
     usable, evaluated = np.ones(len(dataset), dtype=bool), []
     for each in scores:
+        each = each if each.for_systems is None else replace(each, values=each.for_systems)
         # A metric casts its votes by its scores of single candidates.
         counts = each.values[:, None] if each.counts is None or rated.votes else each.counts
         defined = finite_rows(counts)

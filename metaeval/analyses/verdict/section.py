@@ -11,6 +11,7 @@ from metaeval.render.document import Answers, Block, Cell, Section, Table
 
 # By topic. The table has a column for each of these on which the verdict says something.
 _COLUMNS = {
+    "fit": "Saved as metric.json",
     "outputs": "For single outputs",
     "systems": "For ranking systems",
     "judge": "Judge replaces a rater?",

@@ -1,4 +1,4 @@
-"""Reads a spec such as `rougeL(refs=mean)` or `judge.py:score` into a metric."""
+"""Reads a spec such as `rougeL(refs=mean)`, `judge.py:score` or `metric.json` into a metric."""
 
 import dataclasses
 import importlib
@@ -19,6 +19,7 @@ import metaeval.metrics
 from metaeval.errors import InputError, suggest
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import Composite, Part, ScoredColumn
+from metaeval.metrics.fitted import FILE_NAME, Fitted, MetricFile
 from metaeval.metrics.plugins import Plugin
 from metaeval.metrics.plugins.function import plug_in
 from metaeval.metrics.plugins.loading import installed_metrics, load_target
@@ -69,7 +70,9 @@ def takes_option(metric: Metric, key: str) -> bool:
     if isinstance(metric, Plugin):
         given = [keyword for keyword, _ in metric.inputs]
         return key not in given and key in list(inspect.signature(metric.function).parameters)[1:]
-    return any(field.name == key for field in metric.parameters())
+    return not isinstance(metric, Fitted) and any(
+        field.name == key for field in metric.parameters()
+    )
 
 
 def split_label(text: str) -> tuple[str, str]:
@@ -77,7 +80,8 @@ def split_label(text: str) -> tuple[str, str]:
     folder = text.folder if isinstance(text, _AnchoredSpec) else Path.cwd()
     match = _LABELLED.fullmatch(text)
     # A plug-in may lie in a folder such as lr=0.1.
-    if match is None or os.path.isfile(folder / text.rpartition(":")[0]):  # noqa: PTH113
+    file = text if is_fitted_file(text) else text.rpartition(":")[0]
+    if match is None or os.path.isfile(folder / file):  # noqa: PTH113
         return "", text
     return match[1].strip(), anchor_spec(match[2].strip(), folder)
 
@@ -90,13 +94,36 @@ def parse_spec(spec: str, changes: Mapping[str, str] | None = None) -> Metric:
         raise InputError(message) from error.__cause__
 
 
+def is_fitted_file(spec: str) -> bool:
+    return spec.strip().lower().endswith(".json")
+
+
+def fitted_metric(file: MetricFile) -> Fitted:
+    """Its parts' signatures are another's words, so only a plain built-in metric is made of one."""
+
+    def built_in(signature: str) -> Metric:
+        name, options = read_call(signature)
+        kind = built_in_metrics().get(name)
+        if kind is None or issubclass(kind, Composite):
+            raise InputError(
+                f"Its part {name[:200]!r} is not a metric of this metaeval. Upgrade, or fit again."
+            )
+        return _build(kind, name, options, Path.cwd())
+
+    return Fitted.of(file, built_in)
+
+
 def _parse(spec: str, folder: Path, changes: Mapping[str, str] | None = None) -> Metric:
+    if is_fitted_file(spec):
+        return fitted_metric(MetricFile.read(folder / Path(spec.strip()).expanduser()))
     name, options = read_call(spec)
     target = built_in_metrics().get(name) or load_target(name, folder)
     if target is None:
         hint = suggest(name, [*built_in_metrics(), *installed_metrics()])
         if name.endswith(".py"):
             hint = f"Name a function in that file, as in {name}:score."
+        elif os.path.isfile(folder / name / FILE_NAME):  # noqa: PTH113
+            hint = f"Name the file in that folder, as in {Path(name, FILE_NAME)}."
         elif "," in name:
             hint = "Name one metric at a time, as in -m bleu -m cider."
         raise InputError(f"Unknown metric {name[:200]!r}. {hint}")
@@ -162,6 +189,7 @@ def _is_choice(text: str, annotation: Any) -> bool:
 def _read_part(text: str, folder: Path) -> Part:
     """A composite's part is a column if it is quoted, or if it can be no metric."""
     is_metric = "(" in text or ":" in text or text in built_in_metrics() | installed_metrics()
+    is_metric |= is_fitted_file(text)
     return (
         _parse(text, folder) if is_metric and not is_quoted(text) else ScoredColumn(read_text(text))
     )

@@ -19,7 +19,8 @@ from metaeval.analyses.tables import Column, Names
 from metaeval.data.catalogue.registry import entries
 from metaeval.data.column_names import find, spelt_out
 from metaeval.findings import Severity, notice, warning
-from metaeval.metrics.specs.parsing import built_in_metrics, split_label
+from metaeval.metrics.fitted import Fitted, SavedPart
+from metaeval.metrics.specs.parsing import built_in_metrics, fitted_metric, split_label
 from metaeval.prose import counted, listed
 from metaeval.study.results.pseudonyms import Pseudonyms
 from metaeval.study.results.sentences import Sentences
@@ -43,6 +44,7 @@ _COLUMN_OPTIONS = (
 _FIXED_WORDS = {
     *("level", "coefficient", "pool", "resample", "test", "statistic", "role", "accept"),
     *("factor", "kind", "topic", "code", "probe", "expectation", "description", "outputs"),
+    "held_out",
 }
 _SAFE_IN_DATA = {
     *("candidates", "items", "documents", "systems", "ratings", "votes"),
@@ -100,7 +102,20 @@ def _hidden(results: _Results, pseudonyms: Pseudonyms, title: str) -> _Results:
         )
         notes.append((warning if warnings else notice)("notes_withheld", text))
     record = _hidden_record(results, pseudonyms, sentences, title)
-    return replace(results, tables=tables, notes=tuple(notes), record=record)
+    metric = results.metric and _hidden_metric(results.metric, pseudonyms)
+    return replace(results, tables=tables, notes=tuple(notes), record=record, metric=metric)
+
+
+def _hidden_metric(metric: Fitted, pseudonyms: Pseudonyms) -> Fitted:
+    """A column or a plug-in whose name is hidden has to be given under its pseudonym."""
+
+    def hidden(part: SavedPart) -> SavedPart:
+        name = part.signature if part.kind == "metric" else pseudonyms.subject(part.signature)
+        return part.model_copy(update={"label": pseudonyms.subject(part.label), "signature": name})
+
+    dimension = pseudonyms.of(metric.file.dimension, "dimension")
+    parts = list(map(hidden, metric.file.parts))
+    return fitted_metric(metric.file.model_copy(update={"dimension": dimension, "parts": parts}))
 
 
 def _as_list(value: Any) -> list[str]:

@@ -36,6 +36,7 @@ _LIBRARIES = (
     "pandas",
     "numba",
     "statsmodels",
+    "scikit-learn",
     "seaborn",
     "snowballstemmer",
     "PyStemmer",

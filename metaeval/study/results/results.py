@@ -12,6 +12,8 @@ from metaeval.analyses.suites.paper import wide_frame
 from metaeval.errors import InputError, suggest
 from metaeval.files import file_sha256
 from metaeval.findings import warning
+from metaeval.metrics.fitted import FILE_NAME, MetricFile
+from metaeval.metrics.specs.parsing import fitted_metric
 from metaeval.render.terminal import to_text
 from metaeval.report.options import ReportOptions
 from metaeval.report.outline import first_screen
@@ -97,6 +99,8 @@ class Results(ResultSet):
             write_table(table, folder / f"{name}.csv")
         if self.studies:
             write_table(wide_frame(self), folder / "table.csv")
+        if self.metric:
+            self.metric.file.write(folder / FILE_NAME)
         write_report(self, folder, in_suite)
         write_manifest(self, file_hashes(folder), folder / MANIFEST)
 
@@ -122,7 +126,10 @@ class Results(ResultSet):
                 f"Cannot read {folder / MANIFEST}: {error.strerror}. "
                 "Name a folder that `metaeval run` wrote."
             ) from None
-        return cls(tables, tuple(dict.fromkeys(notes)), record, studies, folder.resolve())
+        metric = None
+        if FILE_NAME in contents.files and (folder / FILE_NAME).exists():
+            metric = fitted_metric(MetricFile.read(folder / FILE_NAME))
+        return cls(tables, tuple(dict.fromkeys(notes)), record, studies, metric, folder.resolve())
 
     def _report_options(self, overrides: dict[str, Any]) -> ReportOptions:
         known = ReportOptions.model_fields

@@ -1,0 +1,1 @@
+"""A metric fitted to the ratings, and whether it beats the best single one."""
