@@ -18,6 +18,8 @@ PARTS = [
     "levels",
     "systems",
     "coverage",
+    "sampling",
+    "leaders",
     "designs",
     "diagnoses",
     "planning",

@@ -10,10 +10,11 @@ from metaeval.analyses.strength import LOWEST, WEAK
 from metaeval.findings import Use
 from metaeval.stats.bootstrap import estimate, pearson_without_each
 from metaeval.stats.intervals import across_systems, outlying
+from metaeval.stats.partial import residual_sample
 from metaeval.stats.sample import Sample
 from metaeval.stats.weights import Plan
 from studies.reporting import table
-from studies.simulations.misleading import noise_columns
+from studies.simulations.misleading import noise_columns, wordy_judge
 from studies.simulations.runs import CONFIDENCE, percent
 
 DRAWS = 100
@@ -89,15 +90,33 @@ def outcome(use: Use, study: Study, seed: int) -> dict[str, float]:
     }
 
 
+def adds_to_length(seed: int) -> dict[str, float]:
+    """On `wordy_judge`, beside a column that is the number of words and noise."""
+    frame, rng = wordy_judge(seed), np.random.default_rng([seed, 1])
+    words, items = frame["candidate"].str.len().to_numpy(float) / 5, frame["item"].to_numpy()
+    scores = np.array([words + rng.normal(0, 3, len(words)), frame["judge"]])
+    sample, shown = Sample(scores, frame["rating"].to_numpy(float), items), {}
+    for level, groups in (("pooled", None), ("within items", items)):
+        left = residual_sample(sample, words, groups)
+        low = estimate(left, "pooled", "pearson", Plan(DRAWS, seed)).interval(CONFIDENCE)[0]
+        shown |= {f"length and noise, {level}": low[0] > 0, f"the judge, {level}": low[1] > 0}
+    return shown
+
+
 def simulate(runs: int, seed: int) -> pd.DataFrame:
     rows, seeds = [], range(seed * runs, (seed + 1) * runs)
     for (use, name), design in SETTINGS.items():
         means = pd.DataFrame([outcome(use, design(each), each) for each in seeds]).mean()
         rows.append({"use": use, "columns": name, "runs": runs, **means})
+    for name, share in pd.DataFrame(map(adds_to_length, seeds)).mean().items():
+        rows.append({"use": "length", "columns": name, "runs": runs, "recommended": share})
     return pd.DataFrame(rows)
 
 
 def page(figures: pd.DataFrame) -> list[str]:
+    on_length = figures["use"] == "length"
+    adds = figures.assign(share=figures["recommended"].map(percent))[on_length]
+    figures = figures[~on_length]
     shares = figures[["plain_coverage", "coverage", "recommended"]].map(percent, "ignore")
     rows = figures[["use", "columns"]].assign(leader=figures["leader"].map("{:.2f}".format))
     headings = ["use", "columns", "leader's r", "plain covers", "adjusted covers", "recommended"]
@@ -109,4 +128,11 @@ def page(figures: pd.DataFrame) -> list[str]:
         "Advice on single outputs is about the systems of the study, and in `noise_columns` some "
         "column happens to suit those.",
         table(headings, rows.join(shares.fillna("")).to_numpy().tolist(), text_columns=2),
+        "On `wordy_judge`, how often a column was shown to add to length. The judge does, and a "
+        "column of length and noise does not.",
+        table(
+            ["column", "shown to add"],
+            adds[["columns", "share"]].to_numpy().tolist(),
+            text_columns=1,
+        ),
     ]

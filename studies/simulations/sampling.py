@@ -17,7 +17,7 @@ from studies.simulations.runs import CONFIDENCE, percent
 
 DRAWS, COEFFICIENTS = 100, ("pearson", "kendall")
 # So many studies, taken together, give the truth.
-POOLED_RUNS = 100
+POOLED_RUNS = 300
 # By size, how many documents WMT24's English-Czech ratings have.
 WMT24 = {1: 57, 5: 3, 6: 1, 7: 2, 8: 7, 9: 1, 10: 14}
 
@@ -31,6 +31,15 @@ def in_documents(seed: int, sizes: Sequence[int]) -> Sample:
         scores, frame["rating"].to_numpy(), items, systems, sampling=Sampling(documents)
     )
     return sample.take(np.flatnonzero(places < np.array(sizes)[documents]))
+
+
+def with_system_effects(sample: Sample) -> Sample:
+    """The same six systems in every study. Both metrics misjudge them alike."""
+    quality = np.linspace(-1, 1, 6)[sample.systems]
+    errors = np.array([0.2, -0.3, 0.3, -0.3, 0.2, -0.1])[sample.systems]
+    return replace(
+        sample, scores=sample.scores + quality + errors, ratings=sample.ratings + quality
+    )
 
 
 def in_strata(seed: int, design: Callable[[int], pd.DataFrame], column: str) -> Sample:
@@ -74,11 +83,9 @@ SETTINGS: dict[str, tuple[Callable[[int], Sample], Sequence[Level]]] = {
 
 def truths(samples: Sequence[Sample], level: Level) -> dict[str, float]:
     first = samples[0]
-    if level == "system":  # From the variances in `misleading.documents`.
-        shares, items = np.bincount(first.clusters) / len(first), len(np.unique(first.items))
-        variance = 0.15 * shares @ shares + 0.5 / items
-        r = np.sqrt(variance / 2 / (variance + 0.49 / items))
-        return {"pearson": r, "kendall": 2 / np.pi * np.arcsin(r)}
+    if level == "system":  # What a study of this size finds, on average.
+        each = [estimate_all(sample, level, COEFFICIENTS, Plan(0)) for sample in samples]
+        return {name: np.mean([one[name].estimates for one in each]) for name in COEFFICIENTS}
     step = max(each.items.max() for each in samples) + 1
     together = Sample(
         np.hstack([each.scores[:1] for each in samples]),
@@ -97,10 +104,12 @@ def run_setting(name: str, seeds: Sequence[int]) -> pd.DataFrame:
     (design, levels), rows = SETTINGS[name], []
     samples = list(map(design, seeds))
     for level in levels:
+        if level == "system":
+            samples = list(map(with_system_effects, samples))
         true = truths(samples[:POOLED_RUNS], level)
         for seed, sample in zip(seeds, samples, strict=True):
             for coefficient, found in estimate_all(
-                sample, level, COEFFICIENTS, Plan(DRAWS, seed)
+                sample, level, COEFFICIENTS, Plan(DRAWS, seed, "items")
             ).items():
                 (low, *_), (high, *_) = found.interval(CONFIDENCE)
                 truth, p = true[coefficient], found.differences.p_values()
@@ -129,6 +138,7 @@ def page(figures: pd.DataFrame) -> list[str]:
         "## Documents, strata and heavy tails",
         f"Each figure comes from {figures['runs'].iloc[0]:,} studies of {DRAWS} draws, on the "
         "designs in `misleading.py`. Documents have six systems and two equally good metrics. "
-        "Strata are weighted as under `--strata`.",
+        "The system level is for the same systems on new documents. Strata are weighted as under "
+        "`--strata`.",
         table(headings, rows, text_columns=3),
     ]

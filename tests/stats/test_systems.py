@@ -9,6 +9,7 @@ from statsmodels.api import GLM, families
 
 from metaeval.stats.bootstrap import estimate
 from metaeval.stats.bradley_terry import Meetings
+from metaeval.stats.intervals import fisher_interval
 from metaeval.stats.raters import noise_ceilings, rater_exposure, rater_offsets
 from metaeval.stats.sample import Sample
 from metaeval.stats.weights import Plan, ones
@@ -26,7 +27,10 @@ def test_evenly_spread_systems_get_fishers_interval_and_an_outlier_widens_it():
     ratings = np.linspace(-1, 1, 16)
     scores = ratings + np.tile([0.8, -0.8], 8)
     expected = stats.pearsonr(scores, ratings).confidence_interval()
-    assert np.ravel(of_systems(scores, ratings).interval(0.95)) == pytest.approx(expected)
+    # SciPy takes the quantile of Fisher's z from the normal distribution, and we from t.
+    assert np.ravel(of_systems(scores, ratings).interval(0.95)) == pytest.approx(
+        tuple(expected), abs=0.002
+    )
     ordinary = stats.pearsonr(scores[1:], ratings[1:])[0]
     scores[0] = ratings[0] = -12
     assert stats.pearsonr(scores, ratings).confidence_interval().low > ordinary
@@ -38,7 +42,9 @@ def test_evenly_spread_systems_get_fishers_interval_and_an_outlier_widens_it():
 def test_the_default_test_follows_from_all_swaps_of_systems(name, peer, seed):
     rng = np.random.default_rng(seed)
     ratings = rng.normal(size=7)
-    scores = stats.zscore(ratings + rng.normal(size=(2, 7)) * [[0.3], [2]], axis=1)
+    scores = ratings + rng.normal(size=(2, 7)) * [[0.3], [2]]
+    scores -= np.median(scores, axis=1, keepdims=True)
+    scores /= np.abs(scores).mean(axis=1, keepdims=True)
     swaps = np.array(list(itertools.product([False, True], repeat=7)))
     values = np.array([getattr(stats, peer)(np.where(s, *scores), ratings)[0] for s in swaps])
     gaps = np.abs(values - values[::-1])
@@ -46,6 +52,22 @@ def test_the_default_test_follows_from_all_swaps_of_systems(name, peer, seed):
     by_count = np.mean(gaps >= gaps[0] - 1e-9) * 7 / 6
     (p,) = of_systems(scores * [[100], [1]], ratings, name).differences.p_values()
     assert p == pytest.approx(min(by_normal, by_count))
+
+
+@pytest.mark.parametrize("name", ["pearson", "kendall"])
+def test_the_interval_spans_the_one_without_a_far_off_system(name):
+    ratings, noise = np.random.default_rng(3).normal(size=(2, 8))
+    scores = ratings + noise
+    scores[0] = ratings[0] = -9
+    without = of_systems(scores[1:], ratings[1:], name)
+    low = fisher_interval(name, without.estimates, np.array([7]), 0.95)[0]
+    assert of_systems(scores, ratings, name).interval(0.95)[0] <= low
+
+
+def test_a_perfect_correlation_has_no_lower_interval_than_a_nearly_perfect_one():
+    ratings, noise = np.random.default_rng(0).normal(size=(2, 8))
+    low, _ = of_systems([ratings, ratings + noise / 20], ratings).interval(0.95)
+    assert 1 > low[0] > low[1] > 0.9
 
 
 def test_among_many_systems_the_p_value_has_no_floor():

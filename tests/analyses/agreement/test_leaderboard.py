@@ -48,7 +48,7 @@ def test_a_metric_that_is_constant_on_most_items_leads_nowhere(tmp_path):
     frame["shy"] = frame["rating"] * (frame["item"] < 30)
     results = evaluate(frame, scores=["steady", "shy"], levels="within_item")
     assert recommended(results) == results.winners["metric"].item() == "steady"
-    assert "shy scores higher, but only by leaving out" in results.verdict["text"][0]
+    assert "shy scores higher, but only on some" in results.verdict["text"][0]
     table = results.correlations.set_index("metric")
     assert table["rank"].to_dict() == {"steady": 1, "shy": 2}
     assert table["first_place"].dropna().to_dict() == {"steady": 1}
@@ -56,8 +56,8 @@ def test_a_metric_that_is_constant_on_most_items_leads_nowhere(tmp_path):
 
 
 def test_a_metric_that_is_beaten_on_shared_items_does_not_lead():
-    frame = scored(items=60, exact=0.001, shy=0.4)
-    hard = frame["item"] >= 48
+    frame = scored(items=120, exact=0.001, shy=0.4)
+    hard = frame["item"] >= 96
     frame.loc[hard, "exact"] *= -1
     frame.loc[hard, "shy"] = 0
     twice = pd.concat([frame.assign(rater="a"), frame.assign(rater="b")])

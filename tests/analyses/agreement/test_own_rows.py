@@ -90,10 +90,11 @@ def test_a_users_own_values_tie_only_when_they_are_equal():
 def about(results, metric):
     tables = {name: table for name, table in results.tables.items() if "metric" in table}
     del tables["verdict"], tables["winners"]
-    # Who leads does depend on the rivals.
+    # Who leads does depend on the rivals, and so does the allowance for choosing among them.
+    del tables["recommendations"]
     return {
         name: table[table["metric"] == metric].drop(
-            columns=["rank", "first_place"], errors="ignore"
+            columns=table.filter(regex="^rank$|first_place|adjusted_(low|high)").columns
         )
         for name, table in tables.items()
     }

@@ -27,7 +27,6 @@ def test_ties_are_not_taken_for_an_upside_down_metric(coefficient, coarsen):
     options = {"coefficients": [coefficient, "pearson"], "tau_threshold": 0.1}
     results = evaluate(frame, scores="judge", **options)
     verdict = said(results)
-    assert verdict["could_be_chance"].startswith("By ")
     assert "Ties can pull this coefficient down" in verdict["could_be_chance"]
     assert not {"runs_against", "all_run_against"} & set(verdict)
     assert "the longer output" in verdict["against_length"]
@@ -40,7 +39,7 @@ def test_length_is_flipped_for_auc():
     assert "no_better_than_length" in said(results, "outputs")
     against = said(results)["against_length"]
     assert "the shorter output" in against
-    assert "against 1.00)" in against
+    assert against.endswith(" 1.00.")
 
 
 @pytest.mark.parametrize(("long_winners", "length"), [(0, 1), (60, 0.7)])
@@ -59,7 +58,7 @@ def test_length_is_flipped_for_votes(long_winners, length):
     )
     results = evaluate(frame, scores="judge", coefficients="pairwise_accuracy")
     against = said(results)["against_length"]
-    assert f"(90% against {length:.0%})" in against
+    assert f"the shorter output gets {length:.0%} of votes" in against
 
 
 def test_the_headline_passes_over_a_coefficient_that_was_refused():
@@ -75,25 +74,14 @@ def test_a_table_of_system_scores_needs_no_items():
     assert "With only 1 item," in said(one_item)["too_few"]
 
 
-def test_a_refusal_names_its_coefficient_only_where_another_differs():
-    frame = scored(items=30, systems=12)
-    place = frame["system"].str[1:].astype(int)
-    frame["rating"] = place + 200.0 * (place >= 9) + frame["rating"] / 10
-    frame["judge"] = np.where(place >= 9, 200.5, 0.5) - place
-    options = {"scores": "judge", "levels": "system"}
-    both = evaluate(frame, coefficients=["kendall", "pearson"], **options)
-    assert said(both)["could_be_chance"].startswith("By Kendall's tau-b, no metric")
-    alone = evaluate(frame, coefficients="kendall", **options)
-    assert said(alone)["could_be_chance"].startswith("No metric")
-
-
 def test_among_few_systems_length_and_scores_of_zero_are_still_named():
     frame = scored(judge=0.1)
     place = frame["system"].str[1].astype(int)
     frame = frame.assign(candidate=words(place + 1), judge=np.maximum(place - 1, 0))
     verdict = said(evaluate(frame, scores="judge", levels="system"), "systems")
-    assert "it is 0 for two systems" in verdict["too_few"]
-    assert "Length alone ranks them at least as well" in verdict["too_few"]
+    (text,) = verdict.values()
+    assert "it is 0 for two systems" in text
+    assert "referring longer outputs" in text
 
 
 def test_no_metric_that_loses_to_length_is_recommended_for_systems():

@@ -1,10 +1,12 @@
 import dataclasses
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import metaeval
 from studies.simulated_faults import World, diagnosis_of, simulate
+from studies.simulations import leaders, misleading
 from tests.analyses.diagnosis.helpers import evaluate, recommended, said, scored
 
 
@@ -18,7 +20,9 @@ def test_the_leader_is_named_with_those_that_cannot_be_told_apart():
     results = evaluate(frame, scores=["best", "twin", "poor"], levels=["pooled", "system"])
     outputs = said(results, "outputs")
     (other,) = {"best", "twin"} - {recommended(results)}
-    assert f"cannot tell it apart from {other}." in outputs["recommended"]
+    assert f"Or use {other}: this data cannot choose" in outputs["recommended"]
+    named = results.recommendations.groupby("use")["metric"].agg(set)
+    assert named["outputs"] == {"best", "twin"} <= named["systems"]
     assert recommended(results, "systems") in ("best", "twin")
     assert " of 28 pairs of systems" in said(results, "systems")["recommended"]
     assert f"relying on {recommended(results)}," in said(results, "next")["read_the_examples"]
@@ -38,27 +42,64 @@ def test_nothing_is_recommended_on_thin_data_or_weak_agreement(items, noise, cod
     assert recommended(results) == ""
 
 
-def test_a_few_systems_choose_no_metric():
+def test_a_few_systems_get_an_answer_for_those_systems_alone():
     results = evaluate(scored(judge=0.1), scores="judge", levels="system")
-    assert "With only 4 systems" in said(results, "systems")["too_few"]
+    assert "For ranking these four systems, use judge" in said(results)["for_these_systems"]
     assert recommended(results, "systems") == ""
+    (row,), (own,) = results.recommendations.itertuples(), results.correlations.itertuples()
+    assert (row.use, row.low) == ("these_systems", own.same_systems_low)
 
 
-@pytest.mark.parametrize(
-    ("sign", "outcome"),
-    [
-        (1, "does clearly worse than preferring the longer"),
-        (-1, "does not beat preferring the shorter"),
-    ],
-)
-def test_a_metric_that_length_beats_is_not_recommended_and_nor_is_length(sign, outcome):
-    frame = scored(judge=1.5)
-    frame = with_length(frame, np.round(20 + sign * 4 * frame["rating"]).astype(int))
+def test_the_best_of_many_weak_columns_is_not_recommended_for_systems():
+    frame = misleading.noise_columns(1)
+    results = evaluate(frame, scores=list(frame.filter(regex="^m")), levels="system", draws=20)
+    leader = results.correlations.nlargest(1, "estimate").iloc[0]
+    assert leader["low"] > 0.3 > leader["adjusted_low"]
+    assert "could_be_weak" in said(results, "systems")
+    assert results.recommendations.empty
+
+
+def test_the_adjusted_interval_is_the_plain_one_at_alpha_over_the_number_of_metrics():
+    frame = with_length(scored(systems=8, a=1, b=2), np.arange(800) % 7 + 1)
+    options = {"scores": ["a", "b"], "levels": ["pooled", "system"]}
+    adjusted = evaluate(frame, **options).correlations[["adjusted_low", "adjusted_high"]]
+    plain = evaluate(frame, confidence=0.975, **options).correlations[["low", "high"]]
+    assert len(plain) == 6  # The baseline is measured, and is no contender.
+    np.testing.assert_allclose(adjusted, plain)
+
+
+def test_the_calibration_study_recommends_as_the_verdict_does():
+    outcomes = []
+    for seed in range(10):
+        study = leaders.columns(seed, 16, [0.75, 0.4])
+        frame = pd.DataFrame(study[0].scores.T, columns=["a", "b"]).assign(
+            rating=study[0].ratings, system=[f"s{n}" for n in range(16)]
+        )
+        results = evaluate(frame, scores=["a", "b"], levels="system", draws=20)
+        outcomes.append(bool(recommended(results, "systems")))
+        assert outcomes[-1] == leaders.outcome("systems", study, seed)["recommended"]
+    assert set(outcomes) == {True, False}
+
+
+@pytest.mark.parametrize(("sign", "better"), [(1, "longer"), (-1, "shorter")])
+def test_a_metric_that_length_beats_is_not_recommended_and_nor_is_length(sign, better):
+    frame = scored(judge=1.5, noise=0.7)
+    frame = with_length(frame, np.round(20 + sign * 4 * frame["noise"]).astype(int))
     results = evaluate(frame, scores="judge", metrics="length")
-    assert "no_better_than_length" in said(results, "outputs")
-    against = said(results)["against_length"]
-    assert outcome in against
+    assert f"than preferring {better} outputs" in said(results)["no_better_than_length"]
+    assert results.beyond_length["low"].item() > 0
     assert "length" not in {*results.verdict["metric"], *results.winners["metric"]}
+
+
+def test_a_metric_that_is_a_curve_of_length_adds_nothing_though_it_beats_the_word_count():
+    frame = scored(items=200, systems=8, size=0.7)
+    words = np.ceil(8 * np.exp(frame["size"] / 1.5)).astype(int)
+    frame = with_length(frame, words).assign(logged=np.log(words) + np.arange(1600) % 3 / 20)
+    results = evaluate(frame, scores="logged", levels=["pooled", "system"])
+    pooled = results.correlations.query("level == 'pooled'").set_index("metric")["estimate"]
+    assert pooled["logged"] > pooled["length"]
+    assert "not shown to add anything to length" in said(results)["no_better_than_length"]
+    assert results.recommendations.empty
 
 
 def test_length_alone_leaves_nothing_to_recommend():

@@ -57,7 +57,8 @@ def test_a_score_named_like_an_error_is_refused_until_its_direction_is_given(nam
     low = evaluate(frame, scores=[name, "judge"], lower_is_better=name)
     assert recommended(low) == name
     assert low.correlations.set_index("metric")["estimate"][name] == pytest.approx(0.86, abs=0.005)
-    assert recommended(evaluate(frame, scores=[name, "judge"], higher_is_better=name)) == "judge"
+    high = evaluate(frame, scores=[name, "judge"], higher_is_better=name)
+    assert high.winners["metric"].iloc[0] == "judge"
 
 
 def test_the_flag_that_is_offered_names_the_column_and_not_its_label():

@@ -52,7 +52,7 @@ def test_a_leader_that_loses_on_the_shared_rows_is_said_to():
     frame["judge"] = frame["judge"].mask((frame["rating"] - 0.4).abs() > 1)
     results = evaluate(frame, scores=["m", "judge"])
     assert "the best and the worst" in said(results)["missing_scores_mislead"]
-    assert "It loses to judge where both have a figure" in said(results)["recommended"]
+    assert "judge scores higher, but only on some of the outputs" in said(results)["recommended"]
 
 
 def test_counting_failures_as_the_worst_score_settles_it():

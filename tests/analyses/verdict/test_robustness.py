@@ -41,7 +41,7 @@ def test_a_metric_that_loses_to_length_within_items_is_not_recommended(parts):
     words = np.round(30 + 4 * (own + noise(1))).astype(int)
     frame = frame.assign(m=ease + 0.2 * own + noise(1), candidate=["a " * n for n in words])
     results = evaluate(frame, scores="m", levels=LEVELS)
-    assert results.verdict["code"].iloc[0] == "loses_to_length_within_items"
+    assert "worse among the outputs for one item" in said(results)["no_better_than_length"]
     assert (recommended(results), recommended(evaluate(frame, scores="m"))) == ("", "m")
 
 
