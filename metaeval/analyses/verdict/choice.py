@@ -292,10 +292,8 @@ def _recommendation(contest: Contest) -> Choice:
         names = listed(others, most=6, word="or")
         parts.append(f"Or use {names}: this data cannot choose among them.")
     elif rivals and all(contest.beats(first, metric) for metric in rivals):
-        is_all = rivals[1:] and first == board.leader
-        parts.append(
-            f"It is clearly ahead of {'every other metric' if is_all else listed(rivals)}."
-        )
+        names = "every other metric" if rivals[1:] and first == board.leader else listed(rivals)
+        parts.append(f"It is clearly ahead of {names}.")
     elif close := [m for m in rivals if m in board.comparable and not contest.beats(first, m)]:
         parts.append(f"It is not clearly ahead of {listed(close, word='or')}.")
     if contest.is_for_these_systems:
