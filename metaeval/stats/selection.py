@@ -95,8 +95,7 @@ class _CountTest:
         rate = np.nan_to_num(ratio(np.bincount(groups, shares), np.bincount(groups, reached)))
         excess = reached * rate[groups] - shares
         squares = np.bincount(keys % width, np.bincount(clusters, excess) ** 2)
-        products: Floats = squares - np.bincount(groups, excess**2)
-        return products
+        return (squares - np.bincount(groups, excess**2)).astype(float)
 
     def _within_clusters(self, values: Floats) -> Floats:
         """(clusterings, groups): the sum of products over pairs of rows that first meet there."""
