@@ -26,11 +26,9 @@ def of_systems(scores, ratings, coefficient="pearson"):
 def test_evenly_spread_systems_get_fishers_interval_and_an_outlier_widens_it():
     ratings = np.linspace(-1, 1, 16)
     scores = ratings + np.tile([0.8, -0.8], 8)
-    expected = stats.pearsonr(scores, ratings).confidence_interval()
-    # SciPy takes the quantile of Fisher's z from the normal distribution, and we from t.
-    assert np.ravel(of_systems(scores, ratings).interval(0.95)) == pytest.approx(
-        tuple(expected), abs=0.002
-    )
+    margin = np.arcsinh(stats.t.ppf(0.975, 14) / np.sqrt(14))  # Nearly 1.96 / sqrt(13).
+    expected = np.tanh(np.arctanh(stats.pearsonr(scores, ratings)[0]) + np.array([-margin, margin]))
+    assert np.ravel(of_systems(scores, ratings).interval(0.95)) == pytest.approx(expected)
     ordinary = stats.pearsonr(scores[1:], ratings[1:])[0]
     scores[0] = ratings[0] = -12
     assert stats.pearsonr(scores, ratings).confidence_interval().low > ordinary

@@ -32,8 +32,11 @@ def test_the_baseline_is_ranked_but_never_leads_or_makes_others_sparse():
 def leaders_shown(results):
     """The first metric of the table, the terminal, the LaTeX and the figure."""
     (view,) = dimension_views(results)
-    figure, table = ranking.ranking(view)
-    drawn = figure.draw().panels[0].y.ticks[0][1]
+    (figure,) = ranking.picture([view])
+    (table,) = (ranking.on_systems if view.leaderboard.level == "system" else ranking.on_outputs)(
+        view
+    )
+    drawn = figure.draw.args[0]["metric"].iloc[0]
     metric = "steady|shy|exact|rough"
     latex = to_latex(Section("", [table])).partition("midrule")[2]
     printed = repr(results).partition("\nMetric ")[2]

@@ -54,7 +54,8 @@ def test_the_best_of_many_weak_columns_is_not_recommended_for_systems():
     frame = misleading.noise_columns(1)
     results = evaluate(frame, scores=list(frame.filter(regex="^m")), levels="system", draws=20)
     leader = results.correlations.nlargest(1, "estimate").iloc[0]
-    assert leader["low"] > 0.3 > leader["adjusted_low"]
+    assert leader["estimate"] > 0.75
+    assert leader["low"] > 0 > leader["adjusted_low"]
     assert "could_be_weak" in said(results, "systems")
     assert results.recommendations.empty
 
