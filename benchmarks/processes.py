@@ -16,13 +16,19 @@ METAEVAL = [sys.executable, "-m", "metaeval"]
 
 
 def timed_process(
-    command: Sequence[str | Path], environment: Mapping[str, str] | None = None
+    command: Sequence[str | Path],
+    environment: Mapping[str, str] | None = None,
+    folder: Path | None = None,
 ) -> Timing:
     """The timing's value is the peak, in GB, of the resident memory of the process tree."""
     before, start, peak = os.times(), time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as output:
         process = psutil.Popen(
-            command, stdout=output, stderr=output, env={**os.environ, **(environment or {})}
+            command,
+            stdout=output,
+            stderr=output,
+            cwd=folder,
+            env=os.environ | dict(environment or {}),
         )
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):

@@ -13,6 +13,7 @@ BENCHMARKS = [
     "statistics_speed",
     "whole_study",
     "paired_tests",
+    "commands",
     "bertscore",
     "scale",
     "one_text",

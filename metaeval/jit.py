@@ -5,6 +5,7 @@ from functools import partial
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -22,4 +23,13 @@ def kernel(function: Callable[_P, _R]) -> Callable[_P, _R]:
         compiled = jit(cache=True)
     except RuntimeError:  # numba found no folder that it can write to.
         compiled = jit()
+    return cast(Callable[_P, _R], compiled)
+
+
+def subroutine(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """A function that only kernels call, which is quicker to compile than a kernel.
+
+    It has no entry for Python and no cache of its own, and a constant argument makes no new copy.
+    """
+    compiled = register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
     return cast(Callable[_P, _R], compiled)

@@ -1,5 +1,7 @@
 """Results as files, as a notebook's output, and as a matplotlib figure."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,39 +17,39 @@ from metaeval.render.html import to_html
 from metaeval.render.latex import to_latex
 from metaeval.render.markdown import to_markdown
 from metaeval.report.outline import full_report, short_report
-from metaeval.report.workers import figure_files
+from metaeval.report.workers import start_drawing
 
 if TYPE_CHECKING:
     import matplotlib.axes
     import matplotlib.figure
 
 
-def write_report(results: ResultSet, folder: Path, in_suite: bool = False) -> None:
-    """Write report.html, report.md, tables.tex and figures/."""
+@contextmanager
+def writing_report(results: ResultSet, folder: Path, in_suite: bool = False) -> Iterator[None]:
+    """Write report.html, report.md, tables.tex and figures/. The body runs while workers draw."""
     document = _as_reported(full_report(results))
     if in_suite:
         back = Paragraph("← All the studies of this suite", "aside", "../../report.html")
         document = Section(document.title, [back, *document.blocks])
     formats = list(dict.fromkeys(["svg", *results.record.options["figure_formats"]]))
-    figures = figure_files(list(document.walk(Figure)), formats)
+    drawn = start_drawing(list(document.walk(Figure)), formats)
+    yield
+    texts = {"report.md": to_markdown(document), "tables.tex": to_latex(document)}
+    if results.studies:
+        texts["table.md"] = to_markdown(paper_table(results))
+    figures = drawn()
     (folder / "figures").mkdir()
     for name, files in figures.items():
         for kind, content in files.items():
             (folder / "figures" / f"{name}.{kind}").write_bytes(content)
-    texts = {
-        "report.html": to_html(document, {name: files["svg"] for name, files in figures.items()}),
-        "report.md": to_markdown(document),
-        "tables.tex": to_latex(document),
-    }
-    if results.studies:
-        texts["table.md"] = to_markdown(paper_table(results))
+    texts["report.html"] = to_html(document, {name: own["svg"] for name, own in figures.items()})
     for name, text in texts.items():
         (folder / name).write_bytes(encodable(text).encode())
 
 
 def notebook_html(results: ResultSet) -> str:
     document = _as_reported(short_report(results))
-    figures = figure_files(list(document.walk(Figure)), ["svg"])
+    figures = start_drawing(list(document.walk(Figure)), ["svg"])()
     svgs = {name: files["svg"] for name, files in figures.items()}
     return to_html(document, svgs, "notebook.html")
 

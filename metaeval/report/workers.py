@@ -5,8 +5,8 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
@@ -22,7 +22,7 @@ from metaeval.scoring.workers import follow_parent
 Files = dict[str, bytes]
 
 _MOST_WORKERS = 3  # Each has its own seaborn, and a report has few figures.
-_FIGURES_WORTH_AN_IMPORT = 12
+_FIGURES_WORTH_AN_IMPORT = 6
 _has_started = threading.Event()
 _workers: ContextVar[Executor | None] = ContextVar("drawing_workers", default=None)
 
@@ -52,12 +52,20 @@ def drawing_workers(cores: int) -> Iterator[None]:
         workers.shutdown(wait=True, kill_workers=True)
 
 
-def figure_files(figures: Sequence[Figure], formats: Sequence[str]) -> dict[str, Files]:
-    """Each figure's file in each format, by its name."""
+def start_drawing(
+    figures: Sequence[Figure], formats: Sequence[str]
+) -> Callable[[], dict[str, Files]]:
+    """Return what finishes the drawing, and gives each figure's files by its name."""
     shared = {}
     if workers := _workers.get():
         with suppress(BrokenExecutor):  # A finished study is not lost because a worker was.
             shared = {each.name: workers.submit(_export, each.draw, formats) for each in figures}
+    return partial(_finish, figures, formats, shared)
+
+
+def _finish(
+    figures: Sequence[Figure], formats: Sequence[str], shared: Mapping[str, Future[Files]]
+) -> dict[str, Files]:
     files, helps = {}, "seaborn" in sys.modules or len(figures) >= _FIGURES_WORTH_AN_IMPORT
     # The workers begin with the first figure, and this process takes those that they have not.
     for figure in reversed(figures):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaeval.arrays import Bools, Floats, Ints
-from metaeval.jit import kernel
+from metaeval.jit import kernel, subroutine
 from metaeval.text.tokens import Tokens
 
 Bits = NDArray[np.uint64]
@@ -49,14 +49,14 @@ def union_lcs(
     return matches, marks
 
 
-@kernel
+@subroutine
 def _toggle_masks(ids: Ints, start: int, end: int, masks: Bits) -> None:
     """Set, or clear again, the bit of each token of the block that begins at `start`."""
     for place in range(start, min(start + 64, end)):
         masks[ids[place]] ^= _ONE << np.uint64(place - start)
 
 
-@kernel
+@subroutine
 def _advance(state: np.uint64, mask: np.uint64, carry: np.uint64) -> tuple[np.uint64, np.uint64]:
     """The state after one more candidate token, and the carry into the next block."""
     partial = state + (state & mask)
@@ -88,7 +88,7 @@ def _lcs_lengths(
     return lengths
 
 
-@kernel
+@subroutine
 def _mark_sentence(
     ids: Ints,
     start: int,

@@ -277,7 +277,7 @@ def test_figures_are_drawn_although_a_worker_dies(monkeypatch):
     monkeypatch.setattr(Future, "cancel", lambda _: False)  # So that the worker gets them.
     with workers.drawing_workers(2):
         for _ in range(2):
-            assert list(workers.figure_files(figures, ["svg"])) == ["0", "1", "2"]
+            assert list(workers.start_drawing(figures, ["svg"])()) == ["0", "1", "2"]
 
 
 @pytest.mark.slow

@@ -151,6 +151,6 @@ def test_a_run_from_python_whose_save_fails_keeps_what_it_paid_for(monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left")
 
-    monkeypatch.setattr("metaeval.report.files.write_report", full)
+    monkeypatch.setattr("metaeval.report.files.writing_report", full)
     with pytest.raises(OSError, match="Kept: 12 rows"):
         metaeval.run("jan/ratings.csv", **QUICK | {"metrics": "paid.py:call"})

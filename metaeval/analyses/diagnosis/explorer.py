@@ -54,7 +54,9 @@ from metaeval.render.document import Block, Explorer, Paragraph
 # As many outputs as keep the page small: each has a number for every metric on every dimension.
 MOST_OUTPUTS, FEWEST_OUTPUTS, _MOST_NUMBERS = 2000, 300, 100_000
 # A metric takes about a millisecond to explain a score. A reply is at hand, but takes room.
-MOST_EXPLAINED, _MOST_REASONS, MOST_CHARACTERS = 2500, 20_000, 1_000_000
+MOST_EXPLAINED, _MOST_REASONS, MOST_CHARACTERS = 1500, 20_000, 1_000_000
+# Past the first few, reasons stop at this depth: a page of 15 outputs under any one filter.
+_ALWAYS_EXPLAINED, _DEEPEST = 500, 45
 SCORE_OF, PERCENTILE_OF = "score of ", "percentile of "
 _LONGEST_SOURCE, _REFERENCE_CHARACTERS = 300, 500
 
@@ -233,7 +235,8 @@ def _reasons_that_fit(
     is_free = {key: has_replies(each) for key, each in scores.items()}
     keys = zip(wanted["dimension"], wanted["metric"], strict=True)
     is_computed = np.array([not is_free[key] for key in keys], dtype=bool)
-    wanted = wanted[~is_computed | (is_computed.cumsum() <= MOST_EXPLAINED)].head(_MOST_REASONS)
+    most = np.where(wanted["depth"] <= _DEEPEST, MOST_EXPLAINED, _ALWAYS_EXPLAINED)
+    wanted = wanted[~is_computed | (is_computed.cumsum() <= most)].head(_MOST_REASONS)
     found: dict[int, Reason] = {}
     for (dimension, metric), own in wanted.groupby(["dimension", "metric"]):
         reasons = explainer.reasons(scores[str(dimension), str(metric)], own["shown"].tolist())

@@ -11,7 +11,7 @@ matching completes each of its choices.
 import numpy as np
 
 from metaeval.arrays import Floats, Ints
-from metaeval.jit import kernel
+from metaeval.jit import kernel, subroutine
 
 # Past any of these bounds the best alignment so far is returned, and is marked as unproven.
 _MOST_EDGES = 2_000_000
@@ -30,7 +30,7 @@ _TOKEN, _PLACE, _RELATION, _GAIN, _NEXT = range(5)
 _IN_REFERENCE, _END, _IN_CANDIDATE = range(3)
 
 
-@kernel
+@subroutine
 def _find_edges(
     candidate: Ints, reference: Ints, starts: Ints, others: Ints, gains: Ints, scratch: Ints
 ) -> tuple[Ints, Ints, bool]:
@@ -99,7 +99,7 @@ def _find_edges(
     return edges[:total], firsts, width == len(reference)
 
 
-@kernel
+@subroutine
 def _filled(size: int, value: int) -> Ints:
     """`np.full`, which takes far longer to compile."""
     values = np.empty(size, np.int64)
@@ -108,7 +108,7 @@ def _filled(size: int, value: int) -> Ints:
     return values
 
 
-@kernel
+@subroutine
 def _complete(edges: Ints, firsts: Ints, preferred: Ints, places: int) -> tuple[Ints, bool]:
     """Match the most tokens, then keep the most of `preferred`, then gain the most.
 
@@ -174,7 +174,7 @@ def _complete(edges: Ints, firsts: Ints, preferred: Ints, places: int) -> tuple[
     return held, steps <= _MATCHING_STEPS
 
 
-@kernel
+@subroutine
 def _measure(edges: Ints, held: Ints) -> tuple[int, int, int]:
     """An alignment's matches, joins and gain. The greater triple is the better alignment."""
     matches = joins = gain = 0
@@ -187,7 +187,7 @@ def _measure(edges: Ints, held: Ints) -> tuple[int, int, int]:
     return matches, joins, gain
 
 
-@kernel
+@subroutine
 def _longest_first(edges: Ints, tokens: int, places: int) -> Ints:
     """Lay down chunks greedily, the longest first. Return an edge or -1 for each token."""
     lengths, chained = np.empty(len(edges), np.int64), np.empty(len(edges), np.int64)
@@ -218,7 +218,7 @@ def _longest_first(edges: Ints, tokens: int, places: int) -> Ints:
     return held
 
 
-@kernel
+@subroutine
 def _find_rivals(edges: Ints, joins: Ints) -> tuple[Ints, Ints, Ints]:
     """Return which joins exclude each other (joins, joins), their degrees, and cliques of them.
 

@@ -90,18 +90,18 @@ class Results(ResultSet):
             )
 
     def _write(self, folder: Path, in_suite: bool = False) -> None:
-        from metaeval.report.files import write_report
+        from metaeval.report.files import writing_report
 
         for name, study in self.studies.items():
             (folder / self.record.studies[name]).mkdir(parents=True)
             study._write(folder / self.record.studies[name], in_suite=True)
-        for name, table in self.tables.items():
-            write_table(table, folder / f"{name}.csv")
-        if self.studies:
-            write_table(wide_frame(self), folder / "table.csv")
-        if self.metric:
-            self.metric.file.write(folder / FILE_NAME)
-        write_report(self, folder, in_suite)
+        with writing_report(self, folder, in_suite):
+            for name, table in self.tables.items():
+                write_table(table, folder / f"{name}.csv")
+            if self.studies:
+                write_table(wide_frame(self), folder / "table.csv")
+            if self.metric:
+                self.metric.file.write(folder / FILE_NAME)
         write_manifest(self, file_hashes(folder), folder / MANIFEST)
 
     @classmethod
