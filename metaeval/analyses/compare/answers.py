@@ -76,9 +76,14 @@ def _gap(own: Comparison, row: Compared, on: str = "") -> str:
     return f"{_system(row.system)} is {size} {place} {_system(row.against)}{on} {ends}"
 
 
-def answer(own: Comparison, baseline: str | None, alpha: float, raters: str) -> Finding:
+def answer(
+    own: Comparison, baseline: str | None, alpha: float, raters: str, *, leads: bool
+) -> Finding:
+    """leads: whether this is the first measure, which names a pair even among many systems."""
     row, dataset = own.headline(baseline), own.measure.dataset
     opening = _among_many(own, baseline) if len(own.order) > 2 else ""
+    if opening and not leads:
+        return method("order_of_systems", opening)
     shared = ""
     if row.items < dataset.count("item"):
         shared = f"That is on the {row.items:,} of {dataset.count('item'):,} items that both have."
@@ -93,14 +98,22 @@ def answer(own: Comparison, baseline: str | None, alpha: float, raters: str) -> 
             f"{_system(row.against)} has the same score, so these items cannot tell them apart."
         )
         return method("no_clear_difference", sentences(opening, text, shared))
+    if row.ties == row.items and not row.difference:
+        text = (
+            f"No difference on {own.on}: {_system(row.system)} and {_system(row.against)} tie on "
+            f"all {row.items:,} items. On others they may still differ, by up to "
+            f"{two_digits(row.gap_missed):,g} overall."
+        )
+        return method("no_clear_difference", sentences(opening, text, shared))
     after = " after correction" if row.p < alpha else ""
     allowing = f"Allowing for {len(own.rows):,} pairs, a" if len(own.rows) > 1 else "A"
     planned = (
         "it" if row.gap_planned == row.gap_missed else f"one of {two_digits(row.gap_planned):,g}"
     )
     needed = max(two_digits(row.items_needed), row.items + 1)
+    where = f"on {own.on}" if not opening else "for the best of them" if baseline else "at the top"
     text = (
-        f"No significant difference{'' if opening else f' on {own.on}'}{after}: {_gap(own, row)}. "
+        f"No significant difference {where}{after}: {_gap(own, row)}. "
         f"{allowing} gap as large as {two_digits(row.gap_missed):,g} could have been missed, and "
         f"about {needed:,.0f} items would show {planned}."
     )
@@ -116,16 +129,18 @@ def _among_many(own: Comparison, baseline: str | None) -> str:
     rows = [row for name in own.order if (row := own.between(name, centre)) and not isnan(row.p)]
     behind = sum(row.is_clear and own.winner(row) == centre for row in rows)
     if baseline is None:
-        others = "all" if behind == len(rows) else f"{behind or 'none'} of"
+        others = "all" if behind == len(rows) else f"{behind or 'none'} of the"
         return (
-            f"{_system(centre)} comes first on {own.on}, clearly ahead of {others} the "
+            f"{_system(centre)} comes first on {own.on}, clearly ahead of {others} "
             f"{counted(len(rows), 'other')}."
         )
-    ahead = sum(row.better for row in rows)
+    ahead, worse = (
+        listed([_system(row.system) for row in rows if row.is_clear and row.better == side], 3)
+        for side in (True, False)
+    )
     return (
-        f"On {own.on}, {ahead or 'none'} of {counted(len(rows), 'system')} "
-        f"{'are' if ahead > 1 else 'is'} clearly ahead of {_system(centre)}, and "
-        f"{behind or 'none'} clearly behind."
+        f"Of {counted(len(rows), 'system')} on {own.on}, clearly ahead of {_system(centre)}: "
+        f"{ahead or 'none'}. Clearly behind: {worse or 'none'}."
     )
 
 
@@ -147,6 +162,8 @@ def _to_people(own: Comparison, row: Difference, raters: str) -> str:
     text = f"By the calibration, {raters} would agree with a gap of that size {chance(rows[-1])}"
     if rows[1:]:
         return f"{text}, and at the least {chance(rows[0])}."
+    if len(own.order) > 2:  # The sentence is long enough.
+        return f"{text}."
     size, ends = _figures(rows[0].human_difference, rows[0].human_low, rows[0].human_high)
     return f"{text}. It stands for a difference in rating of {size} {ends}."
 
@@ -170,11 +187,11 @@ def disagreement(
     if not conflicts:
         return
     sides, rows = conflicts[0]
-    parts = [
-        f"{_system(name)} is ahead on {listed([own.on for own in theirs])}"
-        + ("" if any(rows[own].is_clear for own in theirs) else " (not significantly)")
-        for name, theirs in sides.items()
-    ]
+    parts = []
+    for name, theirs in sides.items():
+        clear = [own for own in theirs if rows[own].is_clear]
+        on = listed([own.on for own in clear or theirs], 3)
+        parts.append(f"{_system(name)} is ahead on {on}{'' if clear else ' (not significantly)'}")
     who = "measures" if any(own.measure.is_human for own in rows) else "metrics"
     text = f"The {who} disagree on the winner: {parts[0]}, and {parts[1]}."
     if baseline and conflicts[1:]:

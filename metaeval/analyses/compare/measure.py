@@ -69,7 +69,7 @@ def pairs_to_compare(dataset: Dataset, options: CompareOptions) -> list[Pair]:
     """A later system comes first, so that `old.txt new.txt` gives new less old."""
     if dataset.count("system") < 2:
         raise InputError(
-            f"A comparison needs two systems, and {dataset.name} has one. Give a file of outputs "
+            f"A comparison needs two systems, and {dataset.name} has fewer. Give a file of outputs "
             "for each, or name the systems' column with --system."
         )
     if dataset.count("item") == len(dataset):
@@ -130,7 +130,7 @@ def compare_systems(
     for finding in answers.disagreement(deciding, options.against, alpha):
         found.append(finding.in_verdict("disagreement"))
     for own in deciding:
-        finding = answers.answer(own, options.against, alpha, calibration.raters)
+        finding = answers.answer(own, options.against, alpha, calibration.raters, leads=own is lead)
         topic = "answer" if own is lead else "ratings" if own.measure.is_human else "other_metric"
         found.append(finding.in_verdict(topic, metric=own.measure.label))
     for finding in answers.against_the_trend(lead, headline, slices):

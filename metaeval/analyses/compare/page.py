@@ -39,13 +39,14 @@ _LABELS = {
 }
 _MOST_ROWS = 50
 _MOST_PANELS = 6
+_MOST_RATED = 4
 _LONGEST_TEXT = 300
 _METHOD = (
     "Two systems are compared on the items that both have, by their corpus scores where the metric "
     "has them and otherwise by their means. A difference's standard error is a paired jackknife's, "
     "which leaves out one {unit} at a time, and its interval and p are from the t distribution. "
     "Each metric's p-values are corrected over its pairs by Holm's method; intervals are not "
-    "corrected. For votes, a difference is the share won less the share lost."
+    "corrected. For votes, a difference is the share won minus the share lost."
 )
 
 
@@ -56,8 +57,9 @@ def _first_screen(results: ResultSet) -> list[Block]:
     size += f". Brackets hold {view.confidence} intervals."
     size += " The ratings are model-labelled." if data.model_labelled else ""
     lines = [line for line in view.rows(VerdictLine) if line.topic in _LABELS]
-    if sum(line.topic == "ratings" for line in lines) > 1:  # The table has them all.
-        lines = [line for line in lines if line.topic != "ratings"]
+    of_ratings = [line for line in lines if line.topic == "ratings"]
+    if len(of_ratings) > (_MOST_RATED if data.systems == 2 else 1):  # The table has them all.
+        lines = [line for line in lines if line not in of_ratings]
     return [
         Answers([(_LABELS[line.topic], line.text) for line in lines], warning_label="Warning"),
         Paragraph(size, "aside"),
@@ -113,7 +115,7 @@ def _of_pair(rows: pd.DataFrame) -> tuple[str, dict[str, Source]]:
     varied = [name for name in ("system", "against") if rows[name].nunique() > 1]
     first = "each system" if "system" in varied else rows["system"].iloc[0]
     second = "the one that it is against" if "against" in varied else rows["against"].iloc[0]
-    return f"{first} less {second}", {name.capitalize(): name for name in varied}
+    return f"{first} minus {second}", {name.capitalize(): name for name in varied}
 
 
 def _in_units(rows: pd.DataFrame, by: str = "metric") -> Callable[[str], Source]:
@@ -150,6 +152,8 @@ def _gaps(view: View) -> list[Block]:
         "Tied": number("ties", count_text),
         "Lost": number("losses", count_text),
     }
+    if rows["items"].lt(view.findings.record.data.items).any():
+        columns["Items both have"] = number("items", count_text)
     caption = f"Differences in score, as {what}, and the items won, tied and lost."
     pairs = len(view.table(Difference).drop_duplicates(["system", "against"]))
     if pairs > 1:
@@ -184,6 +188,8 @@ def _figure(view: View) -> list[Block]:
     what, varied = _of_pair(rows)
     names = rows["system"] + " − " + rows["against"] if "Against" in varied else rows["system"]
     caption = f"Differences in score, as {what}, with {view.confidence} intervals."
+    if varied:
+        caption += " A gap is clear only if it survives Holm's correction for the number of pairs."
     draw = partial(plots.differences, _dots(rows, names, panels))
     return [Figure("differences", caption, "A dot and a bar for each difference.", draw)]
 
@@ -228,6 +234,8 @@ def _to_people(view: View) -> list[Block]:
     if (rows := rows[rows["dimension"] != ""]).empty:
         return []
     what, names = _of_pair(rows)
+    if names:
+        rows = rows[rows["metric"] == rows["metric"].iloc[0]].head(_MOST_ROWS)
     in_rating = {name: rows[f"human_{name}"] for name in ("difference", "low", "high")}
     rows = rows.assign(**in_rating, better=False, worse=False)
     cell = _in_units(rows, "dimension")
@@ -276,10 +284,10 @@ def _outputs(view: View) -> Iterator[Block]:
     def text(column: str) -> Source:
         return lambda row: Cell(_cut_short(row[column]))
 
+    write = decimals_for(rows["gain"])
     context = "reference" if rows["reference"].any() else "source"
     columns: list[tuple[str, Source]] = [
-        ("Item", "item"),
-        ("Gain", number("gain", decimals_for(rows["gain"]))),
+        ("Item", lambda row: Cell(row["item"], detail=f"by {write(abs(row['gain']))}")),
         (first.against, text("against_candidate")),
         (first.system, text("candidate")),
         (context.capitalize(), text(context)),
