@@ -15,6 +15,7 @@ BENCHMARKS = [
     "paired_tests",
     "commands",
     "bertscore",
+    "fitting",
     "scale",
     "one_text",
     "judge_calls",

@@ -10,6 +10,7 @@ from collections.abc import Collection
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.fields import FieldInfo
 
 _T = TypeVar("_T")
 
@@ -29,6 +30,12 @@ def option(default: Any, description: str, *, flags: str = "", **bounds: Any) ->
     in a study file is taken relative to that file.
     """
     return Field(default, description=description, json_schema_extra={"flags": flags}, **bounds)
+
+
+def flags_of(name: str, field: FieldInfo) -> list[str]:
+    extra = field.json_schema_extra
+    declared = str(extra["flags"]) if isinstance(extra, dict) else ""
+    return declared.split() or [f"--{name.replace('_', '-')}"]
 
 
 class Options(BaseModel):

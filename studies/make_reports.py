@@ -5,6 +5,7 @@
 It needs the `neural` extra for BERTScore. Each study also runs alone, with more options.
 """
 
+import fitting
 import open_ended_answers
 import references
 import reproductions
@@ -21,6 +22,7 @@ def main() -> None:
     open_ended_answers.main([])
     references.main([])
     which_judge.main([])
+    fitting.main([])
     score_gaps.main([])
 
 

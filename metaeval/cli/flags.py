@@ -17,7 +17,7 @@ from metaeval.analyses.options import (
 )
 from metaeval.data.options import Range, ReadOptions
 from metaeval.errors import InputError
-from metaeval.options import Options
+from metaeval.options import Options, flags_of
 from metaeval.report.options import ReportOptions
 from metaeval.scoring.options import ScoringOptions
 from metaeval.study.model import FitOptions, RunOptions, SampleOptions, Study, SuiteOptions
@@ -84,9 +84,7 @@ def given(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def spellings(name: str, field: FieldInfo) -> list[str]:
-    extra = field.json_schema_extra
-    declared = str(extra["flags"]) if isinstance(extra, dict) else ""
-    flags = declared.split() or [f"--{name.replace('_', '-')}"]
+    flags = flags_of(name, field)
     if _required(field.annotation) is bool and "/" not in flags[-1]:
         flags[-1] += f"/--no-{flags[-1].removeprefix('--')}"
     return flags

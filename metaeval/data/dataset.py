@@ -43,6 +43,8 @@ class Origin:
     slice_meanings: Mapping[str, str] = field(default_factory=dict)
     # The options by which this run departs from the protocol.
     protocol_changes: tuple[str, ...] = ()
+    # A dimension -> the command that would fit a metric to it.
+    fit_commands: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

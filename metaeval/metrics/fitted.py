@@ -134,7 +134,9 @@ class Fitted(Composite):
     @property
     def signature(self) -> str:
         """It changes with whatever decides a score."""
-        learnt = self.file.model_dump_json(include={"worst", "best", "intercept", "parts"})
+        file = self.file
+        curves = [(part.signature, part.scores, part.adds) for part in file.parts]
+        learnt = json.dumps([file.worst, file.best, file.intercept, curves])
         return f"{FITTED}(sha256={hashlib.sha256(learnt.encode()).hexdigest()[:16]})"
 
     @property
@@ -192,7 +194,7 @@ class Fitted(Composite):
                 "it may not hold here. Check their scale, or fit again on outputs like these."
             )
             notes.append(warning("outside_the_fit", text))
-        values = file.worst + (file.best - file.worst) * np.exp(-np.logaddexp(0, -total))
+        values = file.worst + (file.best - file.worst) * (1 + np.tanh(total / 2)) / 2
         return Scores(label, values, self.about.higher_is_better, self, notes=tuple(notes))
 
     def require_texts_alone(self) -> None:

@@ -20,6 +20,7 @@ from metaeval.metrics.specs.parsing import anchor_spec, split_label
 from metaeval.progress import SILENT, Progress
 from metaeval.prose import in_prose, some
 from metaeval.scoring.options import Labelled
+from metaeval.study.command_line import fit_commands
 from metaeval.study.model import Study
 from metaeval.study.results.folder import MANIFEST
 from metaeval.study.usage import USED, Command, refuse_unused, unused
@@ -111,6 +112,9 @@ class Request:
         dataset = replace(dataset, notes=(*dataset.notes, *notes))
         if study.model_labelled:
             dataset = replace(dataset, origin=replace(dataset.origin, model_labelled=True))
+        if "diagnose" in used and not self.results:
+            commands = fit_commands(self.source, self.study, dataset)
+            dataset = replace(dataset, origin=replace(dataset.origin, fit_commands=commands))
         return _with_protocol_followed(dataset, study, self.command), study
 
     def results_name(self, name: str) -> str:

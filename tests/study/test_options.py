@@ -595,6 +595,14 @@ CASES = {
     "width": Case(
         estimate, HALF_RATED, 4, distinct("estimates", "more_ratings"), {0}, {"scores": ["close"]}
     ),
+    "bank": Case(
+        metaeval.fit,
+        RATED,
+        True,
+        lambda results: "chrf" in results.scores,
+        True,
+        {"scores": ["close"], "draws": 0, "diagnose": False},
+    ),
     "against": Case(
         compare, SCORED, "bee", distinct("differences", "against"), {"bee"}, {"scores": ["close"]}
     ),
@@ -654,6 +662,7 @@ SCORING = READING | METRICS | COLUMNS
 RUN = SCORING | JUDGES | STATISTICS | SUITES | REPORT | names("model_labelled out")
 TAKES = {
     "run": RUN,
+    "fit": RUN - SUITES | names("bank"),
     "estimate": SCORING | REPORT | names("judges strata confidence width model_labelled out"),
     "compare": SCORING
     | INTERVALS
@@ -670,6 +679,7 @@ TAKES = {
 FUNCTION_TAKES = {
     run: TAKES["run"],
     evaluate: TAKES["run"] - {"out"},
+    metaeval.fit: TAKES["fit"] - {"out"},
     estimate: TAKES["estimate"] - {"out"},
     compare: TAKES["compare"] - {"out"},
     score: SCORING,

@@ -58,7 +58,7 @@ def can_explain(scores: Scores) -> bool:
 
 def _explain(dataset: Dataset, scores: Scores) -> Sequence[Explanation]:
     found = None
-    if scores.metric is not None:
+    if scores.metric and can_explain(scores):
         rows = replace(dataset, candidates=dataset.candidates.reset_index(drop=True))
         batch = scores.metric.as_read(to_batch(rows))
         found = scores.metric.explain(batch, scores.fitted)

@@ -134,11 +134,6 @@ def saved_metric(fit: Fit, results: Sequence[FitResult], rows: Iterable[Correlat
     return fit.metric(fit.alone(first.saved), {"items": held_out})
 
 
-def unsaved(rows: Iterable[Row]) -> bool:
-    """Whether there was a fit, and metric.json holds a single metric in its place."""
-    return any(isinstance(row, FitResult) and row.saved != FITTED for row in rows)
-
-
 def _measure(fit: Fit, run: Run) -> Iterator[Found]:
     (evidence,) = run.dimensions
     board, result = evidence.boards.outputs, against_the_best(fit, evidence)

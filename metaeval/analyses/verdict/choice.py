@@ -14,9 +14,11 @@ from metaeval.analyses.agreement.leaderboard import (
     AdjustedLow,
     Correlation,
     Leaderboard,
+    contender_count,
 )
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.fit.analysis import FitResult
 from metaeval.analyses.strength import (
     FEWEST_SYSTEMS,
     LOWEST,
@@ -36,7 +38,8 @@ from metaeval.analyses.tables import (
     MetricLabel,
     Row,
 )
-from metaeval.findings import Finding, Use, notice
+from metaeval.findings import Finding, Use, mark, notice
+from metaeval.metrics.fitted import FITTED
 from metaeval.prose import counted, decimal, listed, sentences, spelt, they
 from metaeval.stats.sample import TOLERANCE, distinct_count
 
@@ -44,6 +47,7 @@ from metaeval.stats.sample import TOLERANCE, distinct_count
 _MODERATE = 0.5
 _USES = {"outputs": "judging single outputs", "systems": "ranking systems"}
 _TIES = "Ties can pull this coefficient down, so look at a correlation too."
+FIT_A_METRIC = "fit_a_metric"
 _RUN_AGAIN = notice("settle_and_run_again", "Settle the warning, and run the study again.")
 _IMPROVE_THE_RATINGS = notice(
     "improve_the_ratings",
@@ -98,12 +102,14 @@ class Contest:
 
     barred: those in which some analysis found a fault that rules them out.
     by_length: those that length rules out, with the reason.
+    fit: the fit's result, if this study is one.
     """
 
     use: Use
     evidence: Evidence
     barred: Collection[str]
     by_length: Mapping[str, str]
+    fit: FitResult | None = None
 
     @property
     def board(self) -> Leaderboard:
@@ -149,6 +155,8 @@ class Contest:
             if strength(board, metric) <= 0 or low <= board.chance(metric):
                 return _Shortfall("could_be_chance", "is not shown to do better than chance")
             return _Shortfall("too_weak", "is too weak")
+        if self.fit and metric == FITTED != self.fit.saved:
+            return _Shortfall("not_saved", f"is not clearly better than {self.fit.best_metric}")
         if metric in self.barred or metric not in board.comparable:
             return _Shortfall("ruled_out", "is ruled out by a fault")
         if isnan(low):
@@ -260,11 +268,26 @@ def _refusal(contest: Contest, raters_disagree: bool) -> Choice:
     )
     try_others = notice(
         "try_other_metrics",
-        f"Keep to raters for {_USES[contest.use]} for now. Try another kind of metric, such as an "
-        "LLM judge that is asked about this quality: add its replies with --judge.",
+        f"Keep to raters for {_USES[contest.use]}, or try another kind of metric, such as an LLM "
+        "judge that is asked about this quality: add its replies with --judge.",
     )
     step = shortfall.next_step or (_IMPROVE_THE_RATINGS if raters_disagree else try_others)
+    if not contest.fit and step.code not in (_IMPROVE_THE_RATINGS.code, "get_an_interval"):
+        step = _fit_a_metric(contest.evidence, step) or step
     return Choice(notice(shortfall.code, text).in_brief(shortfall.brief), step)
+
+
+def _fit_a_metric(evidence: Evidence, otherwise: Finding) -> Finding | None:
+    """None where there is only one score to fit from, whose order a fit would keep."""
+    dataset = evidence.dataset
+    has_bank = dataset.has("candidate") and (dataset.has("references") or dataset.has("source"))
+    if not has_bank and contender_count(evidence.scores) < 2:
+        return None
+    command = dataset.origin.fit_commands.get(evidence.dimension)
+    how = f": `{mark(command, 'text')}`" if command else " with `metaeval fit` or `metaeval.fit`"
+    rest = otherwise.marked[0].lower() + otherwise.marked[1:]
+    text = f"Fit a metric to these ratings{how}. If that fails, {rest}"
+    return notice(FIT_A_METRIC, text)
 
 
 def _systems_too_alike(contest: Contest) -> Choice | None:

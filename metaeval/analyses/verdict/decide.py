@@ -9,6 +9,7 @@ from metaeval.analyses.agreement.raters import rater_and_leader
 from metaeval.analyses.analysis import Analysis, is_diagnosed
 from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.analyses.evidence import Evidence
+from metaeval.analyses.fit.analysis import FitResult
 from metaeval.analyses.length import no_better_than_length
 from metaeval.analyses.strength import WEAK, strength
 from metaeval.analyses.tables import Row
@@ -33,11 +34,11 @@ def decide(
     noisy = bool(both and strength(headline, headline.leader, both[0].high) < WEAK["outputs"])
     faults = [each for each in findings if each.severity == Severity.BLOCKING]
     blocked = {use for fault in faults if not _bars_one_metric(fault) for use in fault.uses}
-    choices = {}
+    choices, fit = {}, next((row for row in rows if isinstance(row, FitResult)), None)
     for use in evidence.uses:
         # A fault in a metric that trails bears on no use, unless that metric were to be named.
         barred = {fault.metric for fault in faults if use in fault.uses or not fault.uses}
-        contest = Contest(use, evidence, barred, no_better_than_length(evidence, use, rows))
+        contest = Contest(use, evidence, barred, no_better_than_length(evidence, use, rows), fit)
         choices[use] = choose(contest, use in blocked, noisy)
         if focus := evidence.focus:
             answer = on_focus(focus, contest, choices[use])

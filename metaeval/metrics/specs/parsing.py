@@ -56,6 +56,12 @@ def anchor_spec(spec: str, folder: Path) -> str:
     return anchored
 
 
+def is_anchored_elsewhere(spec: str) -> bool:
+    """Whether it may name a file, and would name another if it were typed here."""
+    is_elsewhere = isinstance(spec, _AnchoredSpec) and spec.folder != Path.cwd()
+    return is_elsewhere and (":" in spec or "/" in spec or is_fitted_file(spec))
+
+
 def as_metric(choice: object, changes: Mapping[str, str] | None = None) -> Metric:
     """The metric that a spec, a function, a metric class or a metric stands for.
 

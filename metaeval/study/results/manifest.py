@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.record import DataSummary, DimensionSummary, Record, ResultSet
 from metaeval.analyses.registry import TABLES
+from metaeval.analyses.verdict.choice import FIT_A_METRIC
 from metaeval.data.dataset import Dataset
 from metaeval.data.privacy import with_pseudonyms
 from metaeval.errors import InputError
@@ -41,6 +42,7 @@ _LIBRARIES = (
     "snowballstemmer",
     "PyStemmer",
 )
+_ABSOLUTE_FOLDER = re.compile(r"(?<= ')(?:/|\w:\\)[^']*[/\\]|(?<=[ =])/\S*/")
 _MODEL_LIBRARIES = ("torch", "transformers")
 
 
@@ -208,3 +210,10 @@ def without_folders(notes: Sequence[Finding], record: Record) -> tuple[Finding, 
         else note
         for note in notes
     )
+
+
+def without_folders_in_command(line: Finding) -> Finding:
+    """A line of the verdict. A command in it keeps its relative paths, and only those."""
+    if getattr(line, "code", "") != FIT_A_METRIC:
+        return line
+    return line.reworded(_ABSOLUTE_FOLDER.sub("", line.marked))

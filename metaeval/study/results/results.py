@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import pandas as pd
+
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.registry import TABLES
 from metaeval.analyses.suites.paper import wide_frame
@@ -27,7 +29,12 @@ from metaeval.study.results.folder import (
     replacing_results,
 )
 from metaeval.study.results.hiding import hide_text
-from metaeval.study.results.manifest import read_manifest, without_folders, write_manifest
+from metaeval.study.results.manifest import (
+    read_manifest,
+    without_folders,
+    without_folders_in_command,
+    write_manifest,
+)
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -157,7 +164,13 @@ class Results(ResultSet):
 
     def _without_folders(self) -> Self:
         studies = {name: each._without_folders() for name, each in self.studies.items()}
-        return replace(self, notes=without_folders(self.notes, self.record), studies=studies)
+        notes, tables = without_folders(self.notes, self.record), dict(self.tables)
+        if "verdict" in tables:
+            texts = map(without_folders_in_command, self.verdict["text"].tolist())
+            tables["verdict"] = self.verdict.assign(
+                text=pd.Series(list(texts), self.verdict.index, object)
+            )
+        return replace(self, tables=tables, notes=notes, studies=studies)
 
 
 def check_folder(folder: Path, hide_text: bool) -> None:
