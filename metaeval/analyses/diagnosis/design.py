@@ -12,7 +12,7 @@ from metaeval.analyses.analysis import Analysis
 from metaeval.analyses.evidence import Evidence, Run
 from metaeval.analyses.options import Pool
 from metaeval.analyses.ratings import raw_ratings
-from metaeval.analyses.strength import coefficient_title
+from metaeval.analyses.strength import FEWEST_SYSTEMS, coefficient_title
 from metaeval.data.dataset import Dataset
 from metaeval.findings import Finding, blocking, mark, mark_each, notice, warning
 from metaeval.prose import some
@@ -123,7 +123,8 @@ def _about_the_leader(evidence: Evidence, board: Leaderboard) -> Iterator[Findin
             .in_brief(f"one far-off system moves {row.metric}'s figure")
             .in_verdict("caveat", row.dimension, row.metric, ["systems"])
         )
-    if isnan(row.low) or isnan(row.same_systems_low):
+    # Among few systems, the verdict itself gives the interval for the same ones.
+    if isnan(row.low) or isnan(row.same_systems_low) or row.n < FEWEST_SYSTEMS:
         return
     text = (
         "The interval over systems is for new systems. For these same systems on new "

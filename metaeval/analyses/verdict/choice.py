@@ -169,7 +169,7 @@ class Contest:
             is_new = self.use == "systems" and not self.is_for_these_systems
             units = "systems" if is_new else f"{self.evidence.dataset.unit}s"
             step = notice("rate_more", f"To narrow the interval, get ratings for more {units}.")
-            return _Shortfall("could_be_weak", "could be weak, going by that interval", step)
+            return _Shortfall("could_be_weak", "its interval does not rule out weak agreement", step)
         return None
 
     def beats(self, first: str, second: str) -> bool:
@@ -193,9 +193,11 @@ def choose(contest: Contest, is_blocked: bool, raters_disagree: bool) -> Choice:
     if refusal := _too_little(contest):
         return refusal
     if is_blocked:
+        shortfall = contest.shortfall(contest.board.leader)
+        besides = f", but {shortfall.reason}" if shortfall and shortfall.code != "ruled_out" else ""
         text = (
             f"Until that is settled, no metric can be recommended for {_USES[contest.use]}. As "
-            f"the data stands, {contest.described(contest.board.leader)} leads."
+            f"the data stands, {contest.described(contest.board.leader)} leads{besides}."
         )
         return Choice(notice("withheld", text).in_brief("until the warning is settled"), _RUN_AGAIN)
     if refusal := _systems_too_alike(contest):
