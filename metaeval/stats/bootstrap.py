@@ -90,7 +90,7 @@ class Measure:
         """The average precision of a random order, which in small groups exceeds the prevalence."""
         ratings, groups = self._sample.ratings, self.plain.grouping.groups
         n, weights = np.bincount(groups), self._sample.sampling.weights
-        accepted = np.bincount(groups, ratings == ratings.max())
+        accepted = np.bincount(groups, ratings == ratings.max()).astype(float)
         if weights is not None:
             weighted = np.bincount(groups, weights * (ratings == ratings.max()))
             accepted = n * (weighted / np.bincount(groups, weights))

@@ -146,12 +146,13 @@ def _fisher_quantile(n: Ints, confidence: float) -> Floats:
     """
     t = t_quantile(n - 1, confidence) * np.sqrt(ratio(1, n - 2))
     quantile: Floats = np.arcsinh(t) * np.sqrt(np.maximum(n - 3, 0))
-    return np.fmax(quantile, special.ndtri((1 + confidence) / 2))
+    return np.asarray(np.fmax(quantile, special.ndtri((1 + confidence) / 2)))
 
 
 def jackknife_se(left_out: Floats) -> Floats:
     """From (metrics, units). Infinite if undefined without some unit, which then carries it."""
-    return np.nan_to_num(np.sqrt((left_out.shape[1] - 1) * left_out.var(axis=1)), nan=np.inf)
+    se: Floats = np.sqrt((left_out.shape[1] - 1) * left_out.var(axis=1))
+    return np.nan_to_num(se, nan=np.inf)
 
 
 def _kendall_score_interval(tau: Floats, n: Ints, quantile: Floats) -> Interval:

@@ -69,7 +69,7 @@ class Sampling:
             return distinct_count(items)
         totals = np.bincount(self.clusters(items), self.weights).astype(float)
         kish = round(totals.sum() ** 2 / (totals @ totals)) if len(items) else 0
-        return int(max(kish, min(np.count_nonzero(totals), 2)))
+        return max(int(kish), min(int(np.count_nonzero(totals)), 2))
 
 
 @dataclass(frozen=True, eq=False)

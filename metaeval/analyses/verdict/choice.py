@@ -169,7 +169,8 @@ class Contest:
             is_new = self.use == "systems" and not self.is_for_these_systems
             units = "systems" if is_new else f"{self.evidence.dataset.unit}s"
             step = notice("rate_more", f"To narrow the interval, get ratings for more {units}.")
-            return _Shortfall("could_be_weak", "its interval does not rule out weak agreement", step)
+            reason = "its interval does not rule out weak agreement"
+            return _Shortfall("could_be_weak", reason, step)
         return None
 
     def beats(self, first: str, second: str) -> bool:
