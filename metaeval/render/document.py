@@ -56,6 +56,11 @@ class Cell:
     link: str = ""
     bounds: tuple[float, float] | None = None
 
+    @property
+    def aside(self) -> str:
+        """The detail, where it shares a line with the text and must not read on from it."""
+        return f"({self.detail})" if self.detail[:1].isalnum() else self.detail
+
 
 @dataclass(frozen=True)
 class Table:
@@ -166,9 +171,9 @@ class Examples:
 
 @dataclass(frozen=True)
 class Explorer:
-    """What the page's script needs to show every output. Other formats point to the page."""
+    """`pack` gives what the page's script needs to show every output. Other formats point to it."""
 
-    data: dict[str, Any]
+    pack: Callable[[], dict[str, Any]]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from html import escape
 from itertools import repeat
@@ -13,20 +13,25 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from metaeval.render.bidi import isolated
-from metaeval.render.document import Cell, Section, Table
+from metaeval.render.document import Cell, Explorer, Section, Table
 from metaeval.render.latex import PREAMBLE, latex_table
 from metaeval.render.spreadsheet import to_fields
 
 _SVG_SIZE = re.compile(rb'width="([\d.]+)pt" height="([\d.]+)pt"')
 _CODE = re.compile(r"`(metaeval [^`]{1,60})`|(?<!\S)--[a-z][a-z-]{1,24}")
+_CLAUSE = re.compile(r"[.,:;] ")
 _PIXELS_PER_POINT = 4 / 3
 
 
-def to_html(document: Section, svgs: Mapping[str, bytes], template: str = "page.html") -> str:
-    """`svgs` holds each figure by its name."""
-    images = {name: _image(svg) for name, svg in svgs.items()}
+def to_html(
+    document: Section, svgs: Callable[[], Mapping[str, bytes]], template: str = "page.html"
+) -> str:
+    """`svgs` gives each figure by its name. It is called late, since it may wait for workers."""
     page = _environment().get_template(template)
-    return page.render(document=document, images=images, ids=_ids(document))
+    _environment().get_template("blocks.html")
+    packed = {id(each): each.pack() for each in document.walk(Explorer)}
+    images = {name: _image(svg) for name, svg in svgs().items()}
+    return page.render(document=document, images=images, packed=packed, ids=_ids(document))
 
 
 @cache
@@ -57,21 +62,22 @@ def _finalize(value: object) -> object:
 def _ids(document: Section) -> dict[int, str]:
     """Each section's place in the address, and each table's file name.
 
-    They come from titles, so that links last. A table with no name takes its section's.
+    They come from titles, so that links last. A table with no name takes its caption's opening.
     """
-    sections = {
-        id(section): "-".join(re.findall(r"[a-z0-9]+", section.title.lower())[:12]) or "section"
-        for section in document.walk(Section)
-    }
+    sections = {id(each): _slug(each.title, 12) or "section" for each in document.walk(Section)}
     ids = dict(_distinct(sections, taken=["result"]))  # That is the top of the page.
     tables = {
-        id(block): ids.get(id(section), "result")
+        id(block): _slug(_CLAUSE.split(block.caption)[0], 8) or ids.get(id(section), "result")
         for section in (document, *document.walk(Section))
         for block in section.blocks
         if isinstance(block, Table) and not block.name
     }
     named = {id(table): table.name for table in document.walk(Table) if table.name}
     return ids | dict(_distinct(named | tables))
+
+
+def _slug(text: str, words: int) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower())[:words])
 
 
 def _distinct(names: Mapping[int, str], taken: Sequence[str] = ()) -> Iterator[tuple[int, str]]:

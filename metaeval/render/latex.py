@@ -36,6 +36,7 @@ _REPLACEMENTS = str.maketrans(
 # A Greek letter on its own is a symbol, as in Fβ, which TeX's text fonts lack. A word is left.
 _SYMBOL = regex.compile(r"(?<!\p{Greek})[α-ξπρσ-ωΓΔΘΛΞΠΣΦΨΩ](?!\p{Greek})")
 _SPACING = re.compile(r"[\s\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]+")
+_LONGEST_LINE = 40
 PREAMBLE = (
     "% Needs \\usepackage{booktabs}, and XeLaTeX or LuaLaTeX for names in other scripts.\n"
     "% With \\usepackage{graphicx}, a table that is too wide is shrunk to fit.\n"
@@ -59,13 +60,12 @@ def _greek(letter: str) -> str:
 
 
 def latex_table(table: Table, name: str) -> str:
-    alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
     lines = [
         r"\begin{table*}[t]",
         r"\centering\small",
         # Shrinks the table only if it is wider than the page.
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{alignment}}}",
+        rf"\begin{{tabular}}{{{_alignment(table)}}}",
         r"\toprule",
         *_spans(table),
         " & ".join(map(escape, table.headers)) + r" \\",
@@ -80,6 +80,17 @@ def latex_table(table: Table, name: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _alignment(table: Table) -> str:
+    """Sentences wrap, or the table would be shrunk until they could not be read."""
+    is_long = [
+        any(len(row[at].text + row[at].detail) > _LONGEST_LINE for row in table.rows)
+        for at in range(len(table.headers))
+    ]
+    wrapping = rf"p{{{min(0.4, 0.8 / max(1, sum(is_long))):.2f}\linewidth}}"
+    kinds = zip(table.numeric, is_long, strict=True)
+    return "".join("r" if numeric else wrapping if long else "l" for numeric, long in kinds)
+
+
 def _spans(table: Table) -> list[str]:
     cells, rules, first = [], "", 1
     for span, width in table.span_widths:
@@ -92,4 +103,4 @@ def _spans(table: Table) -> list[str]:
 def _cell(cell: Cell) -> str:
     text = rf"\textbf{{{escape(cell.text)}}}" if cell.strong else escape(cell.text)
     text += rf"\textsuperscript{{{escape(cell.mark)}}}" if cell.mark else ""
-    return rf"{text} {{\scriptsize {escape(cell.detail)}}}" if cell.detail else text
+    return rf"{text} {{\scriptsize {escape(cell.aside)}}}" if cell.detail else text

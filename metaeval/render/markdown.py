@@ -89,7 +89,7 @@ def _table(table: Table) -> str:
 
 def _cell(cell: Cell) -> str:
     text = _linked(_bold(cell.text, cell.strong), cell.link)
-    return f"{text}{escape(cell.mark)} {escape(cell.detail)}".rstrip()
+    return f"{text}{escape(cell.mark)} {escape(cell.aside)}".rstrip()
 
 
 def _example(example: Example) -> str:

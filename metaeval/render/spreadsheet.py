@@ -29,7 +29,9 @@ def _parts(cell: Cell) -> Iterator[tuple[str, str]]:
     """Each field of a cell, under the words that its heading gains."""
     text, detail = (_INTERVAL.sub("", each) for each in (cell.text, cell.detail))
     if cell.value is None:
-        yield "", escape_cell(f"{cell.text} {cell.detail}" if cell.detail else cell.text)
+        yield "", escape_cell(cell.text)
+        if cell.detail:
+            yield "detail", escape_cell(cell.detail)
     elif cell.bounds:
         yield from zip(("low", "high"), map(_plain, cell.bounds), strict=True)
     else:

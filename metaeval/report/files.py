@@ -1,8 +1,9 @@
 """Results as files, as a notebook's output, and as a matplotlib figure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from metaeval.render.html import to_html
 from metaeval.render.latex import to_latex
 from metaeval.render.markdown import to_markdown
 from metaeval.report.outline import full_report, short_report
-from metaeval.report.workers import start_drawing
+from metaeval.report.workers import Files, start_drawing
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -32,26 +33,28 @@ def writing_report(results: ResultSet, folder: Path, in_suite: bool = False) -> 
         back = Paragraph("← All the studies of this suite", "aside", "../../report.html")
         document = Section(document.title, [back, *document.blocks])
     formats = list(dict.fromkeys(["svg", *results.record.options["figure_formats"]]))
-    drawn = start_drawing(list(document.walk(Figure)), formats)
+    drawn = cache(start_drawing(list(document.walk(Figure)), formats))
     yield
     texts = {"report.md": to_markdown(document), "tables.tex": to_latex(document)}
     if results.studies:
         texts["table.md"] = to_markdown(paper_table(results))
-    figures = drawn()
+    texts["report.html"] = to_html(document, partial(_svgs, drawn))
     (folder / "figures").mkdir()
-    for name, files in figures.items():
+    for name, files in drawn().items():
         for kind, content in files.items():
             (folder / "figures" / f"{name}.{kind}").write_bytes(content)
-    texts["report.html"] = to_html(document, {name: own["svg"] for name, own in figures.items()})
     for name, text in texts.items():
         (folder / name).write_bytes(encodable(text).encode())
 
 
 def notebook_html(results: ResultSet) -> str:
     document = _as_reported(short_report(results))
-    figures = start_drawing(list(document.walk(Figure)), ["svg"])()
-    svgs = {name: files["svg"] for name, files in figures.items()}
-    return to_html(document, svgs, "notebook.html")
+    drawn = start_drawing(list(document.walk(Figure)), ["svg"])
+    return to_html(document, partial(_svgs, drawn), "notebook.html")
+
+
+def _svgs(drawn: Callable[[], dict[str, Files]]) -> dict[str, bytes]:
+    return {name: files["svg"] for name, files in drawn().items()}
 
 
 def _as_reported(section: Section) -> Section:

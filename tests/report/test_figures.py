@@ -113,7 +113,7 @@ def test_plot_draws_on_the_callers_axes_and_on_no_others(results):
 @pytest.mark.parametrize(
     ("name", "dimension", "message"),
     [
-        ("systems", None, "Add dimension="),
+        ("slices", None, "Add dimension="),
         ("sistems", "ok", "Did you mean 'systems'"),
         ("systems", "okk", "Did you mean 'ok'"),
     ],
@@ -164,6 +164,14 @@ def test_ranks_mark_the_systems_that_are_misplaced():
     assert [len(each.get_offsets()) for each in dots] == [2, 1]
 
 
+def test_systems_that_people_rate_alike_are_misplaced_in_no_order():
+    systems = {"system": [*"abcd"], "rating": [3, 1, 1, 1], "judge": [4, 3, 2, 1]}
+    frame = pd.concat(pd.DataFrame(systems).assign(item=item) for item in range(5))
+    for scores, is_marked in (frame["judge"], False), (-frame["judge"], True):
+        found = metaeval.evaluate(frame.assign(judge=scores), [], scores="judge", draws=0)
+        assert bool(found.plot("systems").legends) == is_marked
+
+
 @pytest.mark.slow
 def test_the_recommended_metric_is_shown_however_many_are_ahead():
     rng = np.random.default_rng(0)
@@ -175,7 +183,9 @@ def test_the_recommended_metric_is_shown_however_many_are_ahead():
     assert "m19" in by_name(found.plot("ranking").axes[0])
     for figure in full_report(found).walk(Figure):
         plot = figure.draw()
-        assert "m19" in [*plot.rows, *plot.columns, *(each.title for each in plot.panels)]
+        assert "m19" in [*plot.rows, *plot.columns, *(each.title for each in plot.panels)], (
+            figure.name
+        )
 
 
 @pytest.mark.slow
@@ -291,7 +301,7 @@ def test_a_phone_stacks_the_panels_and_paper_does_not():
             executable_path=shutil.which("chromium"), args=[f"--disable-{flag}" for flag in QUIET]
         )
         page = browser.new_page(viewport={"width": 390, "height": 800})
-        page.set_content(to_html(document, {"f": export(make, ["svg"])["svg"]}))
+        page.set_content(to_html(document, lambda: {"f": export(make, ["svg"])["svg"]}))
         pieces, whole = page.locator(".stack > svg"), page.locator("figure img")
         playwright.expect(pieces).to_have_count(5)  # The legend, and a panel for each dimension.
         scales = pieces.evaluate_all("all => all.map(each => each.getScreenCTM().a)")

@@ -69,11 +69,20 @@ def test_a_table_for_a_terminal_is_aligned_and_cut_to_the_screen():
         (Cell("2.0", 2, detail="(7% of pairs)"), {"r": "2", "r (of pairs)": "0.07"}),
         (Cell("3 of 4", 0.75), {"r": "3", "r (of)": "4"}),
         (Cell("0.5", 0.5, mark="†"), {"r": "0.5", "r (mark)": "†"}),
+        (Cell("none", detail="could be chance"), {"r": "none", "r (detail)": "could be chance"}),
         (Cell("=1+1 [2, 3]"), {"r": "'=1+1 [2, 3]"}),
     ],
 )
 def test_a_cell_is_saved_with_one_number_a_column(cell, fields):
     assert to_fields(Table("", ["r"], [[cell]])) == [list(fields), list(fields.values())]
+
+
+def test_a_detail_does_not_read_on_from_its_cell_and_sentences_wrap_in_latex():
+    row = [Cell("none", detail="could be chance"), Cell("a few more words " * 5), Cell("1", 1)]
+    document = Section("T", [Table("", [*"abc"], [row], "name")])
+    assert "none (could be chance)" in markdown.to_markdown(document)
+    assert r"none {\scriptsize (could be chance)}" in latex.to_latex(document)
+    assert r"{tabular}{lp{0.40\linewidth}r}" in latex.to_latex(document)
 
 
 def test_a_share_is_never_rounded_to_never_or_always():

@@ -251,7 +251,10 @@ def _with_misplaced(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """With `wrong` for the systems that are out by a quarter of the field, and the words for it."""
     places = max(1, round(rows["system"].nunique() / 4))
     words = f"ranked {places} or more places wrong" if places > 1 else "ranked in the wrong place"
-    return rows.assign(wrong=(rows["score_rank"] - rows["rating_rank"]).abs() >= places), words
+    # Systems that people rated alike may take their shared places in any order.
+    tied = rows.groupby(["dimension", "metric", "rating_rank"])["system"].transform("size")
+    gap = rows["score_rank"] - rows["rating_rank"]
+    return rows.assign(wrong=(gap <= -places) | (gap - (tied - 1) >= places)), words
 
 
 def _by_strength(view: View) -> bool:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from math import nan
 from typing import Annotated, Any
@@ -54,7 +55,7 @@ from metaeval.render.document import Block, Explorer, Paragraph
 # As many outputs as keep the page small: each has a number for every metric on every dimension.
 MOST_OUTPUTS, FEWEST_OUTPUTS, _MOST_NUMBERS = 2000, 300, 100_000
 # A metric takes about a millisecond to explain a score. A reply is at hand, but takes room.
-MOST_EXPLAINED, _MOST_REASONS, MOST_CHARACTERS = 1500, 20_000, 1_000_000
+MOST_EXPLAINED, _MOST_REASONS, MOST_CHARACTERS = 2500, 20_000, 1_000_000
 # Past the first few, reasons stop at this depth: a page of 15 outputs under any one filter.
 _ALWAYS_EXPLAINED, _DEEPEST = 500, 45
 SCORE_OF, PERCENTILE_OF = "score of ", "percentile of "
@@ -293,11 +294,23 @@ def _first_few(references: list[str]) -> list[str]:
 
 
 def explorer(views: list[View]) -> list[Block]:
-    """The outputs, packed small for the page's script."""
     outputs = View(views[0].findings).table(ExploredOutput)
     views = [view for view in views if len(view.table(OutputRating))]
     if not views:
         return []
+    noun = judgment_in(views[0].findings)
+    size = f"All {counted(len(outputs), 'output')} with a {noun} are here."
+    if (left_out := int(outputs["stands_for"].sum().round()) - len(outputs)) > 0:
+        size = (
+            f"To keep the page small, it holds {len(outputs):,} of the {len(outputs) + left_out:,} "
+            "outputs: each metric's largest disagreements, and a seeded sample of the rest. So it "
+            "has more than its share of errors. scores.csv has every score."
+        )
+    return [Paragraph(size), Explorer(partial(_packed, views, outputs))]
+
+
+def _packed(views: list[View], outputs: pd.DataFrame) -> dict[str, Any]:
+    """The outputs, packed small for the page's script."""
     texts = {"": 0}  # Each text is sent once, and is known by its place.
 
     def code(text: str) -> int:
@@ -319,15 +332,7 @@ def explorer(views: list[View]) -> list[Block]:
         "reasons": _packed_reasons(views, metrics, places, outputs["candidate"].tolist(), code),
         "smallestGap": SMALLEST_GAP,
     }
-    noun = judgment_in(views[0].findings)
-    size = f"All {counted(len(outputs), 'output')} with a {noun} are here."
-    if (left_out := int(outputs["stands_for"].sum().round()) - len(outputs)) > 0:
-        size = (
-            f"To keep the page small, it holds {len(outputs):,} of the {len(outputs) + left_out:,} "
-            "outputs: each metric's largest disagreements, and a seeded sample of the rest. So it "
-            "has more than its share of errors. scores.csv has every score."
-        )
-    return [Paragraph(size), Explorer(data | {"texts": list(texts)})]
+    return data | {"texts": list(texts)}
 
 
 def _metrics(view: View) -> list[str]:

@@ -83,18 +83,21 @@ def export(make: Callable[[], Plot], formats: Iterable[str]) -> dict[str, bytes]
 def draw_on(ax: Axes, plot: Plot) -> Figure:
     """Draw in the caller's own style, and return their figure. Panels share the room of `ax`."""
     figure, count = cast(Figure, ax.figure.figure), len(plot.panels)  # Not a subfigure.
-    axes, across = [ax], _balanced(count, _MOST_ACROSS)
+    room = ax.bbox.width * _POINTS_PER_INCH / figure.dpi
+    axes, across = [ax], _balanced(count, int(room / plot.size[0]))
     if count > 1:
         ax.set_axis_off()
-        width, height = 1 / across, 0.9 / math.ceil(count / across)
+        width, height = 1 / across, 1 / math.ceil(count / across)
         axes = [
-            ax.inset_axes((column * width, 0.9 - (row + 0.85) * height, 0.85 * width, 0.7 * height))
+            ax.inset_axes((column * width, 1 - (row + 0.8) * height, 0.85 * width, 0.65 * height))
             for row, column in (divmod(place, across) for place in range(count))
         ]
     text = _text_of(plot)
-    _fill(axes, plot, across, axes[0].bbox.width * _POINTS_PER_INCH / figure.dpi, text)
-    if plot.legend:
-        _legend(ax, plot, text, "best" if count == 1 else "upper left")
+    _fill(axes, plot, across, room * axes[0].bbox.width / ax.bbox.width, text)
+    if plot.legend and ax.get_title():
+        _legend(ax, plot, text, room, loc="best")
+    elif plot.legend:
+        _legend(ax, plot, text, room, loc="lower left", bbox_to_anchor=(0, 1))
     return figure
 
 
@@ -133,7 +136,7 @@ def _sized(plot: Plot) -> Figure:
     height += max(_box(ax).height - ax.bbox.height for ax in axes) + 2 * _PAD
     size = np.array([names + across * (width + beside), down * height])
     if plot.legend:
-        legend = _legend(figure, plot, text, "outside upper left").get_window_extent()
+        legend = _legend(figure, plot, text, _PHONE, loc="outside upper left").get_window_extent()
         size = np.array([max(size[0], legend.width + 3 * _PAD), size[1] + legend.height + 2 * _PAD])
     figure.set_size_inches(*np.ceil(size) / _POINTS_PER_INCH)
     return figure
@@ -216,8 +219,10 @@ def _name_rows(ax: Axes, names: list[str], count: int, is_grid: bool, text: dict
         ax.grid(False, axis="y")
 
 
-def _legend(owner: Figure | Axes, plot: Plot, text: dict[str, Any], loc: Any) -> Legend:
-    """No wider than a phone."""
+def _legend(
+    owner: Figure | Axes, plot: Plot, text: dict[str, Any], room: float, **place: Any
+) -> Legend:
+    """In as many columns as there is room for."""
     labels = distinct(plot.legend, 50)
     handles = [Line2D([], [], **look) for look in plot.legend.values()]
     tight: dict[str, Any] = {"borderpad": 0, "handletextpad": 0.3, "columnspacing": 0.8}
@@ -225,12 +230,12 @@ def _legend(owner: Figure | Axes, plot: Plot, text: dict[str, Any], loc: Any) ->
     for across in range(min(len(labels), 5), 0, -1):
         # The labels are set afterwards, since matplotlib drops one that starts with an underscore.
         legend = owner.legend(
-            handles, ["-"] * len(labels), loc=loc, ncols=across, frameon=False, **tight
+            handles, ["-"] * len(labels), ncols=across, frameon=False, **place, **tight
         )
         for entry, label in zip(legend.get_texts(), labels, strict=True):
             entry.set(text=label, **text)
         width = legend.get_window_extent().width * _POINTS_PER_INCH / legend.figure.dpi
-        if width <= _PHONE or across == 1:
+        if width <= room or across == 1:
             break
         legend.remove()
     return legend

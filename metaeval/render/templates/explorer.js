@@ -238,7 +238,7 @@ function explore(root) {
       ? ["share of votes won against its rival", `${name} minus the rival's${scoreDirection}`]
       : [`rating${dimension.name === "rating" ? "" : `: ${plain(dimension.name)}`}${ratingDirection}`, `score: ${name}${scoreDirection}`];
     plot.parentElement.hidden = !rows.length;
-    plot.replaceChildren(rows.length ? scatter(rows, new Set(matching), chosen, labels, Math.min(innerWidth - 32, 760)) : "");
+    plot.replaceChildren(rows.length ? scatter(rows, new Set(matching), chosen, labels, Math.max(240, Math.min(innerWidth - 32, 760))) : "");
     plot.nextElementSibling.textContent =
       "Each point is an output: click one to read it. Points that would share a column are spread sideways. " +
       (dimension.rival ? VOTE_RULE : ratingRule(data.smallestGap));
