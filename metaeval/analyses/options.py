@@ -29,7 +29,7 @@ class StrataOptions(Options):
     strata: Many[str] = option(
         (),
         "Column, or judge, within whose values the rated outputs were drawn at random. "
-        '"" says that they are a simple random sample.',
+        '`sample` draws equally from each. "" says that they are a simple random sample.',
     )
 
 

@@ -17,7 +17,7 @@ from metaeval.analyses.options import StrataOptions
 from metaeval.arrays import Bools, Floats, Ints, ratio
 from metaeval.data import column_names
 from metaeval.data.cells import MISSING
-from metaeval.data.dataset import Dataset
+from metaeval.data.dataset import Dataset, resize_strata
 from metaeval.errors import InputError
 from metaeval.findings import Finding, blocking, mark, notice
 from metaeval.metrics.scores import Scores, as_columns
@@ -72,7 +72,7 @@ def stratify(
 ) -> tuple[Dataset, dict[str, Doubt]]:
     """The dataset with its strata, and by dimension the doubt that they leave.
 
-    Strata come from `--strata`, else from a sheet's key, else from a judge's own label where that
+    Strata come from `--strata` and a sheet's key, else from a judge's own label where that
     explains which outputs were rated.
     """
     scores = list(as_columns(scores))
@@ -115,9 +115,11 @@ def _by_a_judge(dataset: Dataset, scores: Sequence[Scores]) -> Iterator[list[str
 def _with_strata(dataset: Dataset, names: Sequence[str], scores: Sequence[Scores]) -> Dataset:
     by_label = {each.label: each.values for each in scores}
     columns = [by_label[name] if name in by_label else dataset.labels(name) for name in names]
+    if dataset.has("stratum_size"):  # A sheet's strata can only be split further.
+        columns.append(dataset.candidates["stratum"].to_numpy())
     strata = pd.MultiIndex.from_arrays([_codes(pd.Series(each)) for each in columns]).factorize()[0]
-    candidates = dataset.candidates.drop(columns="stratum_size", errors="ignore")
-    return replace(dataset, candidates=candidates.assign(stratum=strata))
+    candidates = resize_strata(dataset.candidates.assign(stratum=strata), dataset.candidates)
+    return replace(dataset, candidates=candidates)
 
 
 class _Signs(NamedTuple):

@@ -183,19 +183,14 @@ def probe(inputs: list[str], out: Path | None, **flags: Any) -> None:
 
 @commands.command()
 @_inputs
-@_out("A .csv or .xlsx file. Default: <name>-sheet.csv.", "FILE")
+@_out("An .html page to rate in, or a .csv or .xlsx file. Default: <name>-sheet.csv.", "FILE")
 @study_flags("sample")
 def sample(inputs: list[str], out: Path | None, **flags: Any) -> None:
     """Draw outputs into a blind, shuffled rating sheet."""
-    from metaeval.study.pipeline import sample_request
     from metaeval.study.request import Request
+    from metaeval.study.sampling import describe_sheet, sample_request
 
-    sheet, *keys = sample_request(Request.of(inputs, given(flags), "sample"), out)
-    show(f"Sheet for the raters: {sheet}")
-    for key in keys:
-        show(f"Key, to be kept from them: {key}")
-    show(f"Once it is filled in and beside its key, run: metaeval run {sheet}")
-    show(f"For each system's human score: metaeval estimate {' '.join(inputs)} {sheet}")
+    show(describe_sheet(*sample_request(Request.of(inputs, given(flags), "sample"), out)))
 
 
 @commands.command()

@@ -15,6 +15,7 @@ from metaeval.data.decisions import Layout
 from metaeval.data.grades import Reader, RowCells, Scale, grade_votes, read_grades
 from metaeval.data.groups import Cells, cells_of, disagreement, group
 from metaeval.data.read.values import scalar_text
+from metaeval.data.sheets.key import Key
 from metaeval.data.table import Column, File, Locations
 from metaeval.errors import InputError
 from metaeval.findings import Finding, method
@@ -59,6 +60,7 @@ class Reading:
     pseudonyms: the name that replaced each email, worker id or address. It is never saved.
     suite_notes: those of the notes that say how the input was split, for a suite to repeat.
     account: what became of each cell of ratings.
+    keys: those of the rating sheets that were read.
     """
 
     layout: Layout = field(default_factory=Layout)
@@ -70,6 +72,7 @@ class Reading:
     pseudonyms: Mapping[str, str] = field(default_factory=dict)
     suite_notes: tuple[Finding, ...] = ()
     account: Account = field(default_factory=Account)
+    keys: tuple[Key, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +82,8 @@ class Dataset:
     candidates: a row for each candidate, in input order. Always `row` (its position in the input,
         from 0) and `item` (str). Where the input has them: `system`, `candidate`, `source`,
         `image` and `document` (str), and `references` (a tuple of str, which may be empty or hold
-        blanks). Each item lies in one document, and there are at least two.
+        blanks). Each item lies in one document, and there are at least two. From rating sheets:
+        the raters' `comments`, and a `stratum` with the `stratum_size` that it was drawn from.
     ratings: a row for each rating that was given. `candidate` is a position in `candidates`,
         `rater` is "" where raters have no ids, and `value` is a finite float on its own scale.
     preferences: a row for each vote between the candidates at positions `a` and `b`. `value` is 1
@@ -213,6 +217,14 @@ class Dataset:
             places = Locations.of(File(self.name), self.candidates["row"].to_numpy())
             return Column(name, cells_of(map(scalar_text, values)), places)
         return Column(name, values.to_numpy(dtype=object), places)
+
+
+def resize_strata(new: pd.DataFrame, old: pd.DataFrame) -> pd.DataFrame:
+    """Candidates that are some of the old ones, or in finer strata, stand for as many as before."""
+    if "stratum_size" not in old:
+        return new
+    now, before = (own.groupby("stratum")["stratum"].transform("size") for own in (new, old))
+    return new.assign(stratum_size=old["stratum_size"] * now / before)
 
 
 def change_protocol(dataset: Dataset, options: Sequence[str]) -> Dataset:

@@ -36,19 +36,28 @@ def with_directions(dataset: Dataset, options: ScaleOptions) -> Dataset:
         )
     low, high = set(dataset.lower_is_better - high), high | dataset.higher_is_better
     for name in (name for name in rated if name not in low | high):
-        labels = _labels(dataset, name)
-        good_end = _good_end(labels)
-        if good_end == "low":
+        values = dataset.ratings.loc[dataset.ratings["dimension"] == name, "value"]
+        if is_lower_better(
+            dataset.name, name, _labels(dataset, name), (values.min(), values.max())
+        ):
             low.add(name)
             text = f"On '{mark(name, 'dimension')}', lower is better, as its labels say."
             dataset = dataset.noting(notice("labels_say_low_is_good", text))
-        elif good_end is None and (reason := _doubt(dataset, name, labels)):
-            argument = shlex.quote(name)
-            raise InputError(
-                f"{dataset.name}: low ratings may be the good ones on {name!r}, going by {reason}. "
-                f"Give --lower-is-better {argument} or --higher-is-better {argument}."
-            )
     return replace(dataset, lower_is_better=frozenset(low), higher_is_better=frozenset(high - low))
+
+
+def is_lower_better(
+    place: str, name: str, labels: Mapping[float, str], ends: tuple[float, float]
+) -> bool:
+    """For a dimension whose direction was not stated. labels: the words for its steps, in order."""
+    good_end = _good_end(labels)
+    if good_end is None and (reason := _doubt(name, labels, ends)):
+        argument = shlex.quote(name)
+        raise InputError(
+            f"{place}: low ratings may be the good ones on {name!r}, going by {reason}. "
+            f"Give --lower-is-better {argument} or --higher-is-better {argument}."
+        )
+    return good_end == "low"
 
 
 def _named(wanted: tuple[str, ...], dimensions: list[str]) -> set[str]:
@@ -77,13 +86,12 @@ def _good_end(labels: Mapping[float, str]) -> Literal["low", "high"] | None:
     return "low" if max(good) < min(bad) else "high" if max(bad) < min(good) else None
 
 
-def _doubt(dataset: Dataset, name: str, labels: Mapping[float, str]) -> str:
+def _doubt(name: str, labels: Mapping[float, str], ends: tuple[float, float]) -> str:
     """What suggests that low is good, or ""."""
     if column_names.names_a_fault(name):
         return "its name"
-    values = dataset.ratings.loc[dataset.ratings["dimension"] == name, "value"]
     # MQM is published both as penalties and, with a minus sign or normalised, as scores.
-    if column_names.names_mqm(name) and values.min() >= 0 < values.max():
+    if column_names.names_mqm(name) and ends[0] >= 0 < ends[1]:
         return "its name"
     if len(labels) < 2:
         return ""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from metaeval.data.dataset import Origin
+from metaeval.data.dataset import Dataset, Origin
 from metaeval.data.formats import (
     argilla,
     batch,
@@ -39,6 +39,7 @@ _PACKED = re.compile(rf"(?<=.)(\.tar)?({COMPRESSED}|\.zip)?$")
 FORMATS: tuple[Format[Any], ...] = (
     lm_eval.FOLDER,
     mtme.FORMAT,
+    rating_sheet.PAGE,
     plain.REFUSED,
     inspect_ai.ARCHIVE,
     mtme.ARCHIVE,
@@ -74,6 +75,7 @@ class Files:
     options: ReadOptions
     notes: tuple[Finding, ...]
     origin: Origin
+    amendments: Sequence[Callable[[Dataset], Dataset]]
 
 
 def read_files(given: Sequence[str | Path | pd.DataFrame], options: ReadOptions) -> Files:
@@ -101,7 +103,9 @@ def _read_all(inputs: Inputs, options: ReadOptions) -> Files:
     name = _name(inputs.paths[0]) if inputs.paths else "dataframe"
     task = next((format_.task for format_ in used if format_.task), "")
     hashes = {name: digest.result() for name, digest in inputs.hashes.items()}
-    return Files(name, tables, inputs.options, tuple(notes), Origin(hashes, task))
+    return Files(
+        name, tables, inputs.options, tuple(notes), Origin(hashes, task), inputs.amendments
+    )
 
 
 def _open(

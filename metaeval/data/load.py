@@ -49,6 +49,8 @@ def load_files(files: Files) -> Dataset:
         attached = [(with_current_ids(t, dataset, first_rows), own) for t, own in parts.attached]
         dataset = _attach_all(dataset, parts._replace(attached=attached))
     dataset = find_documents(dataset, files.options.document)
+    for amend in files.amendments:
+        dataset = amend(dataset)
     return slice_by_pairs(dataset, files.options.sliced_columns)
 
 

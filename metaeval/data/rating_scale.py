@@ -22,6 +22,8 @@ def apply_scale(dataset: Dataset, options: ScaleOptions) -> Dataset:
 
     Doing so again with the same options changes nothing.
     """
+    if not options.rating_range and (stated := dataset.defaults.get("rating_range")):
+        options = options.model_copy(update={"rating_range": stated})
     values = dataset.ratings["value"].to_numpy(dtype=float)
     grouped = dataset.ratings.groupby("dimension", sort=False).indices
     dimensions = {str(name): np.asarray(rows, np.int64) for name, rows in grouped.items()}

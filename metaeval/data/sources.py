@@ -23,6 +23,7 @@ from metaeval.data.privacy import with_pseudonyms
 from metaeval.data.rating_scale import apply_scale
 from metaeval.data.read.content import Content
 from metaeval.data.read.records import offer_tables
+from metaeval.data.sheets import joining
 from metaeval.data.table import Table
 from metaeval.errors import InputError, suggest
 from metaeval.findings import mark_each, warning
@@ -43,18 +44,44 @@ class _Opened(NamedTuple):
     load: Callable[[Mapping[str, tuple[str, ...]]], Dataset]
 
 
-def load_dataset(source: Source, options: ReadOptions, progress: Progress = SILENT) -> Dataset:
-    """Read a path, "-" for standard input, a DataFrame, a catalogue name, or a list of those."""
-    return apply_scale(read_dataset(source, options, progress), options)
+def load_dataset(
+    source: Source, options: ReadOptions, progress: Progress = SILENT, *, needs_texts: bool = True
+) -> Dataset:
+    """Read a path, "-" for standard input, a DataFrame, a catalogue name, or a list of those.
+
+    needs_texts: if so, files without texts are joined to a rating sheet's outputs. Otherwise they
+        are all the outputs, and the sheet is joined to them.
+    """
+    return apply_scale(_open(source, options, progress, needs_texts).load(options.where), options)
 
 
-def read_dataset(source: Source, options: ReadOptions, progress: Progress) -> Dataset:
-    """As `load_dataset`, for a caller that adds ratings and then calls `apply_scale` itself."""
-    return _open(source, options, progress).load(options.where)
-
-
-def _open(source: Source, options: ReadOptions, progress: Progress) -> _Opened:
+def _open(
+    source: Source, options: ReadOptions, progress: Progress, needs_texts: bool = True
+) -> _Opened:
     inputs = list_inputs(source)
+    of_sheets = [bool(joining.sheet_token(one)) for one in inputs] if inputs[1:] else []
+    if all(of_sheets) or not any(of_sheets):
+        return _open_together(inputs, options, progress)
+    sheets, others = (
+        [one for one, own in zip(inputs, of_sheets, strict=True) if own == kind]
+        for kind in (True, False)
+    )
+
+    def read(some: Sequence[Input], own: ReadOptions) -> Dataset:
+        return _open_together(some, own, progress).load(own.where)
+
+    def load(where: Mapping[str, tuple[str, ...]]) -> Dataset:
+        own = options.model_copy(update={"where": where})
+        rated = read(sheets, joining.options_for_sheets(own))
+        outputs = read(others, joining.options_for_outputs(own, rated))
+        if needs_texts and not outputs.has("candidate"):
+            return read(inputs, own)
+        return joining.join_sheets(outputs, rated, own)
+
+    return _Opened((), load)
+
+
+def _open_together(inputs: Sequence[Input], options: ReadOptions, progress: Progress) -> _Opened:
     names = [str(one) for one in inputs if is_catalogue_name(one)]
     given = [
         one if isinstance(one, pd.DataFrame) else _existing(one)
@@ -76,7 +103,7 @@ def _open(source: Source, options: ReadOptions, progress: Progress) -> _Opened:
             return select(entry, own)
         narrowed = replace(files, options=own)
         dataset = load_files(narrowed) if entry is None else add_files(entry, narrowed)
-        _refuse_items_as_dimensions(dataset, source, options)
+        _refuse_items_as_dimensions(dataset, inputs, options)
         return dataset
 
     return _Opened(files.tables if files and entry is None else (), load)

@@ -24,10 +24,11 @@ from metaeval.study.fitting import fit_dataset
 from metaeval.study.keywords import Metrics
 from metaeval.study.loading import load_with_inputs
 from metaeval.study.model import Study
-from metaeval.study.pipeline import evaluate_request, run_request, sample_request
+from metaeval.study.pipeline import evaluate_request, run_request
 from metaeval.study.request import Request
 from metaeval.study.results.results import Results
 from metaeval.study.row_index import indexed_as_input
+from metaeval.study.sampling import sample_request
 from metaeval.study.saved import resolve_study
 
 
@@ -146,5 +147,6 @@ def probe(
 def sample(
     data: Any, out: str | Path | None = None, **options: Unpack[keywords.SampleKeywords]
 ) -> list[Path]:
-    """Write a blind, shuffled rating sheet (CSV or xlsx) and its key, and return their paths."""
-    return sample_request(Request.of(data, options, "sample"), out)
+    """Write a blind, shuffled rating sheet (HTML, CSV or xlsx) and its key. Return the paths."""
+    sheet, key = sample_request(Request.of(data, options, "sample"), out)
+    return [sheet, key.path]

@@ -158,6 +158,11 @@ class _ProbeItems(TypedDict, total=False):
 class _Size(TypedDict, total=False):
     size: int | None
     rate: str | Sequence[str] | None
+    pairs: bool | None
+    after: str | PathLike[str] | Sequence[str | PathLike[str]] | None
+    instructions: str | PathLike[str] | None
+    image_side: int | None
+    max_page_mb: float | None
 
 
 class _Title(TypedDict, total=False):
@@ -212,7 +217,7 @@ class CompareKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTok
 class ProbeKeywords(_RatingRange, _HigherIsBetter, _Jobs, _AddMetrics, _MaxTokens, _Seed, _Confidence, _ProbeItems, _Title): ...
 
 
-class SampleKeywords(_RatingRange, _HigherIsBetter, _Seed, _Size): ...
+class SampleKeywords(_RatingRange, _HigherIsBetter, _Strata, _Seed, _Size): ...
 
 
 class SaveKeywords(_Title): ...

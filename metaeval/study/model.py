@@ -15,8 +15,16 @@ from metaeval.scoring.options import MetricChoice, ScoringOptions, SweepOptions
 
 
 class SampleOptions(SeedOptions):
-    size: int = option(300, "Outputs to put in a rating sheet.", ge=1)
-    rate: Many[str] = option(("rating",), "Quality to be rated: an empty column of the sheet.")
+    size: int = option(300, "Outputs, or pairs, to put in a rating sheet.", ge=1)
+    rate: Many[str] = option(("rating",), "Quality to be rated.")
+    pairs: bool = option(False, "Show two outputs of one item, and ask which is better.")
+    after: Many[Path] = option(
+        (),
+        "Earlier sheet, or its key. Its outputs are not drawn again, and its options carry over.",
+    )
+    instructions: Path | None = option(None, "Text file that a page shows to the raters.")
+    image_side: int = option(800, "Pixels to which a page scales an image's longer side.", ge=16)
+    max_page_mb: float = option(100, "Most megabytes that a page may take.", gt=0)
 
 
 class SuiteOptions(SweepOptions):

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 from metaeval.data.dataset import Dataset
-from metaeval.data.sheets.writing import write_rating_sheet
 from metaeval.errors import InputError
 from metaeval.progress import Progress
 from metaeval.report.workers import drawing_workers
@@ -73,14 +72,6 @@ def fit_request(request: Request, out: Path | None, progress: Progress) -> tuple
     dataset, study = request.load(progress)
     place = check_study(request, dataset, study, out, "-fit")
     return _saved(partial(fit_dataset, dataset, study, progress), place, progress)
-
-
-def sample_request(request: Request, out: str | Path | None) -> list[Path]:
-    dataset, study = request.load()
-    sheet = Path(out or f"{dataset.name}-sheet.csv")
-    return write_rating_sheet(
-        dataset, sheet, size=study.size, seed=study.seed, dimensions=study.rate
-    )
 
 
 def export_request(request: Request, out: Path | None, progress: Progress) -> tuple[int, Written]:

@@ -12,7 +12,6 @@ from metaeval.data.dataset import Dataset, change_protocol
 from metaeval.data.options import ONLY_FOR_READING, ReadOptions, ScaleOptions
 from metaeval.data.rating_scale import apply_scale
 from metaeval.data.read.frames import with_frames
-from metaeval.data.sheets.joining import load_with_sheets
 from metaeval.data.sources import is_catalogue_name, load_dataset
 from metaeval.errors import InputError, suggest
 from metaeval.findings import Finding, mark, notice
@@ -74,8 +73,10 @@ class Request:
         if isinstance(self.source, Dataset):
             self.refuse_reading_again()
             return self.completed(self.source)
-        load = load_with_sheets if self.command == "estimate" else load_dataset
-        return self.completed(load(self.source, self.study, progress))
+        needs_texts = self.command != "estimate"
+        return self.completed(
+            load_dataset(self.source, self.study, progress, needs_texts=needs_texts)
+        )
 
     def refuse_reading_again(self) -> None:
         late = sorted(self.study.model_fields_set & ONLY_FOR_READING)
@@ -311,7 +312,9 @@ def _read_keys(keys: dict[str, Any], folder: Path, place: str, *, needs_input: b
             "A list of files or a name from `metaeval datasets` will also do."
         )
     options = {
-        key: _anchored(value, folder) if key in _SPECS or isinstance(value, Path) else value
+        key: _anchored(value, folder)
+        if key in (*_SPECS, "after") or isinstance(value, Path)
+        else value
         for key, value in Study.of(keys, place).given.items()
     }
     paths = [one if one in ("-", *entries()) else _anchored(Path(one), folder) for one in inputs]

@@ -75,7 +75,7 @@ USED: dict[Command, tuple[str, ...]] = {
     "score": _names(MetricOptions, *_COLUMNS, "by", ReadOptions),
     "score --system-scores": _names(MetricOptions, *_COLUMNS, "by", ReadOptions, *_INTERVALS),
     "probe": _names(MetricOptions, ProbeOptions, ReadOptions, ReportOptions),
-    "sample": _names(SampleOptions, ReadOptions),
+    "sample": _names(SampleOptions, "strata", ReadOptions),
     "export": _names(ReadOptions),
     "check": _RUN,
     "report": _names(ReportOptions),

@@ -3,6 +3,7 @@
 A new option needs an entry in `CASES`, and its name under the commands that take it in `TAKES`.
 """
 
+import base64
 import dataclasses
 import gzip
 import inspect
@@ -19,6 +20,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from scipy import stats
 
 import metaeval
@@ -82,6 +84,12 @@ def workbook(**sheets):
     return content.getvalue()
 
 
+def picture():
+    content = io.BytesIO()
+    Image.new("RGB", (60, 30)).save(content, "PNG")
+    return content.getvalue()
+
+
 FRAME = rated_outputs()
 RATED = FRAME.to_csv(index=False)
 RATINGS = FRAME[["rater_1", "rater_2", "rater_3"]]
@@ -110,6 +118,17 @@ def kept(candidate):
 def picky(candidate):
     return 1 / (len(candidate.split()) - 2)
 """
+# The first round has the item `sum`, in a key of version 1.
+ROUND_1 = {
+    "data.csv": "item,candidate\nsum,2\nsky,blue",
+    "first.key.json": json.dumps(
+        {"format": "metaeval rating sheet key", "version": 1, "sheet": "0123abcd", "seed": 0}
+        | {"dimensions": ["rating"]}
+        | {"rows": [{"sheet_id": "v1-0123abcd-1", "item": "sum", "candidate": "2"}]}
+    ),
+}
+PAGE = {"out": "page.html"}
+PICTURED = {"data.csv": "candidate,image\na,a.png", "a.png": picture(), "rules.txt": "Be fair."}
 QUICK = {
     "scores": ["close"],
     "levels": ["pooled"],
@@ -174,6 +193,20 @@ def written(pattern):
     return pd.read_json(path, lines=True) if path.suffix == ".jsonl" else pd.read_csv(path)
 
 
+def page_text():
+    return Path("page.html").read_text(encoding="utf-8")
+
+
+def size_of_image_in_page(_):
+    (data,) = re.findall(r"data:image/webp;base64,([^<]+)", page_text())
+    return Image.open(io.BytesIO(base64.b64decode(data))).size
+
+
+def items_in_new_key(_):
+    (key,) = set(Path().glob("*.key.json")) - {Path("first.key.json")}
+    return {row["output"]["item"] for row in json.loads(key.read_bytes())["rows"]}
+
+
 def figure_suffixes(_):
     return {path.suffix for path in Path().glob("*/*/figures/*")}
 
@@ -221,7 +254,7 @@ def is_corrected_by_benjamini_hochberg(results):
 class Case:
     """`function` on `files`, with the option at `value`, gives what `observe` finds `expected`.
 
-    files: the text of data.csv, or contents by name. All but a plug-in are inputs.
+    files: the text of data.csv, or contents by name. The tables among them are inputs.
     beside: other options, which are also given in the run without this one.
     """
 
@@ -627,6 +660,13 @@ CASES = {
     ),
     "size": Case(sample, RATED, 6, lambda _: len(written("*-sheet.csv")), 6),
     "rate": Case(sample, RATED, ["wit"], lambda _: written("*-sheet.csv").columns[-1], "wit"),
+    "pairs": Case(sample, RATED, True, lambda _: "candidate_b" in written("*-sheet.csv"), True),
+    "after": Case(sample, ROUND_1, ["first.key.json"], items_in_new_key, {"sky"}),
+    "instructions": Case(
+        sample, PICTURED, "rules.txt", lambda _: "Be fair." in page_text(), True, PAGE
+    ),
+    "image_side": Case(sample, PICTURED, 20, size_of_image_in_page, (20, 10), PAGE),
+    "max_page_mb": limit(sample, PICTURED, 0.01, "--max-page-mb", **PAGE),
 }
 # These two act on processes and sockets, and have a test each, below.
 OWN_TESTS = {"jobs": 1, "scheduler": "a-scheduler", "calibration": "a-folder"}
@@ -671,7 +711,8 @@ TAKES = {
     "score": SCORING | names("by out"),
     "score --system-scores systems.csv": SCORING | INTERVALS | names("by out"),
     "probe": READING | METRICS | REPORT | names("probe_items task confidence seed out"),
-    "sample": READING | names("size rate seed out"),
+    "sample": READING
+    | names("size rate pairs after strata instructions image_side max_page_mb seed out"),
     "export": READING | names("out"),
     "check": RUN,
     "report": REPORT | names("out"),
@@ -743,6 +784,10 @@ def by_keyword(function, inputs, options):
 
 
 def by_key(function, inputs, options):
+    if function is sample:  # In a study file, `out` is the results folder.
+        options = dict(options)
+        out = options.pop("out", None)
+        return sample(study_file(input=inputs, **options), out)
     return function(study_file(input=inputs, **options))
 
 
@@ -777,7 +822,7 @@ def start_with(tmp_path, monkeypatch):
         files = {"data.csv": files} if isinstance(files, str) else files
         for name, content in files.items():
             Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return [name for name in files if not name.endswith(".py")]
+        return [name for name in files if not name.endswith((".py", ".key.json", ".png", ".txt"))]
 
     return start_with
 

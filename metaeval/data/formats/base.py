@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from metaeval.data.dataset import Dataset
 from metaeval.data.options import ReadOptions
 from metaeval.data.read.content import Content
 from metaeval.data.table import Table
@@ -24,6 +25,7 @@ class Inputs:
     options: those given, less any that a format has applied, and with any that it needs.
     hashes: the SHA-256 of each file that was opened, by its name. `hasher` works it out while
         the file is read.
+    amendments: what formats add to the `Dataset` once it is assembled.
     """
 
     paths: Sequence[str]
@@ -31,6 +33,7 @@ class Inputs:
     hasher: Executor
     found: list[Path | Content | Table] = field(default_factory=list)
     hashes: dict[str, Future[str]] = field(default_factory=dict)
+    amendments: list[Callable[[Dataset], Dataset]] = field(default_factory=list)
 
     def open(self, path: str | Path) -> Content:
         return self.record(Content.of(path, self.options))

@@ -20,10 +20,10 @@ from metaeval.arrays import Ints
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset, change_protocol
 from metaeval.data.decisions import Roles, TableLayout
-from metaeval.data.groups import Cells, cells_of, group, has_repeats, occurrence
+from metaeval.data.groups import Cells, cells_of, group, has_repeats
 from metaeval.data.layout.assemble import assemble_for
 from metaeval.data.layout.copies import without_copied_ratings
-from metaeval.data.layout.join import join, key_codes, match_rows
+from metaeval.data.layout.join import join
 from metaeval.data.layout.joined_table import JoinedTable
 from metaeval.data.layout.positions import compare_rows, number_rows
 from metaeval.data.layout.reshape import reshape
@@ -324,24 +324,3 @@ def _merge(dataset: Dataset, added: Dataset) -> Dataset:
             pseudonyms={**ours.pseudonyms, **theirs.pseudonyms},
         ),
     )
-
-
-def locate_candidates(drawn: Dataset, outputs: Dataset) -> Ints:
-    """Where each candidate of a rating sheet stands among the outputs, or -1.
-
-    Its key holds no position. So the n-th copy of an item, system and text is matched to the n-th.
-    """
-    roles = [r for r in ("item", "system", "candidate") if drawn.has(r) and outputs.has(r)]
-    theirs, ours = key_codes(
-        *([each.candidates[r].to_numpy(dtype=object) for r in roles] for each in (drawn, outputs))
-    )
-    if "candidate" not in roles and has_repeats(ours):
-        raise InputError(
-            f"{outputs.name} has no texts, and {in_prose(roles)} cannot tell its outputs apart. "
-            "Give the file from which the sheet was drawn too."
-        )
-    size = len(theirs) + len(ours)
-    rows, matches = match_rows(*(codes + size * occurrence(codes) for codes in (theirs, ours)))
-    positions = np.full(len(drawn), -1)
-    positions[rows] = matches
-    return positions

@@ -13,7 +13,7 @@ import pandas as pd
 from metaeval.arrays import Bools
 from metaeval.data import column_names
 from metaeval.data.cells import word
-from metaeval.data.dataset import Dataset, change_protocol
+from metaeval.data.dataset import Dataset, change_protocol, resize_strata
 from metaeval.data.groups import Cells, cells_of, map_distinct
 from metaeval.data.layout.documents import with_documents
 from metaeval.data.layout.joined_table import JoinedTable
@@ -209,7 +209,9 @@ def keep_candidates(dataset: Dataset, kept: Bools) -> Dataset:
     by_row = {name: rows.among(kept) for name, rows in dataset.reading.by_row.items()}
     return dataset.keeping(
         _FILTERED,
-        candidates=dataset.candidates.iloc[positions].reset_index(drop=True),
+        candidates=resize_strata(dataset.candidates[kept], dataset.candidates).reset_index(
+            drop=True
+        ),
         ratings=among(dataset.ratings, "candidate"),
         preferences=among(dataset.preferences, "a", "b"),
         extra=extra.reset_index(drop=True),

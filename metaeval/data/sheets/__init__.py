@@ -1,1 +1,1 @@
-"""Blind rating sheets: drawn and written, and then their ratings set among all the outputs."""
+"""Blind rating sheets: drawn, written, and then their ratings set among all the outputs."""

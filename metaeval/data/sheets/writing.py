@@ -1,114 +1,60 @@
-"""Drawing candidates into a blind, shuffled rating sheet, with its key in a separate file."""
+"""A drawn sheet as files: a page, a CSV or a workbook for the raters, and the key apart."""
 
 import csv
-import hashlib
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Callable
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-
-from metaeval.arrays import Ints
-from metaeval.data import column_names
-from metaeval.data.dataset import Dataset
-from metaeval.data.formats import rating_sheet as sheet
-from metaeval.data.groups import group
+from metaeval.data.sheets.key import ID, KEY_SUFFIX, SHOWN, SIDES, VOTES, Form, Key
 from metaeval.errors import InputError
 from metaeval.files import escape_cell, replacing
 
-_WIDTHS = {sheet.ID: 18, "source": 50, "image": 25, "references": 50, "candidate": 50}
+_WIDTHS = {ID: 18, "image": 25} | dict.fromkeys(("source", "references", "candidate", *SIDES), 50)
 
 
-def write_rating_sheet(
-    dataset: Dataset, path: Path, *, size: int, seed: int, dimensions: Sequence[str]
-) -> list[Path]:
-    """Write a sheet of about `size` candidates, CSV or xlsx by suffix. Return it and its key."""
-    dimensions = [name.strip() for name in dimensions] or ["rating"]
-    _check(dataset, path, size, dimensions)
-    generator = np.random.default_rng(seed)
-    drawn = _whole_items(dataset, size, generator)
-    records = _records(dataset, drawn, dimensions)
-    numbers = (generator.permutation(len(drawn)) + 1).tolist()
-    token = hashlib.sha256(ascii((records, numbers, dimensions)).encode()).hexdigest()[:8]
-    ids = [sheet.row_id(token, number, len(drawn)) for number in numbers]
-    key = {
-        "format": sheet.FORMAT,
-        "version": sheet.VERSION,
-        "sheet": token,
-        "input": dataset.name,
-        "seed": seed,
-        "dimensions": dimensions,
-        "lower_is_better": sorted(dataset.lower_is_better & records[0].keys()),
-        "rows": [{sheet.ID: id_, **record} for id_, record in zip(ids, records, strict=True)],
-    }
-    key_path = path.with_name(path.stem + sheet.KEY_SUFFIX)
-    key_text = json.dumps(key, ensure_ascii=False, indent=1).encode() + b"\n"
-    if key_path.exists() and not (key_path.is_file() and key_path.read_bytes() == key_text):
-        raise InputError(
-            f"{key_path} is the key of another sheet, which someone may be filling in. "
-            "Choose another name with --out."
-        )
-
-    shown = [role for role in sheet.SHOWN if dataset.has(role)]
-    rows = sorted(
-        [id_, *(_for_raters(record[role]) for role in shown), *[""] * len(dimensions)]
-        for id_, record in zip(ids, records, strict=True)
-    )
-    render = _xlsx if path.suffix.lower() == ".xlsx" else _csv
-    # The key goes first: a sheet without one could be filled in and never read.
-    for target, data in (
-        (key_path, key_text),
-        (path, render([sheet.ID, *shown, *dimensions], rows)),
-    ):
-        with replacing(target) as scratch:
-            scratch.write_bytes(data)
-    return [path, key_path]
-
-
-def _check(dataset: Dataset, path: Path, size: int, dimensions: Sequence[str]) -> None:
-    if path.suffix.lower() not in (".csv", ".xlsx"):
-        raise InputError(f"A rating sheet is a .csv or an .xlsx file, and {path} is neither.")
+def check_path(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".csv", ".xlsx"):
+        raise InputError(f"A rating sheet is an .html, .csv or .xlsx file, and {path} is none.")
     if path.exists():
         raise InputError(
             f"{path} exists and may hold someone's ratings. Move it, or choose another name "
             "with --out."
         )
-    if not dataset.has("candidate"):
-        raise InputError(f"{dataset.name} has no text to rate. Name its column with --candidate.")
-    if size < 1:
-        raise InputError(f"A sheet cannot have {size} rows. Ask for at least one.")
-    taken = [
-        column_names.fold(name) for name in (sheet.ID, "item", "system", "rater", *sheet.SHOWN, "")
-    ]
-    for name in dimensions:
-        if column_names.fold(name) in taken:
-            raise InputError(f"A dimension cannot be called {name!r} here. Choose another name.")
-        taken.append(column_names.fold(name))
 
 
-def _whole_items(dataset: Dataset, size: int, generator: np.random.Generator) -> Ints:
-    """The candidates of as many random items as fit, so that systems meet on the same inputs."""
-    items = group(dataset.candidates["item"].to_numpy(dtype=object))
-    order = generator.permutation(int(items.max()) + 1)
-    fitting = int((np.cumsum(np.bincount(items)[order]) <= size).sum())
-    return np.flatnonzero(np.isin(items, order[: max(fitting, 1)]))
+def write_sheet(key: Key, path: Path, render: Callable[[Key], bytes]) -> Key:
+    """Return the key as it was written."""
+    key_path = path.with_name(path.stem + KEY_SUFFIX)
+    key = key.model_copy(update={"path": key_path, "suffix": path.suffix.lower()})
+    key_text = json.dumps(key.model_dump(), ensure_ascii=False, indent=1) + "\n"
+    key_data = key_text.encode(errors="backslashreplace")
+    if key_path.exists() and not (key_path.is_file() and key_path.read_bytes() == key_data):
+        raise InputError(
+            f"{key_path} is the key of another sheet, which someone may be filling in. "
+            "Choose another name with --out."
+        )
+    # The key goes first: a sheet without one could be filled in and never read.
+    for target, data in ((key_path, key_data), (path, render(key))):
+        with replacing(target) as scratch:
+            scratch.write_bytes(data)
+    return key
 
 
-def _records(dataset: Dataset, drawn: Ints, dimensions: Sequence[str]) -> list[dict[str, object]]:
-    """All that a study needs of each candidate, so that the key can stand in for the input."""
-    columns = {
-        str(role): values.iloc[drawn].tolist()
-        for role, values in dataset.candidates.items()
-        if role != "row"
-    }
-    for name in map(str, dataset.extra.columns):
-        clashes = column_names.find(name, [sheet.ID, *columns, *dimensions])
-        if not clashes and name not in dataset.reading.conflicts:
-            labels = dataset.labels(name)
-            columns[name] = [labels[position] for position in drawn]
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+def spreadsheet(key: Key) -> bytes:
+    """CSV or xlsx."""
+    form, rows = key.form, []
+    inputs = [role for role in SHOWN if role in key.rows[0].output and role != "candidate"]
+    for sheet_id, own in groupby(key.rows, lambda row: row.sheet_id):
+        outputs = [row.output for row in own]
+        shown = [*(outputs[0][role] for role in inputs), *(each["candidate"] for each in outputs)]
+        rows.append([sheet_id, *map(_for_raters, shown), *[""] * len(form.dimensions)])
+    header = [ID, *inputs, *(SIDES if form.pairs else ["candidate"]), *form.dimensions]
+    return (
+        _xlsx(header, sorted(rows), form) if key.suffix == ".xlsx" else _csv(header, sorted(rows))
+    )
 
 
 def _for_raters(value: object) -> str:
@@ -124,7 +70,7 @@ def _csv(header: list[str], rows: list[list[str]]) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def _xlsx(header: list[str], rows: list[list[str]]) -> bytes:
+def _xlsx(header: list[str], rows: list[list[str]], form: Form) -> bytes:
     import xlsxwriter
 
     data = io.BytesIO()
@@ -136,6 +82,11 @@ def _xlsx(header: list[str], rows: list[list[str]]) -> bytes:
         text = book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
         for column, name in enumerate(header):
             page.set_column(column, column, _WIDTHS.get(name, 14))
+        steps = list(VOTES) if form.pairs else form.steps
+        # A list of choices is one text of at most 255 characters, with commas between them.
+        if steps and len(",".join(steps)) < 256 and "," not in "".join(steps):
+            to_fill = 1, len(header) - len(form.dimensions), len(rows), len(header) - 1
+            page.data_validation(*to_fill, {"validate": "list", "source": steps})
         for line, row in enumerate((header, *rows)):
             for column, cell in enumerate(row):
                 if cell:

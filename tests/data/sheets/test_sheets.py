@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from metaeval.data.sheets.writing import write_rating_sheet
+import metaeval
 from metaeval.errors import InputError
 from tests.data.helpers import column, lines, load, notes, values
 
@@ -32,7 +32,7 @@ def outputs():
 
 
 def draw(dataset, name="sheet.csv", size=60, seed=0, dimensions=("rating",)):
-    return write_rating_sheet(dataset, Path(name), size=size, seed=seed, dimensions=dimensions)
+    return metaeval.sample(dataset, name, size=size, seed=seed, rate=dimensions)
 
 
 def rows_of(name):
@@ -128,7 +128,7 @@ def test_a_sheet_that_cannot_be_trusted_is_refused(write, outputs):
     _, key = draw(outputs)
     header, *rows = filled("sheet.csv")
     apart = [[id_, *row[1:]] for id_, row in zip((r[0] for r in rows), rows[::-1], strict=True)]
-    newer = [[row[0].replace("v1", "v2"), *row[1:]] for row in rows]
+    newer = [[row[0].replace("v2", "v3"), *row[1:]] for row in rows]
     for name, message in [
         ("sheet.csv", "no ratings yet"),
         (key, "Give the sheet itself"),

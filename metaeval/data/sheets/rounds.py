@@ -1,0 +1,58 @@
+"""The command that draws a study's next round, for any advice that asks for more ratings."""
+
+import math
+import os
+import shlex
+from pathlib import Path
+
+from metaeval.data.catalogue.registry import entries
+from metaeval.data.dataset import Dataset
+from metaeval.data.sheets.joining import sheet_token
+from metaeval.data.sheets.key import Key
+from metaeval.findings import mark
+
+
+def next_round(dataset: Dataset, *, outputs: float = 0, items: float = 0) -> str:
+    """A sentence for a finding, with a space before it, on how to get so many more rated.
+
+    It is "" unless the ratings came from sheets of one set of outputs, and some of those are left.
+    """
+    keys = dataset.reading.keys
+    populations = {key.population.digest: key.population for key in keys if key.population}
+    if not keys or len(populations) > 1:
+        return ""
+    earlier = {token for key in keys for token in key.after}
+    latest = [key for key in keys if key.sheet not in earlier]
+    last = max(latest, key=lambda key: (key.population is not None, len(key.after)))
+    sides = 2 if last.form.pairs else 1
+    for_an_item = len(last.rows) / sides / len({row.output["item"] for row in last.rows})
+    size = math.ceil(outputs or items * for_an_item)
+    drawn = {name for key in keys for name in key.drawn}
+    left = (last.population.size - len(drawn)) // sides if last.population else math.inf
+    if not left:
+        return ""
+    words = ["metaeval", "sample", *drawn_from(last, dataset)]
+    words += [word for key in latest for word in ("--after", _typed(key.path))]
+    words += ["--size", str(min(size, left))] if size else []
+    what = f"the {left:,} that are left" if size > left else "them"
+    return f" To draw {what}: `{mark(shlex.join(words), 'text')}`."
+
+
+def drawn_from(key: Key, dataset: Dataset | None = None) -> list[str]:
+    """The inputs of a sheet, as they would be typed here, or OUTPUTS where they are not known."""
+    inputs = key.population.inputs if key.population else []
+    paths = {name: key.path.parent.resolve() / name for name in inputs if name not in entries()}
+    if inputs and all(path.exists() for path in paths.values()):
+        return [_typed(paths[name]) if name in paths else name for name in inputs]
+    # The key is of version 1, or has been moved. The study may have the outputs beside the sheets.
+    files = [name for name in (dataset.origin.hashes if dataset else ()) if Path(name).is_file()]
+    return [_typed(Path(name)) for name in files if not sheet_token(name)] or ["OUTPUTS"]
+
+
+def _typed(path: Path) -> str:
+    """From the working folder: results get passed on, and where that lies is nobody's business."""
+    try:
+        name = os.path.relpath(path)
+    except ValueError:  # It is on another drive.
+        name = str(path)
+    return f"./{name}" if name.startswith("-") else name
