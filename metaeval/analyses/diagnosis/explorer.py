@@ -73,6 +73,7 @@ class ExploredOutput(Row, table="outputs", others="`score of METRIC`: the raw sc
     candidate: Annotated[str, "the output's text"]
     references: Annotated[str, "the first few different references, as JSON"]
     reference_count: Annotated[int, "how many different references the item has"]
+    comments: Annotated[str, "what the raters wrote about it in a rating sheet, a line for each"]
     stands_for: Annotated[float, "1, or more for an output that was drawn to stand for others"] = (
         nan
     )
@@ -125,7 +126,9 @@ def _measure(run: Run) -> Iterator[Found]:
     rated = len(np.unique(np.concatenate([each.aligned.candidates for each in run.dimensions])))
     rivals = [_rivals(sample) for sample in samples]
     worst_first = sorted(disagreements, key=lambda row: row.rank)
-    extremes = np.array(list(dict.fromkeys(row.output for row in worst_first)), dtype=np.int64)
+    said = np.flatnonzero(dataset.candidates.get("comments", [""]))
+    commented = [at for each in samples for at in np.intersect1d(said, each.candidates)]
+    extremes = pd.unique(np.array([*(row.output for row in worst_first), *commented], np.int64))
     kept, drawn = _choose(run.diagnosed, extremes, options.seed)
     chosen = np.union1d(kept, drawn)
     held = np.unique(
@@ -275,7 +278,8 @@ def _slices(
 
 def _texts(dataset: Dataset, held: Ints) -> pd.DataFrame:
     frame = dataset.candidates.iloc[held].reset_index(drop=True)
-    texts = frame.reindex(columns=["row", "item", "system", "source", "candidate"], fill_value="")
+    columns = ["row", "item", "system", "source", "candidate", "comments"]
+    texts = frame.reindex(columns=columns, fill_value="")
     codes, lists = pd.factorize(frame.get("references", pd.Series([()] * len(frame))))
     different = [list(dict.fromkeys(filter(str.strip, references))) for references in lists]
     shown = [json.dumps(_first_few(references), ensure_ascii=False) for references in different]
@@ -324,7 +328,7 @@ def _packed(views: list[View], outputs: pd.DataFrame) -> dict[str, Any]:
         "row": outputs["row"].tolist(),
         **{
             column: list(map(code, outputs[column].tolist()))
-            for column in ("item", "system", "source", "candidate")
+            for column in ("item", "system", "source", "candidate", "comments")
         },
         "references": [list(map(code, json.loads(own or "[]"))) for own in outputs["references"]],
         "referenceCount": outputs["reference_count"].tolist(),

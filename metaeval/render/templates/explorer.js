@@ -114,6 +114,7 @@ function describe(data, dimension, metric, output, label, withItem) {
     const name = count > references.length ? `References, ${references.length} of ${count}` : count > 1 ? "References" : "Reference";
     add(name, references.map((each) => make("div", { dir: "auto" }, each)));
   }
+  if (text("comments")) add("Raters' comments", [text("comments")]);
   if (why) add("Why", [data.texts[why]], "why reason");
   const named = (kind) => (text(kind) ? [text(kind).startsWith(kind) ? "" : `${kind} `, make("bdi", { className: kind }, text(kind).slice(0, 80)), ", "] : []);
   return { place: [...named("system"), ...named("item"), `row ${data.row[output]}`], list: make("dl", {}, ...lines) };
