@@ -21,6 +21,7 @@ BENCHMARKS = [
     "judge_calls",
     "reading",
     "formats",
+    "rating_page",
 ]
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import re
+import re
 import shutil
 import sys
 import textwrap
@@ -130,7 +131,10 @@ def wrapped(text: str) -> str:
     if not sys.stdout.isatty():
         return text
     width = min(shutil.get_terminal_size().columns, 100)
-    return textwrap.fill(text, width, subsequent_indent="  ", break_on_hyphens=False)
+    # A command stays on one line, so that it can be pasted.
+    glued = re.sub("`metaeval [^`]*`", lambda found: found[0].replace(" ", "\0"), text)
+    breaks = {"break_on_hyphens": False, "break_long_words": glued == text}
+    return textwrap.fill(glued, width, subsequent_indent="  ", **breaks).replace("\0", " ")
 
 
 class _TerminalProgress(Progress):

@@ -24,6 +24,7 @@ PARTS = [
     "diagnoses",
     "planning",
     "judges",
+    "rounds",
     "estimates",
     "estimate_designs",
     "suites",

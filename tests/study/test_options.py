@@ -1064,7 +1064,7 @@ def probes_only_late_items(_):
 
 def systems_in_key(_):
     (key,) = Path().glob("*.key.json")
-    return set(re.findall(r'"(ant|bee|cod)"', key.read_text(encoding="utf-8")))
+    return {row["output"]["system"] for row in json.loads(key.read_bytes())["rows"]}
 
 
 TWO = {"ant", "bee"}

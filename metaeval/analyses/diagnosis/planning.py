@@ -28,6 +28,7 @@ from metaeval.analyses.tables import (
     SecondMetric,
 )
 from metaeval.analyses.view import View
+from metaeval.data.sheets.rounds import next_round
 from metaeval.findings import Finding, notice
 from metaeval.prose import counted, two_digits
 from metaeval.render.cells import count_text, number, table_of
@@ -153,6 +154,7 @@ def _conclude(evidence: Evidence, rows: Sequence[ItemPlan]) -> Iterator[Finding]
         if plan.items_needed <= _OUT_OF_REACH * plan.items:
             more = counted(int(two_digits(plan.more_items)), f"more {plan.unit}")
             text = f"About {more} would separate {pair}, if the gap between them is real."
+            text += next_round(evidence.dataset, growth=plan.more_items / plan.items)
         yield notice("items_to_separate", text).in_verdict(
             "planning", plan.dimension, plan.metric_a
         )

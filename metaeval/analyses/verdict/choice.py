@@ -38,6 +38,7 @@ from metaeval.analyses.tables import (
     MetricLabel,
     Row,
 )
+from metaeval.data.sheets.rounds import next_round
 from metaeval.findings import Finding, Use, mark, notice
 from metaeval.metrics.fitted import FITTED
 from metaeval.prose import counted, decimal, listed, sentences, spelt, they
@@ -168,7 +169,9 @@ class Contest:
         if strength(board, metric, low) < LOWEST:
             is_new = self.use == "systems" and not self.is_for_these_systems
             units = "systems" if is_new else f"{self.evidence.dataset.unit}s"
-            step = notice("rate_more", f"To narrow the interval, get ratings for more {units}.")
+            command = "" if is_new else next_round(self.evidence.dataset)
+            advice = f"To narrow the interval, get ratings for more {units}.{command}"
+            step = notice("rate_more", advice)
             reason = "its interval does not rule out weak agreement"
             return _Shortfall("could_be_weak", reason, step)
         return None
@@ -227,8 +230,10 @@ def _too_little(contest: Contest) -> Choice | None:
             f"takes {fewest}.",
             f"So far {contest.described(board.leader)} leads." if board.leader else "",
         )
-        step = f"Get ratings for at least {fewest} {unit}s. "
-        step += remedy or "`metaeval sample` draws a sheet to fill in."
+        growth = fewest / max(count, 1) - 1
+        command = "" if unit == "system" else next_round(evidence.dataset, growth=growth)
+        remedy = remedy or ("" if command else "`metaeval sample` draws a sheet to fill in.")
+        step = sentences(f"Get ratings for at least {fewest} {unit}s.{command}", remedy)
         return Choice(
             notice("too_few", text).in_brief(f"too few {unit}s"), notice("rate_more", step)
         )
@@ -304,6 +309,7 @@ def _systems_too_alike(contest: Contest) -> Choice | None:
         "is mostly noise."
     )
     step = "Rate more items, or add systems that differ more in quality."
+    step += next_round(contest.evidence.dataset)
     return Choice(
         notice("systems_too_alike", text).in_brief("the systems are too alike"),
         notice("tell_systems_apart", step),

@@ -12,9 +12,10 @@ from metaeval.data.sheets.key import Key
 from metaeval.findings import mark
 
 
-def next_round(dataset: Dataset, *, outputs: float = 0, items: float = 0) -> str:
+def next_round(dataset: Dataset, *, outputs: float = 0, growth: float = 0) -> str:
     """A sentence for a finding, with a space before it, on how to get so many more rated.
 
+    growth: in place of `outputs`, how many more for each that is rated.
     It is "" unless the ratings came from sheets of one set of outputs, and some of those are left.
     """
     keys = dataset.reading.keys
@@ -25,8 +26,8 @@ def next_round(dataset: Dataset, *, outputs: float = 0, items: float = 0) -> str
     latest = [key for key in keys if key.sheet not in earlier]
     last = max(latest, key=lambda key: (key.population is not None, len(key.after)))
     sides = 2 if last.form.pairs else 1
-    for_an_item = len(last.rows) / sides / len({row.output["item"] for row in last.rows})
-    size = math.ceil(outputs or items * for_an_item)
+    rated = dataset.ratings["candidate"].nunique() + dataset.preferences["a"].nunique()
+    size = math.ceil(outputs or growth * rated)
     drawn = {name for key in keys for name in key.drawn}
     left = (last.population.size - len(drawn)) // sides if last.population else math.inf
     if not left:
@@ -34,7 +35,7 @@ def next_round(dataset: Dataset, *, outputs: float = 0, items: float = 0) -> str
     words = ["metaeval", "sample", *drawn_from(last, dataset)]
     words += [word for key in latest for word in ("--after", _typed(key.path))]
     words += ["--size", str(min(size, left))] if size else []
-    what = f"the {left:,} that are left" if size > left else "them"
+    what = f"the {left:,} that are left" if size > left else "more"
     return f" To draw {what}: `{mark(shlex.join(words), 'text')}`."
 
 
