@@ -4,7 +4,6 @@ import errno
 import io
 import os
 import re
-import re
 import shutil
 import sys
 import textwrap

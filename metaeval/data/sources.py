@@ -59,13 +59,9 @@ def _open(
     source: Source, options: ReadOptions, progress: Progress, needs_texts: bool = True
 ) -> _Opened:
     inputs = list_inputs(source)
-    of_sheets = [bool(joining.sheet_token(one)) for one in inputs] if inputs[1:] else []
-    if all(of_sheets) or not any(of_sheets):
+    if not (divided := joining.divide_inputs(inputs)):
         return _open_together(inputs, options, progress)
-    sheets, others = (
-        [one for one, own in zip(inputs, of_sheets, strict=True) if own == kind]
-        for kind in (True, False)
-    )
+    sheets, others = divided
 
     def read(some: Sequence[Input], own: ReadOptions) -> Dataset:
         return _open_together(some, own, progress).load(own.where)

@@ -18,7 +18,7 @@ from metaeval.render.latex import PREAMBLE, latex_table
 from metaeval.render.spreadsheet import to_fields
 
 _SVG_SIZE = re.compile(rb'width="([\d.]+)pt" height="([\d.]+)pt"')
-_CODE = re.compile(r"`(metaeval [^`]{1,60})`|(?<!\S)--[a-z][a-z-]{1,24}")
+_CODE = re.compile(r"`(metaeval [^`]{1,500})`|(?<!\S)--[a-z][a-z-]{1,24}")
 _CLAUSE = re.compile(r"[.,:;] ")
 _PIXELS_PER_POINT = 4 / 3
 

@@ -21,7 +21,7 @@ from metaeval.render.document import (
 
 # An underscore inside a word is harmless, and `kendall_c` reads better bare.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\bwww)\.|:(?=//)")
-_COMMAND = re.compile(r"((?<!`)`metaeval [\w -]{1,60}`(?!`))")
+_COMMAND = re.compile(r"((?<!`)`metaeval [\w ./'-]{1,300}`(?!`))")
 _BLOCK_START = re.compile(r"^(\d+)?([#+=-]|(?<=\d)[.)])(?=[\s#=-]|$)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")

@@ -70,11 +70,11 @@ def one_study(design: Design, seed: int) -> dict[str, float]:
     rated = frame.iloc[[int(row.output["candidate"]) for row in rows]]
     panel, judge = judges.panel_of(rated, 2, seed)
     panel = replace(panel, sampling=Sampling(weights=design_weights(sheets, "rating")))
-    (rate,) = (r for r in judges.statistics(panel, judge) if r.statistic == "true_negative_rate")
+    estimate, low, high = judges.intervals(panel, judge)["true_negative_rate"]
     return {
-        "coverage": rate.low <= CATCH_RATE <= rate.high,
-        "estimate": rate.estimate,
-        "width": rate.high - rate.low,
+        "coverage": low <= CATCH_RATE <= high,
+        "estimate": estimate,
+        "width": high - low,
         "unweighted": np.mean(rated.query("rating == 0")["judge"] == 0),
     }
 

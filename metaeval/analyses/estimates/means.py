@@ -14,6 +14,7 @@ from metaeval.analyses.estimates.samples import Ratings, SystemSample, listed_sy
 from metaeval.analyses.options import EstimateOptions
 from metaeval.analyses.tables import Dimension, High, Low, MetricLabel, Note, Row, System
 from metaeval.analyses.view import View
+from metaeval.data.sheets.rounds import next_round
 from metaeval.findings import Finding, method, notice, warning
 from metaeval.metrics.scores import Scores
 from metaeval.prose import counted
@@ -189,7 +190,7 @@ def ratings_needed(rows: Sequence[SystemMean], width: float | None, ratings: Rat
         text += f" That leaves out {listed_systems(out_of_reach)}, for which no number would do."
     if not width:
         text += " Ask for another width with --width."
-    return method("ratings_needed", text)
+    return method("ratings_needed", text + next_round(ratings.dataset, outputs=more))
 
 
 def first_metric(view: View) -> str:

@@ -79,7 +79,7 @@ class Ratings:
 
     def __init__(self, dataset: Dataset, dimension: str, doubt: Doubt | None) -> None:
         self.dimension, self.sign = dimension, rating_sign(dataset, dimension)
-        self._dataset = dataset
+        self.dataset = dataset
         self._given = dataset.ratings[dataset.ratings["dimension"] == dimension]
         means = self._given.groupby("candidate")["value"].mean()
         self.values: Floats = means.reindex(range(len(dataset))).to_numpy()
@@ -101,7 +101,7 @@ class Ratings:
             return notice("not_estimated", "The rated outputs do not stand for the rest.")
         pooled, rated = self._pooled.take(own), ~np.isnan(self.values[own])
         if distinct_count(pooled.clusters(self._items[own])[rated]) < 2:
-            text = f"Fewer than two {self._dataset.unit}s have a rated output."
+            text = f"Fewer than two {self.dataset.unit}s have a rated output."
             return notice("not_estimated", text)
         if self._own_weights is None:
             return Sampling(pooled.documents)
@@ -129,7 +129,7 @@ class Ratings:
         return rater_variance(values, weights, raters, rows, systems[rows], clusters[rows])
 
     def samples(self, scores: Scores) -> Iterator[SystemSample]:
-        if not holds_whole_strata(self._dataset):  # Their mean over all the outputs is not known.
+        if not holds_whole_strata(self.dataset):  # Their mean over all the outputs is not known.
             scores = replace(scores, values=np.full(len(self.values), np.nan))
         signed = scores.values * score_sign(scores) * self.sign
         for place, (system, sampling) in enumerate(self.samplings.items()):

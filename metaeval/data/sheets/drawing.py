@@ -116,7 +116,7 @@ def _check_strata(labels: Cells, columns: StrataColumns, size: int, form: Form) 
         raise InputError(
             f"--strata: {in_prose(list(map(repr, columns)))} would give {count:,} strata, and "
             f"{size:,} outputs are not two for each. Raise --size, or name a column with fewer "
-            "values, such as bands of a score, or the grades that `metaeval score` reads in replies."
+            "values: bands of a score, or the grades that `metaeval score` reads in replies."
         )
 
 

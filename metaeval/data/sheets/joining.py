@@ -5,10 +5,11 @@ The two are read apart, so that the outputs that nobody rated stay.
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,14 +23,33 @@ from metaeval.data.options import ReadOptions
 from metaeval.data.read.content import Content
 from metaeval.data.read.workbook import read_workbook
 from metaeval.data.sheets.drawing import stratum_names
-from metaeval.data.sheets.key import FORMAT, ID, IDENTITY, PAGE_MARK, ROW_ID, common_strata
+from metaeval.data.sheets.key import (
+    FORMAT,
+    ID,
+    IDENTITY,
+    KEY_SUFFIX,
+    PAGE_MARK,
+    ROW_ID,
+    common_strata,
+)
 from metaeval.errors import InputError
 from metaeval.prose import in_prose, quoted
 
+_Input = TypeVar("_Input")
 _OF_RATINGS = {"rating", "rater", "rater_columns", "nominal", "scale"}
 _FILTERS = "where", "exclude"
 _OF_THE_KEY = "joined", "candidates_without_row", "empty_candidates", "duplicate_keys"
 _SAME_OUTPUTS = "Give the outputs and options from which the sheet was drawn."
+
+
+def divide_inputs(inputs: Sequence[_Input]) -> tuple[list[_Input], list[_Input]] | None:
+    """The sheets with their keys, and the other inputs, if there are both."""
+    tokens = list(map(sheet_token, inputs)) if inputs[1:] else []
+    sheets = [one for one, token in zip(inputs, tokens, strict=False) if token]
+    others = [one for one, token in zip(inputs, tokens, strict=False) if not token]
+    # Beside a key alone, the sheet is in a form that only its reader can tell.
+    has_sheet = not all(str(one).endswith(KEY_SUFFIX) for one in sheets)
+    return (sheets, others) if has_sheet and others else None
 
 
 def sheet_token(one: Any) -> str:

@@ -150,12 +150,20 @@ function go(place, wanted) {
   if (row && wantsTyping) $("number").select();
 }
 
+// Most of its words decide a paragraph's direction. By the first alone, "Zoom" would garble a Hebrew one.
+function paragraph(text) {
+  const words = text.match(/\p{L}[\p{L}\p{M}]*/gu) ?? [];
+  const lead = 2 * words.filter((word) => /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefe]/.test(word)).length - words.length;
+  return make("div", { dir: lead > 0 ? "rtl" : "auto" }, text);
+}
+
 function showTexts(row) {
-  const text = (code, kind = "") => make("div", { className: `text ${kind}`, dir: "auto" }, texts[code]);
+  const text = (code, kind = "") => make("div", { className: `text ${kind}` }, ...(texts[code].match(/[^\n]*\n|[^\n]+/g) ?? []).map(paragraph));
+  const onclick = ({ target }) => target.classList.toggle("whole");
   const isSameInput = shown?.item === row.item && shown.source === row.source && shown.image === row.image;
   if (!isSameInput) {
     $("input").replaceChildren(
-      ...(row.image ? [make("img", { src: $(`image-${row.image}`).textContent, alt: "The image of this input" })] : []),
+      ...(row.image ? [make("img", { src: $(`image-${row.image}`).textContent, alt: "The image of this input", onclick })] : []),
       ...(row.source ? [make("h2", {}, "Source"), text(row.source)] : []),
     );
     $("input").scrollTop = $("work").scrollTop = 0;
@@ -205,7 +213,7 @@ function showProgress() {
   const hasWork = answers.some((answer) => answer.time);
   $("position").textContent = `${Math.min(at + 1, order.length)} of ${order.length}`;
   Object.assign($("progress"), { value: done, max: order.length });
-  $("status").replaceChildren(make("bdi", {}, rater), toSave ? `: ${toSave} not saved to a file` : hasWork ? ": all saved" : "");
+  $("status").replaceChildren(make("bdi", {}, rater), ...(toSave ? [`: ${toSave} not saved`, make("span", { className: "wide" }, " to a file")] : [hasWork ? ": all saved" : ""]));
   $("status").className = toSave ? "unsaved" : "";
   $("save").disabled = !hasWork;
   const left = count(({ values }) => values.some((value) => !value || value === SKIPPED));

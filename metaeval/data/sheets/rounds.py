@@ -27,7 +27,9 @@ def next_round(dataset: Dataset, *, outputs: float = 0, growth: float = 0) -> st
     last = max(latest, key=lambda key: (key.population is not None, len(key.after)))
     sides = 2 if last.form.pairs else 1
     rated = dataset.ratings["candidate"].nunique() + dataset.preferences["a"].nunique()
-    size = math.ceil(outputs or growth * rated)
+    # A sheet takes as many whole items as fit.
+    an_item = math.ceil(len(last.rows) / sides / len({row.output["item"] for row in last.rows}))
+    size = math.ceil((outputs or growth * rated) / an_item) * an_item
     drawn = {name for key in keys for name in key.drawn}
     left = (last.population.size - len(drawn)) // sides if last.population else math.inf
     if not left:

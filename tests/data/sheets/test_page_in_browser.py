@@ -205,7 +205,7 @@ def test_no_tab_sheet_or_older_file_undoes_a_rating(outputs, computer):
 
 
 def test_a_long_range_on_a_phone_with_texts_that_stay_text(write, computer):
-    texts = [MARKUP, "שלום, עולם! " * 300, "x" * 500]
+    texts = [MARKUP, "Zoom " + "שלום, עולם! " * 300, "x" * 500]
     pd.DataFrame({"item": range(3), "source": texts, "candidate": texts}).to_csv("outputs.csv")
     options = {"rate": MARKUP, "rating_range": (0, 100), "higher_is_better": MARKUP}
     sample("outputs.csv", "sheet.html", instructions=write("rules.txt", MARKUP), **options)
@@ -214,7 +214,7 @@ def test_a_long_range_on_a_phone_with_texts_that_stay_text(write, computer):
     page.keyboard.type("Ann\n")
     for _ in texts:
         number = texts.index(page.text_content(".rated"))
-        direction = page.locator(".rated").evaluate("text => getComputedStyle(text).direction")
+        direction = page.locator(".rated div").evaluate("text => getComputedStyle(text).direction")
         assert direction == ("rtl" if number == 1 else "ltr")
         assert (
             page.evaluate("[innerWidth, document.getElementById('work').scrollWidth]") == [360] * 2

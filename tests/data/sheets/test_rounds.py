@@ -18,6 +18,7 @@ from metaeval.findings import unmarked
 from tests.data.helpers import lines
 from tests.data.sheets.helpers import drawn, fill, judged_outputs, key_of
 
+RATERS = "Zebedee", "Xanthippe"
 QUICK = {"metrics": "length", "draws": 0, "levels": "pooled", "diagnose": False}
 
 
@@ -249,3 +250,39 @@ def test_the_next_round_has_the_inputs_and_options_of_the_first(write):
     both = load(["my sheets/one.csv", fill("my sheets/one-2")])
     assert "the 118 that are left" in next_round(both, outputs=500)
     assert not next_round(load("my data/it's.csv"), outputs=12)
+
+
+@pytest.mark.parametrize(
+    ("function", "inputs", "size", "code"),
+    [
+        (metaeval.evaluate, [], 20, "rate_more"),
+        (metaeval.evaluate, ["outputs.csv"], 60, "items_to_separate"),
+        (metaeval.estimate, ["outputs.csv"], 20, "ratings_needed"),
+    ],
+)
+def test_the_advice_to_rate_more_has_a_command_that_draws_new_outputs(
+    write, function, inputs, size, code
+):
+    frame, noise = judged_outputs(1000), np.random.default_rng(0).normal(size=(2, 2000))
+    scores = {"close": frame.index % 5 + noise[0], "loose": frame.index % 5 + 0.8 * noise[1]}
+    frame.assign(**scores).to_csv("outputs.csv", index=False)
+    sample("outputs.csv", "one.csv", size=size)
+    options = {"draws": 100, "levels": "pooled"} if function is metaeval.evaluate else {}
+    results = function([*inputs, fill("one")], [], scores=list(scores), **options)
+    (advice,) = (text for text in results.verdict["text"] if text.code == code)
+    (command,) = commands_in([advice])
+    main(command)
+    assert set(drawn("one")).isdisjoint(drawn("one-2"))
+    assert len(drawn("one-2")) == int(command[-1])
+
+
+@pytest.mark.slow
+def test_hidden_results_have_no_comment_rater_or_path(outputs):
+    sample("outputs.csv", "quokka.csv", size=30)
+    sheets = [fill("quokka", to=f"{name}.csv", rater=name, comment="wombat") for name in RATERS]
+    for folder, is_hidden in (("plain", False), ("hidden", True)):
+        metaeval.run(sheets, metrics="chrf", draws=20, hide_text=is_hidden, out=folder)
+        files = [path for path in Path(folder).rglob("*") if path.is_file()]
+        text = " ".join(path.read_text("utf-8", "replace") for path in files)
+        found = {word for word in ("wombat", "quokka", *RATERS) if word in text}
+        assert len(found) == (0 if is_hidden else 4)

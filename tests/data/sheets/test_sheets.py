@@ -143,6 +143,8 @@ def test_a_sheet_that_cannot_be_trusted_is_refused(write, outputs):
         with pytest.raises(InputError, match=message):
             load(name)
     assert len(load("away/a.csv", key)) == 60
+    pd.read_csv("a.csv").to_parquet("away/a.parquet")
+    assert len(load("away/a.parquet", key)) == 60
 
 
 def test_an_edited_text_is_noted(write, outputs):
@@ -165,3 +167,29 @@ def test_a_sheet_of_version_1_stays_readable():
         (1, 5),
         (3, 1),
     ]
+
+
+def test_a_sheet_of_version_1_can_have_a_second_round(write):
+    saved = Path(__file__).with_name("saved")
+    first = load(saved / "sheet.csv").candidates.drop(columns="row")
+    more = pd.concat([first, first.assign(item=first["item"] + " again")])
+    _, key = metaeval.sample(more, "two.csv", after=saved / "sheet.csv")
+    save("two.csv", filled("two.csv", lambda row: 3))
+    both = load(saved / "sheet.csv", "two.csv", key)
+    assert (both.count("item"), len(both), len(both.ratings)) == (4, 8, 7)
+
+
+def test_two_rounds_of_version_2_stay_readable():
+    """As a page saved them. The first is of whole items, and the second is by the judge's label."""
+    saved = Path(__file__).with_name("saved")
+    back = load(saved / "page-Ann.csv", saved / "page-2-Bo.csv")
+    rated = back.ratings.set_index("candidate").join(back.candidates)
+    columns = ["candidate", "rater", "value", "stratum", "stratum_size", "comments"]
+    assert sorted(lines(rated[columns])) == [
+        ("answer 1", "Bo", 1, "fail", 3, ""),
+        ("answer 2", "Bo", 0, "pass", 9, ""),
+        ("answer 6", "Ann", 0, "pass", 9, 'Ann: Says "two", not 2'),
+        ("answer 7", "Ann", 3, "pass", 9, ""),
+        ("answer 9", "Bo", 2, "fail", 3, ""),
+    ]
+    assert (back.lower_is_better, back.defaults) == ({"errors"}, {"rating_range": (0, 3)})
