@@ -105,10 +105,11 @@ def page(rows: pd.DataFrame, calibrated: Sequence[list[str]]) -> Iterator[str]:
     yield (
         "Agreement is Kendall's tau-b with the mean rating, over all outputs, or else the share of "
         "votes whose winner is picked. The fit is measured on items, or documents, that it did not "
-        "see. For *new systems*, it saw neither the item nor the system. *Ahead from* is the fewest "
-        "ratings, of an eighth, a quarter, half and all, from which it stays above the best default "
-        "metric. That metric was chosen on all the ratings, which favours it. A set that comes "
-        "with judges has them among its defaults, and in the fit. Brackets hold 95% intervals."
+        "see. For *new systems*, it saw neither the item nor the system. *Ahead from* is the "
+        "fewest ratings, of an eighth, a quarter, half and all, from which it stays above the best "
+        "default metric. That one was chosen on all the ratings, which favours it. A set that "
+        "comes with judges has them among its defaults, and in the fit. Brackets hold 95% "
+        "intervals."
     )
     yield "## Sets that played no part in choosing the method"
     yield gains_table(rows[~is_seen])
@@ -116,7 +117,7 @@ def page(rows: pd.DataFrame, calibrated: Sequence[list[str]]) -> Iterator[str]:
     yield gains_table(rows[is_seen])
     if calibrated:
         yield "## Calibrating a judge"
-        yield f"The mean of {codes([JUDGE])}'s grades less the experts', on SummEval's scale of 1 to 5."
+        yield f"The mean of {codes([JUDGE])}'s grades less the experts', on SummEval."
         yield table(["dimension", "as it is", "fitted, on new items"], calibrated, text_columns=1)
     yield from credits_of(rows["set"])
 

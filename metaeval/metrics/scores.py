@@ -31,6 +31,7 @@ class Scores:
         `values` is then NaN unless they are all equal. Analyses read it through `on_dimension`.
     cache_note: how many were reused, or why none could be kept. `notes` are about the rows.
     for_systems: for a fit, what stands in for `values` when systems are ranked.
+    chosen_from: for a fit, the fewest metrics that adjusted intervals are to allow for.
     """
 
     label: str
@@ -48,6 +49,7 @@ class Scores:
     cache_note: Finding | None = None
     reply_texts: Sequence[str] | None = None
     for_systems: Floats | None = None
+    chosen_from: int = 1
 
     @property
     def grades(self) -> Grades:

@@ -2,7 +2,13 @@
 
 from dataclasses import replace
 
-from metaeval.analyses.fit.analysis import FIT, FitResult, analysis_of, saved_metric
+from metaeval.analyses.fit.analysis import (
+    FIT,
+    FitResult,
+    analysis_of,
+    saved_metric,
+    with_wider_intervals,
+)
 from metaeval.analyses.fit.learning import Fit, can_be_a_part
 from metaeval.analyses.options import AnalysisOptions
 from metaeval.analyses.registry import ANALYSES
@@ -55,7 +61,9 @@ def fit_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
     analyses = [analysis_of(fit) if each is FIT else each for each in ANALYSES]
     study_of_it = measure_scores(selection, shown, study, progress, "fit", analyses=analyses)
     results, rows = study_of_it.results, study_of_it.run.dimensions[0].agreement.correlations
-    return replace(results, metric=saved_metric(fit, FitResult.read(results.fit), rows))
+    tables = results.tables | {"correlations": with_wider_intervals(results.correlations)}
+    metric = saved_metric(fit, FitResult.read(results.fit), rows)
+    return replace(results, tables=tables, metric=metric)
 
 
 def _with_bank(dataset: Dataset, study: Study) -> tuple[Dataset, Study, list[str]]:

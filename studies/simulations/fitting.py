@@ -66,6 +66,7 @@ class World:
 ALIKE = (1.5,) * 8
 WORLDS = {
     "shuffled ratings": World(ALIKE, ratings="shuffled"),
+    "the same, with two scores": World(ALIKE[:2], ratings="shuffled"),
     "one good score among poor ones": World((0.3, *(4,) * 7)),
     "eight scores alike": World(ALIKE),
     "the same, on 30 items": World(ALIKE, items=30),
@@ -133,17 +134,17 @@ def page(figures: pd.DataFrame) -> list[str]:
         "gain claimed",
         "wrongly",
         "`metric.json` covers",
-        "adjusted covers",
+        "stated covers",
         "plain covers",
         "bias",
     ]
     return [
         "## Fitting a metric",
-        "Each run fits eight scores, by default on 100 items of two outputs each, and then scores "
-        f"{FRESH_ITEMS:,} fresh items. A claim is wrong if the ratings were shuffled, or if the fit "
-        "is not ahead of the best single score on those items. `metric.json` states an interval "
+        "By default a run fits eight scores on 100 items of two outputs each, and then scores "
+        f"{FRESH_ITEMS:,} fresh items. A claim is wrong if the ratings were shuffled, or if the "
+        "fit is not ahead of the best single score there. `metric.json` states an interval "
         "for what it holds, which is the fit or else that score. The last three columns are about "
-        "the row `fitted`, whether or not it was saved: its adjusted and its plain 95% interval, "
+        "the row `fitted`, whether or not it was saved: its stated and its plain 95% interval, "
         "and its estimate less its agreement on the fresh items.",
         table(headings, rows, text_columns=1),
     ]

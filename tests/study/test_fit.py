@@ -88,6 +88,7 @@ def test_a_clear_gain_is_saved_and_holds_on_fresh_items():
     assert row["saved"] == "fitted"
     assert row["gain_low"] > 0.1
     assert stated.low < tau(scores, fresh["rating"]) < stated.high
+    assert results.correlations["low"].iloc[0] == pytest.approx(stated.low, abs=1e-4)
     assert scores.between(1, 5).all()
     assert scores.mean() == pytest.approx(fresh["rating"].mean(), abs=0.1)
     assert results.fit_parts["metric"].iloc[-1] == "junk"

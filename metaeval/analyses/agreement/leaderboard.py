@@ -318,7 +318,7 @@ def baselines_among(scores: Iterable[Scores]) -> set[str]:
 def contender_count(scores: Sequence[Scores]) -> int:
     """How many metrics the leader is chosen from."""
     scored = {s.label for s in scores if s.counts is not None or np.isfinite(s.values).any()}
-    return max(len(scored - baselines_among(scores)), 1)
+    return max(len(scored - baselines_among(scores)), 1, *(s.chosen_from for s in scores))
 
 
 _R = TypeVar("_R", Correlation, PairTest)

@@ -15,6 +15,7 @@ from metaeval.analyses.agreement.leaderboard import (
     Correlation,
     Leaderboard,
     baselines_among,
+    contender_count,
 )
 from metaeval.analyses.alignment import align_dimension, signed_scores
 from metaeval.analyses.analysis import Analysis
@@ -22,7 +23,7 @@ from metaeval.analyses.diagnosis.sample import estimate_cell
 from metaeval.analyses.evidence import Evidence, Run
 from metaeval.analyses.fit.learning import Fit, Unseen
 from metaeval.analyses.outcome import Found
-from metaeval.analyses.strength import titled
+from metaeval.analyses.strength import length_estimate, titled
 from metaeval.analyses.tables import (
     SAFE,
     CoefficientName,
@@ -38,7 +39,7 @@ from metaeval.analyses.view import View
 from metaeval.arrays import Floats
 from metaeval.findings import Finding, method, notice, warning
 from metaeval.metrics.fitted import FILE_NAME, FITTED, Fitted, HeldOut
-from metaeval.prose import counted, decimal, in_prose
+from metaeval.prose import counted, decimal, in_prose, sentences
 from metaeval.render.cells import interval, named, number, percent_text, table_of
 from metaeval.render.document import Block, Figure
 from metaeval.render.figures import plots
@@ -134,6 +135,16 @@ def saved_metric(fit: Fit, results: Sequence[FitResult], rows: Iterable[Correlat
     return fit.metric(fit.alone(first.saved), {"items": held_out})
 
 
+def with_wider_intervals(correlations: pd.DataFrame) -> pd.DataFrame:
+    """The fit's rows get their adjusted intervals, since a plain one can be too narrow for it."""
+    is_fit = correlations["metric"] == FITTED
+    ends = {
+        end: correlations[end].mask(is_fit, correlations[f"adjusted_{end}"])
+        for end in ("low", "high")
+    }
+    return correlations.assign(**ends)
+
+
 def _measure(fit: Fit, run: Run) -> Iterator[Found]:
     (evidence,) = run.dimensions
     board, result = evidence.boards.outputs, against_the_best(fit, evidence)
@@ -143,7 +154,7 @@ def _measure(fit: Fit, run: Run) -> Iterator[Found]:
         yield _calibrated(fit, evidence).in_verdict("fit", result.dimension)
         return
     yield _gain(result, board, evidence).in_verdict("fit", result.dimension)
-    yield from _on_new_systems(fit, result, board)
+    yield from _on_new_systems(fit, result, board, contender_count(evidence.scores))
     yield from _learning_curve(fit, board)
     if result.saved == FITTED:
         yield from _leanings(fit, evidence)
@@ -156,16 +167,20 @@ def _gain(result: FitResult, board: Leaderboard, evidence: Evidence) -> Finding:
         f"{decimal(result.best_estimate, as_share)}"
     )
     if result.saved == FITTED:
-        text = (
-            f"The fit is clearly better than the best of its parts, {best}: {figures}. "
-            f"{FILE_NAME} holds the fit."
+        length = length_estimate(board)
+        text = sentences(
+            f"The fit is clearly better than the best single metric in it, {best}: {figures}.",
+            f"Length alone gets {decimal(length, as_share)}."
+            if length > result.best_estimate
+            else "",
+            f"{FILE_NAME} holds the fit.",
         )
         brief = f"the fit, {decimal(result.gain, as_share)} above {best}"
         return notice("fit_is_better", text).in_brief(brief)
-    untested = "" if evidence.options.draws else " With --draws 0 it cannot be tested."
-    text = (
-        f"The fit is not clearly better than the best of its parts, {best}: {figures}.{untested} "
-        f"{FILE_NAME} holds {best} alone, {_as_answer(evidence)}."
+    text = sentences(
+        f"The fit is not clearly better than the best single metric in it, {best}: {figures}.",
+        "" if evidence.options.draws else "With --draws 0 it cannot be tested.",
+        f"{FILE_NAME} holds {best} alone, {_as_answer(evidence)}.",
     )
     return notice("fit_is_not_better", text).in_brief(f"{best}: the fit is not clearly better")
 
@@ -197,7 +212,8 @@ def _how(fit: Fit) -> Finding:
         f"{FITTED} is an additive model of {counted(len(fit.parts), 'score')}, fitted by ridge "
         f"regression with Platt's scaling. Its figures are cross-validated by {fit.dataset.unit}, "
         "with every choice made inside the folds, and the folds' predictions are pooled by "
-        "quantile normalisation. To rank systems, each is held out as well.",
+        "quantile normalisation. Its intervals are the adjusted ones. To rank systems, each is "
+        "held out as well.",
     )
 
 
@@ -209,7 +225,9 @@ def _measured(fit: Fit, board: Leaderboard, scores: Sequence[Floats]) -> Estimat
     return estimate_cell(aligned, board.level, board.coefficient, fit.options)
 
 
-def _on_new_systems(fit: Fit, on_items: FitResult, board: Leaderboard) -> Iterator[Found]:
+def _on_new_systems(
+    fit: Fit, on_items: FitResult, board: Leaderboard, contenders: int
+) -> Iterator[Found]:
     best, confidence = on_items.best_metric, fit.options.confidence
     if np.isnan(fit.on_new_systems).all():
         return
@@ -219,7 +237,7 @@ def _on_new_systems(fit: Fit, on_items: FitResult, board: Leaderboard) -> Iterat
         )
     ):
         return
-    (low, _), (high, _) = found.interval(1 - (1 - confidence) / len(board.contenders))
+    (low, _), (high, _) = found.interval(1 - (1 - confidence) / contenders)
     (gain_low,), (gain_high,) = found.differences.interval(confidence)
     yield replace(
         on_items,
@@ -289,7 +307,7 @@ def _leanings(fit: Fit, evidence: Evidence) -> Iterator[Found]:
             text = (
                 f"The fit rewards {longer} outputs: its rank correlation with length is "
                 f"{decimal(fitted)}, and that of the ratings is {decimal(rated)}. A system can "
-                "raise its score by length alone, so do not train or select systems on it."
+                "raise its score by length alone, so do not tune one to it."
             )
             finding = warning("leans_on_length", text).in_brief(f"the fit rewards {longer} outputs")
             yield finding.in_verdict("caveat", dimension, FITTED)
@@ -303,7 +321,7 @@ def _section(view: View) -> list[Block]:
         results[0].best_metric,
     )
     gains = table_of(
-        f"The fit against the best of its parts, on what it did not see: {statistic}.",
+        f"The fit against its best single metric, on what it did not see: {statistic}.",
         view.table(FitResult),
         [
             ("Held out", named("held_out", {"items": "Items", "systems": "Items and systems"})),
@@ -332,8 +350,9 @@ def _curve(view: View, statistic: str, result: FitResult) -> list[Block]:
     flat = points.assign(
         metric=result.best_metric, estimate=result.best_estimate, low=nan, high=nan
     )
-    axis = f"{'votes' if view.has_votes else 'ratings'} to learn from"
-    caption = f"Would more {axis} help? The band is the {view.confidence} interval."
+    noun = "votes" if view.has_votes else "ratings"
+    axis = f"{noun} to learn from"
+    caption = f"Would more {noun} help? The band is the {view.confidence} interval."
     lines = pd.concat([points.assign(metric=FITTED), flat], ignore_index=True)
     alt = "The fit's held-out agreement by the number of ratings, beside the best single metric's."
     return [

@@ -41,6 +41,9 @@ Unseen = Literal["items", "systems"]
 _CROSSED_FOLDS = 5
 _SHARES = (1 / 8, 1 / 4, 1 / 2)
 _DECIMALS = 10
+# Folds learn from each other's ratings, which a bootstrap of their predictions cannot see. With
+# little to learn that doubles the variance, and allowing for nine metrics widens by as much.
+_CHOSEN_FROM = 9
 
 
 def can_be_a_part(scores: Scores) -> bool:
@@ -171,6 +174,7 @@ class Fit:
             replies=Grades.of(self.on_scale(self.as_predicted)) if is_judge else None,
             is_judge=is_judge,
             for_systems=self.on_scale(self.on_new_systems),
+            chosen_from=_CHOSEN_FROM if self.parts[1:] else 1,
         )
         return scores.take(np.argsort(self.order))
 
