@@ -165,7 +165,8 @@ def _to_people(own: Comparison, row: Difference, raters: str) -> str:
     if len(own.order) > 2:  # The sentence is long enough.
         return f"{text}."
     size, ends = _figures(rows[0].human_difference, rows[0].human_low, rows[0].human_high)
-    return f"{text}. It stands for a difference in rating of {size} {ends}."
+    direction = ", where lower is better" if own.lines[0].rating_sign < 0 else ""
+    return f"{text}. It stands for a difference in rating of {size} {ends}{direction}."
 
 
 def disagreement(

@@ -192,10 +192,11 @@ class Calibration:
                 continue
             for other, theirs in unused.items():
                 if label == other or signature.partition("(")[0] == theirs.partition("(")[0]:
+                    there, here = _in_short(theirs), _in_short(signature) or "a column"
                     raise InputError(
-                        f"The calibration was made with {theirs}, and {label} here is "
-                        f"{signature or 'a column'}, so their gaps differ in meaning. Give -m "
-                        f"{shlex.quote(theirs)}, or calibrate again with these settings."
+                        f"The calibration was made with {there}, and {label} here is {here}, so "
+                        f"their gaps differ in meaning. Give -m {shlex.quote(there)}, or calibrate "
+                        "again with these settings."
                     )
         if not any(self._lines_of(*each) for each in signatures.items()):
             raise InputError(
@@ -224,6 +225,11 @@ class Calibration:
             return signature == theirs and (bool(signature) or label in names)
 
         return list({line.dimension: line for line in self.lines if is_same(line)}.values())
+
+
+def _in_short(signature: str) -> str:
+    """Without the settings that are the defaults, among which a difference is hard to see."""
+    return metric.label if (metric := built_in_metric(signature)) else signature
 
 
 def _system_gaps(evidence: Evidence) -> Iterator[SystemGap]:
