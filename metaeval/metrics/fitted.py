@@ -7,13 +7,13 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import Field, dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 
 from metaeval.arrays import Ints
 from metaeval.errors import InputError
@@ -75,9 +75,15 @@ class MetricFile(_Plain):
     worst: float
     best: float
     intercept: float
-    parts: list[SavedPart] = Field(min_length=1)
+    parts: list[SavedPart]
     held_out: dict[Literal["items", "systems"], HeldOut]
-    fitted_on: str = Field(pattern=r"^([\w+/]{8})*$")
+    fitted_on: Annotated[str, StringConstraints(pattern=r"^([\w+/]{8})*$")]
+
+    @model_validator(mode="after")
+    def _refuse_empty_model(self) -> Self:
+        if not self.parts or self.worst == self.best:
+            raise ValueError("it should have parts, and worst should differ from best")
+        return self
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -95,7 +101,7 @@ class MetricFile(_Plain):
             raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
         except ValidationError as error:
             problem = error.errors()[0]
-            reason = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+            reason = f"{'.'.join(map(str, problem['loc'])) or 'file'}: {problem['msg']}"
         except (ValueError, LookupError, TypeError, RecursionError):
             reason = "it is no JSON object with a format_version"
         raise InputError(
@@ -122,6 +128,10 @@ class Fitted(Composite):
             for part in file.parts
         ]
         return cls(tuple(parts), file=file)
+
+    @classmethod
+    def parameters(cls) -> "list[Field[Any]]":
+        return []
 
     @property
     def name(self) -> str:  # type: ignore[override]  # No spec can name it, but only its file.

@@ -31,8 +31,6 @@ _NAMING = ("metrics", "scores", "judges")
 
 def fit_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
     _require_one_dimension(dataset)
-    if set(study.levels) == {"system"}:
-        raise InputError("A fit is tested on single outputs. Add --level pooled.")
     dataset, study, bank = _with_bank(dataset, study)
     named = list(map(label_of, (*study.metrics, *study.add_metrics)))
     unshown = [spec for spec in bank if spec not in named]

@@ -199,6 +199,7 @@ def test_a_fit_that_leans_on_length_says_so():
             "Choose one",
         ),
         (columns().assign(a=1, b=2), {}, "nothing to fit from"),
+        (columns(), {"levels": "system"}, "Add --level pooled"),
         (columns().assign(rating=3), {}, "rated alike"),
         (columns().rename(columns={"a": "fitted"}), {"scores": "fitted"}, "another name"),
     ],

@@ -109,10 +109,12 @@ class Fit:
     @cached_property
     def best_single(self) -> str:
         """Under the study's first statistic for single outputs."""
-        cell = next(
-            each for each in chosen_cells(self.aligned, self.options) if each[0] != "system"
-        )
-        found = estimate_cell(self.aligned, *cell, self.options, intervals=False)
+        cells = [each for each in chosen_cells(self.aligned, self.options) if each[0] != "system"]
+        if not cells:
+            raise InputError(
+                "A fit is tested on single outputs. Add --level pooled, with a coefficient for it."
+            )
+        found = estimate_cell(self.aligned, *cells[0], self.options, intervals=False)
         estimates = dict(zip(self.aligned.metrics, found.estimates if found else (), strict=False))
         return max(self.singles, key=lambda label: np.nan_to_num(estimates.get(label, 0), nan=-2))
 

@@ -76,9 +76,7 @@ def takes_option(metric: Metric, key: str) -> bool:
     if isinstance(metric, Plugin):
         given = [keyword for keyword, _ in metric.inputs]
         return key not in given and key in list(inspect.signature(metric.function).parameters)[1:]
-    return not isinstance(metric, Fitted) and any(
-        field.name == key for field in metric.parameters()
-    )
+    return any(field.name == key for field in metric.parameters())
 
 
 def split_label(text: str) -> tuple[str, str]:
