@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from metaeval.analyses.strata import design_weights
-from metaeval.data.dataset import Dataset
+from metaeval.data.dataset import Dataset, Reading
 from metaeval.data.sheets.drawing import draw_sheet
 from metaeval.data.sheets.key import Form, common_strata
+from metaeval.data.table import File, Locations
 from metaeval.stats.sample import Sampling
 from studies.reporting import table
 from studies.simulations import judges
@@ -52,7 +53,9 @@ def one_study(design: Design, seed: int) -> dict[str, float]:
     """The sheets are drawn and weighed as `sample` and `run` do, without writing a file."""
     frame, keys = population(seed, design.systems), []
     texts = {"row": frame.index, "item": frame["item"].map(str), "candidate": frame.index.map(str)}
-    outputs = Dataset("simulated", pd.DataFrame(texts), extra=frame[["judge", "domain"]])
+    columns = frame[["judge", "domain"]].astype(str).astype(object)
+    as_read = Reading(places=dict.fromkeys(columns, Locations.of(File("simulated"), frame.index)))
+    outputs = Dataset("simulated", pd.DataFrame(texts), extra=columns, reading=as_read)
     form = Form(dimensions=["rating"])
     for size, strata in zip(SIZES, design.strata, strict=True):
         keys.append(draw_sheet(outputs, form, size=size, seed=seed, strata=strata, earlier=keys))

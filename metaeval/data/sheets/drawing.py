@@ -1,9 +1,9 @@
 """Which outputs go on a sheet: whole items, equal numbers from strata, or pairs."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from metaeval.arrays import Bools, Floats, Ints
 from metaeval.data import column_names
@@ -103,7 +103,7 @@ def _holds_replies(dataset: Dataset, name: str) -> bool:
 
 
 def _strata(columns: StrataColumns, names: Cells, labels: Cells) -> Strata:
-    sizes = pd.Series(labels).value_counts().sort_index().to_dict()
+    sizes = dict(sorted(Counter(labels).items()))
     return Strata(columns=columns, digest=keys.digest(sorted(names + labels)), sizes=sizes)
 
 

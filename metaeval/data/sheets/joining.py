@@ -110,7 +110,7 @@ def join_sheets(outputs: Dataset, rated: Dataset, options: ReadOptions) -> Datas
     def moved(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:
         new = positions[frame[list(columns)].to_numpy(np.int64)]
         placed = frame.assign(**dict(zip(columns, new.T, strict=True)))
-        return placed[(new >= 0).all(axis=1)].reset_index(drop=True)
+        return placed.iloc[np.flatnonzero((new >= 0).all(axis=1))].reset_index(drop=True)
 
     candidates = _with_strata(outputs, rated, positions)
     if rated.has("comments"):
@@ -160,7 +160,7 @@ def _locate(rated: Dataset, outputs: Dataset) -> Ints:
     twins = occurrence(theirs)
     if all(map(outputs.has, filter(rated.has, IDENTITY))):
         by_id = {name: row.twins for key in rated.reading.keys for name, row in key.by_id.items()}
-        twins = rated.extra[ID].map(by_id).to_numpy(np.int64)
+        twins = np.array([by_id[name] for name in rated.extra[ID]])
     size = len(theirs) + len(ours)
     rows, matches = match_rows(theirs + size * twins, ours + size * occurrence(ours))
     positions = np.full(len(rated), -1)

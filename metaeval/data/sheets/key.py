@@ -160,7 +160,7 @@ def is_page(content: Content) -> bool:
 
 
 def check_version(version: object, place: str) -> None:
-    if version not in map(str, range(1, VERSION + 1)):
+    if version not in [str(known) for known in range(1, VERSION + 1)]:
         raise InputError(
             f"{place} is in version {version!r} of the sheet format, and this metaeval reads up to "
             f"version {VERSION}. Upgrade metaeval."
