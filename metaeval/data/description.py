@@ -45,7 +45,7 @@ def describe_reading(dataset: Dataset) -> str:
     first = {
         str(role): some(map(shown, value), 3) if isinstance(value, tuple) else shown(value, 70)
         for role, value in dataset.candidates.iloc[0].items()
-        if role != "row"
+        if role not in ("row", "stratum_size", "comments")
     }
     dimensions = [*dataset.dimensions, *dataset.nominal_dimensions]
     others = _other_columns(dataset)

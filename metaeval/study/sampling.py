@@ -14,7 +14,7 @@ from metaeval.data.cells import word
 from metaeval.data.dataset import Dataset
 from metaeval.data.direction import is_lower_better
 from metaeval.data.formats.rating_sheet import find_key
-from metaeval.data.options import ONLY_FOR_READING, ReadOptions
+from metaeval.data.options import ReadOptions
 from metaeval.data.read.content import Content
 from metaeval.data.sheets import key as keys
 from metaeval.data.sheets.drawing import draw_sheet
@@ -123,11 +123,10 @@ def _carried_over(last: Key, study: Study, request: Request) -> dict[str, Any]:
 
 def _for_reading(study: Study, strata: Sequence[str], is_loaded: bool) -> Study:
     """The scale and the directions are for the ratings to come, and not for any in the input."""
-    options = study.without(
-        ("scale", "rating_range", *(ONLY_FOR_READING if is_loaded else ()))
-    ).given
-    for name in set(_DIRECTIONS) & options.keys():
-        options[name] = [n for n in options[name] if not column_names.find(n, study.rate)]
+    options = study.without(("scale", "rating_range", *_DIRECTIONS)).given
+    for name in _DIRECTIONS:
+        if others := [n for n in getattr(study, name) if not column_names.find(n, study.rate)]:
+            options[name] = others
     if (study.scale or study.rating_range) and not (is_loaded or study.after):
         options.setdefault("rating", ("",))
     return Study.of(options | {"strata": (*study.strata, *strata)})

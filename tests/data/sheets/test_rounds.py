@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -223,6 +224,21 @@ def test_outputs_and_a_sheet_are_joined_by_every_command(outputs):
     outputs[["item", "system"]].assign(mine=outputs.index).to_csv("mine.csv", index=False)
     with_scores = load(["ann.csv", "mine.csv"])
     assert (len(with_scores), with_scores.has("candidate")) == (40, True)
+
+
+def test_check_shows_a_stratified_sheet_and_a_starter_study_that_reads_it(outputs, capsys):
+    sample("outputs.csv", "one.csv", size=20, strata="judge")
+    for inputs in (["outputs.csv", fill("one")], ["one.csv"]):
+        main(["check", *inputs])
+        printed = capsys.readouterr().out
+        Path("study.toml").write_text(printed[printed.index("# A starter study") :], "utf-8")
+        assert stands_for(load("study.toml"), "judge") == sizes(outputs, "judge")
+
+
+def test_a_workbook_offers_the_steps_of_its_scale(outputs):
+    sheet, _ = sample(load("outputs.csv"), "one.xlsx", size=6, scale=["poor", "good"])
+    (choices,) = openpyxl.load_workbook(sheet).active.data_validations.dataValidation
+    assert (choices.formula1, str(choices.sqref)) == ('"poor,good"', "E2:E7")
 
 
 def test_one_raters_two_files_are_refused(outputs):
