@@ -16,7 +16,7 @@ pytestmark = [
 ]
 
 QUIET = ["background-networking", "component-update", "gpu", "quic", "sync"]
-ROWS = ".explorer tbody tr"
+ROWS, RANKING = ".explorer tbody tr", "figure[data-name=ranking]"
 # Chooses each metric and system as a reader would, and reports what the table then shows.
 TRY_EVERY_FILTER = """() => {
   const {metric, system} = document.querySelector(".explorer form").elements;
@@ -67,6 +67,7 @@ def page(browser, address):
     page.on("console", lambda message: messages.append(message.text))
     page.on("pageerror", lambda error: messages.append(str(error)))
     page.on("request", lambda request: requests.append(request.url))
+    page.set_default_timeout(15_000)
     page.goto(address)
     yield page
     page.close()
@@ -91,7 +92,8 @@ def saved_outputs(page):
 
 
 def test_a_header_sorts_its_table_both_ways(page):
-    table = page.locator("table").first
+    unfold(page)
+    table = page.locator(RANKING)
 
     def column(number):
         return table.locator(f"td:nth-child({number})").all_inner_texts()
@@ -183,8 +185,8 @@ def test_the_address_keeps_the_section_and_filters_and_back_restores_them(page):
     control(page, "metric").select_option("chrf")
     control(page, "system").select_option(MARKUP)
     filtered, rows = page.url, page.locator(ROWS).all_inner_texts()
-    page.get_by_role("link", name="Ranking systems").click()
-    assert "#ranking-systems?metric=chrf" in page.url
+    page.get_by_role("link", name="Which metric ranks systems best?").click()
+    assert "#which-metric-ranks-systems-best?metric=chrf" in page.url
     page.go_back()
     page.go_back()
     assert [control(page, name).input_value() for name in ("metric", "system")] == ["chrf", ""]
@@ -268,7 +270,7 @@ def test_a_link_to_an_unknown_section_or_filter_says_so(page, address):
     alert = page.locator(".unmet:visible")
     assert "section “nowhere”, filter “sytem”" in alert.inner_text()
     playwright.expect(alert).to_be_in_viewport()
-    page.get_by_role("link", name="Ranking systems").click()
+    page.get_by_role("link", name="Which metric ranks systems best?").click()
     assert alert.count() == 0
 
 
@@ -293,7 +295,9 @@ def test_the_kind_of_example_stays_when_a_metric_has_none_of_it(page, tmp_path):
     frame = rated_outputs(["a", "b", "c"]).query("rater == 'a'")
     frame = frame.assign(exact=frame["rating"] + frame.index / 1e4)
     results = metaeval.evaluate(frame, scores=["judge", "exact"], draws=0)
-    page.goto((results.save(tmp_path) / "report.html").as_uri() + "#the-largest-disagreements")
+    page.goto(
+        (results.save(tmp_path) / "report.html").as_uri() + "#which-outputs-do-they-get-most-wrong"
+    )
     metric, kind = page.locator(".examples select").all()
     metric.select_option("judge")
     kind.select_option("a pair in the wrong order")
@@ -321,7 +325,7 @@ def test_every_table_is_copied_as_the_latex_of_tables_tex(page, results, tmp_pat
 
 def test_every_table_saves_under_its_own_name_with_numbers_as_numbers(page, results):
     unfold(page)
-    page.locator("table").first.get_by_role("button", name="Sort by Metric").click()
+    page.locator(RANKING).get_by_role("button", name="Sort by Metric").click()
     files = {}
     for table in page.locator(".table").all():
         with page.expect_download() as saving:
@@ -339,9 +343,9 @@ def test_every_table_saves_under_its_own_name_with_numbers_as_numbers(page, resu
 
 
 def test_a_heading_links_to_its_section(page):
-    section = page.locator("#ranking-systems")
+    section = page.locator("#which-metric-ranks-systems-best")
     section.get_by_role("link", name="Link to this section").click()
-    assert page.url.endswith("#ranking-systems")
+    assert page.url.endswith("#which-metric-ranks-systems-best")
     page.reload()
     playwright.expect(section.locator("table").first).to_be_visible()
     assert page.locator("main .anchor").count() == page.locator("main :is(h2, h3, h4)").count()
@@ -352,7 +356,7 @@ def test_a_study_links_back_to_its_suite(page, tmp_path):
     frame = rated_outputs(["a", "b"]).assign(part=lambda rows: rows["item"].str.len())
     metaeval.run(frame, metrics="chrf", split="part", draws=0, out=tmp_path)
     page.goto(suite := (tmp_path / "report.html").as_uri())
-    page.locator("td a").first.dispatch_event("click")
+    page.locator("a[href$=html]").first.dispatch_event("click")
     page.get_by_role("link", name="this suite").click()
     page.wait_for_url(suite)
 
@@ -381,9 +385,9 @@ def test_markup_in_a_candidate_or_a_system_name_shows_as_text(page):
 def test_every_figure_loads_and_figures_and_tables_can_be_saved(page):
     unfold(page)
     images = page.evaluate("[...document.images].map(image => [image.naturalWidth, image.alt])")
-    assert len(images) >= 6
+    assert len(images) == 3  # The ranking, the systems and the slices.
     assert all(width > 0 and alt for width, alt in images)
-    for button, start in {"SVG": b"<svg", "PNG": b"\x89PNG", "CSV": b"Metric,Pearson,"}.items():
+    for button, start in {"SVG": b"<svg", "PNG": b"\x89PNG", "CSV": b"Dimension,"}.items():
         with page.expect_download() as saving:
             page.get_by_role("button", name=f"Save {button}").first.click()
         assert saving.value.path().read_bytes().startswith(start)
@@ -393,7 +397,7 @@ def test_a_phone_has_no_sideways_page_and_keeps_the_first_column(page):
     page.set_viewport_size({"width": 390, "height": 800})
     unfold(page)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    table = page.locator(".table .scroll").first
+    table = page.locator(f"{RANKING} .scroll")
     cell = table.locator("td").first
     before = cell.bounding_box()["x"]
     assert table.evaluate("box => (box.scrollLeft = 999, box.scrollLeft)") > 50
@@ -402,7 +406,8 @@ def test_a_phone_has_no_sideways_page_and_keeps_the_first_column(page):
 
 
 def test_only_what_is_cut_off_says_that_it_scrolls(page):
-    cue = page.locator("figure").first.locator(".cue")
+    unfold(page)
+    cue = page.locator(f"{RANKING} .cue")
     playwright.expect(cue).to_be_hidden()
     page.set_viewport_size({"width": 280, "height": 800})
     playwright.expect(cue).to_be_visible()
@@ -426,7 +431,7 @@ def test_a_study_prints_on_few_sheets(page):
 def test_the_page_reads_without_javascript(browser, address):
     page = browser.new_page(java_script_enabled=False)
     page.goto(address)
-    page.get_by_role("heading", name="The largest disagreements").click()
+    page.get_by_role("heading", name="Which outputs do they get most wrong?").click()
     assert page.locator("article:visible").count() >= 6
     assert page.locator("form:visible").count() == 0
     page.close()

@@ -217,7 +217,7 @@ def _permute(
 def significance_figure(view: View) -> list[Block]:
     """For `Results.plot`. The report tests each metric against the leader."""
     board = view.leaderboard
-    metrics = board.order[:_MOST_COMPARED]
+    metrics = view.shown(board.order, _MOST_COMPARED)
     values = pd.DataFrame(math.nan, metrics[:-1], metrics[1:])
     texts = pd.DataFrame("", metrics[:-1], metrics[1:])
     for first, second in combinations(metrics, 2):

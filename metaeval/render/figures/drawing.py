@@ -94,6 +94,8 @@ def draw_on(ax: Axes, plot: Plot) -> Figure:
         ]
     text = _text_of(plot)
     _fill(axes, plot, across, room * axes[0].bbox.width / ax.bbox.width, text)
+    for above, below in zip(axes, axes[across:], strict=False):
+        above.xaxis.label.set_visible(above.get_xlabel() != below.get_xlabel())
     if plot.legend and ax.get_title():
         _legend(ax, plot, text, room, loc="best")
     elif plot.legend:
