@@ -61,7 +61,12 @@ def fit_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
     results, rows = study_of_it.results, study_of_it.run.dimensions[0].agreement.correlations
     tables = results.tables | {"correlations": with_wider_intervals(results.correlations)}
     metric = saved_metric(fit, FitResult.read(results.fit), rows)
-    return replace(results, tables=tables, metric=metric)
+    # A fit that is not saved cannot score again, and its figures calibrate no other metric.
+    signatures = {
+        k: v for k, v in results.record.signatures.items() if k != FITTED or v == metric.signature
+    }
+    record = results.record.model_copy(update={"signatures": signatures})
+    return replace(results, tables=tables, record=record, metric=metric)
 
 
 def _with_bank(dataset: Dataset, study: Study) -> tuple[Dataset, Study, list[str]]:

@@ -103,6 +103,7 @@ def test_without_a_clear_gain_the_best_single_metric_is_saved_on_the_raters_scal
     results = fit(frame, ["a", "loss"], lower_is_better="loss", diagnose=True)
     scores = metaeval.score(fresh, results.metric)["fitted"]
     assert results.fit["saved"].tolist() == ["loss"]
+    assert "fitted" not in results.record.signatures
     assert "holds loss alone" in said(results)["fit_is_not_better"]
     assert results.recommendations["metric"].tolist() == ["loss"]
     assert tau(scores, fresh["loss"]) == pytest.approx(-1)
@@ -235,6 +236,16 @@ def test_it_is_a_metric_in_every_command(folder):
     assert set(metaeval.estimate(partly, metric).estimates["metric"]) >= {"mine"}
     assert set(metaeval.compare(fresh, metric, draws=200).differences["metric"]) >= {"mine"}
     assert set(metaeval.probe(fresh, metric, probe_items=20).probes["metric"]) == {"mine"}
+
+
+def test_a_fits_folder_calibrates_a_comparison_by_its_metric(tmp_path):
+    frame = columns(items=60, systems=6)
+    step = frame["system"].str[1].astype(int) / 4
+    frame = frame.assign(a=frame["a"] + step / 0.7, rating=frame["rating"] + step)
+    folder, unrated = fit(frame).save(tmp_path), frame.drop(columns="rating")
+    found = metaeval.compare(unrated, folder / "metric.json", against="s0", calibration=folder)
+    last = found.differences.set_index("system").loc["s5"]
+    assert last["human_difference"] == pytest.approx(1.25, abs=0.4)
 
 
 def test_it_is_not_measured_on_the_rows_that_it_was_fitted_to(folder):

@@ -630,7 +630,7 @@ CASES = {
     ),
     "bank": Case(
         metaeval.fit,
-        RATED,
+        pd.concat([FRAME, FRAME.assign(item=FRAME["item"].astype(str) + "b")]).to_csv(index=False),
         True,
         lambda results: "chrf" in results.scores,
         True,

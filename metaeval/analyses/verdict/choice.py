@@ -157,7 +157,7 @@ class Contest:
                 return _Shortfall("could_be_chance", "is not shown to do better than chance")
             return _Shortfall("too_weak", "is too weak")
         if self.fit and metric == FITTED != self.fit.saved:
-            return _Shortfall("not_saved", f"is not clearly better than {self.fit.best_metric}")
+            return _Shortfall("no_clear_gain", f"is not clearly better than {self.fit.best_metric}")
         if metric in self.barred or metric not in board.comparable:
             return _Shortfall("ruled_out", "is ruled out by a fault")
         if isnan(low):

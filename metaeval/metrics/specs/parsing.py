@@ -19,7 +19,7 @@ import metaeval.metrics
 from metaeval.errors import InputError, suggest
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import Composite, Part, ScoredColumn
-from metaeval.metrics.fitted import FILE_NAME, Fitted, MetricFile
+from metaeval.metrics.fitted import FILE_NAME, FITTED, Fitted, MetricFile
 from metaeval.metrics.plugins import Plugin
 from metaeval.metrics.plugins.function import plug_in
 from metaeval.metrics.plugins.loading import installed_metrics, load_target
@@ -126,6 +126,8 @@ def _parse(spec: str, folder: Path, changes: Mapping[str, str] | None = None) ->
         hint = suggest(name, [*built_in_metrics(), *installed_metrics()])
         if name.endswith(".py"):
             hint = f"Name a function in that file, as in {name}:score."
+        elif name == FITTED:
+            hint = f"Name the {FILE_NAME} that `metaeval fit` wrote."
         elif os.path.isfile(folder / name / FILE_NAME):  # noqa: PTH113
             hint = f"Name the file in that folder, as in {Path(name, FILE_NAME)}."
         elif "," in name:
