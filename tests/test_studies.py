@@ -105,6 +105,13 @@ def test_the_study_of_references_writes_a_page(script, data_folder, tmp_path):
     assert "Going from 1 to 4 references" in report
 
 
+def test_the_study_of_score_gaps_writes_a_page(script, data_folder, tmp_path):
+    script("score_gaps").main(["wmt24-en-cs", "--out", str(tmp_path)])
+    report = (tmp_path / "score-gaps.md").read_text(encoding="utf-8")
+    assert "Of 210 predictions, 5 were declined" in report
+    assert "| `wmt24-en-cs` | 205 | 93.7% |" in report
+
+
 @pytest.mark.parametrize("name", ["which-metric", "open-ended-answers", "references"])
 def test_a_suite_file_names_sets_of_the_catalogue(name):
     members = Request.of(ROOT / "studies" / f"{name}.toml", {}, "run").members

@@ -373,8 +373,9 @@ def test_wmt24_has_sacrebleus_differences_and_conclusions(data_folder):
     folder = data_folder / "wmt24-esa/txt"
     files = sorted(folder.glob("system-outputs/en-cs/*.txt"))
     reference = folder / "references/en-cs.refA.txt"
+    specs = ["bleu(variant=sacrebleu)", "chrf(variant=sacrebleu)"]
     ours = metaeval.compare(
-        files, ["bleu", "chrf"], reference=str(reference), document="", against=files[0].stem
+        files, specs, reference=str(reference), document="", against=files[0].stem
     ).differences
 
     def lines(path):
@@ -391,7 +392,4 @@ def test_wmt24_has_sacrebleus_differences_and_conclusions(data_folder):
     ]
     differences, p = np.transpose(theirs)
     assert list(ours["difference"]) == approx(differences, abs=1e-9)
-    # Its p counts draws beyond the mean size of a gap, so it runs lower than a t test's near 0.05.
-    is_plain = (p < 0.02) | (p > 0.1)
-    assert is_plain.sum() >= 24
-    assert list((ours["p"] < 0.05)[is_plain]) == list((p < 0.05)[is_plain])
+    assert list(ours["p"] < 0.05) == list(p < 0.05)
