@@ -176,7 +176,8 @@ function showTexts(row) {
     ...row.references.map((code) => text(code, "reference")),
   );
   $("output").scrollTop = 0;
-  if (isSameInput) $("output").querySelector("h2").scrollIntoView({ block: "nearest" });
+  // Below a long source, bring the whole output into view, or else its start.
+  if (isSameInput) for (const place of [2 * outputs.length - 1, 0]) $("output").children[place].scrollIntoView({ block: "nearest" });
 }
 
 function showControls(row) {

@@ -34,11 +34,15 @@ def next_round(dataset: Dataset, *, outputs: float = 0, growth: float = 0) -> st
     left = (last.population.size - len(drawn)) // sides if last.population else math.inf
     if not left:
         return ""
-    words = ["metaeval", "sample", *drawn_from(last, dataset)]
-    words += [word for key in latest for word in ("--after", _typed(key.path))]
-    words += ["--size", str(min(size, left))] if size else []
+    words = ["metaeval sample", *map(_marked, drawn_from(last, dataset))]
+    words += [f"--after {_marked(_typed(key.path))}" for key in latest]
+    words += [f"--size {min(size, left)}"] if size else []
     what = f"the {left:,} that are left" if size > left else "more"
-    return f" To draw {what}: `{mark(shlex.join(words), 'text')}`."
+    return f" To draw {what}: `{' '.join(words)}`."
+
+
+def _marked(path: str) -> str:
+    return mark(path, "text", shlex.quote(path))
 
 
 def drawn_from(key: Key, dataset: Dataset | None = None) -> list[str]:

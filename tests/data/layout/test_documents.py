@@ -219,7 +219,7 @@ def test_the_documents_come_back_with_a_sheet(write, document):
     dataset = load(str(sheet))
     assert groups(dataset) == (PAIRS if document else [[str(n)] for n in range(6)])
     assert not dataset.has("source")
-    assert ("document" in json.loads(key.read_bytes())["rows"][0]) == bool(document)
+    assert ("document" in json.loads(key.read_bytes())["rows"][0]["output"]) == bool(document)
 
 
 @pytest.mark.parametrize("hide_text", [False, True])

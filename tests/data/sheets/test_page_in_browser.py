@@ -227,3 +227,11 @@ def test_a_long_range_on_a_phone_with_texts_that_stay_text(write, computer):
         10.5,
         20.5,
     ]
+
+
+def test_on_a_phone_the_next_output_below_a_long_source_is_in_view(write, computer):
+    judged_outputs(2).assign(source="A long story. " * 300).to_csv("outputs.csv", index=False)
+    sample("outputs.csv", "sheet.html")
+    page = tab(computer(viewport={"width": 360, "height": 640}, is_mobile=True), "Ann")
+    page.keyboard.type("1")
+    playwright.expect(page.locator(".rated")).to_be_in_viewport(ratio=0.9)
