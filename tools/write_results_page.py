@@ -3,30 +3,48 @@
 python tools/write_results_page.py
 """
 
+from collections import Counter
 from pathlib import Path
 
 from metaeval.analyses.registry import TABLES
+from metaeval.analyses.tables import Column
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 MODULE = Path(__file__).parents[1] / "metaeval" / "analyses" / "table_attributes.py"
 HEADING = "## Every column\n"
 TYPES = {"bool": "yes or no", "int": "count", "float": "number", "text": "text", "finding": "text"}
+# A column that this many tables have, with one meaning, is explained once.
+SHARED_BY = 3
+HEADER = ["| column | type | meaning |", "|---|---|---|"]
+
+
+def described(column: Column) -> str:
+    mark = " †" if not column.is_safe else ""
+    return f"| `{column.name}`{mark} | {TYPES[column.type]} | {column.meaning} |"
 
 
 def results_page() -> str:
+    uses = Counter(column for row in TABLES.values() for column in row.columns.values())
+    commonest = {c.name: c for c, count in uses.most_common()[::-1] if count >= SHARED_BY}
+    shared = [column for column in uses if commonest.get(column.name) == column]
     lines = [
         PAGE.read_text(encoding="utf-8").partition(HEADING)[0] + HEADING,
         "<!-- From here on, written by tools/write_results_page.py. -->\n",
-        "A column marked † quotes the data, and `--hide-text` changes it.",
+        "A column marked † quotes the data, and `--hide-text` changes it. Tables share these:\n",
+        *HEADER,
+        *map(described, shared),
     ]
+    first_with: dict[tuple[Column, ...], str] = {}
     for name, row in TABLES.items():
-        lines += [f"\n### `{name}`\n", f"A row is {row.__doc__}.\n"]
-        lines += ["| column | type | meaning |", "|---|---|---|"]
-        for column in row.columns.values():
-            mark = " †" if not column.is_safe else ""
-            lines.append(f"| `{column.name}`{mark} | {TYPES[column.type]} | {column.meaning} |")
-        if row.others:
-            lines.append(f"| the others | | {row.others} |")
+        columns = tuple(row.columns.values())
+        text = f"A row is {row.__doc__}."
+        own = [described(column) for column in columns if column not in shared]
+        if first_with.setdefault(columns, name) != name:
+            text, own = f"{text} It has the columns of `{first_with[columns]}`.", []
+        elif common := [f"`{column.name}`" for column in columns if column in shared]:
+            text += f" It has {', '.join(common)}{', and:' if own or row.others else '.'}"
+        own += [f"| the others | | {row.others} |"] if row.others else []
+        lines += [f"\n### `{name}`\n", text, *(["", *HEADER, *own] if own else [])]
     return "\n".join(lines) + "\n"
 
 

@@ -80,7 +80,9 @@ class MetricOptions(WorkerOptions):
         flags="-m --metric",
     )
     add_metrics: MetricChoices = option(
-        (), "A metric beside a set's own or the default ones.", flags="--add-metric"
+        (),
+        "A metric beside a set's own or the default ones. NAME=SPEC replaces the one called NAME.",
+        flags="--add-metric",
     )
     max_tokens: int = option(20_000, "Refuse a text with more tokens than this.", ge=1)
     cache: bool = option(True, "Keep and reuse the scores of models, and of plug-ins that ask.")

@@ -258,10 +258,11 @@ def _choose_metrics(
     judges = [_with_label(each) for each in given.judges if _is_computed(dataset, each)]
     choices = list(options.metrics)
     if use_defaults and "metrics" not in options.model_fields_set:
-        unwanted = {each.label for each in given.add_metrics if isinstance(each, Labelled)}
-        unwanted |= column_labels if baseline is None else {*column_labels, BASELINE}
+        unwanted = column_labels if baseline is None else {*column_labels, BASELINE}
         choices = [spec for spec in default_metrics(dataset) if spec not in unwanted]
-    choices = [_with_label(each) for each in (*choices, *given.add_metrics)]
+    added = list(map(_with_label, given.add_metrics))
+    replaced = {each.label for each in added if isinstance(each, Labelled)}
+    choices = [*(c for c in map(_with_label, choices) if label_of(c) not in replaced), *added]
     if baseline and dataset.has("candidate") and BASELINE not in map(label_of, choices + judges):
         choices.append(BASELINE)
     # To label a metric that is there already is to rename it.

@@ -41,10 +41,9 @@ def _doubtful_directions(evidence: Evidence) -> Iterator[Finding]:
         worst = min(against, key=board.estimate)
         if every or (none_agrees and strength(board, worst) <= -WEAK["outputs"]):
             which = "Every metric" if every else "Every metric that does more than guess"
-            text = (
-                f"{which} runs against {raters}, above all {described(board, worst)}. {turn} If "
-                "low scores are the good ones, name their columns with --lower-is-better."
-            )
+            text = f"{which} runs against {raters}, above all {described(board, worst)}. {turn}"
+            if any(each.label in against for each in open_to_doubt):
+                text += " If low scores are the good ones, name them with --lower-is-better."
             finding = blocking("all_run_against", text).in_brief(f"metrics run against {raters}")
             yield finding.in_verdict("caveat", dimension)
             return
@@ -73,6 +72,8 @@ def _doubtful_directions(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _how_to_turn_ratings(evidence: Evidence) -> str:
+    if evidence.on_votes:
+        return "Check with `metaeval check` that the votes were read for the right side."
     if (name := evidence.dimension) in evidence.dataset.lower_is_better:
         return "Low ratings were taken as the good ones: check that they are."
     argument = mark(name, "dimension", shlex.quote(name))

@@ -173,7 +173,9 @@ def _gain_from(
         text += " Write all outputs and references alike"
         metric: Any = rescored.metric
         if feature is _CAPITALS and hasattr(metric, "lowercase"):
-            text += f", or use --metric {shlex.quote(replace(metric, lowercase=True).label)}"
+            spec = replace(metric, lowercase=True).label
+            flag = f"add --add-metric {shlex.quote(f'{leader}={spec}')}"
+            text += f", or {flag if leader.isidentifier() else f'put {spec} in its place'}"
         finding = blocking("habit_decides", f"{text}.").in_brief(
             f"{leader} rewards systems that {feature.verb} {feature.what}"
         )

@@ -89,12 +89,9 @@ class _Shortfall(NamedTuple):
     """`reason` reads on from a metric's name. Without a step, other metrics are to be tried."""
 
     code: str
+    brief: str
     reason: str
     next_step: Finding | None = None
-
-    @property
-    def brief(self) -> str:
-        return self.code.replace("_", " ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,18 +151,26 @@ class Contest:
         board, low = self.board, self.interval(metric)[0]
         if strength(board, metric) < WEAK[self.use]:
             if strength(board, metric) <= 0 or low <= board.chance(metric):
-                return _Shortfall("could_be_chance", "is not shown to do better than chance")
-            return _Shortfall("too_weak", "is too weak")
+                return _Shortfall(
+                    "could_be_chance", "could be chance", "is not shown to do better than chance"
+                )
+            return _Shortfall("too_weak", "too weak", "is too weak")
         if self.fit and metric == FITTED != self.fit.saved:
-            return _Shortfall("no_clear_gain", f"is not clearly better than {self.fit.best_metric}")
+            return _Shortfall(
+                "no_clear_gain",
+                "no clear gain",
+                f"is not clearly better than {self.fit.best_metric}",
+            )
         if metric in self.barred or metric not in board.comparable:
-            return _Shortfall("ruled_out", "is ruled out by a fault")
+            return _Shortfall("ruled_out", "ruled out by a fault", "is ruled out by a fault")
         if isnan(low):
             note = self.rows[metric].note if self.evidence.options.draws else None
             step = notice("get_an_interval", note.marked if note else "Leave out --draws 0.")
-            return _Shortfall("no_interval", "has no interval, so its figure could be luck", step)
+            return _Shortfall(
+                "no_interval", "no interval", "has no interval, so its figure could be luck", step
+            )
         if reason := self.by_length.get(metric):
-            return _Shortfall("no_better_than_length", reason)
+            return _Shortfall("no_better_than_length", "no better than length", reason)
         if strength(board, metric, low) < LOWEST:
             is_new = self.use == "systems" and not self.is_for_these_systems
             units = "systems" if is_new else f"{self.evidence.dataset.unit}s"
@@ -173,7 +178,7 @@ class Contest:
             advice = f"To narrow the interval, get ratings for more {units}.{command}"
             step = notice("rate_more", advice)
             reason = "its interval does not rule out weak agreement"
-            return _Shortfall("could_be_weak", reason, step)
+            return _Shortfall("could_be_weak", "interval too wide", reason, step)
         return None
 
     def beats(self, first: str, second: str) -> bool:
