@@ -279,6 +279,8 @@ def test_a_disagreement_comes_first_and_the_trusted_metric_answers(rated):
     assert list(verdict["topic"][:2]) == ["disagreement", "answer"]
     assert "trusts score more" in verdict["text"][0]
     assert verdict["metric"][1] == "score"
+    unknown = compare(frame.assign(other=frame["score"]), ["noise", "other"], calibration=rated)
+    assert "trusts neither" in sentence(unknown, "disagreement")
 
 
 def test_a_calibration_needs_enough_systems_and_the_metric(rated):

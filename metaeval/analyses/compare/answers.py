@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import floor, isnan, log10
 
 import numpy as np
+from scipy import special
 
 from metaeval.analyses.compare.calibration import Line
 from metaeval.analyses.compare.changes import SliceDifference
@@ -197,7 +198,8 @@ def disagreement(
     text = f"The {who} disagree on the winner: {parts[0]}, and {parts[1]}."
     if baseline and conflicts[1:]:
         text += f" They also disagree on {counted(len(conflicts) - 1, 'other system')}."
-    if any(own.lines for own in each):
+    is_among_metrics = not any(all(o.measure.is_human for o in side) for side in sides.values())
+    if is_among_metrics and any(own.lines for own in each):
         text += " " + _trusted(list(sides.values()), alpha)
     yield warning("metrics_disagree", text)
 
@@ -205,7 +207,9 @@ def disagreement(
 def _trusted(sides: Sequence[Sequence[Comparison]], alpha: float) -> str:
     bests = (max(side, key=lambda own: own.trust) for side in sides)
     best, rival = sorted(bests, key=lambda own: -own.trust)
-    if not any(line.p < alpha for line in best.lines):
+    degrees = best.lines[0].systems - 2 if best.lines else 1
+    t = special.stdtrit(degrees, 1 - alpha)
+    if best.trust < t / np.hypot(t, degrees**0.5):  # The least r that is clearly above 0.
         return "The calibration trusts neither side: none clearly follows its systems' ratings."
     text = (
         f"The calibration trusts {best.on}{' more' if rival.lines else ''}, which follows the "

@@ -103,12 +103,6 @@ class Line:
         explained = self.signed_slope * self.sum_of_squares**0.5
         return float(explained / np.hypot(explained, self.spread * (self.systems - 2) ** 0.5))
 
-    @property
-    def p(self) -> float:
-        """One-sided, that better scores do not go with better ratings."""
-        t = self.signed_slope * self.sum_of_squares**0.5 / self.spread
-        return float(special.stdtr(self.systems - 2, -t))
-
     def error(self, gap: float, se: float = 0) -> float:
         of_line = self.spread * np.sqrt(2 + gap**2 / self.sum_of_squares)
         return float(np.hypot(of_line, self.slope * se))
