@@ -244,8 +244,8 @@ def test_a_fits_folder_calibrates_a_comparison_by_its_metric(tmp_path):
     frame = frame.assign(a=frame["a"] + step / 0.7, rating=frame["rating"] + step)
     folder, unrated = fit(frame).save(tmp_path), frame.drop(columns="rating")
     found = metaeval.compare(unrated, folder / "metric.json", against="s0", calibration=folder)
-    last = found.differences.set_index("system").loc["s5"]
-    assert last["human_difference"] == pytest.approx(1.25, abs=0.4)
+    fifth = found.differences.set_index("system").loc["s4"]
+    assert fifth["human_difference"] == pytest.approx(1, abs=0.3)
 
 
 def test_it_is_not_measured_on_the_rows_that_it_was_fitted_to(folder):
