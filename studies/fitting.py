@@ -107,8 +107,9 @@ def page(rows: pd.DataFrame, calibrated: Sequence[list[str]]) -> Iterator[str]:
         "votes whose winner is picked. The fit is measured on items, or documents, that it did not "
         "see. For *new systems*, it saw neither the item nor the system. *Ahead from* is the "
         "fewest ratings, of an eighth, a quarter, half and all, from which it stays above the best "
-        "default metric. That one was chosen on all the ratings, which favours it. A set that "
-        "comes with judges has them among its defaults, and in the fit. Brackets hold 95% "
+        "default metric. It is empty where it never does, and for the TED sets, whose five talks "
+        "give no curve. The best default was chosen on all the ratings, which favours it. A set "
+        "that comes with judges has them among its defaults, and in the fit. Brackets hold 95% "
         "intervals."
     )
     yield "## Sets that played no part in choosing the method"
