@@ -19,7 +19,7 @@ from metaeval.render.spreadsheet import to_fields
 
 _SVG_SIZE = re.compile(rb'width="([\d.]+)pt" height="([\d.]+)pt"')
 _CODE = re.compile(r"`(metaeval [^`]{1,500})`|(?<!\S)--[a-z][a-z-]{1,24}")
-_CLAUSE = re.compile(r"[.,:;] ")
+_CLAUSE = re.compile(r"[.,:;?] ")
 _PIXELS_PER_POINT = 4 / 3
 
 
@@ -67,7 +67,7 @@ def _ids(document: Section) -> dict[int, str]:
     sections = {id(each): _slug(each.title, 12) or "section" for each in document.walk(Section)}
     ids = dict(_distinct(sections, taken=["result"]))  # That is the top of the page.
     tables = {
-        id(block): _slug(_CLAUSE.split(block.caption)[0], 8) or ids.get(id(section), "result")
+        id(block): _slug(_CLAUSE.split(block.caption)[0], 12) or ids.get(id(section), "result")
         for section in (document, *document.walk(Section))
         for block in section.blocks
         if isinstance(block, Table) and not block.name

@@ -294,7 +294,7 @@ def test_one_filter_never_changes_another(page, tmp_path):
 def test_the_kind_of_example_stays_when_a_metric_has_none_of_it(page, tmp_path):
     frame = rated_outputs(["a", "b", "c"]).query("rater == 'a'")
     frame = frame.assign(exact=frame["rating"] + frame.index / 1e4)
-    results = metaeval.evaluate(frame, scores=["judge", "exact"], draws=0)
+    results = metaeval.evaluate(frame, [], scores=["judge", "exact"], draws=0)
     page.goto(
         (results.save(tmp_path) / "report.html").as_uri() + "#which-outputs-do-they-get-most-wrong"
     )
@@ -387,7 +387,7 @@ def test_every_figure_loads_and_figures_and_tables_can_be_saved(page):
     images = page.evaluate("[...document.images].map(image => [image.naturalWidth, image.alt])")
     assert len(images) == 3  # The ranking, the systems and the slices.
     assert all(width > 0 and alt for width, alt in images)
-    for button, start in {"SVG": b"<svg", "PNG": b"\x89PNG", "CSV": b"Dimension,"}.items():
+    for button, start in {"SVG": b"<?xml", "PNG": b"\x89PNG", "CSV": b"Dimension,"}.items():
         with page.expect_download() as saving:
             page.get_by_role("button", name=f"Save {button}").first.click()
         assert saving.value.path().read_bytes().startswith(start)

@@ -7,8 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby, pairwise
-from statistics import mean
-from typing import Any, cast
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -33,7 +32,11 @@ _MOST_ACROSS = 4
 _PAD, _LINE, _TICKS = 4, 11, 33
 # Names are wrapped at so many letters: beside a row, and over a column, level or upright.
 _ROW_LETTERS, _LEVEL_LETTERS, _UPRIGHT_LETTERS = 30, 12, 22
-_LAYOUT = {"w_pad": _PAD / _POINTS_PER_INCH, "h_pad": _PAD / _POINTS_PER_INCH, "hspace": 0}
+_LAYOUT: dict[str, Any] = {
+    "w_pad": _PAD / _POINTS_PER_INCH,
+    "h_pad": _PAD / _POINTS_PER_INCH,
+    "hspace": 0,
+}
 _STYLE: dict[str, Any] = {
     **seaborn.axes_style("whitegrid"),
     "font.size": 9,
@@ -82,7 +85,7 @@ def export(make: Callable[[], Plot], formats: Iterable[str]) -> dict[str, bytes]
 
 def draw_on(ax: Axes, plot: Plot) -> Figure:
     """Draw in the caller's own style, and return their figure. Panels share the room of `ax`."""
-    figure, count = cast(Figure, ax.figure.figure), len(plot.panels)  # Not a subfigure.
+    figure, count = ax.figure.figure, len(plot.panels)  # Not a subfigure.
     room = ax.bbox.width * _POINTS_PER_INCH / figure.dpi
     axes, across = [ax], _balanced(count, int(room / plot.size[0]))
     if count > 1:
@@ -127,7 +130,7 @@ def _sized(plot: Plot) -> Figure:
     if across * (level + beside) + names <= _PAGE:
         width = max(width, level)
     lines = [name.count("\n") + 1 for name in rows]
-    pitch = _LINE * max(map(mean, pairwise([1, *lines, 1]))) + _PAD  # Neighbours must not touch.
+    pitch = _LINE * max(map(sum, pairwise([1, *lines, 1]))) / 2 + _PAD  # No neighbours touch.
     height = max(plot.size[1], len(rows) * pitch + _PAD)
 
     down = math.ceil(count / across)
