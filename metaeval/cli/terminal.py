@@ -132,8 +132,10 @@ def wrapped(text: str) -> str:
     width = min(shutil.get_terminal_size().columns, 100)
     # A command stays on one line, so that it can be pasted.
     glued = re.sub("`metaeval [^`]*`", lambda found: found[0].replace(" ", "\0"), text)
-    breaks = {"break_on_hyphens": False, "break_long_words": glued == text}
-    return textwrap.fill(glued, width, subsequent_indent="  ", **breaks).replace("\0", " ")
+    lines = textwrap.wrap(
+        glued, width, subsequent_indent="  ", break_on_hyphens=False, break_long_words=glued == text
+    )
+    return "\n".join(lines).replace("\0", " ")
 
 
 class _TerminalProgress(Progress):
