@@ -94,7 +94,7 @@ def kappa_gap(
         )
         weights = np.concatenate([pseudo.weights, *2 * [pseudo.weights[a == b][a]]])
         pseudo = PseudoRows(
-            np.tile(a, 3), judge[-3 * len(a) :], np.tile(pseudo.counts / 3, 3), weights
+            np.tile(a, 3), np.concatenate([b, a, a]), np.tile(pseudo.counts / 3, 3), weights
         )
     labels = np.append(ratings, judge)
     if is_numeric:

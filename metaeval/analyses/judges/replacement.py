@@ -136,7 +136,8 @@ def with_kappas(row: Replacement, panel: Panel, judge: Judge) -> Replacement:
         pseudo = panel.pseudo_rows(units, panel.labels[units] + 1, nearest.clip(min=0))
         # A grade between two steps stays there.
         exact = np.interp(given, panel.steps, np.arange(len(panel.steps)))
-        ratings, given = panel.codes(ratings) * 1.0, exact if panel.is_ordered else nearest * 1.0
+        ratings = panel.codes(ratings).astype(float)
+        given = exact if panel.is_ordered else nearest.astype(float)
     summed = kappa_gap(places, ratings, given, panel.is_ordered, pseudo)
     found = panel.bootstrap(summed, units, _LEAST_DRAWS)
     low, high = found["gap"].interval("unbounded", panel.options.confidence)

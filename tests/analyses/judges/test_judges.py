@@ -67,9 +67,10 @@ def test_the_confusion_matrix_is_of_the_median(results):
     assert ours[ours > 0].to_dict() == theirs[theirs > 0].to_dict()
 
 
-def test_the_first_screen_has_the_answer_and_the_baselines(results):
-    text = repr(results)
-    assert all(part in text for part in ("can replace a rater", "one rater", "always "))
+def test_the_first_screen_has_the_answer_and_the_report_the_baselines(results, tmp_path):
+    assert "yes: shy or good" in repr(results)
+    report = (results.save(tmp_path / "out") / "report.md").read_text()
+    assert all(part in report for part in ("one rater", "always 4, where shy answers"))
 
 
 def test_a_constant_that_passes_the_test_cannot_replace_a_rater():
@@ -133,7 +134,6 @@ def test_a_judge_that_fails_has_baselines_on_its_own_outputs(results):
     assert found.loc["constant", "n"] == len(frame)
     accuracy = (ratings.median(axis=1) == commonest).mean()
     assert found.loc["constant", "estimate"] == pytest.approx(accuracy)
-    assert f"always {commonest:g}, where shy answers" in repr(results)
 
 
 def test_a_judge_that_skips_the_hard_outputs_is_set_against_a_constant_that_does():
