@@ -12,6 +12,7 @@ from metaeval.analyses.agreement.estimation import Estimation, plan_of, too_litt
 from metaeval.analyses.agreement.leaderboard import (
     AdjustedHigh,
     AdjustedLow,
+    Leaderboard,
     baselines_among,
     contender_count,
 )
@@ -19,13 +20,7 @@ from metaeval.analyses.alignment import Aligned
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.names import LEVELS, ON_OUTPUTS
-from metaeval.analyses.strength import (
-    beats_chance,
-    better_length,
-    length_estimate,
-    runs_against,
-    titled,
-)
+from metaeval.analyses.strength import FEWEST_SYSTEMS, better_length, length_estimate, titled
 from metaeval.analyses.tables import Dimension, High, LevelName, Low, MetricLabel, Note, Row, Size
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats
@@ -114,10 +109,8 @@ def no_better_than_length(evidence: Evidence, use: Use, rows: Iterable[Row]) -> 
     reasons: dict[str, str] = {}
     within = evidence.beside_outputs("within_item") if use == "outputs" else None
     for board in filter(None, (evidence.uses[use], within)):
-        length, baseline = length_estimate(board), board.baseline
-        if baseline and (
-            beats_chance(board, baseline, clearly=True) or runs_against(board, baseline)
-        ):
+        if board.baseline and _length_is_no_luck(evidence, board):
+            length = length_estimate(board)
             reason = (
                 f"does worse {LEVELS[board.level]} than preferring {better_length(board)} outputs "
                 f"({decimal(length, board.counts_votes)})"
@@ -133,6 +126,15 @@ def no_better_than_length(evidence: Evidence, use: Use, rows: Iterable[Row]) -> 
                 reason = f"is not shown to add anything to length {LEVELS[row.level]}"
                 reasons.setdefault(row.metric, reason)
     return reasons
+
+
+def _length_is_no_luck(evidence: Evidence, board: Leaderboard) -> bool:
+    """By the interval that the metrics are judged by, which for a few systems is about those."""
+    row = evidence.boards.rows_of(board)[board.baseline]
+    low, high, chance = row.low, row.high, board.chance(board.baseline)
+    if board.level == "system" and len(evidence.system_sizes) < FEWEST_SYSTEMS:
+        low, high = row.same_systems_low, row.same_systems_high
+    return low > chance or (board.symmetric and high < chance)
 
 
 def _conclude(evidence: Evidence, rows: Sequence[BeyondLength]) -> Iterator[Finding]:

@@ -175,7 +175,7 @@ class Contest:
             is_new = self.use == "systems" and not self.is_for_these_systems
             units = "systems" if is_new else f"{self.evidence.dataset.unit}s"
             command = "" if is_new else next_round(self.evidence.dataset)
-            advice = f"To narrow the interval, get ratings for more {units}.{command}"
+            advice = f"Get ratings for more {units}, to narrow the interval.{command}"
             step = notice("rate_more", advice)
             reason = "its interval does not rule out weak agreement"
             return _Shortfall("could_be_weak", "interval too wide", reason, step)

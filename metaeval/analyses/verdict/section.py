@@ -113,9 +113,15 @@ def _cells(view: View) -> Iterator[tuple[str, Cell]]:
 
 
 def _gravest_caveat(view: View) -> VerdictLine | None:
-    """The verdict has them in order."""
-    caveats = (line for line in _lines(view) if line.topic in _CAVEATS)
-    return next((c for c in caveats if not view.focus or c.metric in ("", view.focus)), None)
+    """The verdict has them in order. One about a metric that trails changes nothing."""
+    boards = view.leaderboards.outputs, view.leaderboards.systems
+    named = {row.metric for row in view.rows(Recommendation)} | {b.leader for b in boards if b}
+    subjects = {view.focus} if view.focus else named
+
+    def bears(line: VerdictLine) -> bool:
+        return line.topic == "warning" or not subjects or line.metric in ("", *subjects)
+
+    return next((line for line in _lines(view) if line.topic in _CAVEATS and bears(line)), None)
 
 
 def _to_put_right(view: View) -> list[VerdictLine]:
