@@ -94,7 +94,9 @@ def _how_to_turn_scores(scores: Scores) -> str:
 
 
 def _is_open_to_doubt(scores: Scores, evidence: Evidence) -> bool:
-    """A built-in metric knows its direction."""
+    """A built-in metric knows its direction, and a judge's vote names a side."""
+    if scores.is_judge and evidence.on_votes:
+        return False
     is_users = scores.metric is None or not scores.metric.is_built_in
     return is_users and scores.label not in evidence.options.higher_is_better
 

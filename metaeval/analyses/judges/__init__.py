@@ -65,7 +65,8 @@ def _on_dimension(dataset: Dataset, panel: Panel, judges: Sequence[Judge]) -> It
         reliability.replies_failed(failures),
     )
     for fault in filter(None, faults):
-        yield fault.in_verdict("judge_fault", panel.dimension, metric)
+        brief = f"for some, {fault.brief}" if judges[1:] else fault.brief
+        yield fault.in_brief(brief).in_verdict("judge_fault", panel.dimension, metric)
 
 
 def _at_a_glance(view: View) -> list[Block]:

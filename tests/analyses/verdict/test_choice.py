@@ -193,3 +193,8 @@ def test_a_fair_metric_is_not_suspected_of_favouring_the_best_system():
     results = evaluate(frame, scores="m")
     assert results.biases["could_be_noise"].any()
     assert "noise_unmeasured" not in said(results)
+
+
+def test_length_that_orders_a_few_systems_better_rules_a_metric_out(data_folder):
+    verdict = metaeval.evaluate("usr-personachat", rating="engaging", draws=200).verdict
+    assert verdict.query("topic == 'systems'")["code"].tolist() == ["no_better_than_length"]
