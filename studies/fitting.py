@@ -18,7 +18,7 @@ import metaeval
 from metaeval.analyses.view import dimension_views
 from metaeval.data.catalogue.registry import entries
 from metaeval.metrics.fitted import FITTED
-from metaeval.scoring.scorers import bank_metrics
+from metaeval.scoring.scorers import bank_metrics, default_metrics
 
 # The bank and the method were chosen on these, and on simulated data.
 DEVELOPED_ON = (
@@ -31,6 +31,9 @@ GAIN, LOSS = 0.04, -0.01
 
 def fits(name: str, **options: int) -> Iterator[dict[str, object]]:
     data = metaeval.load(name)
+    not_default = {*bank_metrics(data), *data.defaults.get("metrics", ())} - {
+        *default_metrics(data)
+    }
     for dimension in data.dimensions:
         results = metaeval.fit(
             name,
@@ -45,7 +48,7 @@ def fits(name: str, **options: int) -> Iterator[dict[str, object]]:
             dimension_views(results)[0].leaderboard,
             results.fit.set_index("held_out"),
         )
-        best = next(m for m in board.contenders if m not in (FITTED, *bank_metrics(data)))
+        best = next(m for m in board.contenders if m != FITTED and m not in not_default)
         gain, curve = board.compare(FITTED, best), results.learning_curve
         stays_ahead = (curve["estimate"] > board.estimate(best))[::-1].cummin()
         yield {

@@ -31,10 +31,13 @@ _NAMING = ("metrics", "scores", "judges")
 
 def fit_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
     _require_one_dimension(dataset)
+    brought = list(map(label_of, study.metrics))
     dataset, study, bank = _with_bank(dataset, study)
     named = list(map(label_of, (*study.metrics, *study.add_metrics)))
-    unshown = [spec for spec in bank if spec not in named]
-    selection = select_scorers(dataset, study.over({"add_metrics": unshown}))
+    # A catalogue set's own metrics give way to the bank as parts, and are still there to beat.
+    rivals = [spec for spec in brought if bank and spec not in named]
+    unshown = [spec for spec in bank if spec not in (*named, *rivals)]
+    selection = select_scorers(dataset, study.over({"add_metrics": [*unshown, *rivals]}))
     dataset, (dimension,) = selection.dataset, dataset.dimensions
     if FITTED in (each.label for each in selection.scorers):
         raise InputError(f"The fit is called {FITTED}. Give that score another name: LABEL=NAME.")
@@ -43,6 +46,7 @@ def fit_dataset(dataset: Dataset, study: Study, progress: Progress) -> Results:
     own = on_dimension(scores, dimension)
     beside = [each.label for each in own if not can_be_a_part(each)]
     parts = {each.label for each in own} - {*beside, *({BASELINE} - {*named})}
+    parts -= {*rivals} - {*bank}
     with progress.stage("Fitting", 1):
         fit = Fit.of(dataset, own, parts, AnalysisOptions.taken_from(study))
         # The rest of the bank would crowd every table, and none of it beats this one.

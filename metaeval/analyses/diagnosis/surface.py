@@ -171,15 +171,24 @@ def _gain_from(
     runner_up = max(map(board.estimate, board.contenders[1:2]), default=-np.inf)
     if after < runner_up or strength(board, leader, after) < WEAK[use]:
         text += " Write all outputs and references alike"
-        metric: Any = rescored.metric
-        if feature is _CAPITALS and hasattr(metric, "lowercase"):
-            spec = replace(metric, lowercase=True).label
-            flag = f"add --add-metric {shlex.quote(f'{leader}={spec}')}"
-            text += f", or {flag if leader.isidentifier() else f'put {spec} in its place'}"
+        if feature is _CAPITALS and leader in (specs := _in_lower_case(evidence)):
+            flags = (f"--add-metric {shlex.quote(f'{label}={specs[label]}')}" for label in specs)
+            can_be_named = all(label.isidentifier() for label in specs)
+            text += f", or add {' '.join(flags)}" if can_be_named else ", or set lowercase=true"
         finding = blocking("habit_decides", f"{text}.").in_brief(
             f"{leader} rewards systems that {feature.verb} {feature.what}"
         )
     yield finding.in_verdict("caveat", evidence.dimension, leader, [use])
+
+
+def _in_lower_case(evidence: Evidence) -> dict[str, str]:
+    """Each metric that sees capitals, as a spec that does not. The next best would gain too."""
+    metrics: dict[str, Any] = {each.label: each.metric for each in evidence.scores}
+    return {
+        label: replace(metric, lowercase=True).label
+        for label, metric in metrics.items()
+        if getattr(metric, "lowercase", None) is False
+    }
 
 
 SURFACE_FEATURES = Analysis(measure=_measure, applies=is_diagnosed)

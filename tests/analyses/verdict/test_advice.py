@@ -14,8 +14,8 @@ from tests.studies import rated_outputs
 
 RATED = [name for name in entries() if name != "vizwiz-val"]
 COMMAND = re.compile(r"`metaeval ([^`]+ [^`]+)`")
-# A flag with a value to type. One that ends its clause only says which option to look up.
-FLAG = re.compile(r"(?<![\w-])--[a-z-]+[ =](?:'[^']+'|[\w-]+)")
+# Flags with values to type. One that ends its clause only says which option to look up.
+FLAGS = re.compile(r"(?: --[a-z-]+[ =](?:'[^']+'|[\w-]+))+")
 QUICKLY = ["--draws", "100"]
 
 
@@ -25,12 +25,12 @@ def run(words, folder):
 
 
 def suggested(text):
-    return COMMAND.findall(text) + FLAG.findall(COMMAND.sub("", text))
+    return COMMAND.findall(text) + [flags.strip() for flags in FLAGS.findall(COMMAND.sub("", text))]
 
 
 def test_suggestions_are_found_in_a_sentence():
-    text = "Add --missing worst, or --add-metric 'a=b(c=d)'. Run `metaeval fit x`, with --judge."
-    assert suggested(text) == ["fit x", "--missing worst", "--add-metric 'a=b(c=d)'"]
+    text = "Add --missing worst, or --a 'a=b(c=d)' --b 1. Run `metaeval fit x`, with --judge."
+    assert suggested(text) == ["fit x", "--missing worst", "--a 'a=b(c=d)' --b 1"]
 
 
 @pytest.mark.parametrize("name", RATED)
