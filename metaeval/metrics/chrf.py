@@ -5,7 +5,7 @@ have, and each row takes the counts of its best reference.
 """
 
 import string
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -40,6 +40,7 @@ class Chrf(Overlapping):
     word_order: int = 0
     aggregate: Literal["corpus", "mean"] = "corpus"
     variant: Literal["sacrebleu"] | None = None
+    lowercase: bool = False
 
     def __post_init__(self) -> None:
         check_between(self, "word_order", 0, 10)
@@ -66,11 +67,11 @@ class Chrf(Overlapping):
     def _tokenizer(self) -> Tokenizer:
         """What finds the words of chrF++. Plain chrF has none."""
         name: TokenizerName = "whitespace" if self.word_order else "char"
-        return Tokenizer(name, quirks=self.variant is not None, unspaced=self.unspaced)
+        return replace(self._characters, name=name, unspaced=self.unspaced)
 
     @property
     def _characters(self) -> Tokenizer:
-        return Tokenizer("char", quirks=self.variant is not None)
+        return Tokenizer("char", lowercase=self.lowercase, quirks=self.variant is not None)
 
     def _best_counts(self, batch: Batch) -> tuple[Pairs, Ints, Floats]:
         """The pairs, each defined row's best pair, and its counts (defined rows, 3 x orders)."""

@@ -89,6 +89,16 @@ def test_chrf_equals_sacrebleu(word_order, longest):
     assert_equals_sacrebleu(spec, random_batch(0, WORDS, 150, longest), peer, peer)
 
 
+def test_chrf_in_lower_case_equals_sacrebleu():
+    batch, peer = (
+        random_batch(0, ["Cat", "cat", "THE", "the,", "Sat"]),
+        CHRF(word_order=2, lowercase=True),
+    )
+    assert_equals_sacrebleu(
+        "chrf(variant=sacrebleu,word_order=2,lowercase=true)", batch, peer, peer
+    )
+
+
 def test_coco_corpus_bleu_is_the_unsmoothed_one_up_to_its_guards():
     batch = random_batch(0, ["a", "b", "c"], shortest=1)
     streams = [[(*texts, None, None)[n] for texts in batch.references] for n in range(3)]
