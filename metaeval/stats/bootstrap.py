@@ -194,7 +194,8 @@ def _for_heavy_tails(found: Estimates, sample: Sample, units: Ints) -> Estimates
     a, b = np.triu_indices(len(left_out), 1)
     se = np.sqrt((covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]).clip(min=0))
     pairs = replace(pairs, se=np.where(pairs.se > 0, np.fmax(pairs.se, se), pairs.se))
-    return replace(found, steady_units=steady_units(fisher_z(left_out)), differences=pairs)
+    steady = steady_units(fisher_z(left_out))
+    return replace(found, steady_units=steady, without_units=left_out, differences=pairs)
 
 
 def pearson_without_each(sample: Sample, units: Ints) -> Floats:

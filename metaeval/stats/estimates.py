@@ -61,6 +61,7 @@ class Estimates:
     left_out: (metrics, systems) the estimate without each system, where systems alone are drawn.
     outliers: (metrics,) the place in `left_out` of a far-off system, or -1.
     steady_units: (metrics,) fewer than `units` where a few of them carry the figure.
+    without_units: (metrics, units) the estimate without each unit, for pooled Pearson.
     """
 
     coefficient: Coefficient
@@ -76,6 +77,7 @@ class Estimates:
     left_out: Floats | None = None
     outliers: Ints | None = None
     steady_units: Floats | float = np.inf
+    without_units: Floats | None = None
 
     @property
     def se(self) -> Floats:

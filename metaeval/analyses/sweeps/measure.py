@@ -29,7 +29,7 @@ from metaeval.analyses.tables import (
 from metaeval.data.dataset import Dataset
 from metaeval.metrics.scores import Scores
 from metaeval.stats.estimates import Estimates
-from metaeval.stats.intervals import t_quantile
+from metaeval.stats.intervals import jackknife_se, t_quantile
 from metaeval.stats.names import Coefficient, Level
 
 REFERENCES = "references"
@@ -160,7 +160,7 @@ def _averaged(rounds: Sequence[_Round]) -> _Point:
     alike = [found for other, found in rounds if other.metrics == estimation.metrics]
     means = {
         name: np.mean([getattr(found, name) for found in alike], axis=0)
-        for name in ("estimates", "draws", "left_out")
+        for name in ("estimates", "draws", "left_out", "without_units")
         if getattr(first, name, None) is not None
     }
     return _Point(estimation, replace(first, **means), len(alike))
@@ -185,6 +185,10 @@ def _rows(
     ):
         differences = found.estimates - last.found.estimates
         se = replace(found, estimates=differences, draws=found.draws - last.found.draws).se
+        if found.without_units is not None and last.found.without_units is not None:
+            # As between two metrics, the draws vary too little where a few units carry Pearson's r.
+            jackknife = jackknife_se(found.without_units - last.found.without_units)
+            se = np.where(np.isfinite(jackknife), np.maximum(se, jackknife), se)
         margins = t_quantile(found.units, options.confidence) * se
     for row, difference, margin in zip(rows, differences, margins, strict=True):
         margin = nan if isnan(row.se) else margin
