@@ -4,9 +4,12 @@ python tools/write_options_page.py
 """
 
 import runpy
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import mode
 
 from metaeval.cli.flags import GROUPS, describe, group_of, spellings
+from metaeval.prose import in_prose
 from metaeval.render.markdown import escape
 from metaeval.study.model import Study
 from metaeval.study.usage import commands_using
@@ -25,32 +28,47 @@ A study file is TOML, and has one more key: `input`, which is a file, a list of 
 name. Paths in it are relative to the file, and its `out` serves `run` alone.
 [A first study](first-study.md) has an example.
 
-Exit status is 0 when done, 2 for bad input or usage, 3 when `--fail-if-worse` fails, and 1 for anything else.
+Exit status is 0 when done, 2 for bad input or usage, 3 when `--fail-if-worse` fails, and 1 for
+anything else.
 
 ## An option acts, or you are told
 
-| An option that | is |
-|---|---|
-| the command does not use, given as a flag or a keyword | refused |
-| the command does not use, in a study file | left for the commands that do, with a note |
-| a run has nothing to apply to, such as `beta` without accept-or-reject ratings | named in a note |
+Each section below says which commands use its options, and an option that differs says so itself.
 
-`results.json` records none of these. The functions take the options of the commands that they are
-named after, but `score` has no `by`. `evaluate` takes those of `run` less `out`. `load` takes all.
+- A flag or a keyword that the command does not use is refused. In a study file, such an option is
+  left for the commands that do use it, with a note.
+- An option that a run has nothing to apply to, such as `beta` without accept-or-reject ratings, is
+  named in a note. `results.json` records only the options that acted.
+- A Python function takes the options of the command that it is named after, but `score` has no
+  `by`. `evaluate` takes those of `run` less `out`, and `load` takes all.
+- The other commands that write have an `--out` of their own, which is no key of a study file.
 """
+
+
+def named(commands: Sequence[str]) -> str:
+    return in_prose([f"`{command}`" for command in commands])
+
+
+def exception(own: Sequence[str], usual: Sequence[str]) -> str:
+    if own == usual:
+        return ""
+    if set(own) > set(usual):
+        return f" *Also for {named([command for command in own if command not in usual])}.*"
+    return f" *Only for {named(own)}.*"
 
 
 def options_page() -> str:
     lines = [INTRODUCTION]
     for title, group in GROUPS.items():
-        lines += [f"## {title}\n", "| key | flag | meaning | commands |", "|---|---|---|---|"]
-        for name in group.model_fields:
-            if group_of(name) == title:
-                field = Study.model_fields[name]
-                flags = ", ".join(f"`{flag}`" for flag in spellings(name, field))
-                meaning = escape(describe(field)).replace("\\`", "`")
-                users = ", ".join(commands_using(name))
-                lines.append(f"| `{name}` | {flags} | {meaning} | {users} |")
+        users = {n: tuple(commands_using(n)) for n in group.model_fields if group_of(n) == title}
+        usual = mode(users.values())
+        lines += [f"## {title}\n", f"For {named(usual)}.\n"]
+        lines += ["| key | flag | meaning |", "|---|---|---|"]
+        for name, own in users.items():
+            field = Study.model_fields[name]
+            flags = ", ".join(f"`{flag}`" for flag in spellings(name, field))
+            meaning = escape(describe(field)).replace("\\`", "`")
+            lines.append(f"| `{name}` | {flags} | {meaning}{exception(own, usual)} |")
         lines.append("")
     return "\n".join(lines)
 

@@ -12,15 +12,14 @@ from metaeval.analyses.tables import Column
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 MODULE = Path(__file__).parents[1] / "metaeval" / "analyses" / "table_attributes.py"
 HEADING = "## Every column\n"
-TYPES = {"bool": "yes or no", "int": "count", "float": "number", "text": "text", "finding": "text"}
+TYPES = {"bool": "yes/no", "int": "count", "text": "text", "finding": "text"}
 # A column that this many tables have, with one meaning, is explained once.
 SHARED_BY = 3
-HEADER = ["| column | type | meaning |", "|---|---|---|"]
 
 
 def described(column: Column) -> str:
-    mark = " †" if not column.is_safe else ""
-    return f"| `{column.name}`{mark} | {TYPES[column.type]} | {column.meaning} |"
+    kind = "" if column.type == "float" else f" ({TYPES[column.type]})"
+    return f"- `{column.name}`{kind}{'' if column.is_safe else '†'}: {column.meaning}"
 
 
 def results_page() -> str:
@@ -30,8 +29,8 @@ def results_page() -> str:
     lines = [
         PAGE.read_text(encoding="utf-8").partition(HEADING)[0] + HEADING,
         "<!-- From here on, written by tools/write_results_page.py. -->\n",
-        "A column marked † quotes the data, and `--hide-text` changes it. Tables share these:\n",
-        *HEADER,
+        "A column holds a real number, unless its type follows its name. One marked † quotes the",
+        "data, and `--hide-text` changes it. Many tables have these columns:\n",
         *map(described, shared),
     ]
     first_with: dict[tuple[Column, ...], str] = {}
@@ -43,8 +42,8 @@ def results_page() -> str:
             text, own = f"{text} It has the columns of `{first_with[columns]}`.", []
         elif common := [f"`{column.name}`" for column in columns if column in shared]:
             text += f" It has {', '.join(common)}{', and:' if own or row.others else '.'}"
-        own += [f"| the others | | {row.others} |"] if row.others else []
-        lines += [f"\n### `{name}`\n", text, *(["", *HEADER, *own] if own else [])]
+        own += [f"- Further columns: {row.others}"] if row.others else []
+        lines += [f"\n### `{name}`\n", text, *(["", *own] if own else [])]
     return "\n".join(lines) + "\n"
 
 

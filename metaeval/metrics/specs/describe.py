@@ -2,33 +2,52 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import Composite
 from metaeval.metrics.specs.parsing import built_in_metrics, example_of, parse_spec
 from metaeval.metrics.specs.syntax import spell
+from metaeval.prose import in_prose
 
 _WIDTH, _INDENT = 100, 13
 _KINDS = {bool: "true, false", int: "a whole number", float: "a number", str: "text"}
 _MARKUP = re.compile(r"[\\*<>|\[\]$]")
+_SENTENCE_END = re.compile(r"(?<=\.) |(?<=\.\)) ")
+_FEWEST_WORDS_SHARED = 35  # Less is quicker to read again than to look up.
+_IN_THE_INDEX = ("Range", "Direction", "Needs")
+_SHARED_OPTIONS = {
+    "tokenizer": "How text is [split into words](tokenizers.md)",
+    "unspaced": "Whether each character of a script without spaces is a word",
+    "target": "`source` scores overlap with the input, in place of the references",
+    "aggregate": "`corpus` scores a system from its summed counts, and `mean` averages its rows",
+    "refs": "The best reference, or the mean over them all",
+    "measure": "The F-score, precision or recall",
+    "punctuation": "Which marks a [short answer](tokenizers.md#short-answers) loses",
+    "ignore_case": "A predicted `Yes` is the true `yes`, unless true labels differ only by case",
+}
 
 _PAGE_OPENING = """\
 # Metrics
 
 <!-- Generated from the metrics' declarations by tools/write_metrics_page.py. -->
 
-A spec is a name, with options in brackets if you want any: `bleu` or `rougeL(refs=mean)`.
-`metaeval metrics` lists the names, and `metaeval metrics SPEC` shows one entry of this page.
-
-- [Tokenizers](tokenizers.md) says how text is split, and what a `variant` copies from its tool.
-- `aggregate=corpus` scores a system from its summed counts, and `aggregate=mean` averages its rows.
-- `target=source` scores overlap with the input, and needs no reference: `rouge1(target=source)`.
-- For a label or number metric, the candidate is the prediction and the reference is the truth.
-- A predicted `Yes` counts as the true label `yes`, unless `ignore_case=false` is set or the true
-  labels themselves differ only by case.
+A [spec](custom-metrics.md#writing-a-spec) is a name, with options in brackets if you want any:
+`bleu` or `rougeL(refs=mean)`. `metaeval metrics` lists the names, and `metaeval metrics SPEC`
+explains one. For a label or number metric, the candidate is the prediction and the reference is
+the truth.
 """
+_OPTIONS_OPENING = """
+## Options
+
+Each metric lists its options with their defaults, and any other choices in brackets. A `variant`
+[copies another tool](tokenizers.md#bare-names-and-variants). Many metrics share these options:
+
+| option | values | meaning |
+|---|---|---|"""
 
 
 def list_metrics() -> str:
@@ -54,16 +73,65 @@ def describe_metric(spec: str) -> str:
 def metrics_page() -> str:
     """The Markdown of docs/metrics.md."""
     metrics = _with_defaults()
-    lines = [_PAGE_OPENING, "| metric | what it is |", "|---|---|"]
+    lines = [_PAGE_OPENING, "| metric | what it is | range | better | needs |", "|---" * 5 + "|"]
     for name, metric in metrics.items():
-        lines.append(f"| [`{name}`](#{name.lower()}) | {_escaped(metric.about.summary)} |")
+        span, direction, needs = map(dict(_entries(metric)).__getitem__, _IN_THE_INDEX)
+        cells = map(_escaped, [metric.about.summary, span, direction.split()[0], needs])
+        lines.append(f"| [`{name}`](#{name.lower()}) | {' | '.join(cells)} |")
+    choices = {key: values for each in metrics.values() for key, _, values in _options(each)}
+    lines.append(_OPTIONS_OPENING)
+    for key, meaning in _SHARED_OPTIONS.items():
+        lines.append(f"| `{key}` | {choices[key].removesuffix(', none')} | {meaning} |")
+    families = _families(metrics)
     for name, metric in metrics.items():
-        lines += ["", f"## {name}", "", _escaped(metric.about.summary), ""]
-        lines += [f"- **{title}:** {_escaped(text)}" for title, text in _entries(metric)]
-        if options := list(_options(metric)):
-            lines += ["", "| option | default | values |", "|---|---|---|"]
-            lines += [f"| `{key}` | `{value}` | {values} |" for key, value, values in options]
+        own = [names for names in families if name in names]
+        shared = [statement for names in own for statement in families[names]]
+        lines += ["", f"## {name}", ""]
+        lines += _bullets(each for each in _statements(metric) if each not in shared)
+        lines += [f"- **More:** [its family](#the-{names[0].lower()}-family)" for names in own]
+        if options := [_option(*each) for each in _options(metric)]:
+            lines.append(f"- **Options:** {', '.join(options)}")
+    for names, shared in families.items():
+        members = in_prose([f"`{name}`" for name in names])
+        lines += ["", f"## The {names[0]} family", "", f"This holds for {members}.", ""]
+        lines += _bullets(shared)
     return "\n".join(lines) + "\n"
+
+
+def _statements(metric: Metric) -> Iterator[tuple[str, str]]:
+    """Each sentence about a metric, after its entry's title. A citation stays whole."""
+    for title, text in _entries(metric):
+        if title not in _IN_THE_INDEX:
+            parts = [text] if title == "Source" else _SENTENCE_END.split(text)
+            yield from ((title, part) for part in parts)
+
+
+def _families(metrics: dict[str, Metric]) -> dict[tuple[str, ...], list[tuple[str, str]]]:
+    """The statements that several metrics have word for word, by those metrics' names."""
+    holders = defaultdict(list)
+    for name, metric in metrics.items():
+        for statement in _statements(metric):
+            holders[statement].append(name)
+    families = defaultdict(list)
+    for statement, names in holders.items():
+        families[tuple(names)].append(statement)
+    return {
+        names: shared
+        for names, shared in families.items()
+        if names[1:] and sum(len(text.split()) for _, text in shared) >= _FEWEST_WORDS_SHARED
+    }
+
+
+def _bullets(statements: Iterable[tuple[str, str]]) -> Iterator[str]:
+    for title, own in groupby(statements, key=lambda statement: statement[0]):
+        yield f"- **{title}:** {_escaped(' '.join(text for _, text in own))}"
+
+
+def _option(key: str, default: str, values: str) -> str:
+    """A default of true, false or a number shows what else the option takes."""
+    others = ", ".join(value for value in values.split(", ") if value != default)
+    is_plain = key in _SHARED_OPTIONS or values in _KINDS.values()
+    return f"`{key}={default}`" if is_plain else f"`{key}={default}` ({others})"
 
 
 def _with_defaults() -> dict[str, Metric]:
