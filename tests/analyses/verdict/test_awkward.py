@@ -81,7 +81,7 @@ def test_among_few_systems_length_and_scores_of_zero_are_still_named():
     verdict = said(evaluate(frame, scores="judge", levels="system"), "systems")
     (text,) = verdict.values()
     assert "it is 0 for two systems" in text
-    assert "not shown to add anything to length" in text
+    assert "than preferring longer outputs" in text
 
 
 def test_no_metric_that_loses_to_length_is_recommended_for_systems():

@@ -78,9 +78,10 @@ def test_a_lead_that_rests_on_capitals_is_withheld():
     assert f" to {plain:.2f}." in effect
     assert recommended(results) == ""
     assert "habit_helps" not in said(evaluate(frame, metrics="rouge1"))
-    assert "--metric" not in said(results)["habit_decides"]  # chrF has no such option.
-    spec = re.search("--metric '(.*)'", said(evaluate(frame, metrics="bleu"))["habit_decides"])[1]
-    assert "habit_decides" not in said(evaluate(frame, metrics=spec))
+    for metric in ("chrf", "bleu"):
+        advice = said(evaluate(frame, metrics=metric))["habit_decides"]
+        spec = re.search("--add-metric '(.*)'", advice)[1]
+        assert "habit_decides" not in said(evaluate(frame, metrics=spec))
 
 
 def test_a_users_function_or_class_is_never_called_again_to_check_a_habit():
