@@ -153,4 +153,4 @@ def test_the_first_screen_counts_a_system_that_was_left_out_and_says_why():
     )
     assert (best[:3], best[-13:], why) == ("s01", "2 of 3 others", "no estimate for s03")
     assert (none, doubt) == ("", "the rated outputs are not random")
-    assert "Warning on rating: There is no estimate for s03" in repr(found)
+    assert "Warning: (rating) There is no estimate for s03" in repr(found)
