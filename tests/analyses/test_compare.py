@@ -294,6 +294,25 @@ def test_a_calibration_needs_enough_systems_and_the_metric(rated):
         compare(frame, calibration=compare(frame))
 
 
+@pytest.mark.parametrize("diagnose", [True, False])
+def test_systems_that_had_their_own_raters_calibrate_nothing(diagnose):
+    frame = outputs(SYSTEMS, items=20).assign(rater=lambda frame: frame["system"] + "_rater")
+    study = metaeval.evaluate(frame, scores="score", diagnose=diagnose, **QUICK)
+    assert not diagnose or study.system_gaps.empty
+    with pytest.raises(InputError, match=r"cannot calibrate score.*confounded"):
+        compare(unrated({"old": 0, "new": 1}), calibration=study)
+
+
+def test_a_score_that_may_be_upside_down_loses_its_line_alone():
+    frame = outputs(SYSTEMS, items=20).rename(columns={"errors": "cost"})
+    study = metaeval.evaluate(frame, scores=["score", "cost"], **QUICK | {"draws": 100})
+    new = unrated({"old": 0, "new": 1}).rename(columns={"errors": "cost"})
+    chances = compare(new, ["score", "cost"], calibration=study).differences["people_agree"]
+    assert list(chances.notna()) == [True, False]
+    with pytest.raises(InputError, match=r"cannot calibrate cost.*runs against"):
+        compare(new, "cost", calibration=study)
+
+
 def test_a_metric_is_known_by_its_signature_even_in_hidden_results():
     frame = texts({f"s{n}": 0.5 + n / 20 for n in range(8)}, items=12)
     study = metaeval.evaluate(frame, {"s1_f": "chrf(word_order=2)"}, diagnose=False, **QUICK)

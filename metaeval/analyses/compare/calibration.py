@@ -21,14 +21,16 @@ from metaeval.analyses.agreement.leaderboard import baselines_among, baselines_o
 from metaeval.analyses.agreement.systems import SystemScore
 from metaeval.analyses.analysis import diagnosis
 from metaeval.analyses.compare.pairs import Difference
+from metaeval.analyses.diagnosis.design import raters_confounded
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.names import GAPS
+from metaeval.analyses.outcome import VerdictLine
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.tables import Dimension, MetricLabel, Row
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats
 from metaeval.errors import InputError
-from metaeval.findings import notice
+from metaeval.findings import Severity, notice
 from metaeval.metrics.scores import Scores
 from metaeval.metrics.specs.parsing import built_in_metric
 from metaeval.prose import some, two_digits
@@ -38,6 +40,11 @@ from metaeval.render.document import Block, Cell
 FEWEST_SYSTEMS = 6
 _MOST_METRICS = 8
 _BEYOND_REACH = notice("beyond_calibration", "The calibration has no two systems so far apart.")
+# The findings of a study after which its systems' scores or mean ratings cannot be believed.
+_UNSOUND = {
+    *("raters_confounded", "z_erases_differences", "all_run_against", "direction_unsettled"),
+    *("code_counts_as_score", "missing_scores_mislead"),
+}
 
 
 class SystemGap(Row, table="system_gaps"):
@@ -143,11 +150,13 @@ class Calibration:
 
     signatures: by label, today's spelling of each computed metric. A column has none.
     raters: who rated, as a sentence calls them.
+    fault: why some of the study's lines were left out, if any were.
     """
 
     lines: Sequence[Line] = ()
     signatures: dict[str, str] = field(default_factory=dict)
     raters: str = "people"
+    fault: str = ""
 
     @classmethod
     def of(cls, results: ResultSet) -> Self:
@@ -170,13 +179,17 @@ class Calibration:
                 f"A calibration needs at least {FEWEST_SYSTEMS} systems that differ in score and "
                 f"in mean rating, and this has {has}. Rate more, or leave out --calibration."
             )
+        faults = {line: fault for line in lines if (fault := _fault_in(line, results))}
+        fault = next(iter(faults.values()), "")
+        if not (lines := [line for line in lines if line not in faults]):
+            raise InputError(fault)
         signatures = {
             label: metric.signature if (metric := built_in_metric(spec)) else spec
             for label, spec in record.signatures.items()
             if any(label in (each.metric, f"{each.metric}_{each.dimension}") for each in lines)
         }
         raters = "the model that labelled it" if record.data.model_labelled else "people"
-        return cls(lines, signatures, raters)
+        return cls(lines, signatures, raters, fault)
 
     def check(self, signatures: dict[str, str]) -> None:
         """Refuse other settings of a metric, before it is run. A column's signature is ""."""
@@ -196,7 +209,8 @@ class Calibration:
             raise InputError(
                 f"The calibration has {some(dict.fromkeys(line.metric for line in self.lines), 10)}"
                 f", and none of them is among {some(signatures) or 'what is compared'}. Name one "
-                "as it was named there: a metric with -m, or a column with --score or --judge."
+                "as it was named there: a metric with -m, or a column with --score or --judge. "
+                f"{self.fault}".rstrip()
             )
 
     def lines_for(self, scores: Scores) -> list[Line]:
@@ -221,12 +235,27 @@ class Calibration:
         return list({line.dimension: line for line in self.lines if is_same(line)}.values())
 
 
+def _fault_in(line: Line, results: ResultSet) -> str:
+    """Without a diagnosis the findings are notes, which do not keep their dimension."""
+    findings = list(results.notes)
+    if VerdictLine.table in results.tables:
+        rows = VerdictLine.read(results.tables[VerdictLine.table])
+        own = (row for row in rows if row.dimension == line.dimension)
+        findings += (row.text for row in own if row.metric in ("", line.metric))
+    fault = next((each for each in findings if each.code in _UNSOUND), None)
+    opening = f"The study cannot calibrate {line.metric} until its warning is settled."
+    return f"{opening} {fault}" if fault else ""
+
+
 def _in_short(signature: str) -> str:
     """Without the settings that are the defaults, among which a difference is hard to see."""
     return metric.label if (metric := built_in_metric(signature)) else signature
 
 
 def _system_gaps(evidence: Evidence) -> Iterator[SystemGap]:
+    confound = raters_confounded(evidence.dataset, evidence.dimension, evidence.options.pool)
+    if confound and confound.severity is Severity.BLOCKING:
+        return
     baselines = baselines_among(evidence.scores)
     rows = (row for row in evidence.agreement.systems if row.metric not in baselines)
     for line in lines_through(SystemScore.frame(rows)):
