@@ -22,6 +22,7 @@ class DataSummary(BaseModel):
     """`dimension_columns` are the dimensions that a header names. Cells name the others.
 
     names_in_labels: the systems and raters that a label, a header or the title may be named after.
+    references: the fewest and the most that an output has, among those with any.
     """
 
     name: str
@@ -31,6 +32,7 @@ class DataSummary(BaseModel):
     ratings: int
     votes: int
     documents: int = 0
+    references: list[int] = []
     lower_is_better: list[str] = []
     dimension_columns: list[str] = ["rating", "preference"]
     names_in_labels: dict[str, Kind] = {}
@@ -54,6 +56,7 @@ class DataSummary(BaseModel):
             items=dataset.count("item"),
             systems=dataset.count("system"),
             documents=dataset.count("document"),
+            references=reference_range(dataset),
             ratings=len(dataset.ratings),
             votes=len(dataset.preferences),
             lower_is_better=sorted(dataset.lower_is_better),
@@ -67,6 +70,12 @@ class DataSummary(BaseModel):
             protocol=origin.protocol,
             model_labelled=origin.model_labelled,
         )
+
+
+def reference_range(dataset: Dataset) -> list[int]:
+    distinct = set(dataset.candidates.get("references", ()))
+    sizes = {sum(bool(text.strip()) for text in own) for own in distinct} - {0}
+    return [min(sizes), max(sizes)] if sizes else []
 
 
 def _names_in(dataset: Dataset, labels: Iterable[str]) -> dict[str, Kind]:

@@ -186,6 +186,7 @@ def compare_dataset(
     if rated:
         columns = {each.label: "" for each in scorers if each.is_column}
         calibration.check(columns | {k: v.signature for k, v in selection.metrics.items()})
+        calibration.check_references(dataset, selection.metrics)
     has_only_ratings = dataset.dimensions and not scorers
     scores = [] if has_only_ratings else run_scorers(dataset, scorers, study, progress)[0]
     with progress.stage("Comparing", 1):

@@ -313,6 +313,29 @@ def test_a_score_that_may_be_upside_down_loses_its_line_alone():
         compare(new, "cost", calibration=study)
 
 
+@pytest.mark.parametrize("factor", [0.05, 20])
+def test_a_column_on_another_scale_is_refused(rated, factor):
+    frame = unrated({"old": 0, "new": 0.3})
+    frame["errors"] *= factor
+    with pytest.raises(InputError, match="Put the two on one scale"):
+        compare(frame, "errors", lower_is_better="errors", calibration=rated)
+
+
+def test_a_calibration_needs_as_many_references():
+    frame = texts({f"s{n}": 0.5 + n / 20 for n in range(8)}, items=12)
+    study = metaeval.evaluate(frame, "chrf", diagnose=False, **QUICK).without_text()
+    new = texts({"old": 0.7, "new": 0.8}).assign(second="w1 w2 w3")
+    with pytest.raises(InputError, match="number 1 in the calibration and 2 here"):
+        metaeval.compare(new, reference=["reference", "second"], calibration=study)
+
+
+def test_standardised_ratings_are_called_so():
+    frame = outputs(SYSTEMS, items=20).assign(rater=lambda frame: frame.index // 100)
+    study = metaeval.evaluate(frame, scores="score", pool="z", diagnose=False, **QUICK)
+    results = compare(unrated({"old": 0, "new": 0.3}), calibration=study)
+    assert "difference in standardised rating" in sentence(results)
+
+
 def test_a_metric_is_known_by_its_signature_even_in_hidden_results():
     frame = texts({f"s{n}": 0.5 + n / 20 for n in range(8)}, items=12)
     study = metaeval.evaluate(frame, {"s1_f": "chrf(word_order=2)"}, diagnose=False, **QUICK)
@@ -352,6 +375,13 @@ def test_the_gate_allows_for_the_number_of_metrics():
     assert among_five.differences["worse"].any()
     assert not among_five.differences["fails_gate"].any()
     assert "can be chance" in sentence(among_five, "gate")
+
+
+def test_a_gate_that_passes_on_few_items_says_so():
+    frame = unrated({"old": 0, "new": 0.3, "broken": 0})
+    frame.loc[(frame["system"] == "broken") & (frame.index > 8), "score"] = np.nan
+    results = compare(frame, against="old", fail_if_worse=True)
+    assert "broken was tested on only 3 of the 60 items" in sentence(results, "gate")
 
 
 @pytest.mark.slow

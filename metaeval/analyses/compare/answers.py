@@ -7,7 +7,7 @@ from math import floor, isnan, log10
 import numpy as np
 from scipy import special
 
-from metaeval.analyses.compare.calibration import Line
+from metaeval.analyses.compare.calibration import Calibration, Line
 from metaeval.analyses.compare.changes import SliceDifference
 from metaeval.analyses.compare.pairs import Compared, Difference, Measure, Pair
 from metaeval.findings import Finding, mark, mark_each, method, notice, warning
@@ -78,7 +78,7 @@ def _gap(own: Comparison, row: Compared, on: str = "") -> str:
 
 
 def answer(
-    own: Comparison, baseline: str | None, alpha: float, raters: str, *, leads: bool
+    own: Comparison, baseline: str | None, alpha: float, calibration: Calibration, *, leads: bool
 ) -> Finding:
     """leads: whether this is the first measure, which names a pair even among many systems."""
     row, dataset = own.headline(baseline), own.measure.dataset
@@ -91,7 +91,7 @@ def answer(
     if row.is_clear:
         direction = ", where lower is better" if own.measure.sign < 0 else ""
         gap = _gap(own, row, "" if opening else f" on {own.on}{direction}")
-        text = sentences(opening, f"{gap}.", shared, _to_people(own, row, raters))
+        text = sentences(opening, f"{gap}.", shared, _to_people(own, row, calibration))
         return method("clear_difference", text)
     if isnan(row.low):
         text = (
@@ -121,7 +121,7 @@ def answer(
     if row.documents and row.documents < _FEW_DOCUMENTS:
         text += f" With only {row.documents} documents, they must come from new documents."
     return method(
-        "no_clear_difference", sentences(opening, text, shared, _to_people(own, row, raters))
+        "no_clear_difference", sentences(opening, text, shared, _to_people(own, row, calibration))
     )
 
 
@@ -145,7 +145,7 @@ def _among_many(own: Comparison, baseline: str | None) -> str:
     )
 
 
-def _to_people(own: Comparison, row: Difference, raters: str) -> str:
+def _to_people(own: Comparison, row: Difference, calibration: Calibration) -> str:
     if not own.lines or not row.difference:
         return ""
     rows = [each for each in own.calibrated[row.pair] if not isnan(each.people_agree)]
@@ -160,14 +160,18 @@ def _to_people(own: Comparison, row: Difference, raters: str) -> str:
         share = percent_text(min(max(each.people_agree, 0.001), 0.999))
         return f"{about}{share} of the time{named}"
 
-    text = f"By the calibration, {raters} would agree with a gap of that size {chance(rows[-1])}"
+    text = f"By the calibration, {calibration.raters} would agree with a gap of that size "
+    text += chance(rows[-1])
     if rows[1:]:
         return f"{text}, and at the least {chance(rows[0])}."
     if len(own.order) > 2:  # The sentence is long enough.
         return f"{text}."
     size, ends = _figures(rows[0].human_difference, rows[0].human_low, rows[0].human_high)
-    direction = ", where lower is better" if own.lines[0].rating_sign < 0 else ""
-    return f"{text}. It stands for a difference in rating of {size} {ends}{direction}."
+    line = next(line for line in own.lines if line.dimension == rows[0].dimension)
+    direction = ", where lower is better" if line.rating_sign < 0 else ""
+    return (
+        f"{text}. It stands for a difference in {calibration.rating} of {size} {ends}{direction}."
+    )
 
 
 def disagreement(
@@ -237,17 +241,23 @@ def against_the_trend(
         yield notice("slice_differs", f"{where}, {_gap(own, found, f' on {own.on}')}.")
 
 
-def gate(failing: Sequence[Difference], worse: Sequence[Difference], baseline: str) -> Finding:
-    """worse: the rows that are clearly worse on their own metric, of which some are `failing`."""
+def gate(failing: Sequence[Difference], each: Sequence[Comparison], baseline: str) -> Finding:
     if failing:
         names = mark_each(dict.fromkeys(row.system for row in failing), "system")
         on = listed(list(dict.fromkeys(row.metric for row in failing)))
         text = f"Failed: {they(names, 'score')} clearly worse than {_system(baseline)} on {on}."
         return warning("gate_failed", text)
     text = f"Passed: no system is clearly worse than {_system(baseline)}."
-    if worse:
+    if worse := [row for own in each for row in own.rows.values() if row.worse]:
         text += (
             f" {_system(worse[0].system)} is behind on {worse[0].metric}, but among so many "
             "metrics that can be chance."
+        )
+    scored = [row for own in each if not own.measure.is_human for row in own.rows.values()]
+    fewest = min(scored, key=lambda row: row.items, default=None)
+    if fewest and fewest.items < (items := each[0].measure.dataset.count("item")):
+        text += (
+            f" But {_system(fewest.system)} was tested on only {fewest.items:,} of the {items:,} "
+            f"items on {fewest.metric}: the rest lack a score."
         )
     return method("gate_passed", text)

@@ -7,7 +7,7 @@ error e, the gap in rating is b D ± t(n - 2) sqrt(s^2 (2 + D^2 / Sxx) + b^2 e^2
 """
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import isnan, nan
@@ -25,12 +25,14 @@ from metaeval.analyses.diagnosis.design import raters_confounded
 from metaeval.analyses.evidence import Evidence
 from metaeval.analyses.names import GAPS
 from metaeval.analyses.outcome import VerdictLine
-from metaeval.analyses.record import ResultSet
+from metaeval.analyses.record import ResultSet, reference_range
 from metaeval.analyses.tables import Dimension, MetricLabel, Row
 from metaeval.analyses.view import View
 from metaeval.arrays import Floats
+from metaeval.data.dataset import Dataset
 from metaeval.errors import InputError
 from metaeval.findings import Severity, notice
+from metaeval.metrics.base import Metric
 from metaeval.metrics.scores import Scores
 from metaeval.metrics.specs.parsing import built_in_metric
 from metaeval.prose import some, two_digits
@@ -150,12 +152,18 @@ class Calibration:
 
     signatures: by label, today's spelling of each computed metric. A column has none.
     raters: who rated, as a sentence calls them.
+    rating: what its lines predict.
+    references: the fewest and the most that an output had, if that is known.
+    scores: by label, the score of each of the study's outputs.
     fault: why some of the study's lines were left out, if any were.
     """
 
     lines: Sequence[Line] = ()
     signatures: dict[str, str] = field(default_factory=dict)
     raters: str = "people"
+    rating: str = "rating"
+    references: Sequence[int] = ()
+    scores: pd.DataFrame = field(default_factory=pd.DataFrame)
     fault: str = ""
 
     @classmethod
@@ -189,7 +197,9 @@ class Calibration:
             if any(label in (each.metric, f"{each.metric}_{each.dimension}") for each in lines)
         }
         raters = "the model that labelled it" if record.data.model_labelled else "people"
-        return cls(lines, signatures, raters, fault)
+        rating = "standardised rating" if record.options.get("pool") == "z" else "rating"
+        scores = results.tables.get("scores", pd.DataFrame()).select_dtypes(float)
+        return cls(lines, signatures, raters, rating, record.data.references, scores, fault)
 
     def check(self, signatures: dict[str, str]) -> None:
         """Refuse other settings of a metric, before it is run. A column's signature is ""."""
@@ -213,6 +223,20 @@ class Calibration:
                 f"{self.fault}".rstrip()
             )
 
+    def check_references(self, dataset: Dataset, metrics: Mapping[str, Metric]) -> None:
+        """Their number moves a score as a setting does."""
+        there, here = self.references, reference_range(dataset)
+        if not there or not here or (there[0] <= here[1] and here[0] <= there[1]):
+            return
+        for label, metric in metrics.items():
+            if "references" in metric.about.needs and self._lines_of(label, metric.signature):
+                theirs, ours = (" to ".join(map(str, sorted({*own}))) for own in (there, here))
+                raise InputError(
+                    f"The references for an output number {theirs} in the calibration and {ours} "
+                    f"here, so gaps in {label} differ in meaning. Give both commands equally many, "
+                    "or leave out --calibration."
+                )
+
     def lines_for(self, scores: Scores) -> list[Line]:
         lines = self._lines_of(scores.label, scores.metric.signature if scores.metric else "")
         for line in lines:
@@ -222,6 +246,8 @@ class Calibration:
                     f"calibration, and not here. Give --lower-is-better "
                     f"{shlex.quote(scores.label)} to both commands, or to neither."
                 )
+        if lines and scores.metric is None and scores.label in self.scores:
+            _require_one_scale(scores, self.scores[scores.label].to_numpy(float))
         return lines
 
     def _lines_of(self, label: str, signature: str) -> list[Line]:
@@ -245,6 +271,21 @@ def _fault_in(line: Line, results: ResultSet) -> str:
     fault = next((each for each in findings if each.code in _UNSOUND), None)
     opening = f"The study cannot calibrate {line.metric} until its warning is settled."
     return f"{opening} {fault}" if fault else ""
+
+
+def _require_one_scale(scores: Scores, rated: Floats) -> None:
+    """A column has no signature, so only its values can show that it is another."""
+    here, there = (own[np.isfinite(own)] for own in (scores.values, rated))
+    for own, other in (here, there), (there, here):
+        # A judge may give all of one set its top two grades, so there is room to spare.
+        if len(here) and 0 < np.ptp(other) < max(
+            own.mean() - other.max(), other.min() - own.mean()
+        ):
+            raise InputError(
+                f"{scores.label} runs from {there.min():.3g} to {there.max():.3g} in the "
+                f"calibration and from {here.min():.3g} to {here.max():.3g} here, so its gaps "
+                "differ in meaning. Put the two on one scale, or leave out --calibration."
+            )
 
 
 def _in_short(signature: str) -> str:

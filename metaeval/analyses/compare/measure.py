@@ -130,7 +130,7 @@ def compare_systems(
     for finding in answers.disagreement(deciding, options.against, alpha):
         found.append(finding.in_verdict("disagreement"))
     for own in deciding:
-        finding = answers.answer(own, options.against, alpha, calibration.raters, leads=own is lead)
+        finding = answers.answer(own, options.against, alpha, calibration, leads=own is lead)
         topic = "answer" if own is lead else "ratings" if own.measure.is_human else "other_metric"
         found.append(finding.in_verdict(topic, metric=own.measure.label))
     for finding in answers.against_the_trend(lead, headline, slices):
@@ -140,7 +140,7 @@ def compare_systems(
         worse = [row for own in deciding for row in own.rows.values() if row.worse]
         # A metric fails an equal system with a chance of alpha / 2, and the gate may with alpha.
         failing = [row for row in worse if row.p_adjusted / 2 * len(deciding) < alpha]
-        found.append(answers.gate(failing, worse, options.against).in_verdict("gate"))
+        found.append(answers.gate(failing, deciding, options.against).in_verdict("gate"))
     found += (
         replace(each, headline=row is headline, fails_gate=row in failing)
         for own in comparisons

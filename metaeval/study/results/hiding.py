@@ -47,7 +47,7 @@ _FIXED_WORDS = {
     "held_out",
 }
 _SAFE_IN_DATA = {
-    *("candidates", "items", "documents", "systems", "ratings", "votes"),
+    *("candidates", "items", "documents", "systems", "references", "ratings", "votes"),
     *("task", "citation", "licence", "protocol", "model_labelled"),
 }
 _SAFE_IN_DIMENSION = {"kind", "candidates", "items", "documents", "systems"}
