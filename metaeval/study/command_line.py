@@ -14,7 +14,11 @@ from metaeval.options import flags_of
 from metaeval.scoring.options import ScoringOptions
 from metaeval.study.model import Study
 
-_CARRIED = (*ReadOptions.model_fields, *ScoringOptions.model_fields, "strata", "model_labelled")
+_CARRIED = (
+    *ReadOptions.model_fields,
+    *ScoringOptions.model_fields,
+    *("strata", "pool", "missing", "model_labelled"),
+)
 
 
 def fit_commands(source: Any, study: Study, dataset: Dataset) -> dict[str, str]:

@@ -350,13 +350,16 @@ def test_the_verdicts_next_step_is_a_fit_that_runs_as_printed(here):
     frame["is it good"] = frame["is it good"].sample(frac=1, random_state=0).to_numpy()
     frame.to_csv("my data.csv", index=False)
     reading = {"candidate": "said", "rating": ["is it good", "other"], "exclude": {"part": 0}}
+    reading |= {"pool": "median", "missing": "worst"}
     results = metaeval.evaluate(
         Path("my data.csv").absolute(), "chrf", scores="m", **reading, **QUICK | {"diagnose": True}
     )
     step = results.verdict.query("topic == 'next'")["text"].iloc[0]
+    assert "ratings: `metaeval fit`. If" in "".join(results.without_text().verdict["text"])
     command(*shlex.split(step.split("`")[1])[1:], "--draws", 50, "--out", "fit")
     found = Results.open("fit")
     assert list(found.record.dimensions) == ["is it good"]
+    assert (found.record.options["pool"], found.record.options["missing"]) == ("median", "worst")
     assert {"fitted", "m", "bleu"} <= set(found.scores)
     assert len(found.scores) == len(results.scores)
     assert "fit_a_metric" not in said(found)

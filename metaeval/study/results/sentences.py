@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from metaeval.analyses.verdict.choice import FIT_A_METRIC
 from metaeval.findings import Finding, mark
 from metaeval.study.results.pseudonyms import Pseudonyms
 
@@ -52,6 +53,8 @@ class Sentences:
         """None where it may hold a name that cannot be told from its own words."""
         if not isinstance(finding, Finding) or finding.marked == mark(str(finding), "text"):
             return None
+        if finding.code == FIT_A_METRIC:  # A pseudonym for the whole command would say nothing.
+            finding = finding.reworded(re.sub(f"`{_MARKED}`", "`metaeval fit`", finding.marked))
         own_words = self._parts.sub(" ", finding.marked)
         is_about_a_file = any(found["file"] for found in self._parts.finditer(finding.marked))
         if _ABSOLUTE_PATH.search(own_words) or (
