@@ -68,7 +68,7 @@ def _weak_within_items(pooled: Leaderboard, within: Leaderboard, leader: str) ->
 
 def _leader_changes(other: Leaderboard, leader: str) -> Finding | None:
     best = other.leader
-    if best == leader or leader not in other.order or not beats_chance(other, best):
+    if best == leader or leader not in other.comparable or not beats_chance(other, best):
         return None
     ours = decimal(other.estimate(leader), other.counts_votes)
     where, figures = _WHERE[other.level], f"{titled(other, other.estimate(best))} against {ours}"

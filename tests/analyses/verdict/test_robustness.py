@@ -104,3 +104,14 @@ def test_a_users_function_or_class_is_never_called_again_to_check_a_habit():
         once = len(calls)
         evaluate(frame, metrics=[metric])
         assert len(calls) == 2 * once > 0
+
+
+def test_a_leader_is_not_said_to_lose_within_items_to_a_lower_figure(parts):
+    frame, ease, own, noise = parts
+    # It varies within one item in three, and is measured on those alone.
+    patchy = ease + np.where(frame["item"] % 3, 0, own + noise(0.1))
+    frame = frame.assign(patchy=patchy, fine=own + noise(1))
+    results = evaluate(frame, scores=["patchy", "fine"], levels=LEVELS)
+    within = results.correlations.query("level == 'within_item'").groupby("metric")["estimate"]
+    assert within.first()["patchy"] > within.first()["fine"]
+    assert said(results).keys().isdisjoint({"leader_may_change", "leader_changes"})
