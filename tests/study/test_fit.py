@@ -363,3 +363,13 @@ def test_the_verdicts_next_step_is_a_fit_that_runs_as_printed(here):
     assert {"fitted", "m", "bleu"} <= set(found.scores)
     assert len(found.scores) == len(results.scores)
     assert "fit_a_metric" not in said(found)
+
+
+@pytest.mark.parametrize(
+    ("function", "seed", "code"),
+    [(metaeval.evaluate, 2, "could_be_weak"), (metaeval.fit, 1, "no_clear_gain")],
+)
+def test_a_wide_interval_on_few_items_asks_for_more_ratings(function, seed, code):
+    frame = columns(seed, items=22).eval("a = a + junk / 2")
+    results = function(frame, scores=("a", "b"), **QUICK | {"diagnose": True})
+    assert said(results).keys() >= {code, "rate_more"}

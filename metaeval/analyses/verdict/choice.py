@@ -46,6 +46,8 @@ from metaeval.stats.sample import TOLERANCE, distinct_count
 
 # On the scale of Pearson's r. Below this a metric is recommended with a warning.
 _MODERATE = 0.5
+# On fewer, a fit seldom shows a gain, so a wide interval calls for more ratings first.
+_ITEMS_TO_FIT = 100
 _USES = {"outputs": "judging single outputs", "systems": "ranking systems"}
 _TIES = "Ties can pull this coefficient down, so look at a correlation too."
 FIT_A_METRIC = "fit_a_metric"
@@ -156,11 +158,11 @@ class Contest:
                 )
             return _Shortfall("too_weak", "too weak", "is too weak")
         if self.fit and metric == FITTED != self.fit.saved:
-            return _Shortfall(
-                "no_clear_gain",
-                "no clear gain",
-                f"is not clearly better than {self.fit.best_metric}",
-            )
+            # What to do next depends on the metric that was saved in its place.
+            saved = self.shortfall(self.fit.saved) if self.fit.saved in self.rows else None
+            reason = f"is not clearly better than {self.fit.best_metric}"
+            step = saved.next_step if saved else None
+            return _Shortfall("no_clear_gain", "no clear gain", reason, step)
         if metric in self.barred or metric not in board.comparable:
             return _Shortfall("ruled_out", "ruled out by a fault", "is ruled out by a fault")
         if isnan(low):
@@ -285,7 +287,8 @@ def _refusal(contest: Contest, raters_disagree: bool) -> Choice:
         "judge that is asked about this quality: add its replies with --judge.",
     )
     step = shortfall.next_step or (_IMPROVE_THE_RATINGS if raters_disagree else try_others)
-    if not contest.fit and step.code not in (_IMPROVE_THE_RATINGS.code, "get_an_interval"):
+    may_fit = step.code == "rate_more" and contest.evidence.items >= _ITEMS_TO_FIT
+    if not contest.fit and (step is try_others or may_fit):
         step = _fit_a_metric(contest.evidence, step) or step
     return Choice(notice(shortfall.code, text).in_brief(shortfall.brief), step)
 
