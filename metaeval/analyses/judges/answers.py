@@ -40,7 +40,7 @@ def answer(
             brief += ": worse than a constant"
     caught, in_full = _catches(panel, best, rates)
     return warning(code, sentences(in_full, text)).in_brief(
-        sentences(caught, brief[0].upper() + brief[1:] if caught else brief)
+        f"{brief}; {caught}" if caught else brief
     )
 
 
@@ -78,7 +78,7 @@ def _catches(panel: Panel, judge: str, rates: Sequence[Statistic]) -> tuple[str,
     label = mark(panel.names[panel.is_low_good], "label")
     rest = "" if isnan(kept.estimate) else f", and fails {1 - kept.estimate:.1%} of the rest"
     catches = f"{judge} catches {caught.estimate:.0%}"
-    return f"{catches} of failures.", f"{catches}{ends} of the failures (“{label}”){rest}."
+    return f"{catches} of failures", f"{catches}{ends} of the failures (“{label}”){rest}."
 
 
 def _kappas(row: Replacement) -> str:

@@ -35,6 +35,7 @@ def test_a_sample_of_flagged_outputs_speaks_for_all_outputs():
     assert found["estimate"].iloc[-1] > 0
     assert ((found["low"] < [0.5, 0.56, 0.032]) & (found["high"] > [0.5, 0.56, 0.032])).all()
     assert line(results, "judge").text.startswith(f"judge catches {caught:.0%}")
+    assert line(results, "judge").brief.endswith(f"; judge catches {caught:.0%} of failures")
     assert results.confusion[["n", "weighted_n"]].sum().tolist() == pytest.approx([300, 10_000])
 
 
