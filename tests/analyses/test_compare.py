@@ -444,3 +444,8 @@ def test_wmt24_has_sacrebleus_differences_and_conclusions(data_folder):
     differences, p = np.transpose(theirs)
     assert list(ours["difference"]) == approx(differences, abs=1e-9)
     assert list(ours["p"] < 0.05) == list(p < 0.05)
+
+
+def test_the_pair_that_follows_a_list_of_losers_is_not_taken_for_one_of_them():
+    text = sentence(compare(unrated({"old": 0, "twin": 0, "poor": -2}), against="old"))
+    assert "Clearly behind: poor. No significant difference for old's strongest rival" in text

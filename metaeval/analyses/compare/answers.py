@@ -112,7 +112,8 @@ def answer(
         "it" if row.gap_planned == row.gap_missed else f"one of {two_digits(row.gap_planned):,g}"
     )
     needed = max(two_digits(row.items_needed), row.items + 1)
-    where = f"on {own.on}" if not opening else "for the best of them" if baseline else "at the top"
+    among = f"for {_system(baseline)}'s strongest rival" if baseline else "at the top"
+    where = among if opening else f"on {own.on}"
     text = (
         f"No significant difference {where}{after}: {_gap(own, row)}. "
         f"{allowing} gap as large as {two_digits(row.gap_missed):,g} could have been missed, and "
