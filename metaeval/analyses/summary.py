@@ -2,6 +2,7 @@
 
 from metaeval.analyses.record import ResultSet
 from metaeval.analyses.view import judgment_in
+from metaeval.data.sheets.key import KEY_SUFFIX
 from metaeval.findings import Severity
 from metaeval.prose import counted, in_prose
 from metaeval.render.document import Block, Paragraph
@@ -9,7 +10,7 @@ from metaeval.render.document import Block, Paragraph
 
 def title(findings: ResultSet) -> str:
     record, data = findings.record, findings.record.data
-    files = [] if data.citation else list(record.input_hashes)
+    files = [] if data.citation else [n for n in record.input_hashes if not n.endswith(KEY_SUFFIX)]
     name = data.name if len(files) < 2 else in_prose(files)
     if len(files) > 3:
         name = f"{files[0]} and {len(files) - 1} more files"

@@ -15,7 +15,11 @@ from metaeval.scoring.options import MetricChoice, ScoringOptions, SweepOptions
 
 
 class SampleOptions(SeedOptions):
-    size: int = option(300, "Outputs, or pairs, to put in a rating sheet.", ge=1)
+    size: int = option(
+        300,
+        "Outputs, or pairs, to put in a rating sheet. The default grows to hold 20 items.",
+        ge=1,
+    )
     rate: Many[str] = option(("rating",), "Quality to be rated.")
     pairs: bool = option(False, "Show two outputs of one item, and ask which is better.")
     after: Many[Path] = option(

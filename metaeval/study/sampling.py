@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from metaeval.analyses.diagnosis.sample import FEWEST_ITEMS
 from metaeval.data import column_names
 from metaeval.data.cells import word
 from metaeval.data.dataset import Dataset
@@ -62,8 +63,11 @@ def sample_request(request: Request, out: str | Path | None) -> tuple[Path, Key]
                 f"--{name.replace('_', '-')} is for a page. Give --out {path.with_suffix('.html')}."
             )
     form = _form(study, earlier, is_page)
+    size = study.size
+    if "size" not in study.model_fields_set and not (earlier or form.pairs or study.strata):
+        size = max(size, _enough_for_a_verdict(dataset))
     key = draw_sheet(
-        dataset, form, size=study.size, seed=study.seed, strata=study.strata, earlier=earlier
+        dataset, form, size=size, seed=study.seed, strata=study.strata, earlier=earlier
     )
     assert key.population
     key.population.inputs = _from_folder(request.source, path.parent)
@@ -74,11 +78,18 @@ def sample_request(request: Request, out: str | Path | None) -> tuple[Path, Key]
     return path, write_sheet(key, path, page if is_page else spreadsheet)
 
 
+def _enough_for_a_verdict(dataset: Dataset) -> int:
+    """Items are drawn whole, so with many systems the usual size holds too few of them."""
+    sizes = dataset.candidates["item"].value_counts()
+    return int(sizes.iloc[:FEWEST_ITEMS].sum()) if len(sizes) >= FEWEST_ITEMS else 0
+
+
 def describe_sheet(path: Path, key: Key) -> str:
     form, counts = key.form, Counter(row.stratum for row in key.rows)
     size = counted(len(key.rows) // 2, "pair") if form.pairs else counted(len(key.rows), "output")
     asked = in_prose(form.dimensions) + (f" ({form.scale})" if form.scale else "")
     lines = [f"Sheet for the raters: {path}, with {size} to rate on {asked}"]
+    lines[0] += f", from {counted(len({row.output['item'] for row in key.rows}), 'item')}"
     for name, whole in key.strata.sizes.items() if key.strata else ():
         lines.append(f"  {name or '(empty)'}: {counts[name]:,} of {whole:,}")
     lines.append(f"Key, to be kept from them: {key.path}")

@@ -11,6 +11,7 @@ import pytest
 import metaeval
 from metaeval import InputError, load, sample
 from metaeval.analyses.strata import design_weights
+from metaeval.analyses.summary import title
 from metaeval.cli.main import main
 from metaeval.data.sheets.drawing import draw_sheet
 from metaeval.data.sheets.key import Form
@@ -302,3 +303,18 @@ def test_hidden_results_have_no_comment_rater_or_path(outputs):
         text = " ".join(path.read_text("utf-8", "replace") for path in files)
         found = {word for word in ("wombat", "quokka", *RATERS) if word in text}
         assert len(found) == (0 if is_hidden else 4)
+
+
+def test_the_default_sheet_has_enough_items_for_a_verdict(write, capsys):
+    rows = [(f"q{n // 16}", f"s{n % 16}", f"answer {n}") for n in range(16 * 50)]
+    pd.DataFrame(rows, columns=["item", "system", "candidate"]).to_csv("many.csv", index=False)
+    main(["sample", "many.csv", "--out", "one.csv"])
+    assert "with 320 outputs to rate on rating, from 20 items" in capsys.readouterr().out
+    sample("many.csv", "two.csv", size=300)
+    assert len(drawn("two")) == 288
+
+
+def test_the_title_leaves_out_the_key(outputs):
+    sample("outputs.csv", "one.csv", size=30)
+    results = metaeval.evaluate(["outputs.csv", fill("one")], "chrf", draws=0, diagnose=False)
+    assert title(results).endswith(": outputs.csv and one.csv")
