@@ -160,9 +160,9 @@ class Contest:
         if self.fit and metric == FITTED != self.fit.saved:
             # What to do next depends on the metric that was saved in its place.
             saved = self.shortfall(self.fit.saved) if self.fit.saved in self.rows else None
-            reason = f"is not clearly better than {self.fit.best_metric}"
+            short = f"is not clearly better than {self.fit.best_metric}"
             step = saved.next_step if saved else None
-            return _Shortfall("no_clear_gain", "no clear gain", reason, step)
+            return _Shortfall("no_clear_gain", "no clear gain", short, step)
         if metric in self.barred or metric not in board.comparable:
             return _Shortfall("ruled_out", "ruled out by a fault", "is ruled out by a fault")
         if isnan(low):
