@@ -11,6 +11,7 @@ PLACES = ["row", "other_row"]
 # These are in a score's own units.
 IN_UNITS = ["score", "score_gap", "gap", "threshold", "rounded_threshold", "m", "coarse"]
 IN_UNITS += ["q05", "q25", "q50", "q75", "q95", "score of m", "score of coarse"]
+IN_UNITS += ["gap_80", "gap_95", "widest_gap", "slope"]
 OPTIONS = {"scores": ["m", "coarse"], "draws": 20, "jobs": 1, "by": "domain"}
 
 
@@ -89,6 +90,7 @@ def test_a_scores_units_change_only_what_is_given_in_them(study):
     found = metaeval.evaluate(frame.assign(**dict(frame[columns] * 0.1 + 7)), **options)
     assert_same(found, expected, [*IN_UNITS, "text", "note"])
     np.testing.assert_allclose(found.gaps["gap"], expected.gaps["gap"] * 0.1)
+    np.testing.assert_allclose(found.system_gaps["gap_80"], expected.system_gaps["gap_80"] * 0.1)
     assert found.verdict["code"].equals(expected.verdict["code"])
 
 

@@ -150,7 +150,7 @@ def test_commands_that_only_describe(arguments, shown, capsys):
         ("run rated.csv --where system", "KEY=VALUE"),
         ("run rated.csv --drows 5", "--draws"),
         ("run rated.csv --out rated.csv", "Cannot write"),
-        ("probe rated.csv --score judge", "which is for `metaeval run`, `metaeval estimate`"),
+        ("probe rated.csv --score judge", "which is for `metaeval run`, `metaeval fit`"),
         ("report .", "results.json"),
         ("run", "INPUT"),
     ],

@@ -45,7 +45,7 @@ def test_the_first_screen_is_a_table_a_picture_and_what_to_do(summeval):
     assert all(text in said for text in to_act_on["text"])
 
 
-@pytest.mark.parametrize("count", [1, 7, 40])
+@pytest.mark.parametrize("count", [1, 7, pytest.param(40, marks=pytest.mark.slow)])
 def test_the_table_has_one_form_for_any_number_of_dimensions(count):
     names = [f"quality {number}" for number in range(count)]
     results = metaeval.evaluate(two_metrics(names), scores=["good", "poor"], rating=names, draws=50)

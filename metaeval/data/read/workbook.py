@@ -74,7 +74,7 @@ def read_workbook(content: Content) -> list[Table]:
     return tables
 
 
-def _grids(content: Content, merged: Mapping[str, list[_Range]]) -> dict[str, list[Row]]:
+def _grids(content: Content, merged: Mapping[str, list[_Range]] | None) -> dict[str, list[Row]]:
     """The worksheets that are asked for, or else those that are visible and not empty."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -85,22 +85,27 @@ def _grids(content: Content, merged: Mapping[str, list[_Range]]) -> dict[str, li
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
-    grids = {name: _grid(book.get_sheet_by_name(name), merged.get(name, [])) for name in names}
+    grids = {}
+    for name in names:  # Calamine cannot read the merged cells of an ods file.
+        sheet = book.get_sheet_by_name(name, load_merged_cells=merged is None)
+        grids[name] = _grid(
+            sheet, sheet.merged_cell_ranges if merged is None else merged.get(name, [])
+        )
     return {name: grid for name, grid in grids.items() if grid or asked}
 
 
 def _grid(sheet: "CalamineSheet", merged: list[_Range]) -> list[Row]:
     rows = [list(map(scalar_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     # A cell that is merged over several rows, such as an item's reference, holds for each of them.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or merged:
+    for (top, left), (bottom, right) in merged:
         for row in rows[top + 1 : bottom + 1] if left == right else ():
             row[left : left + 1] = rows[top][left : left + 1]
     return rows
 
 
-def _read_xml(content: Content) -> tuple[dict[str, list[_Range]], list[str]]:
+def _read_xml(content: Content) -> tuple[dict[str, list[_Range]] | None, list[str]]:
     """The merged cells of an ods file by worksheet, and the cells of an xlsx that have no value."""
-    merged: dict[str, list[_Range]] = {}
+    merged = None
     valueless: list[str] = []
     names = zip_names(content)  # An xls file is no archive, and has none.
     # Every part is unpacked, which holds the whole file to the limit before calamine sees it.

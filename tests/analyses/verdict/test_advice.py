@@ -48,7 +48,7 @@ def test_advice_removes_its_cause_and_keeps_the_study(name, data_folder, tmp_pat
             keys = ["dimension", "level", "coefficient", "metric"]
             changed = [word.partition("=")[0] for word in words]
             was, now = (each.correlations.set_index(keys) for each in (before, after))
-            kept = was.query("dimension == @line.dimension and metric not in @changed")
+            kept = was.loc[[line.dimension]].drop(index=changed, level="metric", errors="ignore")
             pd.testing.assert_frame_equal(
                 now.loc[kept.index, ["estimate", "n"]], kept[["estimate", "n"]], check_dtype=False
             )

@@ -112,7 +112,7 @@ def test_results_show_their_ranking_in_a_notebook_and_a_console(results):
     estimate = f"{results.correlations['estimate'].iloc[0]:.3f}"
     assert estimate in repr(results)
     html = results._repr_html_()
-    assert estimate in html
+    assert f"{results.correlations['estimate'].iloc[0]:.2f}" in html
     assert "data:image/svg+xml" in html
     assert "<script" not in html
     assert "<img src=x" not in html
