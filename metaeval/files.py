@@ -83,3 +83,12 @@ def cache_folder() -> Path:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def typed_path(path: Path) -> str:
+    """From the working folder: results get passed on, and where that lies is nobody's business."""
+    try:
+        name = os.path.relpath(path)
+    except ValueError:  # It is on another drive.
+        name = str(path)
+    return f"./{name}" if name.startswith("-") else name

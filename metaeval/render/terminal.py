@@ -55,11 +55,12 @@ def _wrapped(table: Table) -> str:
         list(map(isolated, table.flat_headers)),
         *([f"{_written(c)}\n{isolated(c.detail)}".strip() for c in row] for row in table.rows),
     ]
-    widths = [
-        max(map(len, "\n".join(column).split("\n"))) or 1 for column in zip(*lines, strict=True)
-    ]
+    texts = ["\n".join(column) for column in zip(*lines, strict=True)]
+    widths = [max(map(len, text.split("\n"))) or 1 for text in texts]
+    words = [max(map(len, text.split()), default=1) for text in texts]
     while sum(widths) + _BETWEEN_COLUMNS * len(widths[1:]) > _WIDEST and max(widths) > 1:
-        widths[widths.index(max(widths))] -= 1
+        # A name is broken only where nothing else can give way.
+        widths[max(range(len(widths)), key=lambda at: (widths[at] > words[at], widths[at]))] -= 1
     return tabulate(
         lines, tablefmt="plain", maxcolwidths=widths, disable_numparse=True, break_on_hyphens=False
     )

@@ -9,6 +9,7 @@ from typing import Any
 from metaeval.data.dataset import Dataset
 from metaeval.data.options import ReadOptions
 from metaeval.data.privacy import with_pseudonyms
+from metaeval.files import typed_path
 from metaeval.metrics.specs.parsing import is_anchored_elsewhere
 from metaeval.options import flags_of
 from metaeval.scoring.options import ScoringOptions
@@ -32,8 +33,7 @@ def fit_commands(source: Any, study: Study, dataset: Dataset) -> dict[str, str]:
         return {}
     if given.keys() & {"metrics", "scores", "judges"}:
         given["bank"] = True
-    paths = [Path(one) if Path(one).is_absolute() else one for one in inputs]
-    words = [_from_here(one) if isinstance(one, Path) else one for one in paths]
+    words = [typed_path(Path(one)) if Path(one).is_absolute() else str(one) for one in inputs]
     commands = {}
     for dimension in dataset.dimensions:
         own = dict(given)
@@ -46,10 +46,6 @@ def fit_commands(source: Any, study: Study, dataset: Dataset) -> dict[str, str]:
         if with_pseudonyms(command, dataset.reading.pseudonyms) == command:  # It will be saved.
             commands[dimension] = command
     return commands
-
-
-def _from_here(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def _flag(name: str, value: Any) -> Iterator[str]:

@@ -110,8 +110,12 @@ def _method(probed: int, dataset: Dataset, corpus: Corpus, confidence: float) ->
 
 def _first_screen(results: ResultSet) -> list[Block]:
     view = View(results)
-    answers = [(_LABELS.get(row.topic, "Watch out"), row.text) for row in view.rows(VerdictLine)]
-    return [*about_the_data(results), Answers(answers), *rewordings.at_a_glance(view)]
+    lines = sorted(view.rows(VerdictLine), key=lambda row: row.topic in ("next", "planning"))
+    answers = [(_LABELS.get(row.topic, "Watch out"), row.text) for row in lines]
+    result = [answer for answer in answers if answer[0] == _LABELS["probes"]]
+    rest = [answer for answer in answers if answer not in result]
+    cards = [[Answers(own)] if own else [] for own in (result, rest)]
+    return [*about_the_data(results), *cards[0], *rewordings.at_a_glance(view), *cards[1]]
 
 
 def _sections(results: ResultSet) -> list[Section]:

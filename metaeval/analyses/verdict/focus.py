@@ -22,7 +22,9 @@ def on_focus(focus: str, contest: Contest, choice: Choice) -> Finding:
     shortfall = contest.shortfall(focus) if focus in board.contenders else None
     why = f": {shortfall.brief}" if shortfall else ""
     text = sentences(opening, f"{focus} is not recommended for {contest.purpose}{why}.", instead)
-    reason = shortfall.brief if shortfall else standing if recommended else choice.finding.brief
+    reason = shortfall.brief if shortfall else choice.finding.brief
+    if recommended and (contest.beats(recommended[0], focus) or not shortfall):
+        reason = "clearly behind" if contest.beats(recommended[0], focus) else standing
     brief = sentences("no: " + ", ".join(filter(None, [figure, reason])) + ".", instead)
     return notice("focus_not_recommended", text).in_brief(brief)
 

@@ -23,7 +23,7 @@ _USES = ("outputs", "systems")
 _WARNING, _CAVEAT, _NEXT = "Warning", "Watch out", "Next step"
 _CAVEATS = {"warning": _WARNING, "caveat": _CAVEAT, "fault": _CAVEAT}
 _LABELS = _COLUMNS | _CAVEATS | {"judge_fault": "The judge's faults", "next": _NEXT}
-_MOST_NAMED = 3
+_ROOM_FOR_NAMES = 40
 _FINDINGS = "#what-was-found"
 
 
@@ -103,7 +103,8 @@ def _cells(view: View) -> Iterator[tuple[str, Cell]]:
             continue
         if topic in _USES:
             named = [row.metric for row in view.rows(Recommendation) if row.use.endswith(topic)]
-            text = listed(named, _MOST_NAMED, "or") or line.metric
+            most = 3 if len("".join(named[:3])) <= _ROOM_FOR_NAMES else 2
+            text = listed(named, most, "or") or line.metric
             yield header, Cell(text or "none", strong=bool(text), detail=str(line.brief or ""))
         else:
             fault = first.get(f"{topic}_fault")

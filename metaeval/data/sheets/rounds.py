@@ -1,7 +1,6 @@
 """The command that draws a study's next round, for any advice that asks for more ratings."""
 
 import math
-import os
 import shlex
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from metaeval.data.catalogue.registry import entries
 from metaeval.data.dataset import Dataset
 from metaeval.data.sheets.joining import sheet_token
 from metaeval.data.sheets.key import Key
+from metaeval.files import typed_path
 from metaeval.findings import mark
 
 
@@ -35,7 +35,7 @@ def next_round(dataset: Dataset, *, outputs: float = 0, growth: float = 0) -> st
     if not left:
         return ""
     words = ["metaeval sample", *map(_marked, drawn_from(last, dataset))]
-    words += [f"--after {_marked(_typed(key.path))}" for key in latest]
+    words += [f"--after {_marked(typed_path(key.path))}" for key in latest]
     words += [f"--size {min(size, left)}"] if size else []
     what = f"the {left:,} that are left" if size > left else "more"
     return f" To draw {what}: `{' '.join(words)}`."
@@ -50,16 +50,7 @@ def drawn_from(key: Key, dataset: Dataset | None = None) -> list[str]:
     inputs = key.population.inputs if key.population else []
     paths = {name: key.path.parent.resolve() / name for name in inputs if name not in entries()}
     if inputs and all(path.exists() for path in paths.values()):
-        return [_typed(paths[name]) if name in paths else name for name in inputs]
+        return [typed_path(paths[name]) if name in paths else name for name in inputs]
     # The key is of version 1, or has been moved. The study may have the outputs beside the sheets.
     files = [name for name in (dataset.origin.hashes if dataset else ()) if Path(name).is_file()]
-    return [_typed(Path(name)) for name in files if not sheet_token(name)] or ["OUTPUTS"]
-
-
-def _typed(path: Path) -> str:
-    """From the working folder: results get passed on, and where that lies is nobody's business."""
-    try:
-        name = os.path.relpath(path)
-    except ValueError:  # It is on another drive.
-        name = str(path)
-    return f"./{name}" if name.startswith("-") else name
+    return [typed_path(Path(name)) for name in files if not sheet_token(name)] or ["OUTPUTS"]

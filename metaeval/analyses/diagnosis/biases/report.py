@@ -108,8 +108,8 @@ def _noise_unmeasured(evidence: Evidence, rows: Sequence[Bias]) -> Iterator[Find
         verb, what = _preference(largest[0])
         text += f" {listed(metrics)} may {verb} {what}, but noise alone could make it seem so."
     if largest or uncorrected:
-        finding = method("noise_unmeasured", text).in_brief("rater noise may pass for bias")
-        yield finding.in_verdict("caveat", evidence.dimension, next(iter(metrics), ""))
+        finding = method("noise_unmeasured", text)
+        yield finding.in_verdict("biases", evidence.dimension, next(iter(metrics), ""))
 
 
 def is_biased(alpha: float, row: Record) -> Cell:
