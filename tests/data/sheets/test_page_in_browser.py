@@ -198,6 +198,7 @@ def test_no_tab_sheet_or_older_file_undoes_a_rating(outputs, computer):
     playwright.expect(one.locator("#status")).to_have_text("Ann: 3 not saved to a file")
     one.click("#menu")
     one.set_input_files("#load", old)
+    playwright.expect(one.locator("#position")).to_be_visible()  # The file has been read.
     playwright.expect(one.locator("#position")).to_have_text("5 of 16")
     assert given(saved(one)) == {
         ("Ann", "rating", number): value for number, value in ((first, 7), (second, 0), (third, 4))
