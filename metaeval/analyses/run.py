@@ -103,7 +103,7 @@ def _is_for_the_verdict(found: Found) -> TypeGuard[Finding]:
 
 def _verdict(
     run: Run, analyses: Sequence[Analysis], measured: Sequence[Sequence[Found]]
-) -> Iterator[Finding]:
+) -> Iterator[Found]:
     findings: defaultdict[str, list[Finding]] = defaultdict(list)
     rows: defaultdict[str, list[Row]] = defaultdict(list)
     for analysis, found in zip(analyses, measured, strict=True):

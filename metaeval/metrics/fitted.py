@@ -26,7 +26,7 @@ from metaeval.prose import counted, listed
 
 FITTED = "fitted"
 FILE_NAME = "metric.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION: Literal[1] = 1
 _MOST_OUTSIDE = 0.25
 _NUMBERS = re.compile(r"\[\n[-+.,\de\s]+\]")
 

@@ -50,7 +50,7 @@ class Meetings:
 
         sides, cells = pd.factorize(np.concatenate([first, second]) * size + np.tile(units, 2))
         leads = [np.bincount(sides, np.concatenate([own, -own])) for own in outcomes[:, rivals]]
-        self._leads = np.column_stack(leads), cells // size, cells % size
+        self._leads = np.column_stack(leads).astype(float), cells // size, cells % size
 
         self._start = np.zeros((len(outcomes), count))
         self._start = np.nan_to_num(self.strengths(np.ones((size, 1), np.uint16))[:, :, 0])

@@ -62,7 +62,7 @@ def learn(sample: Sample, may_stand_alone: Bools, seed: int) -> Model:
     # The best of many single parts was not held out, and so is flattered.
     agreement[0] += len(rows) ** -0.5
     if best := int(agreement.argmax()):
-        return learn_one(sample, singles[best - 1])
+        return learn_one(sample, int(singles[best - 1]))
     return _scaled(model, held_out, sample)
 
 

@@ -147,7 +147,7 @@ class LevelGroups:
         """
         size = code_count(self.units)
         codes, cells = pd.factorize(self.groups * size + self.units)
-        sums = np.column_stack([np.bincount(codes, column) for column in terms.T])
+        sums = np.column_stack([np.bincount(codes, column) for column in terms.T]).astype(float)
         groups, units = np.divmod(cells, size)
         return lambda weights: weighted_sums(sums, groups, units, self.inside(weights))
 

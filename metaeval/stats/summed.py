@@ -130,7 +130,7 @@ def bootstrap_sums(
 
 
 def _defined(blocks: Sequence[Mapping[str, Floats]], name: str) -> Floats:
-    draws = np.concatenate([np.empty(0), *(block[name] for block in blocks if block)])
+    draws: Floats = np.concatenate([np.empty(0), *(block[name] for block in blocks if block)])
     return draws[np.isfinite(draws)]
 
 

@@ -301,7 +301,7 @@ def _leanings(fit: Fit, evidence: Evidence) -> Iterator[Found]:
             for label in (min(baselines), FITTED)
         )
         table = pd.DataFrame({"length": lengths, "fit": scores, "rated": evidence.aligned.ratings})
-        fitted, rated = table.corr("spearman").loc["length", ["fit", "rated"]]
+        _, fitted, rated = table.corr("spearman")["length"].tolist()
         if abs(fitted) >= _LEANS_ON_LENGTH:
             longer = "longer" if fitted > 0 else "shorter"
             text = (
