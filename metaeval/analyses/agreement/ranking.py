@@ -32,7 +32,7 @@ from metaeval.render.figures import plots
 
 _MOST_METRICS = 15
 # A terminal's screen has this many lines for the metrics, less three for each dimension.
-_LINES = 18
+_LINES = 17
 
 
 def picture(views: list[View]) -> list[Block]:

@@ -289,7 +289,7 @@ def offsets(panel: Panel, rows: Sequence[Statistic]) -> Finding | None:
             size = f"{most:.2g}" if most < 0.1 else f"{most:.1f}"
             parts.append(f"{they(names, 'rate')} {up_to}{size} points {side} the raters")
     text = f"On average {', and '.join(parts)}. Do not read a judge's mean as people's."
-    brief = f"{'pass rates' if panel.is_pass_or_fail else 'mean grades'} are off"
+    brief = f"{'pass rates' if panel.is_pass_or_fail else 'means'} are off"
     return warning("offsets", text).in_brief(brief) if parts else None
 
 
