@@ -18,7 +18,7 @@ import metaeval
 from metaeval.analyses.view import dimension_views
 from metaeval.data.catalogue.registry import entries
 from metaeval.metrics.fitted import FITTED
-from metaeval.scoring.scorers import bank_metrics, default_metrics
+from metaeval.scoring.defaults import bank_metrics, default_metrics
 
 # The bank and the method were chosen on these, and on simulated data.
 DEVELOPED_ON = (

@@ -8,29 +8,23 @@ from functools import partial
 from itertools import chain
 from typing import TypeVar
 
-import numpy as np
-
 from metaeval.data import column_names
 from metaeval.data.dataset import Dataset, holds_votes
 from metaeval.data.layout.votes import separate_pairs
 from metaeval.errors import InputError, reason_to_save, suggest
 from metaeval.findings import method
-from metaeval.metrics.answers.vqa import CONSENSUS_REFERENCES
 from metaeval.metrics.base import Metric
 from metaeval.metrics.composite import ScoredColumn
 from metaeval.metrics.fitted import Fitted
 from metaeval.metrics.plugins.loading import installed_metrics
 from metaeval.metrics.specs.parsing import as_metric, built_in_metrics, is_fitted_file, split_label
 from metaeval.prose import some
+from metaeval.scoring.defaults import default_metrics
 from metaeval.scoring.options import BASELINE, Labelled, ScoringOptions, label_of
-from metaeval.text.tokenizers import Tokenizer, tokenize
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 _FLAGS = {"references": "--reference", "source": "--source", "image": "--image"}
-_OVERLAP = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "meteor")
-_SHORT_ANSWER_TOKENS = 4
-_SAMPLE = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,61 +174,6 @@ def resolve(
 
 def all_dimensions(dataset: Dataset) -> list[str]:
     return [*dataset.dimensions, *dataset.nominal_dimensions]
-
-
-def default_metrics(dataset: Dataset) -> list[str]:
-    """The specs that suit the data. No model metric is among them: those download weights."""
-    if not dataset.has("candidate"):
-        return []
-    references = _sample_references(dataset)
-    if not references:
-        return [BASELINE]
-    specs = list(_OVERLAP)
-    if dataset.candidates["item"].nunique() > 1:  # IDF over one item is zero everywhere.
-        specs.append("cider")
-    if _are_short_answers([text for texts in references for text in texts]):
-        specs.remove("rouge2")  # A one-word answer has no bigram.
-        if np.median([len(texts) for texts in references]) >= CONSENSUS_REFERENCES:
-            specs.append("vqa")
-        specs += ["exact_match", "token_f1"]
-    return [*specs, BASELINE]
-
-
-def bank_metrics(dataset: Dataset) -> list[str]:
-    """The cheap scores that a fit draws on beside the default metrics."""
-    sides = [f"rouge{n}(measure={side}" for n in "12" for side in "pr"]
-    specs = []
-    if dataset.has("candidate") and _sample_references(dataset):
-        specs += [
-            *(f"{start})" for start in sides),
-            "rouge1(refs=mean)",
-            "bleu(order=1)",
-            "contains",
-        ]
-    # A row that lacks one part has no score.
-    if (
-        dataset.has("candidate")
-        and dataset.has("source")
-        and all(map(str.strip, dataset.candidates["source"]))
-    ):
-        specs += [f"{start},target=source)" for start in sides]
-        specs += ["bleu(target=source)", "chrf(target=source)"]
-    return specs
-
-
-def _sample_references(dataset: Dataset) -> list[list[str]]:
-    """The references that are not blank, of evenly spaced items that have any."""
-    if not dataset.has("references"):
-        return []
-    by_item = dataset.candidates.drop_duplicates("item")["references"]
-    usable = [texts for texts in by_item if any(map(str.strip, texts))]
-    return [list(filter(str.strip, texts)) for texts in usable[:: len(usable) // _SAMPLE + 1]]
-
-
-def _are_short_answers(texts: list[str]) -> bool:
-    tokenizer = Tokenizer("whitespace")  # It also splits the scripts written without spaces.
-    lengths = [len(tokenize(text, tokenizer)) for text in texts[:: len(texts) // _SAMPLE + 1]]
-    return bool(np.median(lengths) <= _SHORT_ANSWER_TOKENS)
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ from metaeval.metrics.fitted import FITTED
 from metaeval.metrics.scores import on_dimension
 from metaeval.progress import Progress
 from metaeval.prose import listed, some
+from metaeval.scoring.defaults import bank_metrics, default_metrics
 from metaeval.scoring.options import BASELINE, label_of
 from metaeval.scoring.score import run_scorers
-from metaeval.scoring.scorers import bank_metrics, default_metrics
 from metaeval.study.evaluation import measure_scores, select_scorers
 from metaeval.study.model import Study
 from metaeval.study.results.results import Results

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from metaeval.errors import InputError
 from metaeval.metrics.specs.parsing import parse_spec
-from metaeval.scoring.scorers import default_metrics
+from metaeval.scoring.defaults import default_metrics
 from tests.scoring_data import ROOT, dataset_of, random_dataset, score_all, score_one
 
 SENTENCE = "a dog runs across the green grass"
