@@ -157,7 +157,7 @@ def _intervals(findings: ResultSet) -> Iterator[str]:
     by_fisher |= closed
     levels = rows[~by_fisher].groupby("resample", sort=False)["level"].unique().to_dict()
     designs = [
-        resampled(str(design), _unit(findings))
+        resampled(str(design), findings.record.data.unit)
         + (f" ({in_prose([LEVELS[name] for name in own])})" if len(levels) > 1 else "")
         for design, own in levels.items()
     ]
@@ -172,10 +172,6 @@ def _intervals(findings: ResultSet) -> Iterator[str]:
         yield "A chosen metric's interval has Bonferroni's correction for the number of metrics."
 
 
-def _unit(findings: ResultSet) -> str:
-    return "document" if findings.record.data.documents else "item"
-
-
 def _over_new_systems(rows: pd.DataFrame, coefficients: Sequence[str]) -> "pd.Series[bool]":
     drawn = (rows["level"] == "system") & (rows["resample"] == "systems")
     return drawn & rows["coefficient"].isin(coefficients)
@@ -188,7 +184,7 @@ def _tests(findings: ResultSet) -> Iterator[str]:
     by_swaps = pairs.set_index(keys).index.isin(swapped) & (pairs["test"] == "t")
     tests = pairs["test"].mask(by_swaps, "swaps").unique()
     focus = findings.record.options.get("focus")
-    names = [TESTS[test].replace("item", _unit(findings)) for test in tests]
+    names = [TESTS[test].replace("item", findings.record.data.unit) for test in tests]
     if names:
         yield (
             f"Metrics were compared by {in_prose(names)}, with p-values "

@@ -44,6 +44,11 @@ class DataSummary(BaseModel):
     protocol: str = ""
     model_labelled: bool = False
 
+    @property
+    def unit(self) -> str:
+        """What intervals and tests resample."""
+        return "document" if self.documents else "item"
+
     @classmethod
     def of(cls, dataset: Dataset, labels: Iterable[str] = ()) -> Self:
         origin = dataset.origin

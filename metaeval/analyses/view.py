@@ -105,11 +105,11 @@ class View:
         rows = rows.assign(rank=rows["metric"].map(board.groups))
         return rows.sort_values("metric", key=lambda metrics: metrics.map(places), kind="stable")
 
-    def sizes_if_unequal(self, rows: pd.DataFrame) -> dict[str, Source]:
-        """A table's column of `n`, where its headline figures rest on different numbers."""
+    def sizes_if_unequal(self, rows: pd.DataFrame, level: str = "") -> dict[str, Source]:
+        """A table's column of `n`, where it varies. `level` is by default the headline's."""
         if rows.loc[rows["estimate"].notna(), "n"].nunique() < 2:
             return {}
-        return {self.unit_at(self.leaderboard.level).capitalize(): number("n", count_text)}
+        return {self.unit_at(level or self.leaderboard.level).capitalize(): number("n", count_text)}
 
     def unit_at(self, level: str) -> str:
         """What `n` counts."""

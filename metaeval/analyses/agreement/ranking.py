@@ -18,7 +18,6 @@ from metaeval.analyses.view import View
 from metaeval.prose import listed
 from metaeval.render.cells import (
     Source,
-    count_text,
     fixed,
     interval,
     number,
@@ -168,9 +167,7 @@ def _figures(view: View, board: Leaderboard, rows: pd.DataFrame) -> dict[str, So
         COEFFICIENTS[board.coefficient]: leads,
         f"{view.confidence} interval": interval(),
     }
-    if rows.loc[rows["estimate"].notna(), "n"].nunique() > 1:
-        columns[view.unit_at(board.level).capitalize()] = number("n", count_text)
-    return columns
+    return columns | view.sizes_if_unequal(rows, board.level)
 
 
 def _table(view: View, board: Leaderboard | None, name: str) -> list[Block]:
@@ -214,7 +211,7 @@ def _table(view: View, board: Leaderboard | None, name: str) -> list[Block]:
     if rows["same_systems_low"].notna().any():
         notes.append(
             "The first figures are for other systems of this kind, and the last for these same "
-            f"systems on new {'documents' if view.findings.record.data.documents else 'items'}."
+            f"systems on new {view.findings.record.data.unit}s."
         )
     if len(rows) < len(everyone):
         notes.append(f"These are the best of {len(everyone)} metrics. correlations.csv has all.")

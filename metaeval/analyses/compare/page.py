@@ -77,7 +77,7 @@ def _sections(results: ResultSet) -> Iterator[Section]:
         yield Section("What does each system score?", _systems(view), folded=True)
     else:
         yield Section("How large is each gap?", _gaps(view), folded=True)
-    method = _METHOD.format(unit="document" if data.documents else "item")
+    method = _METHOD.format(unit=data.unit)
     yield Section("How are systems compared?", [Paragraph(method)], folded=True)
 
 
