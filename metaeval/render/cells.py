@@ -107,10 +107,6 @@ def interval(write: Callable[[float], str] = fixed, prefix: str = "") -> Callabl
     return cell
 
 
-def yes_or_no(column: str) -> Callable[[Record], Cell]:
-    return lambda row: Cell("yes" if row[column] else "no")
-
-
 def named(column: str, names: Mapping[str, str]) -> Callable[[Record], Cell]:
     return lambda row: Cell(names.get(row[column], row[column]))
 
