@@ -15,7 +15,7 @@ from metaeval.errors import InputError
 from metaeval.metrics.scores import Scores
 from studies.reporting import table
 from studies.simulations import misleading
-from studies.simulations.runs import percent
+from studies.simulations.runs import means_by_design, percent
 
 
 class Design(NamedTuple):
@@ -91,11 +91,7 @@ def one_study(design: Design, seed: int) -> dict[str, float]:
 
 
 def simulate(runs: int, seed: int) -> pd.DataFrame:
-    parts = []
-    for name, design in DESIGNS.items():
-        studies = pd.DataFrame([one_study(design, seed + run) for run in range(runs)])
-        parts.append({"design": name, **studies.mean(), "runs": runs})
-    return pd.DataFrame(parts)
+    return means_by_design(one_study, DESIGNS, runs, seed)
 
 
 def page(figures: pd.DataFrame) -> list[str]:

@@ -14,7 +14,7 @@ from metaeval.data.table import File, Locations
 from metaeval.stats.sample import Sampling
 from studies.reporting import table
 from studies.simulations import judges
-from studies.simulations.runs import percent
+from studies.simulations.runs import means_by_design, percent
 
 OUTPUTS, SIZES = 3000, (100, 200)
 # Each domain's share of the outputs, and the share of its failures that the judge catches.
@@ -83,11 +83,7 @@ def one_study(design: Design, seed: int) -> dict[str, float]:
 
 
 def simulate(runs: int, seed: int) -> pd.DataFrame:
-    parts = []
-    for name, design in DESIGNS.items():
-        studies = pd.DataFrame([one_study(design, seed + run) for run in range(runs)])
-        parts.append({"design": name, **studies.mean(), "runs": runs})
-    return pd.DataFrame(parts)
+    return means_by_design(one_study, DESIGNS, runs, seed)
 
 
 def page(figures: pd.DataFrame) -> list[str]:

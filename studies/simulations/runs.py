@@ -1,6 +1,8 @@
 """Simulate many studies of one shape, and count how often intervals cover and tests reject."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from metaeval.stats.significance import permutation_p, williams_p
 from metaeval.stats.weights import Plan
 from studies.simulations.world import World
 
+_Design = TypeVar("_Design")
 CONFIDENCE = 0.95
 # Of the pairs (0, 1), (0, 2) and (1, 2), the first is a true null and the second a real gap.
 EQUAL, UNEQUAL = [0, 1], [0, 2]
@@ -52,6 +55,20 @@ class Scenario:
 
 def percent(share: float) -> str:
     return f"{100 * share:.1f}%"
+
+
+def means_by_design(
+    one_study: Callable[[_Design, int], Mapping[str, float]],
+    designs: Mapping[str, _Design],
+    runs: int,
+    seed: int,
+) -> pd.DataFrame:
+    """A row per design, with the mean of each figure over `runs` studies."""
+    parts = []
+    for name, design in designs.items():
+        studies = pd.DataFrame([one_study(design, seed + run) for run in range(runs)])
+        parts.append({"design": name, **studies.mean(), "runs": runs})
+    return pd.DataFrame(parts)
 
 
 def truths(scenario: Scenario, rng: np.random.Generator) -> dict[Coefficient, float]:
