@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 import sys
@@ -22,6 +23,16 @@ def expected_folder(data_folder):
     if not folder.is_dir():
         pytest.skip("needs the peers' scores in a folder `expected` beside METAEVAL_DATA")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs the dev extra")
+    quiet = ["background-networking", "component-update", "gpu", "quic", "sync"]
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(
+            executable_path=shutil.which("chromium"), args=[f"--disable-{flag}" for flag in quiet]
+        )
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -15,7 +15,6 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH"),
 ]
 
-QUIET = ["background-networking", "component-update", "gpu", "quic", "sync"]
 ROWS, RANKING = ".explorer tbody tr", "figure[data-name=ranking]"
 # Chooses each metric and system as a reader would, and reports what the table then shows.
 TRY_EVERY_FILTER = """() => {
@@ -47,14 +46,6 @@ def results():
 @pytest.fixture(scope="module")
 def address(results, tmp_path_factory):
     return (results.save(tmp_path_factory.mktemp("report")) / "report.html").as_uri()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[f"--disable-{flag}" for flag in QUIET]
-        )
 
 
 @pytest.fixture

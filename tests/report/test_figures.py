@@ -26,7 +26,6 @@ from metaeval.render.figures.drawing import draw, export
 from metaeval.render.html import to_html
 from metaeval.report import files, workers
 from metaeval.report.outline import full_report
-from tests.report.test_browser import QUIET
 from tests.studies import rated_outputs
 
 LLAMAS = [f"Meta-Llama-3.1-{size}B-Instruct" for size in range(60, 76)]
@@ -292,24 +291,20 @@ def test_figures_are_drawn_although_a_worker_dies(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_a_phone_stacks_the_panels_and_paper_does_not():
+def test_a_phone_stacks_the_panels_and_paper_does_not(browser):
     playwright = pytest.importorskip("playwright.sync_api")
     make = partial(plots.ranking, agreement(4, LLAMAS[:3]))
     document = Section("", [Figure("f", "", "The ranking.", make)])
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[f"--disable-{flag}" for flag in QUIET]
-        )
-        page = browser.new_page(viewport={"width": 390, "height": 800})
-        page.set_content(to_html(document, lambda: {"f": export(make, ["svg"])["svg"]}))
-        pieces, whole = page.locator(".stack > svg"), page.locator("figure img")
-        playwright.expect(pieces).to_have_count(5)  # The legend, and a panel for each dimension.
-        scales = pieces.evaluate_all("all => all.map(each => each.getScreenCTM().a)")
-        assert min(scales) * 9 >= 9.5  # Pixels, for a font of 9 points.
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
-        assert not whole.is_visible()
-        page.emulate_media(media="print")
-        assert (whole.is_visible(), pieces.first.is_visible()) == (True, False)
-        page.emulate_media(media="screen")
-        page.set_viewport_size({"width": 1280, "height": 800})
-        playwright.expect(pieces).to_have_count(0)
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.set_content(to_html(document, lambda: {"f": export(make, ["svg"])["svg"]}))
+    pieces, whole = page.locator(".stack > svg"), page.locator("figure img")
+    playwright.expect(pieces).to_have_count(5)  # The legend, and a panel for each dimension.
+    scales = pieces.evaluate_all("all => all.map(each => each.getScreenCTM().a)")
+    assert min(scales) * 9 >= 9.5  # Pixels, for a font of 9 points.
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert not whole.is_visible()
+    page.emulate_media(media="print")
+    assert (whole.is_visible(), pieces.first.is_visible()) == (True, False)
+    page.emulate_media(media="screen")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    playwright.expect(pieces).to_have_count(0)

@@ -17,19 +17,10 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH"),
 ]
 
-QUIET = ["background-networking", "component-update", "gpu", "quic", "sync"]
 MARKUP = "</script><img src=x onerror=alert(1)><!--<script> &amp; {{ 1 }}"
 BLOCK_STORAGE = """for (const name of ["localStorage", "sessionStorage"]) {
   Object.defineProperty(window, name, {get() { throw new DOMException("", "SecurityError"); }});
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[f"--disable-{flag}" for flag in QUIET]
-        )
 
 
 @pytest.fixture
